@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: diagram test lint bench stress
+
+diagram: .venv/has-core
+	$(BIN)/phasediag diagram
+
+test: .venv/has-test
+	$(BIN)/python -m pytest -n 2
+
+lint: .venv/has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/has-test
+	$(BIN)/python -m benchmarks.speed
+
+stress: .venv/has-core
+	$(BIN)/python -m benchmarks.stress
+
+.venv/has-core: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/has-%: .venv/has-core
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@

@@ -1,0 +1,40 @@
+"""Phase diagrams of restricted and deep Boltzmann machines, from the replica equations.
+
+The names in ``__all__`` are the public interface. Each is imported on first use, so that
+``phasediag --help`` loads no compiler.
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "AccuracyWarning": "errors",
+    "ConvergenceError": "errors",
+    "InputError": "errors",
+    "Machine": "model.machine",
+    "Network": "model.network",
+    "State": "saddle.state",
+    "solve": "saddle.solve",
+    "stable_states": "saddle.solve",
+    "scan": "saddle.scan",
+    "Diagram": "continuation.diagram",
+    "diagram": "continuation.assemble",
+    "boundary": "continuation.boundary",
+    "draw": "simulation.draw",
+    "verify": "verification.verify",
+    "locate": "trained.locate",
+}
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'phasediag' has no attribute {name!r}")
+    return getattr(import_module(f"phasediag.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

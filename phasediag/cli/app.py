@@ -1,0 +1,58 @@
+"""The `phasediag` command: its subcommands and exit statuses."""
+
+import pkgutil
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from phasediag import __version__
+from phasediag.cli import commands
+from phasediag.cli.console import announce_warnings, say
+from phasediag.errors import ConvergenceError, InputError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for module in pkgutil.iter_modules(commands.__path__):
+    app.command(module.name)(import_module(f"{commands.__name__}.{module.name}").command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"phasediag {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def phasediag(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Phase diagrams of restricted and deep Boltzmann machines, from the replica equations.
+
+    \b
+    Examples:
+      phasediag diagram
+      phasediag solve --w 1.5 -T 0.5
+      phasediag diagram --help
+    """
+
+
+def main() -> None:
+    """Run a command. Exit with 0 if done, 1 if the computation failed, 2 on bad input."""
+    try:
+        with announce_warnings():
+            app(prog_name="phasediag")
+    except InputError as error:
+        say(f"error: {error}")
+        sys.exit(2)
+    except (ConvergenceError, OSError, MemoryError) as error:
+        say(f"error: {error}")
+        sys.exit(1)

@@ -1,0 +1,136 @@
+"""The options that commands share, and the reading of numbers and axes as they are typed."""
+
+import inspect
+import tomllib
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+from phasediag.arrays import Array
+from phasediag.errors import InputError
+from phasediag.model.axes import standard_name, windows
+from phasediag.model.machine import Machine, overridden
+from phasediag.model.numbers import whole_number
+
+MAX_AXIS_POINTS = 10**8
+
+Json = Annotated[bool, typer.Option("--json", help="Print the result as strict JSON.")]
+Workers = Annotated[
+    int | None, typer.Option(metavar="N", help="Threads. [default: NUMBA_NUM_THREADS, all cores]")
+]
+Quadrature = Annotated[
+    str, typer.Option(metavar="RULE", help="auto, hermite (Gauss-Hermite) or fourier.")
+]
+Nodes = Annotated[
+    int | None, typer.Option(metavar="N", help="Nodes of --quadrature hermite. [default: 100]")
+]
+
+_MACHINE_FLAGS = {
+    "machine_file": (["--machine"], "FILE.toml", "Read the machine's keywords; flags override it."),
+    "sigma": (["--sigma"], "X[,X…]", "The noise: one number, or one per bond. [default: 1]"),
+    "w": (["--w"], "X[,X…]", "One strength per mode; repeat for a row per bond. [default: 1]"),
+    "rho": (["--rho"], "X[,X…]", "Interlayer correlation: one, or one per mode. [default: 0]"),
+    "kappa": (["--kappa"], "X", "Each hidden layer's width over the visible one's. [default: 1]"),
+    "depth": (["--depth"], "N", "The number of bonds, or inf. [default: 1]"),
+    "widths": (["--widths"], "X,X[,X…]", "Every layer's width, instead of --kappa and --depth."),
+    "law": (["--law"], "LAW", "gaussian (the default), binary, uniform, laplace or sparse:0.1."),
+    "temperature": (["-T", "--temperature"], "X", "The temperature; 0 is allowed. [default: 1]"),
+    "bias": (["--bias"], "X", "The mean of the biases. [default: 0]"),
+    "bias_std": (["--bias-std"], "X", "Their standard deviation. [default: 0]"),
+}
+
+
+def takes_machine(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the flags of a machine, and pass it the result as `machine`."""
+
+    @wraps(command)
+    def with_flags(**given: Any) -> None:
+        flags = {name: given.pop(name) for name in _MACHINE_FLAGS}
+        command(machine=_machine(flags), **given)
+
+    own = inspect.signature(command).parameters
+    parameters = [parameter for name, parameter in own.items() if name != "machine"]
+    parameters += [_flag(name) for name in _MACHINE_FLAGS]
+    with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    with_flags.__annotations__ = {p.name: p.annotation for p in parameters}
+    return with_flags
+
+
+def _flag(name: str) -> inspect.Parameter:
+    spellings, metavar, text = _MACHINE_FLAGS[name]
+    option = typer.Option(*spellings, metavar=metavar, help=text)
+    kind: Any = list[str] | None if name == "w" else str | None
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, option]
+    )
+
+
+def _machine(flags: dict[str, Any]) -> Machine:
+    path = flags.pop("machine_file")
+    typed = {name: _keyword(name, text) for name, text in flags.items() if text is not None}
+    return Machine.from_dict(overridden(_read_toml(path) if path is not None else {}, typed))
+
+
+def _keyword(name: str, text: Any) -> Any:
+    if name == "law" or (name == "depth" and text.strip().lower() == "inf"):
+        return text
+    if name == "w":
+        rows = [typed_numbers(name, row) for row in text]
+        return rows if len(rows) > 1 else rows[0]
+    if name in ("sigma", "rho", "widths"):
+        return typed_numbers(name, text)
+    return typed_number(name, text)
+
+
+def _read_toml(path: str) -> dict[str, Any]:
+    try:
+        table = tomllib.loads(Path(path).expanduser().read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"the machine file {path!r} cannot be read: {error}. "
+            'Give a UTF-8 TOML file, with lines like sigma = 0.5 and law = "binary".'
+        ) from None
+    keywords = {standard_name(key): value for key, value in table.items()}
+    if len(keywords) < len(table):
+        raise InputError(f"the machine file {path!r} gives a parameter twice. Remove one line.")
+    return keywords
+
+
+def typed_number(name: str, text: str) -> float:
+    """One number, as typed after a flag."""
+    try:
+        return float(text.replace("−", "-"))
+    except ValueError:
+        raise InputError(
+            f"{name}: {text!r} is not a number. Write one number, with a decimal point: 0.5."
+        ) from None
+
+
+def typed_numbers(name: str, text: str) -> list[float]:
+    """Numbers separated by commas."""
+    return [typed_number(name, part) for part in text.split(",")]
+
+
+def typed_window(text: str) -> tuple[Any, ...]:
+    """`w=0:3` or `kappa=0.1:10:log`, as the tuple that `diagram` and `boundary` take."""
+    return _typed_axis(text, 2, "w=0:3, or kappa=0.1:10:log")
+
+
+def typed_grid(machine: Machine, text: str) -> tuple[str, Array]:
+    """`w=0:3:200` or `kappa=0.1:10:50:log`, as the axis's name and its values."""
+    name, low, high, count, *scale = _typed_axis(text, 3, "w=0:3:200, or kappa=0.1:10:50:log")
+    [axis] = windows(machine, (name, *sorted([low, high]), *scale))
+    count = whole_number(f"the number of points along {axis.name}", count, 2, MAX_AXIS_POINTS)
+    return axis.name, (np.geomspace if axis.log else np.linspace)(low, high, count)
+
+
+def _typed_axis(text: str, count: int, example: str) -> tuple[Any, ...]:
+    name, _, rest = text.partition("=")
+    parts = [part.strip().lower() for part in rest.split(":")]
+    if len(parts) < count or parts[count:] not in ([], ["log"]):
+        raise InputError(f"the axis {text!r} is not understood. Write it like {example}.")
+    return (name, *(typed_number(f"the axis {name}", p) for p in parts[:count]), *parts[count:])

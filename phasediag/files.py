@@ -1,0 +1,84 @@
+"""Result files: checked before the work, written whole or not at all, and stamped."""
+
+import json
+import math
+import os
+import tempfile
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from phasediag import __version__
+from phasediag.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+PICTURES = (".png", ".pdf", ".svg")
+
+
+def check_output(path: PathLike, suffixes: Collection[str]) -> Path:
+    """Return `path` if a file of one of these types can be written there, else refuse it."""
+    target = Path(path).expanduser()
+    if target.suffix.lower() not in suffixes:
+        raise InputError(
+            f"output {str(target)!r} is of an unknown type. End its name in {', '.join(suffixes)}."
+        )
+    if target.is_dir():
+        raise InputError(f"output {str(target)!r} is a folder. Name a file.")
+    try:
+        tempfile.TemporaryFile(dir=target.parent).close()
+    except OSError as error:
+        raise InputError(
+            f"output {str(target)!r} cannot be written ({error.strerror}). "
+            f"Create the folder {str(target.parent)!r}, or choose one that you can write to."
+        ) from None
+    return target
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a scratch path of the same name, which replaces `path` if the block succeeds."""
+    target = path.resolve()
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".phasediag-") as folder:
+        scratch = Path(folder) / path.name
+        yield scratch
+        scratch.replace(target)
+
+
+def stamp(kind: str, version: int, seed: int | None = None) -> dict[str, Any]:
+    """The fields that say what a result file is. The seed is None where nothing is random."""
+    return {
+        "format": f"phasediag.{kind}",
+        "format_version": version,
+        "phasediag_version": __version__,
+        "seed": seed,
+    }
+
+
+def check_stamp(record: Any, kind: str, version: int, path: PathLike) -> None:
+    """Refuse a record of another kind, or of a format newer than `version`."""
+    if not isinstance(record, Mapping) or record.get("format") != f"phasediag.{kind}":
+        raise InputError(f"{str(path)!r} is not a phasediag {kind} file. Check the file's name.")
+    if record.get("format_version") not in range(1, version + 1):
+        raise InputError(
+            f"{str(path)!r} has format version {record.get('format_version')!r}, and this "
+            f"phasediag reads up to {version}. Upgrade phasediag."
+        )
+
+
+def to_json(value: Any, indent: int | None = None) -> str:
+    """Strict JSON: arrays become lists, and infinities and NaN become null."""
+    return json.dumps(_plain(value), allow_nan=False, indent=indent)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        return _plain(value.tolist())
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,156 @@
+"""Axes: the parameters of a machine that a scan or a diagram can vary."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from phasediag.errors import InputError
+from phasediag.model.laws import Law
+from phasediag.model.machine import Machine
+from phasediag.model.numbers import is_sequence, number
+
+WHOLE_AXES = ("sigma", "w", "rho", "kappa", "temperature", "bias", "bias_std", "p")
+_ENTRY_AXIS = re.compile(r"(w|sigma|width)([0-9]{1,6})")
+
+
+class Axis(NamedTuple):
+    """A parameter, and the window over which it varies."""
+
+    name: str
+    low: float
+    high: float
+    log: bool = False
+
+    def value(self, fraction: Any) -> Any:
+        """The parameter at a fraction of the window. It is exact at 0 and 1."""
+        if self.log:
+            return self.low ** (1 - fraction) * self.high**fraction
+        return self.low * (1 - fraction) + self.high * fraction
+
+    def fraction(self, value: Any) -> Any:
+        """The inverse of `value`."""
+        if self.log:
+            return np.log(value / self.low) / np.log(self.high / self.low)
+        return (value - self.low) / (self.high - self.low)
+
+
+@dataclass(frozen=True)
+class _Target:
+    """What an axis sets: all of a parameter, or its entry `index`."""
+
+    parameter: str
+    index: int | None = None
+
+    def overlaps(self, other: "_Target") -> bool:
+        names = {self.parameter, other.parameter}
+        shared = len(names) == 1 or names == {"kappa", "width"}
+        return shared and (None in (self.index, other.index) or self.index == other.index)
+
+
+def axis_names(machine: Machine, names: Sequence[str]) -> list[str]:
+    """The standard spelling of each name. Refuses axes that the machine lacks, or that collide."""
+    standard = [standard_name(name) for name in names]
+    targets = [_target(machine, name) for name in standard]
+    for (a, first), (b, second) in combinations(zip(standard, targets, strict=True), 2):
+        if a == b:
+            raise InputError(f"the axis {a} is given twice. Choose two different parameters.")
+        if first.overlaps(second):
+            raise InputError(f"the axes {a} and {b} set the same entry. Replace one of them.")
+    return standard
+
+
+def windows(machine: Machine, *specs: Sequence[Any]) -> list[Axis]:
+    """Checked axes from tuples (name, low, high) or (name, low, high, "log")."""
+    for spec in specs:
+        if not is_sequence(spec) or len(spec) < 3 or tuple(spec[3:]) not in _SCALES:
+            raise InputError(
+                f"{spec!r} is not an axis. Write ('w', 0, 3), or ('kappa', 0.1, 10, 'log')."
+            )
+    names = axis_names(machine, [spec[0] for spec in specs])
+    return [_window(machine, name, spec) for name, spec in zip(names, specs, strict=True)]
+
+
+_SCALES = ((), ("log",), ("linear",), (True,), (False,))
+
+
+def _window(machine: Machine, name: str, spec: Sequence[Any]) -> Axis:
+    low, high = (number(f"the axis {name}", end) for end in spec[1:3])
+    log = tuple(spec[3:]) in (("log",), (True,))
+    if not low < high:
+        raise InputError(f"the axis {name} runs from {low:g} to {high:g}. Put the lower end first.")
+    if log and low <= 0:
+        raise InputError(f"the logarithmic axis {name} starts at {low:g}. Start it above 0.")
+    for end in (low, high):
+        moved(machine, **{name: end})
+    return Axis(name, low, high, log)
+
+
+def moved(machine: Machine, **values: float) -> Machine:
+    """The machine at the given value of each axis."""
+    for name, value in zip(axis_names(machine, list(values)), values.values(), strict=True):
+        machine = machine.replace(**_changes(machine, _target(machine, name), number(name, value)))
+    return machine
+
+
+def _changes(machine: Machine, target: _Target, value: float) -> dict[str, Any]:
+    if target.parameter == "p":
+        return {"law": f"sparse:{value!r}"}
+    if target == _Target("w"):
+        w = np.array(machine.w)
+        return {"w": value * (w / w.max() if w.any() else np.ones_like(w))}
+    if target.index is None:
+        return {target.parameter: value}
+    keyword, entries = {
+        "w": ("w", np.array(machine.w)),
+        "sigma": ("sigma", machine.bond_sigma),
+        "width": ("widths", machine.layer_widths),
+    }[target.parameter]
+    entries[..., target.index] = value
+    return {keyword: entries}
+
+
+def standard_name(name: str) -> str:
+    """A parameter's name as the code spells it: `T` is `temperature`, `Bias-Std` is `bias_std`."""
+    spelling = str(name).strip().lower().replace("-", "_")
+    return "temperature" if spelling == "t" else spelling
+
+
+def _target(machine: Machine, name: str) -> _Target:
+    if entry := _ENTRY_AXIS.fullmatch(name):
+        return _entry_target(machine, entry[1], int(entry[2]))
+    if name not in WHOLE_AXES:
+        raise InputError(
+            f"there is no axis {name!r}. Choose {', '.join(WHOLE_AXES)}, or one entry: "
+            "w1, w2, …, sigma1, …, width0, …"
+        )
+    if name == "rho" and machine.n_bonds == 1:
+        raise InputError("an RBM has no inner layer, so no axis rho. Give a depth of 2 or more.")
+    if name == "p" and Law.parse(machine.law).family != "sparse":
+        raise InputError("only the sparse law has an axis p. Give a law like sparse:0.1.")
+    if name == "kappa" and machine.periodic:
+        raise InputError("there is no axis kappa at infinite depth. Give a finite depth.")
+    if name == "kappa" and machine.widths is not None:
+        raise InputError("a machine given by widths has no axis kappa. Use width0, width1, …")
+    return _Target(name)
+
+
+def _entry_target(machine: Machine, parameter: str, label: int) -> _Target:
+    if machine.periodic and parameter != "w":
+        raise InputError(
+            f"there is no axis {parameter}{label} at infinite depth. Give a finite depth."
+        )
+    first, count, owner = {
+        "w": (1, machine.n_modes, "mode"),
+        "sigma": (1, machine.n_bonds, "bond"),
+        "width": (0, machine.n_layers, "layer"),
+    }[parameter]
+    if not first <= label < first + count:
+        raise InputError(
+            f"the machine has {count} {owner}(s), so no axis {parameter}{label}. "
+            f"Use {parameter}{first} to {parameter}{first + count - 1}, or add a {owner}."
+        )
+    return _Target(parameter, label - first)

@@ -1,0 +1,55 @@
+"""Checks of single parameters. Each refusal names the parameter."""
+
+import math
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from phasediag.errors import InputError
+
+LARGEST = 1e12
+"""No parameter may exceed this, so that squares and products of parameters stay finite."""
+
+
+def number(name: str, value: Any, low: float = -LARGEST, high: float = LARGEST) -> float:
+    """`value` as a finite float in [low, high]."""
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value.item()
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise InputError(f"{name} must be one number, not {value!r}. Write it like 0.5.")
+    if value != value or value in (math.inf, -math.inf):
+        raise InputError(f"{name} is {value}. Give a finite number.")
+    if not low <= float(value) <= high:
+        raise InputError(
+            f"{name} = {value} is out of range. Give {_range(float(value), low, high)}."
+        )
+    return float(value) + 0.0
+
+
+def numbers(name: str, value: Any, low: float, high: float = LARGEST) -> tuple[float, ...]:
+    """One number or a sequence of them, as a tuple of floats in [low, high]."""
+    entries = list(value) if is_sequence(value) else [value]
+    if not entries:
+        raise InputError(f"{name} is empty. Give at least one number.")
+    return tuple(number(name, entry, low, high) for entry in entries)
+
+
+def whole_number(name: str, value: Any, low: int, high: int) -> int:
+    """`value` as an int in [low, high]."""
+    if not number(name, value, -math.inf, math.inf).is_integer() or not low <= value <= high:
+        raise InputError(
+            f"{name} = {value} is not allowed. Give a whole number from {low:,} to {high:,}."
+        )
+    return int(value)
+
+
+def is_sequence(value: Any) -> bool:
+    """Whether `value` holds several entries."""
+    return isinstance(value, list | tuple | range) or np.ndim(value) > 0
+
+
+def _range(value: float, low: float, high: float) -> str:
+    if high == LARGEST and value < low:
+        return f"a number of at least {low:g}"
+    return f"a number from {low:g} to {high:g}"

@@ -1,0 +1,49 @@
+"""The style that every picture shares, and saving one without a display."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from phasediag.files import atomic, to_json
+
+# Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+
+# Tints of that palette which also differ in lightness, so that they survive greyscale.
+PHASE_COLOURS = {"P": "#F7F4DC", "SG": "#9CCBEA", "F": "#F5CD7F", "CM": "#58B79C"}
+
+SMALL = 8
+"""The size, in points, of legends and captions."""
+
+_SYMBOLS = {
+    "temperature": "T",
+    "sigma": r"\sigma",
+    "rho": r"\rho",
+    "kappa": r"\kappa",
+    "width": "N",
+    "bias": r"\mathrm{bias}",
+    "bias_std": r"\mathrm{bias\ std}",
+}
+
+
+def new_figure(width: float = 4.6, height: float = 3.9) -> Figure:
+    """An empty figure, in inches, that needs no display and no pyplot."""
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def save_figure(figure: Figure, path: Path, record: Mapping[str, Any]) -> None:
+    """Write a PNG, PDF or SVG atomically, with `record` as JSON in its metadata."""
+    suffix = path.suffix.lower()
+    metadata: dict[str, Any] = {"Subject" if suffix == ".pdf" else "Description": to_json(record)}
+    metadata |= {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}.get(suffix, {})
+    with atomic(path) as scratch:
+        figure.savefig(scratch, dpi=200, metadata=metadata)
+
+
+def symbol(axis: str) -> str:
+    """The mathtext of an axis's name, without dollars: `sigma2` gives σ₂."""
+    stem = axis.rstrip("0123456789")
+    index = axis[len(stem) :]
+    return _SYMBOLS.get(stem, stem) + (f"_{{{index}}}" if index else "")
