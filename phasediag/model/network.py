@@ -1,0 +1,188 @@
+"""One concrete Boltzmann machine: its weights, its biases and its temperature."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from phasediag.arrays import Array
+from phasediag.errors import InputError
+from phasediag.files import PathLike, atomic, check_output, check_stamp, stamp, to_json
+from phasediag.model.machine import Machine
+from phasediag.model.numbers import LARGEST, is_sequence, number
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class Network:
+    """Layers of ±1 spins with energy E = −Σ_b s^(b−1)ᵀ W^b s^b − Σ_l θ^lᵀ s^l, and p ∝ exp(−E/T).
+
+    The arrays are read-only float64 copies of those given.
+
+    Attributes:
+        weights: W of each bond, (lower layer's unit, upper layer's unit). Layer 0 is visible.
+        biases: θ of each layer, (unit,). Zero if not given.
+        temperature: T.
+        machine: The ensemble that `draw` took it from, else None.
+        loadings: For each bond of `machine`, the pair u (lower unit, mode), v (upper unit, mode).
+        seed: The seed that it was drawn or trained with, if any.
+    """
+
+    weights: tuple[Array, ...]
+    biases: tuple[Array, ...]
+    temperature: float
+    _: KW_ONLY
+    machine: Machine | None
+    loadings: tuple[tuple[Array, Array], ...] | None
+    seed: int | None
+
+    def __init__(
+        self,
+        weights: Sequence[ArrayLike] | Array,
+        biases: Sequence[ArrayLike] | None = None,
+        temperature: float = 1.0,
+        *,
+        machine: Machine | None = None,
+        loadings: Sequence[Sequence[ArrayLike]] | None = None,
+        seed: int | None = None,
+    ) -> None:
+        object.__setattr__(self, "weights", _checked_weights(weights))
+        checked = {
+            "biases": _checked_biases(biases, self.widths),
+            "temperature": number("temperature", temperature, 0),
+            "machine": machine,
+            "loadings": _checked_loadings(loadings, machine, self.widths),
+            "seed": seed,
+        }
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        """The number of units in each layer."""
+        return (len(self.weights[0]), *(matrix.shape[1] for matrix in self.weights))
+
+    def __repr__(self) -> str:
+        return f"Network(widths={self.widths}, temperature={self.temperature})"
+
+    def save(self, path: PathLike) -> None:
+        """Write an `.npz` file.
+
+        It holds `weights_1`, … (per bond), `biases_0`, … (per layer), a drawn network's `u_1`,
+        `v_1`, …, and `header`: JSON with the format, the temperature, the machine and the seed.
+        """
+        target = check_output(path, [".npz"])
+        header = stamp("network", FORMAT_VERSION, self.seed) | {
+            "widths": self.widths,
+            "temperature": self.temperature,
+            "machine": self.machine.to_dict() if self.machine else None,
+        }
+        arrays: dict[str, Any] = {"header": to_json(header)}
+        arrays |= {f"weights_{bond}": matrix for bond, matrix in enumerate(self.weights, 1)}
+        arrays |= {f"biases_{layer}": bias for layer, bias in enumerate(self.biases)}
+        for bond, (u, v) in enumerate(self.loadings or (), 1):
+            arrays |= {f"u_{bond}": u, f"v_{bond}": v}
+        with atomic(target) as scratch, scratch.open("wb") as file:
+            np.savez(file, **arrays)
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Network":
+        """Read a file that `save` wrote."""
+        try:
+            with Path(path).expanduser().open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
+                header = json.loads(str(arrays.get("header", "null")))
+                check_stamp(header, "network", FORMAT_VERSION, path)
+                layers = range(len(header["widths"]))
+                machine = Machine.from_dict(header["machine"]) if header["machine"] else None
+                bonds = range(1, machine.n_bonds + 1) if machine and "u_1" in arrays else ()
+                return cls(
+                    [arrays[f"weights_{bond}"] for bond in layers[1:]],
+                    [arrays[f"biases_{layer}"] for layer in layers],
+                    header["temperature"],
+                    machine=machine,
+                    loadings=[(arrays[f"u_{b}"], arrays[f"v_{b}"]) for b in bonds] or None,
+                    seed=header["seed"],
+                )
+        except InputError:
+            raise
+        except (OSError, ValueError, KeyError, TypeError, zipfile.BadZipFile, zlib.error) as error:
+            raise InputError(
+                f"the network {str(path)!r} cannot be read: {error}. "
+                "Give a whole .npz file that Network.save wrote."
+            ) from None
+
+
+def _checked_array(name: str, given: Any, ndim: int) -> Array:
+    wanted = "a matrix" if ndim == 2 else "a vector"
+    try:
+        array = np.asarray(given).astype(np.float64, order="C", casting="same_kind")
+    except (TypeError, ValueError):
+        raise InputError(f"{name} cannot be read as real numbers. Give {wanted}.") from None
+    if array.ndim != ndim or not array.size:
+        raise InputError(f"{name} have shape {array.shape}. Give {wanted} that is not empty.")
+    if not -LARGEST <= array.min() <= array.max() <= LARGEST:
+        raise InputError(f"{name} hold NaN, or a number beyond ±{LARGEST:g}. Give finite values.")
+    array.flags.writeable = False
+    return array
+
+
+def _checked_weights(given: Any) -> tuple[Array, ...]:
+    if getattr(given, "ndim", None) == 2:
+        given = [given]
+    if not is_sequence(given) or not len(given):
+        raise InputError("a network needs weights. Give a list with one matrix per bond.")
+    weights = tuple(
+        _checked_array(f"the weights of bond {bond}", matrix, 2)
+        for bond, matrix in enumerate(given, 1)
+    )
+    for bond in range(1, len(weights)):
+        below, above = weights[bond - 1].shape, weights[bond].shape
+        if below[1] != above[0]:
+            raise InputError(
+                f"the weights of bonds {bond} and {bond + 1} have shapes {below} and {above}, "
+                "which share no layer. Give each as lower × upper, from the visible layer up."
+            )
+    return weights
+
+
+def _checked_biases(given: Any, widths: tuple[int, ...]) -> tuple[Array, ...]:
+    if given is None:
+        given = [np.zeros(width) for width in widths]
+    if not is_sequence(given) or len(given) != len(widths):
+        raise InputError(f"the network has {len(widths)} layers. Give a vector of biases for each.")
+    biases = tuple(
+        _checked_array(f"the biases of layer {layer}", bias, 1) for layer, bias in enumerate(given)
+    )
+    if (lengths := tuple(map(len, biases))) != widths:
+        raise InputError(
+            f"the biases have lengths {lengths}, but the layers have {widths} units. "
+            "Give one bias per unit, and each weight matrix as lower × upper."
+        )
+    return biases
+
+
+def _checked_loadings(
+    given: Any, machine: Machine | None, widths: tuple[int, ...]
+) -> tuple[tuple[Array, Array], ...] | None:
+    if given is None:
+        return None
+    loadings = tuple(
+        (_checked_array("the loadings", u, 2), _checked_array("the loadings", v, 2))
+        for u, v in given
+    )
+    if machine is None or [(u.shape, v.shape) for u, v in loadings] != [
+        tuple((widths[layer % len(widths)], machine.n_modes) for layer in (bond, bond + 1))
+        for bond in range(machine.n_bonds)
+    ]:
+        raise InputError(
+            "the loadings do not fit the machine. Give the machine, and for each of its bonds "
+            "a pair of (unit, mode) arrays."
+        )
+    return loadings
