@@ -1,0 +1,1 @@
+"""Trained machines: reading their files, their spectra, their TAP states and their phase."""

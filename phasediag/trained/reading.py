@@ -1,0 +1,47 @@
+"""What every reader of a user's file shares: the check beforehand, and the report of a failure."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from phasediag.errors import InputError
+from phasediag.files import PathLike
+from phasediag.resources import require_memory
+
+
+@contextmanager
+def reading(path: PathLike, kind: str) -> Iterator[Path]:
+    """Yield the file's path, and report whatever a library raises on it as an InputError."""
+    source = Path(path).expanduser()
+    if source.is_dir():
+        raise InputError(f"{str(path)!r} is a folder. Name the files in it.")
+    if not source.is_file():
+        raise InputError(f"there is no file {str(path)!r}. Check its name.")
+    try:
+        yield source
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # Each library has its own exceptions for a damaged file.
+        cause = str(error).partition("\n")[0].partition(". ")[0].rstrip(".")
+        raise InputError(
+            f"{str(path)!r} cannot be read as {kind}: {cause or type(error).__name__}. "
+            "Check that it is complete and of that type, or save it again."
+        ) from None
+
+
+def require_room(numbers: float, path: PathLike) -> None:
+    """Refuse a file whose numbers would not fit in memory, with one working copy."""
+    require_memory(16 * numbers, f"reading {str(path)!r}", "Save a smaller part of it.")
+
+
+def numpy_arrays(path: PathLike) -> dict[str, np.ndarray]:
+    """The arrays of a .npz file by key, or that of a .npy file under the key ""."""
+    with reading(path, "NumPy arrays (nothing is unpickled)") as source, source.open("rb") as file:
+        require_room(source.stat().st_size / 8, path)
+        stored = np.load(file, allow_pickle=False)
+        if isinstance(stored, np.ndarray):
+            return {"": stored}
+        require_room(sum(member.file_size for member in stored.zip.infolist()) / 8, path)
+        return {key: np.asarray(stored[key]) for key in stored.files}

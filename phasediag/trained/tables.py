@@ -1,0 +1,122 @@
+"""The one reader of tables in text. What could be read in two ways is refused, with its cause."""
+
+import io
+import re
+
+import numpy as np
+import pandas as pd
+
+from phasediag.arrays import Array
+from phasediag.errors import InputError
+from phasediag.files import PathLike
+
+_NAN = ["nan", "NaN", "NAN", "-nan", "NA"]
+_DECIMAL_COMMA = re.compile(r"\d,\d|^\S*\d\s+[-+]?\d")
+_HALF_OF_A_DECIMAL = re.compile(r"(^|,)(-0|0\d+)(,|$)")
+_USE_POINTS = "Save the table with decimal points, and no separators of thousands."
+
+
+def read_table(content: bytes, path: PathLike, *, finite: bool) -> Array:
+    """The numbers of a table, (row, column), from the bytes of the file `path`.
+
+    Cells are separated by semicolons, commas or white space. Empty rows, and comments that start
+    with #, are skipped. Messages count rows as an editor does. `finite` refuses NaN and infinity.
+    """
+    name = repr(str(path))
+    rows = _rows(content, name)
+    last = next(reversed(rows.values()))
+    separator = ";" if ";" in last else "," if "," in last and "\t" not in last else None
+    _check_header(rows, separator, name)
+    _check_lengths(rows, separator, name)
+    cells = pd.read_csv(
+        io.BytesIO("\n".join(rows.values()).encode()),
+        sep=separator or r"\s+",
+        header=None,
+        skipinitialspace=True,
+        keep_default_na=False,
+        na_values=_NAN,
+        low_memory=False,
+    )
+    table = _numbers(cells, list(rows), name)
+    if finite and not np.isfinite(table).all():
+        row, column = np.argwhere(~np.isfinite(table))[0]
+        raise InputError(
+            f"{name}, row {list(rows)[row]}, column {column + 1}, holds {table[row, column]}. "
+            "Remove that row, or give it a finite number."
+        )
+    _check_meaning(table, rows, name)
+    return table
+
+
+def _rows(content: bytes, name: str) -> dict[int, str]:
+    """The rows that hold something, by their number in the file."""
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{name} is not UTF-8 text. Save the table as CSV in UTF-8.") from None
+    lines = (line.partition("#")[0].rstrip(" \t,;") for line in text.replace("−", "-").splitlines())
+    rows = {number: line for number, line in enumerate(lines, 1) if line}
+    if not rows:
+        raise InputError(f"{name} holds no numbers. Check the file's name.")
+    return rows
+
+
+def _check_header(rows: dict[int, str], separator: str | None, name: str) -> None:
+    """Refuse a first row of names, or the 0, 1, 2, … that pandas writes above a bare array."""
+    number, first = next(iter(rows.items()))
+    cells = [cell.strip(' "') for cell in first.split(separator)]
+    named = cells[0] == "" or not any(re.match(r"(?i)[-+.\d]|nan$|inf$", cell) for cell in cells)
+    counting = cells in ([str(start + i) for i in range(len(cells))] for start in (0, 1))
+    # "0,1" above whole numbers is a sample of two bits.
+    telling = len(cells) > 2 or (len(cells) == 2 and any("." in row for row in rows.values()))
+    if named or (counting and telling):
+        raise InputError(
+            f"{name}, row {number}, looks like a header or a title: {first[:40]!r}. Remove it, and "
+            "any index column (in pandas: header=False, index=False), or save the table as .npy."
+        )
+
+
+def _check_lengths(rows: dict[int, str], separator: str | None, name: str) -> None:
+    lengths = {number: len(row.split(separator)) for number, row in rows.items()}
+    usual = int(np.bincount(list(lengths.values())).argmax())
+    for number, length in lengths.items():
+        if length != usual:
+            raise InputError(
+                f"{name}, row {number}, has {length} cell(s) where other rows have {usual}. "
+                "Give every row the same length, with one kind of separator and decimal points."
+            )
+
+
+def _numbers(cells: pd.DataFrame, row_numbers: list[int], name: str) -> Array:
+    """The cells as floats. The first that is no number is reported."""
+    texts = cells.select_dtypes(exclude="number").dropna(how="all")
+    wrong = texts.astype(str).apply(pd.to_numeric, errors="coerce").isna() & texts.notna()
+    if not wrong.to_numpy().any():
+        return cells.to_numpy(np.float64)
+    i, j = np.argwhere(wrong.to_numpy())[0]
+    cell = str(texts.iat[i, j])
+    place = f"{name}, row {row_numbers[texts.index[i]]}, column {texts.columns[j] + 1},"
+    if _DECIMAL_COMMA.search(cell):
+        raise InputError(f"{place} seems to have a decimal comma: {cell[:40]!r}. {_USE_POINTS}")
+    if re.fullmatch(r"\(?[-+.\de ]+[ij]\)?", cell):
+        raise InputError(f"{place} holds the complex number {cell!r}. Give real numbers.")
+    raise InputError(
+        f"{place} {f'holds {cell[:40]!r}, which is not a number' if cell else 'is empty'}. "
+        "Give a number in every cell, with no header row and no column of labels."
+    )
+
+
+def _check_meaning(table: Array, rows: dict[int, str], name: str) -> None:
+    """Refuse a table that reads as numbers, but not as the numbers that were meant."""
+    if not any("." in row for row in rows.values()):
+        for number, row in rows.items():
+            if "," in row and _HALF_OF_A_DECIMAL.search(row):
+                raise InputError(
+                    f"{name}, row {number}, seems to have decimal commas: {row[:40]!r}. "
+                    + _USE_POINTS
+                )
+    if len(table) > 2 and table[0, 0] in (0, 1) and (np.diff(table[:, 0]) == 1).all():
+        raise InputError(
+            f"{name} starts with an index column, which counts the rows. "
+            "Remove it (in pandas: index=False), or save the table as .npy."
+        )
