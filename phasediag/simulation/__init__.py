@@ -1,0 +1,1 @@
+"""Finite machines: drawing them, sampling them and measuring them. Nothing here uses the solver."""

@@ -1,0 +1,95 @@
+"""Drawing one finite network from a machine's ensemble."""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+
+from phasediag.arrays import Array
+from phasediag.errors import InputError
+from phasediag.model.laws import Law
+from phasediag.model.machine import Machine
+from phasediag.model.network import Network
+from phasediag.model.numbers import whole_number
+from phasediag.resources import require_memory
+
+MAX_UNITS = 10**12
+MAX_SEED = 2**64 - 1
+
+
+def draw(machine: Machine, n_visible: int, seed: int = 0) -> Network:
+    """One network of the ensemble, with `n_visible` units in layer 0.
+
+    Bond b has W = Σ_α w_α u_α v_αᵀ / M + noise of variance σ²/M, with M the geometric mean of its
+    layers' widths. Hidden widths are rounded to whole units. Infinite depth is a ring of two
+    layers and two bonds, so its network has two layers and the one matrix W¹ + (W²)ᵀ.
+    """
+    widths = unit_counts(machine, n_visible)
+    require_memory(
+        bytes_to_draw(machine, n_visible),
+        f"a network of {widths[0]:,} visible units",
+        "Draw a smaller one.",
+    )
+    seed = whole_number("seed", seed, 0, MAX_SEED)
+    rng = np.random.default_rng(seed)
+    law = Law.parse(machine.law)
+    v, u = zip(*(_pairs(law, machine.mode_rho, width, rng) for width in widths), strict=True)
+    loadings = [(u[bond], v[(bond + 1) % len(widths)]) for bond in range(machine.n_bonds)]
+    weights = [
+        _bond(*pair, w, sigma, rng)
+        for pair, w, sigma in zip(loadings, machine.bond_w, machine.bond_sigma, strict=True)
+    ]
+    if machine.periodic:
+        weights[0] += weights.pop().T
+    biases = [rng.normal(machine.bias, machine.bias_std, width) for width in widths]
+    return Network(
+        weights, biases, machine.temperature, machine=machine, loadings=loadings, seed=seed
+    )
+
+
+def unit_counts(machine: Machine, n_visible: int) -> list[int]:
+    """The number of units in each layer, when the visible one has `n_visible`."""
+    if not isinstance(machine, Machine):
+        raise InputError(f"{machine!r} is not a Machine. Build one, like Machine(w=1.7).")
+    n_visible = whole_number("the number of visible units", n_visible, 1, MAX_UNITS)
+    ratios = machine.layer_widths / machine.layer_widths[0]
+    counts = [round(n_visible * ratio) for ratio in ratios]
+    if min(counts) < 1:
+        raise InputError(
+            f"with {n_visible:,} visible unit(s), layer {np.argmin(counts)} would be empty. "
+            f"Use at least {math.ceil(1 / ratios.min()):,}."
+        )
+    return counts
+
+
+def bytes_to_draw(machine: Machine, n_visible: int) -> float:
+    """The peak memory of `draw`: the weights and loadings in float64, and the network's copy."""
+    widths = unit_counts(machine, n_visible)
+    entries = sum(lower * upper for lower, upper in pairwise(widths))
+    return 16.0 * (entries * (1 + machine.periodic) + 2 * machine.n_modes * sum(widths))
+
+
+def _bond(u: Array, v: Array, w: Array, sigma: float, rng: np.random.Generator) -> Array:
+    scale = math.sqrt(len(u) * len(v))
+    weights = rng.normal(0, sigma / math.sqrt(scale), (len(u), len(v)))
+    weights += (u * (w / scale)) @ v.T
+    return weights
+
+
+def _pairs(law: Law, rho: Array, width: int, rng: np.random.Generator) -> tuple[Array, Array]:
+    """One layer's loadings v (of the bond below) and u (above), (unit, mode), correlated by ρ."""
+    v, other = _loadings(law, (2, width, len(rho)), rng)
+    if law.family == "gaussian":
+        return v, rho * v + np.sqrt(1 - rho**2) * other
+    return v, np.where(rng.random(v.shape) < np.abs(rho), np.sign(rho) * v, other)
+
+
+def _loadings(law: Law, shape: tuple[int, ...], rng: np.random.Generator) -> Array:
+    if law.discrete:
+        signs = rng.choice([-1.0, 1.0], shape)
+        return signs * (rng.random(shape) < law.p) / math.sqrt(law.p)
+    if law.family == "uniform":
+        return rng.uniform(-math.sqrt(3), math.sqrt(3), shape)
+    if law.family == "laplace":
+        return rng.laplace(0, math.sqrt(0.5), shape)
+    return rng.standard_normal(shape)

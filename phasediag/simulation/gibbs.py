@@ -1,0 +1,84 @@
+"""Block Gibbs sampling of many chains at once."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from phasediag.arrays import Array
+from phasediag.errors import InputError
+from phasediag.model.network import Network
+from phasediag.simulation.heat_bath import Singles, heat_bath, new_streams
+
+_COLDEST = 1e-20
+"""Stands for T = 0, so that a spin with no field is still a fair coin."""
+
+
+def random_states(widths: Sequence[int], chains: int, rng: np.random.Generator) -> list[Singles]:
+    """Independent fair spins: one (chain, unit) array per layer."""
+    return [rng.choice(np.array([-1, 1], np.float32), (chains, width)) for width in widths]
+
+
+class Gibbs:
+    """Markov chains of one network. A sweep redraws the odd layers, then the even ones.
+
+    Given its neighbours a layer's spins are independent, so each half sweep is exact.
+
+    Attributes:
+        weights: Float32 copies of the network's. A trainer may change them in place.
+        biases: Likewise.
+        states: The spins, one float32 (chain, unit) array per layer. They may be set in place.
+    """
+
+    def __init__(
+        self, network: Network, start: int | Sequence[ArrayLike], rng: np.random.Generator
+    ) -> None:
+        """`start` is a number of chains to start at random, or each layer's (chain, unit) spins."""
+        if isinstance(start, int | np.integer):
+            start = random_states(network.widths, int(start), rng)
+        self.weights = [matrix.astype(np.float32) for matrix in network.weights]
+        self.biases = [bias.astype(np.float32) for bias in network.biases]
+        self.states = [np.array(spins, dtype=np.float32, order="C") for spins in start]
+        shapes = [spins.shape for spins in self.states]
+        if not shapes or shapes != [(*shapes[0][:1], width) for width in network.widths]:
+            raise InputError(
+                f"the starting spins have shapes {shapes}, but the layers have {network.widths} "
+                "units. Give one (chain, unit) array per layer."
+            )
+        self._fields = [np.empty_like(spins) for spins in self.states]
+        self._beta = np.empty(len(self.states[0]), dtype=np.float32)
+        self._streams = new_streams(rng)
+        self.set_temperature(network.temperature)
+
+    def set_temperature(self, temperature: float | Array) -> None:
+        """Sample at this T from now on: one for all chains, or one each."""
+        self._beta[:] = 1 / np.maximum(temperature, _COLDEST)
+
+    def sweep(self, count: int = 1, *, clamp_visible: bool = False) -> None:
+        """Advance every chain by `count` sweeps. If clamped, layer 0 stays as it is."""
+        layers = range(len(self.states))
+        order = [*layers[1::2], *layers[2 if clamp_visible else 0 :: 2]]
+        for _ in range(count):
+            for layer in order:
+                self._redraw(layer)
+
+    def sweep_energies(self) -> Array:
+        """Make one sweep, and return each chain's energy after it, (chain,).
+
+        Every bond touches one even layer, and those layers' fields are still at hand.
+        """
+        self.sweep()
+        even = zip(self.states[::2], self._fields[::2], strict=True)
+        terms = [np.vecdot(spins, field) for spins, field in even]
+        terms += [spins @ bias for spins, bias in zip(self.states, self.biases, strict=True)]
+        return -np.add.reduce(terms, dtype=np.float64)
+
+    def _redraw(self, layer: int) -> None:
+        states, weights, field = self.states, self.weights, self._fields[layer]
+        if layer == 0:
+            np.matmul(states[1], weights[0].T, out=field)
+        else:
+            np.matmul(states[layer - 1], weights[layer - 1], out=field)
+            if layer < len(weights):
+                field += states[layer + 1] @ weights[layer].T
+        heat_bath(states[layer], field, self.biases[layer], self._beta, self._streams)

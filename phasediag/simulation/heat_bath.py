@@ -1,0 +1,67 @@
+"""The kernel that draws a layer's spins from their fields, random numbers included.
+
+It is written in 32-bit arithmetic with no calls, so that the compiler vectorises it. Drawing with
+NumPy would cost more than the matrix products that give the fields.
+"""
+
+import numpy as np
+from numpy import float32, int32, uint32
+from numpy.typing import NDArray
+
+from phasediag.jit import kernel
+
+Singles = NDArray[np.float32]
+Streams = NDArray[np.uint32]
+
+STREAMS = 256
+"""The number of independent generators. Unit i uses number i mod STREAMS."""
+
+
+def new_streams(rng: np.random.Generator) -> Streams:
+    """The states of STREAMS generators: all their first words, then their second, and so on."""
+    return rng.integers(1, 2**32, 4 * STREAMS, dtype=uint32)
+
+
+@kernel(fastmath=True)
+def heat_bath(
+    spins: Singles, field: Singles, bias: Singles, beta: Singles, streams: Streams
+) -> None:
+    """Set each spin against h = field + bias with probability 1/(1 + exp 2β|h|), else along it.
+
+    `spins` and `field` are (chain, unit), `bias` is (unit,) and `beta` is (chain,).
+    """
+    for chain in range(len(spins)):
+        rate = float32(2 / np.log(2)) * beta[chain]
+        for first in range(0, len(bias), STREAMS):
+            s, h, theta = spins[chain, first:], field[chain, first:], bias[first:]
+            for i in range(min(STREAMS, len(theta))):
+                total = h[i] + theta[i]
+                odds = _power_of_two(min(rate * abs(total), float32(60)))
+                against = _uniform(streams, i) * (float32(1) + odds) < float32(1)
+                s[i] = float32(1) if (total < 0) == against else float32(-1)
+
+
+@kernel(inline="always", fastmath=True)
+def _power_of_two(x: float32) -> float32:
+    """2^x for 0 ≤ x < 127, to 3e-7: a Taylor series about the nearest whole power."""
+    whole = np.rint(x)
+    y = (x - whole) * float32(np.log(2))
+    series = float32(1 / 24) + y * (float32(1 / 120) + y * float32(1 / 720))
+    series = float32(1) + y * (
+        float32(1) + y * (float32(1 / 2) + y * (float32(1 / 6) + y * series))
+    )
+    return series * int32((int32(whole) + 127) << 23).view(float32)
+
+
+@kernel(inline="always", fastmath=True)
+def _uniform(streams: Streams, i: int) -> float32:
+    """Generator i's next number in (0, 1], from 31 bits of xoshiro128+ (Blackman and Vigna)."""
+    a, b = streams[i], streams[i + STREAMS]
+    c, d = streams[i + 2 * STREAMS], streams[i + 3 * STREAMS]
+    bits = int32(uint32(a + d) >> uint32(1))
+    c, d = uint32(c ^ a), uint32(d ^ b)
+    streams[i] = a ^ d
+    streams[i + STREAMS] = b ^ c
+    streams[i + 2 * STREAMS] = c ^ (b << uint32(9))
+    streams[i + 3 * STREAMS] = (d << uint32(11)) | (d >> uint32(21))
+    return float32(bits) * float32(2**-31) + float32(2**-32)
