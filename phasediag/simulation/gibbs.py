@@ -28,6 +28,7 @@ class Gibbs:
         weights: Float32 copies of the network's. A trainer may change them in place.
         biases: Likewise.
         states: The spins, one float32 (chain, unit) array per layer. They may be set in place.
+        streams: The state of the random numbers. With the above, it is all that a run must save.
     """
 
     def __init__(
@@ -47,7 +48,7 @@ class Gibbs:
             )
         self._fields = [np.empty_like(spins) for spins in self.states]
         self._beta = np.empty(len(self.states[0]), dtype=np.float32)
-        self._streams = new_streams(rng)
+        self.streams = new_streams(rng)
         self.set_temperature(network.temperature)
 
     def set_temperature(self, temperature: float | Array) -> None:
@@ -81,4 +82,4 @@ class Gibbs:
             np.matmul(states[layer - 1], weights[layer - 1], out=field)
             if layer < len(weights):
                 field += states[layer + 1] @ weights[layer].T
-        heat_bath(states[layer], field, self.biases[layer], self._beta, self._streams)
+        heat_bath(states[layer], field, self.biases[layer], self._beta, self.streams)
