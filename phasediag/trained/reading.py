@@ -11,21 +11,31 @@ from phasediag.files import PathLike
 from phasediag.resources import require_memory
 
 
-@contextmanager
-def reading(path: PathLike, kind: str) -> Iterator[Path]:
-    """Yield the file's path, and report whatever a library raises on it as an InputError."""
+class DamagedError(InputError):
+    """A file or a checkpoint that is cut short or holds NaN. A series goes on without it."""
+
+
+def existing(path: PathLike) -> Path:
+    """`path`, if it is a file."""
     source = Path(path).expanduser()
     if source.is_dir():
         raise InputError(f"{str(path)!r} is a folder. Name the files in it.")
     if not source.is_file():
         raise InputError(f"there is no file {str(path)!r}. Check its name.")
+    return source
+
+
+@contextmanager
+def reading(path: PathLike, kind: str) -> Iterator[Path]:
+    """Yield the file's path, and report whatever a library raises on it as a DamagedError."""
+    source = existing(path)
     try:
         yield source
     except (InputError, MemoryError):
         raise
     except Exception as error:  # Each library has its own exceptions for a damaged file.
         cause = str(error).partition("\n")[0].partition(". ")[0].rstrip(".")
-        raise InputError(
+        raise DamagedError(
             f"{str(path)!r} cannot be read as {kind}: {cause or type(error).__name__}. "
             "Check that it is complete and of that type, or save it again."
         ) from None

@@ -1,0 +1,181 @@
+"""Which of a file's arrays are the weights, which way up they are, and which are the biases."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+from phasediag.errors import InputError
+from phasediag.trained.formats import Entry
+
+_MATLAB_BONDS = ("vishid", "hidpen")
+_WEIGHTS = r"w|j|weights?|weight_?matrix|couplings?|kernel|components|w_?vh|w_?hv"
+_BIAS = r"(b|bias|biases|intercept|field|fields)"
+_LOWER = rf"a|(v|vis|visible)_?{_BIAS}|{_BIAS}_?(v|vis|visible)"
+_UPPER = rf"c|(h|hid|hidden)_?{_BIAS}|{_BIAS}_?(h|hid|hidden)"
+_MATLAB_LAYERS = ("visbiases", "hidbiases", "penbiases")
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One convention of a reading.
+
+    Attributes:
+        value: What was used.
+        origin: "given" by the user, stated by the "file", known from its "layout", or "assumed".
+    """
+
+    value: str | float | list[str] | list[list[str]]
+    origin: str
+
+
+def leaf(entry: Entry) -> str:
+    """The last part of the entry's name, in lower case."""
+    return re.split("[/.]", entry.name)[-1].lower().strip("_")
+
+
+def natural(text: str) -> list[str | int]:
+    """A sort key under which w2 comes before w10."""
+    return [int(part) if i % 2 else part for i, part in enumerate(re.split("([0-9]+)", text))]
+
+
+def named(entries: Sequence[Entry], key: str) -> list[Entry]:
+    """The entries that the user's `key` names: by their key, its last part, or their file."""
+
+    def names(entry: Entry) -> set[str]:
+        whole_file = set() if entry.key else {entry.file, Path(entry.file).name}
+        return {entry.name, re.split("[/.]", entry.name)[-1], *whole_file}
+
+    return [entry for entry in entries if key in names(entry)]
+
+
+def listing(entries: Sequence[Entry]) -> str:
+    """The first few arrays, for a message."""
+    arrays = [f"{entry.name} {entry.shape}" for entry in entries if entry.axes]
+    return ", ".join(arrays[:12]) + ", …" * (len(arrays) > 12) or "no array"
+
+
+def find_weights(entries: Sequence[Entry], keys: Sequence[str] | None) -> list[Entry]:
+    """The matrices of the bonds, from the visible layer up. There may be none."""
+    if keys is not None:
+        return [entry for key in keys for entry in named(entries, key) if len(entry.shape) > 1]
+    matrices = [entry for entry in entries if len(entry.axes) > 1]
+    if stack := [entry for name in _MATLAB_BONDS for entry in matrices if leaf(entry) == name]:
+        return stack
+    by_name = [e for e in entries if len(e.shape) > 1 and e.axes and _is(_WEIGHTS, e)]
+    chosen = by_name + [e for e in matrices if not e.key and e not in by_name]
+    files = list(dict.fromkeys(entry.file for entry in entries))
+    return sorted(chosen or matrices, key=lambda e: (files.index(e.file), natural(e.key)))
+
+
+def stored_shape(entry: Entry) -> tuple[int, int]:
+    """The rows and columns of a matrix, whatever axes of length 1 it was saved with."""
+    rows, columns = entry.axes if len(entry.axes) == 2 else entry.shape[-2:]
+    return rows, columns
+
+
+def find_rows(weights: Sequence[Entry], others: Sequence[Entry]) -> Choice:
+    """Whether the rows are the "lower" or the "upper" layer, as far as the file shows it."""
+    if leaf(weights[0]) == "components":
+        return Choice("upper", "layout")
+    if leaf(weights[0]) in (*_MATLAB_BONDS, "weight_matrix"):
+        return Choice("lower", "layout")
+    shapes = [stored_shape(entry) for entry in weights]
+    fitting = []
+    for rows, oriented in (("lower", shapes), ("upper", [shape[::-1] for shape in shapes])):
+        widths = chain(oriented)
+        if widths and all(
+            (layer := _named_layer(entry, weights, others)) is None
+            or entry.axes == (widths[layer],)
+            for entry in others
+            if len(entry.axes) == 1
+        ):
+            fitting.append(rows)
+    return Choice(fitting[0], "file") if len(fitting) == 1 else Choice("lower", "assumed")
+
+
+def chain(shapes: Sequence[tuple[int, int]]) -> list[int] | None:
+    """The layers' widths, if matrices of these shapes can lie one on top of the other."""
+    if any(below[1] != above[0] for below, above in pairwise(shapes)):
+        return None
+    return [shapes[0][0], *(shape[1] for shape in shapes)]
+
+
+def find_biases(
+    weights: Sequence[Entry], others: Sequence[Entry], widths: Sequence[int]
+) -> tuple[list[list[Entry]], str]:
+    """Each layer's vectors of biases, and whether the "file" shows that or it is "assumed".
+
+    A name like vbias fixes the layer, and an inner layer of stacked RBMs has one from each.
+    Numbered vectors go to the layers of their length, in order.
+    """
+    layers: list[list[Entry]] = [[] for _ in widths]
+    loose = []
+    for entry in sorted(others, key=lambda entry: natural(entry.name)):
+        if len(entry.axes) > 1 or not entry.shape:
+            continue
+        if (layer := _named_layer(entry, weights, others)) is not None:
+            layers[layer].append(entry)
+        elif not entry.key or _may_be_biases(entry, widths):
+            loose.append(entry)
+    origin = "file"
+    for axes in dict.fromkeys(entry.axes for entry in loose):
+        vectors = [entry for entry in loose if entry.axes == axes]
+        free = [
+            found for found, n in zip(layers, widths, strict=True) if not found and axes == (n,)
+        ]
+        if len(vectors) != len(free):
+            raise InputError(
+                f"there is no telling which layers have the biases {listing(vectors)}: the widths "
+                f"are {tuple(widths)}. Name one per layer with --biases, or none for a layer."
+            )
+        origin = "assumed" if len(free) > 1 else origin
+        for found, entry in zip(free, vectors, strict=True):
+            found.append(entry)
+    return layers, origin
+
+
+def library_units(weights: Sequence[Entry], others: Sequence[Entry], torch: bool) -> str | None:
+    """The library whose layout this is, among those that know only units in {0, 1}."""
+    names = {leaf(entry) for entry in (*weights, *others)}
+    if leaf(weights[0]) == "components":
+        return "scikit-learn"
+    if leaf(weights[0]) in _MATLAB_BONDS:
+        return "Salakhutdinov's MATLAB code"
+    if re.fullmatch(r"update_\d+/weight_matrix", weights[0].key) and "model_type" not in names:
+        return "TorchRBM"
+    return "learnergy" if torch and names == {"w", "a", "b"} else None
+
+
+def _is(pattern: str, entry: Entry) -> bool:
+    """Whether the last part of the entry's name, less any number, is of this pattern."""
+    return bool(re.fullmatch(f"({pattern})_?[0-9]*", leaf(entry)))
+
+
+def _may_be_biases(entry: Entry, widths: Sequence[int]) -> bool:
+    if _is("arr|", entry):
+        return entry.axes in [(width,) for width in widths]
+    return bool(entry.axes) and _is(f"{_BIAS}|{_LOWER}|{_UPPER}", entry)
+
+
+def _named_layer(entry: Entry, weights: Sequence[Entry], others: Sequence[Entry]) -> int | None:
+    """The layer that a vector's name gives it, counted from the bond that is saved beside it."""
+    bonds = [leaf(matrix) for matrix in weights]
+    if leaf(entry) in _MATLAB_LAYERS and bonds[0] in _MATLAB_BONDS:
+        layer = _MATLAB_LAYERS.index(leaf(entry)) - _MATLAB_BONDS.index(bonds[0])
+        return layer if 0 <= layer <= len(weights) else None
+    beside = [bond for bond, matrix in enumerate(weights) if _scope(matrix) == _scope(entry)]
+    bond = beside[0] if len(beside) == 1 else 0 if len(weights) == 1 else None
+    name = leaf(entry)
+    letters = {leaf(other) for other in others} & {"a", "b", "c"}
+    if name in letters:  # Of (a, b) or (b, c), the first is the visible layer's.
+        pair = sorted(letters) if len(letters) == 2 and bond is not None else []
+        return (bond or 0) + pair.index(name) if pair else None
+    if re.fullmatch(_LOWER, name):
+        return bond or 0
+    return bond + 1 if bond is not None and re.fullmatch(_UPPER, name) else None
+
+
+def _scope(entry: Entry) -> tuple[str, list[str]]:
+    return entry.file, re.split("[/.]", entry.key)[:-1]

@@ -1,0 +1,230 @@
+"""Whether several sources are one machine or its checkpoints, and the order of those."""
+
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from phasediag.errors import InputError
+from phasediag.model.network import Network
+from phasediag.trained import layout
+from phasediag.trained.conventions import Conventions, Given, interpret, one_of, own_network
+from phasediag.trained.formats import Entry, entries
+from phasediag.trained.reading import DamagedError, existing
+
+_STEP = re.compile(r"(?i)(?:update|epoch|step|checkpoint|ckpt|iter|iteration)[-_=]?([0-9]{1,18})")
+
+
+@dataclass(frozen=True)
+class Stored:
+    """One checkpoint, not yet read: its step if it has one, and what to call it."""
+
+    step: int | None
+    label: str
+    read: Callable[[], tuple[Network, Conventions]]
+
+
+@dataclass(frozen=True)
+class _Source:
+    """A path or an object in memory."""
+
+    content: Any
+    label: str
+
+    @property
+    def is_file(self) -> bool:
+        return isinstance(self.content, str | os.PathLike)
+
+    def open(self) -> Network | list[Entry]:
+        if isinstance(self.content, Network):
+            return self.content
+        found = entries(self.content, self.label)
+        header = next((entry for entry in found if entry.key == "header" and not entry.shape), None)
+        if self.is_file and header and "phasediag.network" in str(header.read()):
+            try:
+                return Network.load(self.content)
+            except InputError as error:
+                raise DamagedError(error) from None
+        if not found:
+            raise DamagedError(f"{self.label!r} holds no array. Check the file's name.")
+        return found
+
+
+Group = tuple[int | None, list[_Source]]
+
+
+def series(source: Any, given: Given, several: str | None) -> list[Stored]:
+    """The checkpoints in `source`, in numeric order. A single machine is a series of one."""
+    one_of("several", several, ["bonds", "checkpoints"])
+    groups = _groups(source)
+    sources = [member for _, members in groups for member in members]
+    peeked = _peek(groups, given)
+    if peeked and not isinstance(peeked[0], Network) and _inner_steps(peeked[0]):
+        found = peeked[0] if len(groups) == 1 else _opened(sources)
+        if not isinstance(found, Network):
+            return _inner_series(found, given)
+    if len(groups) == 1 and peeked:
+        return [Stored(groups[0][0], _label(sources), partial(_convert, peeked[0], given))]
+    if (several or _bonds_or_checkpoints(peeked, sources, given)) == "bonds":
+        groups = [(None, sources)]
+    return [Stored(step, _label(group), partial(_read, group, given)) for step, group in groups]
+
+
+def _groups(source: Any) -> list[Group]:
+    """The sources in order, grouped as they would be if they were checkpoints."""
+    if (
+        isinstance(source, Mapping)
+        and source
+        and all(isinstance(k, int | np.integer) for k in source)
+    ):
+        return [(int(step), [_source(source[step], f"step {step}")]) for step in sorted(source)]
+    if not isinstance(source, list | tuple) and not hasattr(source, "__next__"):
+        source = [source]
+    items = list(source)
+    if not items:
+        raise InputError("there is nothing to locate. Give at least one file or array.")
+    if isinstance(items[0], list) and items[0] and isinstance(items[0][0], int | float):
+        raise InputError("the weights are nested lists. Give them as a NumPy array.")
+    labels = [f"item {i}" for i in range(len(items))] if len(items) > 1 else ["the input"]
+    sources = [_source(item, label) for item, label in zip(items, labels, strict=True)]
+    if all(member.is_file for member in sources):
+        return _numbered_files(sources)
+    return [(i if len(sources) > 1 else None, [member]) for i, member in enumerate(sources)]
+
+
+def _source(content: Any, label: str) -> _Source:
+    if isinstance(content, str | os.PathLike):
+        existing(content)
+        label = os.fspath(content)
+    return _Source(content, label)
+
+
+def _numbered_files(sources: Sequence[_Source]) -> list[Group]:
+    """Files with the same number go together. Those with none come last, as they were given."""
+    paths = [Path(source.label).expanduser().absolute() for source in sources]
+    if len(set(paths)) < len(paths):
+        raise InputError("a file is given twice. Name each file once.")
+    folder = os.path.commonpath([path.parent for path in paths])
+    names = [str(path.relative_to(folder).with_suffix("")) for path in paths]
+    numbers = [tuple(map(int, _STEP.findall(name))) for name in names]
+    if len(set(numbers)) == 1 and (len(names) > 1 or not numbers[0]):
+        numbers = [tuple(map(int, re.findall("[0-9]+", name))) * (len(names) > 1) for name in names]
+    distinct = sorted(set(filter(None, numbers)))
+    counters = [column for column in zip(*distinct, strict=False) if len(set(column)) > 1]
+    steps: Sequence[int] = range(len(distinct))
+    if counters and len(set(counters[0])) == len(distinct):
+        steps = counters[0]
+    elif len(distinct) == 1:
+        steps = distinct[0][-1:]
+    members: dict[tuple[int, ...], list[_Source]] = {key: [] for key in [*distinct, ()]}
+    for source, key in zip(sources, numbers, strict=True):
+        members[key].append(source)
+    groups: list[Group] = [(step, members[key]) for step, key in zip(steps, distinct, strict=True)]
+    return groups + [(None, [source]) for source in members[()]]
+
+
+def _peek(groups: Sequence[Group], given: Given) -> list[Network | list[Entry]]:
+    """The contents of the first two groups that can be read and hold weights."""
+    peeked: list[Network | list[Entry]] = []
+    for _, members in groups:
+        try:
+            found = _opened(members)
+        except DamagedError:
+            continue
+        if isinstance(found, Network) or _inner_steps(found) or _shapes(found, given):
+            peeked.append(found)
+        if len(peeked) == 2:
+            break
+    return peeked
+
+
+def _bonds_or_checkpoints(
+    peeked: Sequence[Network | list[Entry]], sources: Sequence[_Source], given: Given
+) -> str:
+    """Checkpoints are all of one shape. So are the bonds between equal layers: then ask."""
+    counted = any(_STEP.search(Path(source.label).name) for source in sources)
+    if any(isinstance(found, Network) for found in peeked):
+        return "checkpoints"
+    shapes = [_shapes(found, given) for found in peeked if not isinstance(found, Network)]
+    if len(shapes) < 2:
+        return "checkpoints" if counted else "bonds"
+    names = [
+        [layout.leaf(e) for e in found if e.key] for found in peeked if isinstance(found, list)
+    ]
+    if shapes[0] != shapes[1] or ("vishid" in names[0]) != ("vishid" in names[1]):
+        return "bonds"
+    if counted or len(shapes[0]) > 1 or len(set(shapes[0][0])) > 1:
+        return "checkpoints"
+    raise InputError(
+        f"the matrices all have the shape {shapes[0][0]}, so they may be the bonds of one machine "
+        "or its checkpoints. Give --several bonds or --several checkpoints."
+    )
+
+
+def _shapes(found: Sequence[Entry], given: Given) -> list[tuple[int, ...]]:
+    return [entry.axes for entry in layout.find_weights(found, given.weights)]
+
+
+def _inner_steps(found: Sequence[Entry]) -> bool:
+    """Whether the matrices lie in groups like update_100."""
+    return any(len(entry.axes) > 1 and _STEP.search(entry.key) for entry in found)
+
+
+def _inner_series(found: Sequence[Entry], given: Given) -> list[Stored]:
+    """A checkpoint per numbered group. Each also sees what lies outside all such groups."""
+    groups: dict[int, list[Entry]] = {}
+    shared = []
+    for entry in found:
+        if match := _STEP.search(entry.key):
+            if not match.string[match.end() :].startswith(("/", ".")):  # W_epoch10 is called W.
+                name = _STEP.sub("", entry.key).strip("_-") or "W"
+                entry = replace(entry, key=f"{match[0]}/{name}")
+            groups.setdefault(int(match[1]), []).append(entry)
+        else:
+            shared.append(entry)
+    for step, group in groups.items():
+        if len(files := sorted({entry.file for entry in group})) > 1:
+            raise InputError(
+                f"{files[0]!r} and {files[1]!r} both hold step {step}. Give one run at a time."
+            )
+    return [
+        Stored(
+            step,
+            group[0].file,
+            partial(interpret, group + [e for e in shared if e.file == group[0].file], given),
+        )
+        for step, group in sorted(groups.items())
+    ]
+
+
+def _opened(sources: Sequence[_Source]) -> Network | list[Entry]:
+    found: list[Entry] = []
+    for source in sources:
+        content = source.open()
+        if isinstance(content, Network):
+            if len(sources) > 1:
+                raise InputError(
+                    f"{source.label!r} is a whole network, and cannot be joined with "
+                    f"{_label([other for other in sources if other is not source])}. Give it "
+                    "alone, or as a checkpoint with a number of its own."
+                )
+            return content
+        found += content
+    return found
+
+
+def _read(sources: Sequence[_Source], given: Given) -> tuple[Network, Conventions]:
+    return _convert(_opened(sources), given)
+
+
+def _convert(found: Network | list[Entry], given: Given) -> tuple[Network, Conventions]:
+    return own_network(found, given) if isinstance(found, Network) else interpret(found, given)
+
+
+def _label(sources: Sequence[_Source]) -> str:
+    return ", ".join(source.label for source in sources)
