@@ -1,0 +1,202 @@
+"""The unbiased ensemble that matches a network's spectra, and the ways in which it does not."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from scipy.linalg import eigvalsh_tridiagonal
+from scipy.optimize import linear_sum_assignment
+
+from phasediag.arrays import Array, Indices
+from phasediag.model.laws import SMALLEST_P, Law
+from phasediag.model.machine import MAX_MODES, Machine
+from phasediag.model.network import Network
+from phasediag.trained.noise import FEWEST
+from phasediag.trained.spectrum import Spectrum, correlation
+
+LAW_MODES = 4
+"""The leading modes of each bond whose kurtosis chooses the law."""
+
+# N times the variance of the kurtosis of N draws, from the first eight moments of each law.
+_KURTOSIS_VARIANCE = {"gaussian": 24.0, "binary": 0.0, "uniform": 1.32, "laplace": 1188.0}
+
+
+def matching_ensemble(spectra: Sequence[Spectrum], temperature: float, law: str) -> Machine:
+    """The machine with these σ, w, ρ and widths. Its modes come in the order of their onset."""
+    w, rho = _paired_modes(spectra)
+    lower = [spectrum.lower.live for spectrum in spectra]
+    upper = [spectrum.upper.live for spectrum in spectra]
+    live = [lower[0], *map(np.logical_or, upper, lower[1:]), upper[-1]]
+    return Machine(
+        sigma=[spectrum.bond.sigma for spectrum in spectra],
+        w=w if len(w) > 1 else w[0],
+        rho=rho,
+        widths=[int(units.sum()) or len(units) for units in live],
+        law=law,
+        temperature=temperature,
+    )
+
+
+def leading_modes(ensemble: Machine) -> Machine:
+    """The ensemble with the two modes that set in first, and each bond's two strongest.
+
+    A continuous line between P, SG, F and CM is where a first or a second mode condenses, so it
+    does not depend on the weaker modes. They only add lines inside CM.
+    """
+    w = ensemble.bond_w
+    strongest = [mode for row in w for mode in np.argsort(-row, kind="stable")[:2] if row[mode]]
+    kept = sorted({*range(min(2, ensemble.n_modes)), *strongest})
+    return ensemble.replace(w=w[:, kept] if len(w) > 1 else w[0, kept], rho=ensemble.mode_rho[kept])
+
+
+def _paired_modes(spectra: Sequence[Spectrum]) -> tuple[Array, Array]:
+    """w (bond, mode) and |ρ| (mode,), with each mode followed from bond to bond.
+
+    Modes are paired so that the sum of ρ² is greatest, and by rank where that leaves a choice.
+    """
+    count = max(1, *(len(spectrum.bond.w) for spectrum in spectra))
+    w = np.array([np.pad(s.bond.w, (0, count - len(s.bond.w))) for s in spectra])
+    rho = np.zeros((len(spectra) - 1, count))
+    rank = np.arange(count)
+    for bond, (below, above) in enumerate(pairwise(spectra), 1):
+        matrix = np.zeros((count, count))
+        matrix[: len(below.bond.w), : len(above.bond.w)] = _significant(below, above)
+        rows, rank = rank, _partners(matrix)[rank]
+        w[bond], rho[bond - 1] = w[bond, rank], matrix[rows, rank]
+    joined = (w[:-1] > 0) & (w[1:] > 0)
+    mean_rho = rho.sum(axis=0) / np.maximum(joined.sum(axis=0), 1)
+    growth = [_growth(strengths, r) for strengths, r in zip(w.T, mean_rho, strict=True)]
+    order = np.argsort(np.negative(growth), kind="stable")[:MAX_MODES]
+    return w[:, order], mean_rho[order]
+
+
+def _significant(below: Spectrum, above: Spectrum) -> Array:
+    """|ρ| between two bonds' modes, or 0 where it is within three standard errors of 0."""
+    rho = abs(correlation(below, above))
+    error = 1 / np.outer(below.upper.cosines, above.lower.cosines) / len(below.upper.live) ** 0.5
+    return np.where(rho > 3 * error, rho, 0)
+
+
+def _partners(rho: Array) -> Indices:
+    rank = np.arange(len(rho))
+    by_rank = 1e-9 * (rank[:, None] - rank) ** 2
+    return np.asarray(linear_sum_assignment(by_rank - rho**2)[1])
+
+
+def _growth(w: Array, rho: float) -> float:
+    """A mode's growth at χ = 1, from its w in each bond.
+
+    Its square is the top eigenvalue of the matrix with w_b² on the diagonal and ρ w_b w_(b+1)
+    beside it: exactly for one or two bonds, and closely enough to rank the modes for more.
+    """
+    return float(eigvalsh_tridiagonal(w**2, rho * w[:-1] * w[1:])[-1]) ** 0.5
+
+
+def choose_law(spectra: Sequence[Spectrum]) -> tuple[str, float]:
+    """A law for the loadings, and the kurtosis k of the leading modes that chose it.
+
+    It is the sparse law with p = 1/k, unless every bulk is clean and k is within three standard
+    errors of a named law's.
+    """
+    excess = weight = partners = 0.0
+    for spectrum in spectra:
+        mixed = _mixed(spectrum)[:LAW_MODES]
+        partners = max(partners, mixed.sum(axis=1).max(initial=1) - 1)
+        for side in (spectrum.lower, spectrum.upper):
+            shrinking = side.cosines[:LAW_MODES] ** 4
+            cumulants = (side.cumulants()[:LAW_MODES] * mixed).sum(axis=1)
+            excess += side.live.sum() * shrinking @ cumulants
+            weight += side.live.sum() * shrinking @ shrinking
+    if not weight:
+        return "gaussian", 3.0
+    kurtosis = max(1.0, float(3 + excess / weight))
+    if all(spectrum.bond.clean_bulk for spectrum in spectra):
+        nearest = min(_KURTOSIS_VARIANCE, key=lambda name: abs(Law(name).kurtosis - kurtosis))
+        # The noise in the vectors is Gaussian, and each cumulant with a partner adds its own.
+        variance = max(_KURTOSIS_VARIANCE[nearest], _KURTOSIS_VARIANCE["gaussian"]) + 8 * partners
+        if abs(Law(nearest).kurtosis - kurtosis) < 3 * (variance / weight) ** 0.5:
+            return nearest, kurtosis
+    return sparse_law(kurtosis), kurtosis
+
+
+def sparse_law(kurtosis: float) -> str:
+    """The sparse law of this kurtosis."""
+    return f"sparse:{max(1 / kurtosis, SMALLEST_P):.3g}"
+
+
+def _mixed(spectrum: Spectrum) -> Array:
+    """Which modes are so close in w that the singular vectors mix them, (mode, mode).
+
+    Mixing moves a mode's excess kurtosis into its cumulants with the others, and keeps their sum.
+    Without a clean bulk those cumulants are no sign of mixing, and only the diagonal counts.
+    """
+    bond = spectrum.bond
+    if not bond.clean_bulk or not bond.w.size:
+        return np.eye(len(bond.w))
+    reach = 4 * np.hypot(bond.w, bond.sigma) * np.sqrt(len(bond.w) / min(bond.shape))
+    return 1.0 * (abs(bond.w[:, None] - bond.w) < reach[:, None])
+
+
+def misfits(network: Network, spectra: Sequence[Spectrum]) -> list[str]:
+    """Each way in which the network is unlike the ensemble, as a sentence."""
+    found = [_bulk_misfit(number, spectrum) for number, spectrum in enumerate(spectra, 1)]
+    found += [_pairing_misfit(layer, *pair) for layer, pair in enumerate(pairwise(spectra), 1)]
+    found += [_uneven_correlation(spectra), _bias_misfit(network, spectra)]
+    return [text for text in found if text]
+
+
+def _bulk_misfit(number: int, spectrum: Spectrum) -> str | None:
+    bond = spectrum.bond
+    if 0 < min(bond.shape) < FEWEST:
+        return f"Bond {number} has too few singular values to tell its noise from its modes."
+    if not bond.clean_bulk:
+        return (
+            f"Bond {number} has no clean bulk: σ is {bond.sigma_range[0]:.3g} to "
+            f"{bond.sigma_range[1]:.3g}, depending on where in the spectrum it is fitted."
+        )
+    if len(bond.w) > max(2, min(bond.shape) / 20):
+        return (
+            f"Bond {number} has {len(bond.w)} modes among {min(bond.shape)} singular values, and "
+            "the theory takes them to be few."
+        )
+    return None
+
+
+def _pairing_misfit(layer: int, below: Spectrum, above: Spectrum) -> str | None:
+    squares = _significant(below, above) ** 2
+    leading = squares[:LAW_MODES]
+    if leading.size and (leading.sum(axis=1) - leading.max(axis=1)).max() > 0.1:
+        return (
+            f"In layer {layer} a leading mode from below is correlated with several from above, "
+            "and the ensemble keeps only one of them."
+        )
+    return None
+
+
+def _uneven_correlation(spectra: Sequence[Spectrum]) -> str | None:
+    matrices = [_significant(*pair) for pair in pairwise(spectra)]
+    top = [matrix[0].max() for matrix in matrices if matrix.size]
+    if top and np.ptp(top) > 0.2:
+        return (
+            f"The leading mode's ρ is {min(top):.2f} to {max(top):.2f}, depending on the layer, "
+            "and the ensemble takes the mean."
+        )
+    return None
+
+
+def _bias_misfit(network: Network, spectra: Sequence[Spectrum]) -> str | None:
+    sides = [spectra[0].lower, *(spectrum.upper for spectrum in spectra)]
+    sizes = [
+        np.sqrt(np.mean(bias[side.live] ** 2)) if side.live.any() else 0
+        for bias, side in zip(network.biases, sides, strict=True)
+    ]
+    layer = int(np.argmax(sizes))
+    if sizes[layer] <= 0.1 * max(network.temperature, *(s.bond.sigma for s in spectra)):
+        return None
+    field, vectors = network.biases[layer], sides[layer].vectors
+    share = float((field @ vectors[:, :1]).sum() ** 2 / (field @ field))
+    along = f", with {share:.0%} of their square along the top mode" if share > 0.1 else ""
+    return (
+        f"The ensemble has no biases, but the fields on the ±1 spins of layer {layer} have a root "
+        f"mean square of {sizes[layer]:.3g}{along}."
+    )
