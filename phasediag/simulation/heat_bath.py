@@ -26,24 +26,27 @@ def new_streams(rng: np.random.Generator) -> Streams:
 def heat_bath(
     spins: Singles, field: Singles, bias: Singles, beta: Singles, streams: Streams
 ) -> None:
-    """Set each spin against h = field + bias with probability 1/(1 + exp 2β|h|), else along it.
+    """Set each spin to +1 with probability 1/(1 + exp(−2βh)), where h = field + bias, else to −1.
 
     `spins` and `field` are (chain, unit), `bias` is (unit,) and `beta` is (chain,).
     """
     for chain in range(len(spins)):
-        rate = float32(2 / np.log(2)) * beta[chain]
+        rate = float32(-2 / np.log(2)) * beta[chain]
         for first in range(0, len(bias), STREAMS):
             s, h, theta = spins[chain, first:], field[chain, first:], bias[first:]
-            for i in range(min(STREAMS, len(theta))):
-                total = h[i] + theta[i]
-                odds = _power_of_two(min(rate * abs(total), float32(60)))
-                against = _uniform(streams, i) * (float32(1) + odds) < float32(1)
-                s[i] = float32(1) if (total < 0) == against else float32(-1)
+            count = min(STREAMS, len(theta))
+            # Two short loops keep their constants in registers. The first leaves the odds of −1.
+            for i in range(count):
+                exponent = rate * (h[i] + theta[i])
+                s[i] = _power_of_two(max(min(exponent, float32(60)), float32(-60)))
+            for i in range(count):
+                u = _uniform(streams, i)
+                s[i] = float32(1) if u * s[i] <= float32(1) - u else float32(-1)
 
 
 @kernel(inline="always", fastmath=True)
 def _power_of_two(x: float32) -> float32:
-    """2^x for 0 ≤ x < 127, to 3e-7: a Taylor series about the nearest whole power."""
+    """2^x for |x| < 126, to 3e-7: a Taylor series about the nearest whole power."""
     whole = np.rint(x)
     y = (x - whole) * float32(np.log(2))
     series = float32(1 / 24) + y * (float32(1 / 120) + y * float32(1 / 720))
@@ -55,7 +58,7 @@ def _power_of_two(x: float32) -> float32:
 
 @kernel(inline="always", fastmath=True)
 def _uniform(streams: Streams, i: int) -> float32:
-    """Generator i's next number in (0, 1], from 31 bits of xoshiro128+ (Blackman and Vigna)."""
+    """Generator i's next number in (0, 1), from 31 bits of xoshiro128+ (Blackman and Vigna)."""
     a, b = streams[i], streams[i + STREAMS]
     c, d = streams[i + 2 * STREAMS], streams[i + 3 * STREAMS]
     bits = int32(uint32(a + d) >> uint32(1))
@@ -64,4 +67,4 @@ def _uniform(streams: Streams, i: int) -> float32:
     streams[i + STREAMS] = b ^ c
     streams[i + 2 * STREAMS] = c ^ (b << uint32(9))
     streams[i + 3 * STREAMS] = (d << uint32(11)) | (d >> uint32(21))
-    return float32(bits) * float32(2**-31) + float32(2**-32)
+    return float32(bits) * float32(2**-31 - 2**-55) + float32(2**-32)

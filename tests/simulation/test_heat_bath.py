@@ -14,8 +14,10 @@ def spins_in(bias, chains):
 
 
 def test_the_exponential_is_good_to_single_precision():
-    x = np.linspace(0, 60, 2001, dtype=np.float32)
-    assert [module._power_of_two(value) for value in x] == pytest.approx(2 ** x.astype(float), 3e-7)
+    x = np.linspace(-60, 60, 2001, dtype=np.float32)
+    assert [module._power_of_two(value) for value in x] == pytest.approx(
+        2 ** x.astype(float), rel=3e-7, abs=0
+    )
 
 
 def test_the_generator_is_xoshiro128_plus():
