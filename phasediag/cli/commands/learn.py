@@ -1,0 +1,107 @@
+"""`phasediag learn`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from phasediag.cli.console import printable, say, working
+from phasediag.cli.options import Json, typed_number, typed_numbers
+from phasediag.files import atomic, stamp, to_json
+
+
+def _option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text, show_default=False)
+
+
+def command(
+    machine: Annotated[
+        str, typer.Argument(metavar="MACHINE", help="ising, gaussian, softmax, rbm or dbm.")
+    ],
+    data: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[DATA]", help=".npy, .npz, CSV or IDX, a row per sample. [default: built in]"
+        ),
+    ] = None,
+    hidden: Annotated[
+        str | None, _option("N[,N…]", "Hidden units; for dbm, one number per layer.")
+    ] = None,
+    epochs: Annotated[
+        int | None, _option("N", "Passes over the data; ising and gaussian stop once converged.")
+    ] = None,
+    pretrain: Annotated[int | None, _option("N", "dbm: epochs for each bond alone.")] = None,
+    rate: Annotated[float | None, _option("X", "gaussian, rbm, dbm: the learning rate.")] = None,
+    batch: Annotated[int | None, _option("N", "rbm, dbm: samples per update.")] = None,
+    sigma_v: Annotated[
+        float | None, _option("X", "gaussian: σ_v, by default 1. softmax: where σ_v ends.")
+    ] = None,
+    sigma_h: Annotated[float | None, _option("X", "gaussian: σ_h, by default 1.")] = None,
+    threshold: Annotated[
+        float | None, _option("X", "ising, rbm, dbm: values above it are +1. [default: mid-range]")
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="Fixes every random number.")] = 0,
+    output: Annotated[
+        str | None,
+        typer.Option(
+            "-o", "--output", metavar="DIR", help="The run's folder. [default: learn-MACHINE-…]"
+        ),
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Train a small machine, and lay what it learns beside the theory.
+
+    The run's folder gets figure.png, result.json and, for rbm and dbm, checkpoints that `locate`
+    reads. If a run is stopped, the same command resumes it.
+
+    \b
+    Examples:
+      phasediag learn gaussian
+      phasediag learn gaussian data.csv --hidden 4 --json
+      phasediag learn rbm train-images-idx3-ubyte.gz --hidden 100 --epochs 5 -o run
+      phasediag learn dbm spins.npy --hidden 200,100
+    """
+    from phasediag.learning.folder import RunFolder, default_name
+    from phasediag.learning.loop import train
+    from phasediag.learning.recipes import prepare
+    from phasediag.learning.report import report
+    from phasediag.plotting import learning as plots
+    from phasediag.plotting.style import save_figure
+    from phasediag.trained.samples import read_samples
+
+    machine = machine.strip().lower()
+    given = {"hidden": _widths(machine, hidden), "epochs": epochs, "pretrain": pretrain}
+    given |= {"rate": rate, "batch": batch, "sigma_v": sigma_v, "sigma_h": sigma_h}
+    given |= {"threshold": threshold}
+    options = {name: value for name, value in given.items() if value is not None}
+    samples = None if data is None else read_samples(data)
+    learner, note = prepare(machine, samples, seed=seed, **options)
+    del samples
+    folder = RunFolder(default_name(learner) if output is None else output, learner)
+    with working("Training") as progress:
+        result = train(learner, folder=folder, progress=progress)
+        figure = getattr(plots, machine)(result)
+    record = stamp("learn", 1, seed) | {
+        "machine": machine,
+        "settings": learner.settings,
+        "source": "built in" if data is None else f"from {Path(data).name}",
+        "samples": learner.data.shape[0],
+        "units": learner.data.shape[1],
+        "preparation": note,
+        "updates": result.curves["step"][-1],
+        "folder": str(folder.path),
+    }
+    summary = record | result.summary
+    with atomic(folder.path / "result.json") as scratch:
+        scratch.write_text(to_json(summary))
+    save_figure(figure, folder.path / "figure.png", record)
+    print(to_json(summary) if json else printable(report(summary)))
+    say(f"Wrote {folder.path / 'figure.png'} and {folder.path / 'result.json'}")
+
+
+def _widths(machine: str, text: str | None) -> Any:
+    """The hidden layers. One number gives a DBM two layers of that width."""
+    if text is None or machine != "dbm":
+        return text if text is None else typed_number("hidden", text)
+    widths = typed_numbers("hidden", text)
+    return widths * 2 if len(widths) == 1 else widths
