@@ -11,6 +11,7 @@ from phasediag.errors import InputError
 from phasediag.files import PathLike
 
 _NAN = ["nan", "NaN", "NAN", "-nan", "NA"]
+_COMMENT = re.compile(r"#(?![A-Z][A-Z/0]+[!?]|N/A).*")  # #DIV/0! is a spreadsheet's failed cell.
 _DECIMAL_COMMA = re.compile(r"\d,\d|^\S*\d\s+[-+]?\d")
 _HALF_OF_A_DECIMAL = re.compile(r"(^|,)(-0|0\d+)(,|$)")
 _USE_POINTS = "Save the table with decimal points, and no separators of thousands."
@@ -51,10 +52,10 @@ def read_table(content: bytes, path: PathLike, *, finite: bool) -> Array:
 def _rows(content: bytes, name: str) -> dict[int, str]:
     """The rows that hold something, by their number in the file."""
     try:
-        text = content.decode("utf-8-sig")
+        text = content.decode("utf-8-sig").replace("−", "-")
     except UnicodeDecodeError:
         raise InputError(f"{name} is not UTF-8 text. Save the table as CSV in UTF-8.") from None
-    lines = (line.partition("#")[0].rstrip(" \t,;") for line in text.replace("−", "-").splitlines())
+    lines = (_COMMENT.sub("", line).rstrip(" \t,;") for line in text.splitlines())
     rows = {number: line for number, line in enumerate(lines, 1) if line}
     if not rows:
         raise InputError(f"{name} holds no numbers. Check the file's name.")
@@ -65,7 +66,8 @@ def _check_header(rows: dict[int, str], separator: str | None, name: str) -> Non
     """Refuse a first row of names, or the 0, 1, 2, … that pandas writes above a bare array."""
     number, first = next(iter(rows.items()))
     cells = [cell.strip(' "') for cell in first.split(separator)]
-    named = cells[0] == "" or not any(re.match(r"(?i)[-+.\d]|nan$|inf$", cell) for cell in cells)
+    named = not any(re.match(r"(?i)[-+.\d]|nan$|inf$", cell) for cell in cells)
+    cells = cells[1:] if cells[0] == "" else cells  # The corner above an index column.
     counting = cells in ([str(start + i) for i in range(len(cells))] for start in (0, 1))
     # "0,1" above whole numbers is a sample of two bits.
     telling = len(cells) > 2 or (len(cells) == 2 and any("." in row for row in rows.values()))
