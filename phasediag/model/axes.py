@@ -92,11 +92,13 @@ def _window(machine: Machine, name: str, spec: Sequence[Any]) -> Axis:
 def moved(machine: Machine, **values: float) -> Machine:
     """The machine at the given value of each axis."""
     for name, value in zip(axis_names(machine, list(values)), values.values(), strict=True):
-        machine = machine.replace(**_changes(machine, _target(machine, name), number(name, value)))
+        machine = machine.replace(**changes(machine, name, number(name, value)))
     return machine
 
 
-def _changes(machine: Machine, target: _Target, value: float) -> dict[str, Any]:
+def changes(machine: Machine, name: str, value: float) -> dict[str, Any]:
+    """The keyword that an axis sets, with its new entries. They are linear in `value`."""
+    target = _target(machine, name)
     if target.parameter == "p":
         return {"law": f"sparse:{value!r}"}
     if target == _Target("w"):

@@ -147,6 +147,13 @@ class Machine:
         return cls(**keywords)
 
 
+def require_machine(machine: Any) -> Machine:
+    """Refuse anything but a `Machine`."""
+    if not isinstance(machine, Machine):
+        raise InputError(f"{machine!r:.60} is not a Machine. Build one, like Machine(w=1.5).")
+    return machine
+
+
 def overridden(keywords: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """`keywords` with `changes` applied, less the way of giving the shape that they replace."""
     displaced = {"kappa", "depth"} if changes.get("widths") is not None else set()

@@ -1,0 +1,215 @@
+"""The stable states at every point of a grid.
+
+A full search runs on a coarse subgrid. Every state that it finds is then carried along one axis
+after another, in both directions, which costs about three evaluations of the equations a point.
+The rows between two searched points are independent, so any number of threads gives one result.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from phasediag.arrays import Array, Indices
+from phasediag.model.machine import Machine
+from phasediag.resources import Progress
+from phasediag.saddle.kernels.layout import FREE_ENERGY, SUMMARY_SIZE, Rule
+from phasediag.saddle.kernels.relax import STABLE
+from phasediag.saddle.kernels.sweep import FRESH, Rows, sweep
+from phasediag.saddle.parameters import span
+from phasediag.saddle.search import search
+from phasediag.saddle.solver import Solver, workspace_bytes
+from phasediag.saddle.symmetry import representatives
+
+MOST_STATES = 5
+"""At each point, this many states of least free energy are carried on."""
+LONGEST_ROW = 256
+SEARCHED = {1: 65, 2: 11, 3: 6}
+"""How many values of each axis get a full search, by the number of axes; beyond these, 4."""
+
+
+class Batch(NamedTuple):
+    """Some finished points. Where a candidate is missing, its summary is infinite."""
+
+    places: tuple[Indices, ...]  # (axis, point): the places in the grid
+    theta: Array  # (point, parameter)
+    states: Array  # (point, candidate, layer, 1 + 2K)
+    summaries: Array  # (point, candidate, SUMMARY_SIZE)
+
+
+class Grid:
+    """A machine over the product of some axes' values, each in increasing order."""
+
+    def __init__(
+        self,
+        machine: Machine,
+        axes: dict[str, Array],
+        rule: Rule | None = None,
+        searched: int | None = None,
+    ) -> None:
+        self.machine, self.rule = machine, rule
+        self.values = list(axes.values())
+        self.shape = tuple(map(len, self.values))
+        self.origin, self.directions = span(machine, list(axes))
+        per_axis = searched or SEARCHED.get(sum(n > 1 for n in self.shape), 4)
+        self.searched = [_subgrid(n, per_axis) for n in self.shape]
+        self.order = sorted(range(len(axes)), key=lambda axis: self.shape[axis])
+        self._stop = np.zeros(1, np.int64)
+
+    def scratch_bytes(self, workers: int) -> int:
+        """A bound on the memory that `solve` needs for itself."""
+        longest = self.order[-1]
+        kept = math.prod(self.shape) // self.shape[longest] * len(self.searched[longest])
+        state = 8 * self.machine.n_layers * (1 + 2 * self.machine.n_modes)
+        states = MOST_STATES * (2 * kept + workers * (LONGEST_ROW + self._batch_points()))
+        return states * state + workers * workspace_bytes(self.machine)
+
+    def solve(
+        self, consume: Callable[[Batch], None], workers: int = 1, progress: Progress | None = None
+    ) -> None:
+        """Hand each point to `consume` once. It is called from the worker threads."""
+        seeds = math.prod(map(len, self.searched))
+        total, done = _SEARCH_COST * seeds + math.prod(self.shape), 0
+
+        def run(tasks: Sequence[Callable[[], int]]) -> None:
+            nonlocal done
+            for work in pool.map(lambda task: task(), tasks):
+                done += work
+                if progress is not None:
+                    progress(done * math.prod(self.shape) // total, math.prod(self.shape))
+
+        pool = ThreadPoolExecutor(workers)
+        try:
+            known = self._search(run)
+            places = list(self.searched)
+            for axis in self.order[:-1]:
+                known = self._fill(run, known, places, axis)
+                places[axis] = np.arange(self.shape[axis])
+            run(self._row_tasks(known, places, self.order[-1], consume, counted=True))
+        except BaseException:
+            self._stop[0] = 1
+            raise
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    def _search(self, run: Callable[..., None]) -> Array:
+        """The states on the subgrid, (…, candidate, layer, 1 + 2K), padded with NaN."""
+        shape = tuple(map(len, self.searched))
+        modes = self.machine.n_modes
+        known = np.full((*shape, MOST_STATES, self.machine.n_layers, 1 + 2 * modes), np.nan)
+
+        def search_points(flat: Indices) -> int:
+            solver, index = Solver(self.machine, self.rule), np.unravel_index(flat, shape)
+            thetas = self.origin + self._coordinates(self.searched, index) @ self.directions
+            for theta, *place in zip(thetas, *index, strict=True):
+                solver.chain.theta[:] = theta
+                found = [] if self._stop[0] else representatives(search(solver), solver.chain)
+                for room, solution in enumerate(found[:MOST_STATES]):
+                    known[(*place, room)] = solution.x
+            return _SEARCH_COST * len(flat)
+
+        points = np.arange(math.prod(shape))
+        parts = math.ceil(_SEARCH_COST * points.size / self._batch_points())
+        run(
+            [
+                partial(search_points, part)
+                for part in np.array_split(points, min(parts, points.size))
+            ]
+        )
+        most = (~np.isnan(known[..., 0, 0])).sum(axis=-1).max()
+        return known[..., : most + 1, :, :]
+
+    def _fill(
+        self, run: Callable[..., None], known: Array, places: list[Indices], axis: int
+    ) -> Array:
+        """`known`, extended to every value of one axis."""
+        filled = np.empty((*known.shape[:axis], self.shape[axis], *known.shape[axis + 1 :]))
+
+        def keep(batch: Batch) -> None:
+            index = [np.searchsorted(*pair) for pair in zip(places, batch.places, strict=True)]
+            index[axis] = batch.places[axis]
+            batch.states[np.isinf(batch.summaries[..., FREE_ENERGY])] = np.nan
+            filled[tuple(index)] = batch.states
+
+        run(self._row_tasks(known, places, axis, keep, counted=False))
+        return filled
+
+    def _row_tasks(
+        self,
+        known: Array,
+        places: list[Indices],
+        axis: int,
+        consume: Callable[[Batch], None],
+        counted: bool,
+    ) -> list[Callable[[], int]]:
+        """Tasks that together sweep every row between two known points along an axis."""
+        shape = list(known.shape[:-3])
+        shape[axis] = max(shape[axis] - 1, 1)
+
+        def task(first: int, end: int) -> int:
+            batch = self._sweep(known, places, axis, np.unravel_index(np.arange(first, end), shape))
+            consume(batch)
+            return len(batch.states) if counted else 0
+
+        count = math.prod(shape)
+        each = max(self._batch_points() * shape[axis] // self.shape[axis], 1)
+        return [partial(task, i, min(i + each, count)) for i in range(0, count, each)]
+
+    def _sweep(
+        self, known: Array, places: list[Indices], axis: int, left: tuple[Indices, ...]
+    ) -> Batch:
+        """Sweep the rows that begin at the points `left` of `known`."""
+        right = list(left)
+        right[axis] = np.minimum(left[axis] + 1, len(places[axis]) - 1)
+        first, last = places[axis][left[axis]], places[axis][right[axis]]
+        lengths = last - first + 1
+        bounds = np.concatenate([[0], lengths.cumsum()])
+        index = [np.repeat(place[i], lengths) for place, i in zip(places, left, strict=True)]
+        index[axis] += np.arange(bounds[-1]) - np.repeat(bounds[:-1], lengths)
+
+        states = np.zeros((bounds[-1], *known.shape[-3:]))
+        pending = np.zeros(states.shape[:2], np.int64)
+        for points, source in ((bounds[:-1], known[left]), (bounds[1:] - 1, known[tuple(right)])):
+            states[points] = np.nan_to_num(source)
+            pending[points] = np.where(np.isnan(source[..., 0, 0]), 0, FRESH)
+        rows = Rows(
+            origin=self.origin,
+            directions=self.directions,
+            coordinates=np.column_stack([v[i] for v, i in zip(self.values, index, strict=True)]),
+            axis=axis,
+            bounds=bounds,
+            states=states,
+            summaries=np.full((*pending.shape, SUMMARY_SIZE), np.inf),
+            pending=pending,
+            history=np.zeros((5, *states.shape[2:])),
+            summary=np.zeros(SUMMARY_SIZE),
+            goal=STABLE,
+            stop=self._stop,
+        )
+        sweep(*Solver(self.machine, self.rule).arguments, rows)
+
+        owned = np.ones(len(states), bool)  # A shared end belongs to the row that it begins.
+        owned[bounds[1:] - 1] = last == self.shape[axis] - 1
+        theta = self.origin + rows.coordinates[owned] @ self.directions
+        return Batch(tuple(i[owned] for i in index), theta, states[owned], rows.summaries[owned])
+
+    def _coordinates(self, places: list[Indices], index: tuple[Indices, ...]) -> Array:
+        return np.column_stack(
+            [v[p[i]] for v, p, i in zip(self.values, places, index, strict=True)]
+        )
+
+    def _batch_points(self) -> int:
+        """About how many points make a task of some tens of milliseconds."""
+        cost = self.machine.n_bonds * self.machine.n_modes
+        return max(8192 // (cost if self.machine.law == "gaussian" else 8 * cost), 1)
+
+
+_SEARCH_COST = 40  # In points carried. It only shares out the work and the progress bar.
+
+
+def _subgrid(size: int, count: int) -> Indices:
+    count = max(count, math.ceil(size / LONGEST_ROW) + 1)
+    return np.unique(np.linspace(0, size - 1, count).round().astype(np.int64))

@@ -1,0 +1,96 @@
+"""The order of the unknowns in the linear system.
+
+It is q₀, q₁, the first bond, q₂, the second bond, and so on, which makes the matrix banded. A
+bond contributes (m − m̄)/2 for each of its condensed modes, and then (m + m̄)/2. The free energy
+of a stable state has a maximum along the former and a minimum along the latter, which is what
+lets `banded.factor` read stability from its pivots.
+"""
+
+from phasediag.arrays import Array
+from phasediag.saddle.kernels import inner
+from phasediag.saddle.kernels.groups import amplitude, group_end, reset, upper
+from phasediag.saddle.kernels.layout import Chain, System
+
+VANISHED = 1e-10
+"""A group that has decayed below this is set to exactly 0."""
+
+
+@inner
+def number(chain: Chain, system: System, x: Array) -> float:
+    """Give each unknown its slot. Return the weakest condensed group's amplitude, or 0."""
+    weakest = _mark_condensed(chain, system, x)
+    bonds, modes = chain.w.shape
+    system.q_slot[0] = 0
+    size, most = 1, 0
+    for b in range(bonds):
+        if b + 1 < len(x):
+            system.q_slot[b + 1] = size
+            size += 1
+        count = 0
+        for mode in range(modes):
+            count += system.slot[b, mode, 0] >= 0
+        for mode in range(modes):
+            if system.slot[b, mode, 0] >= 0:
+                system.slot[b, mode, 0], system.slot[b, mode, 1] = size, size + count
+                system.role[size], system.role[size + count] = -1, 1
+                size += 1
+        size += count
+        most = max(most, count)
+    system.shape[0], system.shape[1] = size, min(size - 1, 6 * most + 2)
+    return weakest
+
+
+@inner
+def _mark_condensed(chain: Chain, system: System, x: Array) -> float:
+    bonds, modes = chain.w.shape
+    weakest = 0.0
+    for mode in range(modes):
+        first = 0
+        while first < bonds:
+            end = group_end(chain, first, mode)
+            size = amplitude(x, first, end, mode)
+            condensed = size > VANISHED and chain.w[first, mode] > 0
+            if not condensed:
+                reset(x, first, end, mode, 0.0, 0.0)
+            elif weakest == 0 or size < weakest:
+                weakest = size
+            for b in range(first, end):
+                system.slot[b, mode, 0] = 0 if condensed else -1
+            first = end
+    return weakest
+
+
+@inner
+def pack_residual(system: System, image: Array, x: Array) -> None:
+    """Write image − x into `system.vector`."""
+    bonds, modes, _ = system.slot.shape
+    for layer in range(len(x)):
+        system.vector[system.q_slot[layer]] = image[layer, 0] - x[layer, 0]
+    for b in range(bonds):
+        above = upper(b, len(x))
+        for mode in range(modes):
+            if system.slot[b, mode, 0] >= 0:
+                m = image[b, 1 + modes + mode] - x[b, 1 + modes + mode]
+                m_bar = image[above, 1 + mode] - x[above, 1 + mode]
+                system.vector[system.slot[b, mode, 0]] = 0.5 * (m - m_bar)
+                system.vector[system.slot[b, mode, 1]] = 0.5 * (m + m_bar)
+
+
+@inner
+def unpack(system: System, out: Array) -> float:
+    """Write `system.vector` into `out`, shaped like a state. Return its largest entry."""
+    bonds, modes, _ = system.slot.shape
+    largest = 0.0
+    for layer in range(len(out)):
+        out[layer, 0] = system.vector[system.q_slot[layer]]
+        largest = max(largest, abs(out[layer, 0]))
+    for b in range(bonds):
+        for mode in range(modes):
+            odd = even = 0.0
+            if system.slot[b, mode, 0] >= 0:
+                odd = system.vector[system.slot[b, mode, 0]]
+                even = system.vector[system.slot[b, mode, 1]]
+            out[b, 1 + modes + mode] = even + odd
+            out[upper(b, len(out)), 1 + mode] = even - odd
+            largest = max(largest, abs(even) + abs(odd))
+    return largest

@@ -1,0 +1,157 @@
+"""The equilibrium over a grid of any axes, as an xarray Dataset."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from phasediag.arrays import Array
+from phasediag.errors import InputError
+from phasediag.files import stamp, to_json
+from phasediag.model.axes import axis_names, moved
+from phasediag.model.machine import Machine, require_machine
+from phasediag.resources import Progress, require_memory, worker_count
+from phasediag.saddle import accuracy
+from phasediag.saddle.grid import Batch, Grid
+from phasediag.saddle.kernels.layout import AUTO, ERROR
+from phasediag.saddle.parameters import as_chain
+from phasediag.saddle.quadrature import make_rule
+from phasediag.saddle.state import report
+from phasediag.saddle.symmetry import equilibria
+
+if TYPE_CHECKING:
+    from xarray import Dataset
+
+FORMAT_VERSION = 1
+MOST_POINTS = 10**8
+
+# Each variable's own dimensions, type, and value at a point that did not converge.
+_VARIABLES: dict[str, tuple[tuple[str, ...], Any, Any]] = {
+    "phase": ((), "U2", ""),
+    "condensed_modes": (("bond",), np.int16, -1),
+    "q": (("layer",), float, np.nan),
+    "m": (("bond", "mode"), float, np.nan),
+    "m_bar": (("bond", "mode"), float, np.nan),
+    "free_energy": ((), float, np.nan),
+    "energy": ((), float, np.nan),
+    "entropy": ((), float, np.nan),
+    "at_eigenvalue": ((), float, np.nan),
+    "replica_symmetric": ((), bool, False),
+    "residual": ((), float, np.nan),
+    "quadrature": ((), "U7", ""),
+    "converged": ((), bool, False),
+}
+
+
+def scan(
+    machine: Machine,
+    *,
+    quadrature: str = "auto",
+    nodes: int | None = None,
+    workers: int | None = None,
+    progress: Progress | None = None,
+    **axes: ArrayLike,
+) -> "Dataset":
+    """The equilibrium at every combination of the axes' values.
+
+    Args:
+        machine: Gives the parameters that are not axes.
+        quadrature, nodes: As for `solve`.
+        workers: The number of threads. The result does not depend on it.
+        progress: Called with (points done, points in all).
+        **axes: The values of each axis, like `w=np.linspace(0, 3, 200)`.
+
+    Returns:
+        The fields of `State`, over the axes and `layer` (from 0), `bond` and `mode` (from 1).
+        Where `converged` is False, the phase is "" and the numbers are NaN.
+    """
+    import xarray
+
+    values = _checked_axes(require_machine(machine), axes)
+    workers = worker_count(workers)
+    lowest = moved(machine, **{name: v.min() for name, v in values.items()})
+    rule = make_rule(lowest, quadrature, nodes)
+    distinct = {name: np.unique(v) for name, v in values.items()}
+    grid = Grid(machine, distinct, rule)
+    labels = {
+        "layer": np.arange(machine.n_layers),
+        "bond": np.arange(machine.n_bonds) + 1,
+        "mode": np.arange(machine.n_modes) + 1,
+    }
+    shapes = {k: tuple(len(labels[d]) for d in dims) for k, (dims, _, _) in _VARIABLES.items()}
+    _check_memory(grid, values, shapes, workers, copies=1 if rule.kind == AUTO else 2)
+
+    fields = _solve(grid, shapes, workers, progress)
+    if rule.kind != AUTO:
+        exact = _solve(Grid(machine, distinct), shapes, workers, progress)
+        accuracy.warn_of_forced_rule(quadrature, fields, exact)
+    if failed := np.count_nonzero(~fields["converged"]):
+        accuracy.warn(f"{failed:,} point(s) did not converge, and are marked so in `converged`.")
+    for axis, (name, given) in enumerate(values.items()):
+        if not np.array_equal(given, distinct[name]):
+            for field in fields:
+                fields[field] = fields[field].take(distinct[name].searchsorted(given), axis)
+    variables = {k: ((*values, *dims), fields[k]) for k, (dims, _, _) in _VARIABLES.items()}
+    return xarray.Dataset(variables, coords={**values, **labels}, attrs=_attributes(machine))
+
+
+def _checked_axes(machine: Machine, axes: dict[str, ArrayLike]) -> dict[str, Array]:
+    if not axes:
+        raise InputError("a scan needs an axis. Give one like w=np.linspace(0, 3, 200).")
+    checked = {}
+    for name, given in zip(axis_names(machine, list(axes)), axes.values(), strict=True):
+        values = np.atleast_1d(given)
+        if values.ndim != 1 or not values.size or values.dtype.kind not in "iuf":
+            raise InputError(f"the axis {name} must be a flat list of numbers, like [0.5, 1, 2].")
+        for end in (values.min(), values.max()):
+            moved(machine, **{name: end})
+        checked[name] = values.astype(float)
+    if (points := math.prod(map(len, checked.values()))) > MOST_POINTS:
+        raise InputError(f"the scan has {points:,} points. Use at most {MOST_POINTS:,}.")
+    return checked
+
+
+def _check_memory(
+    grid: Grid,
+    values: dict[str, Array],
+    shapes: dict[str, tuple[int, ...]],
+    workers: int,
+    copies: int,
+) -> None:
+    points = math.prod(map(len, values.values()))
+    each = sum(math.prod(shapes[k]) * np.dtype(v[1]).itemsize for k, v in _VARIABLES.items())
+    needed = copies * points * each + grid.scratch_bytes(workers)
+    require_memory(needed, f"a scan of {points:,} points", "Use fewer points, bonds or modes.")
+
+
+def _solve(
+    grid: Grid, shapes: dict[str, tuple[int, ...]], workers: int, progress: Progress | None
+) -> dict[str, Any]:
+    """Every variable as an array over the grid."""
+    fields = {k: np.empty(grid.shape + shapes[k], kind) for k, (_, kind, _) in _VARIABLES.items()}
+    errors = []
+
+    def store(batch: Batch) -> None:
+        chain = as_chain(grid.machine, batch.theta)
+        x, summaries = equilibria(chain, batch.states, batch.summaries)
+        converged = summaries[:, ERROR] <= accuracy.USELESS
+        errors.append(summaries[converged, ERROR].max(initial=0))
+        places = np.ravel_multi_index(batch.places, grid.shape)
+        for name, values in (report(chain, x, summaries) | {"converged": converged}).items():
+            flat = fields[name].reshape(-1, *shapes[name])
+            flat[places] = values
+            flat[places[~converged]] = _VARIABLES[name][2]
+
+    grid.solve(store, workers, progress)
+    accuracy.warn_of_corner(max(errors))
+    return fields
+
+
+def _attributes(machine: Machine) -> dict[str, Any]:
+    """NetCDF attributes are numbers or text, so the machine is JSON and no seed is "none"."""
+    return stamp("scan", FORMAT_VERSION) | {
+        "seed": "none",
+        "machine": to_json(machine.to_dict()),
+        "note": "Values are approximate wherever replica_symmetric is false.",
+    }

@@ -1,0 +1,134 @@
+"""Find the locally stable states of one machine, with no starting point from the user.
+
+Descents begin from the patterns that stable states are known to take. Where a deep machine has
+several states, its bonds choose among them nearly independently, so the best is then improved
+by changing one bond at a time and by splicing it with the others.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations, product
+from typing import TypeVar
+
+import numpy as np
+
+from phasediag.arrays import Array
+from phasediag.saddle.kernels.layout import BIAS
+from phasediag.saddle.solver import Solution, Solver, overlaps
+
+Item = TypeVar("Item")
+
+EFFORT = 6000
+"""A round of local moves tries about this many, divided by the number of bonds times modes."""
+
+
+def search(solver: Solver) -> list[Solution]:
+    """Stable states, least f first, among which is the equilibrium."""
+    return _improve(solver, solver.relax_all(_likely_starts(solver)))
+
+
+def search_widely(solver: Solver) -> list[Solution]:
+    """`search`, and then the metastable states that a far larger set of starts leads to."""
+    return _improve(solver, solver.relax_all(_unlikely_starts(solver), search(solver)))
+
+
+def _likely_starts(solver: Solver) -> Iterator[Array]:
+    """No mode; each mode that could lead, in each pattern of bonds; mixtures of the strongest."""
+    bonds, modes = solver.chain.w.shape
+    yield solver.start(np.zeros(modes))
+    alone = np.eye(modes)
+    for mode in _leaders(solver):
+        for pattern in _patterns(bonds):
+            yield solver.start(pattern * alone[mode])
+        if solver.chain.theta[BIAS]:  # The bias and the mode can each hold one layer of a bond.
+            for m, m_bar in ((0.3, 0.3), (1.0, 0.1), (0.1, 1.0)):
+                yield solver.start(m * alone[mode], m_bar * alone[mode])
+    if modes > 1:
+        rank = np.argsort(np.argsort(-solver.chain.w, axis=1, kind="stable"), axis=1)
+        for count in sorted({1, 2, min(3, modes), modes} - ({1} if bonds == 1 else set())):
+            for pattern in _patterns(bonds)[:3]:
+                yield solver.start(pattern * (rank < count) / np.sqrt(count))
+
+
+def _leaders(solver: Solver) -> list[int]:
+    """The modes that no other one matches or beats in every w and in |ρ|."""
+    chain = solver.chain
+    if chain.w.shape[1] == 1 or len(chain.w) == 1:
+        return [int(chain.w[0].argmax())]
+    merits = np.vstack([chain.w, np.abs(chain.rho)]).T
+    leaders: list[int] = []
+    for mode in np.argsort(-merits.sum(axis=1), kind="stable"):
+        if not (merits[leaders] >= merits[mode]).all(axis=1).any():
+            leaders.append(int(mode))
+    return leaders[: _budget(solver)]
+
+
+def _patterns(bonds: int) -> list[Array]:
+    """Which bonds are strong, (bond, 1): all, every other one, or the two with a wall between."""
+    if bonds == 1:
+        return [np.ones((1, 1))]
+    index = np.arange(bonds)[:, None]
+    even = 1.0 - index % 2
+    middle = bonds // 2
+    walls = {1, 2, 3, middle - 1, middle, middle + 1, bonds - 3, bonds - 2, bonds - 1}
+    dimers = [np.where(index < wall, even, 1 - even) for wall in sorted(walls) if 0 < wall < bonds]
+    return [np.ones((bonds, 1)), even, 1 - even, *(dimers if bonds > 2 else [])]
+
+
+def _unlikely_starts(solver: Solver) -> Iterator[Array]:
+    """Every mode alone, mixtures, every pattern of bonds, flips of sign, and random starts."""
+    bonds, modes = solver.chain.w.shape
+    alone, budget = np.eye(modes), _budget(solver)
+    strongest = np.argsort(-solver.chain.w.max(axis=0), kind="stable")[:7]
+    mixtures = [
+        alone[list(chosen)].sum(axis=0) / np.sqrt(count)
+        for count in range(2, len(strongest) + 1)
+        for chosen in combinations(strongest, count)
+    ]
+    for row, pattern in _spread(
+        list(product([*alone, *mixtures], _patterns(bonds))), budget + modes
+    ):
+        yield solver.start(pattern * row)
+    if 1 < bonds <= 8:
+        for choice in _spread(list(product((0.0, 1.0, -1.0), repeat=bonds)), budget):
+            yield solver.start(np.outer(choice, alone[strongest[0]]))
+    rng = np.random.default_rng(0)
+    for _ in range(min(budget, 200)):
+        chosen = rng.random((bonds, modes)) < rng.uniform(0.2, 1)
+        yield solver.start(*(chosen * rng.random((2, bonds, modes))))
+
+
+def _improve(solver: Solver, found: list[Solution]) -> list[Solution]:
+    """Apply local moves to the best state, until none lowers its free energy."""
+    best = None
+    while len(found) > 1 and solver.machine.n_bonds > 1:
+        if best is not None and found[0].free_energy >= best.free_energy * (1 + 1e-11):
+            break
+        best = found[0]
+        found = solver.relax_all(_moves(solver, found), found)
+    return found
+
+
+def _moves(solver: Solver, found: list[Solution]) -> Iterator[Array]:
+    """The best state with one bond handed to one mode, or spliced with another state."""
+    bonds, modes = solver.chain.w.shape
+    best, budget = np.array(overlaps(found[0].x, bonds)), _budget(solver)
+    for bond, mode in _spread(list(product(range(bonds), range(modes))), budget):
+        moved = best.copy()
+        moved[:, max(bond - 1, 0) : bond + 2] *= 0.1
+        moved[:, bond] = np.arange(modes) == mode
+        yield solver.start(*moved)
+    for other, cut in _spread(list(product(found[1:4], range(1, bonds))), budget // 2):
+        theirs, below = np.array(overlaps(other.x, bonds)), (np.arange(bonds) < cut)[:, None]
+        yield solver.start(*np.where(below, best, theirs))
+        yield solver.start(*np.where(below, theirs, best))
+
+
+def _budget(solver: Solver) -> int:
+    return max(EFFORT // solver.chain.w.size, 8)
+
+
+def _spread(items: Sequence[Item], most: int) -> Sequence[Item]:
+    """At most `most` of the items, evenly spaced."""
+    if len(items) <= most:
+        return items
+    return [items[i] for i in np.linspace(0, len(items) - 1, most).round().astype(int)]

@@ -1,0 +1,120 @@
+"""Symmetric copies of a state, and the choice of the equilibrium among equals.
+
+On a tie in f, the state with the larger overlap of the visible layer with the first mode is taken,
+and after that with the later modes and bonds. These functions take a leading axis of points.
+"""
+
+import numpy as np
+
+from phasediag.arrays import Array, Mask
+from phasediag.saddle.kernels.layout import FREE_ENERGY, Chain
+from phasediag.saddle.solver import Solution, overlaps
+
+TIE = 1e-10
+"""Free energies within this fraction of each other are equal."""
+
+
+def mirrored(x: Array) -> Array:
+    """States, (…, layer, 1 + 2K), with the chain reversed."""
+    modes = x.shape[-1] // 2
+    return x[..., ::-1, np.r_[0, 1 + modes : 1 + 2 * modes, 1 : 1 + modes]]
+
+
+def is_mirror_symmetric(chain: Chain) -> Mask:
+    """Whether each machine reads the same from both ends."""
+    return (
+        (chain.widths == chain.widths[..., ::-1]).all(axis=-1)
+        & (chain.sigma == chain.sigma[..., ::-1]).all(axis=-1)
+        & (chain.w == chain.w[..., ::-1, :]).all(axis=(-2, -1))
+    )
+
+
+def twins(chain: Chain, mode: int) -> Mask:
+    """Which modes, (…, mode), have the same parameters as `mode`."""
+    same_w = (chain.w == chain.w[..., mode, None]).all(axis=-2)
+    same_rho = np.abs(chain.rho) == np.abs(chain.rho[..., mode, None])
+    return same_w & (same_rho | (chain.w.shape[-2] == 1))
+
+
+def preferred_copy(chain: Chain, x: Array) -> Array:
+    """Of each state's mirror images and exchanges of twin modes, the one that wins the tie."""
+    bonds = chain.w.shape[-2]
+    best = _sorted_twins(chain, x)
+    symmetric = is_mirror_symmetric(chain)
+    if bonds > 1 and symmetric.any():
+        images = [mirrored(x)]
+        if bonds == x.shape[-2]:  # A ring can also be turned by one layer.
+            images += [x[..., ::-1, :], mirrored(x[..., ::-1, :])]
+        for image in (_sorted_twins(chain, image) for image in images):
+            best = np.where((symmetric & _wins(image, best, bonds))[:, None, None], image, best)
+    return best
+
+
+def equilibria(chain: Chain, states: Array, summaries: Array) -> tuple[Array, Array]:
+    """Each point's state of least f, from (point, candidate, …) arrays of states and summaries."""
+    f, points = summaries[..., FREE_ENERGY], np.arange(len(states))
+    chosen = f.argmin(axis=1)
+    least = f[points, chosen]
+    x = preferred_copy(chain, states[points, chosen])
+    tied = (f <= least[:, None] * (1 - TIE)) & np.isfinite(f)
+    tied[points, chosen] = False
+    for candidate in np.flatnonzero(tied.any(axis=0)):
+        other = preferred_copy(chain, states[:, candidate])
+        better = tied[:, candidate] & _wins(other, x, chain.w.shape[-2])
+        x[better], chosen[better] = other[better], candidate
+    return x, summaries[points, chosen]
+
+
+def families(solutions: list[Solution]) -> list[list[Solution]]:
+    """Solutions in order of f, grouped with their symmetric copies."""
+    groups: list[list[Solution]] = []
+    for solution in solutions:
+        if home := next((g for g in reversed(groups) if same_family(g[0], solution)), None):
+            home.append(solution)
+        else:
+            groups.append([solution])
+    return groups
+
+
+def representatives(solutions: list[Solution], chain: Chain) -> list[Solution]:
+    """The member of each family that wins the tie, for one machine's solutions in order of f."""
+    if len(solutions) < 2:
+        return solutions
+    chosen = []
+    for best, *others in families(solutions):
+        for other in others:
+            best = other if _wins(other.x[None], best.x[None], len(chain.w))[0] else best
+        chosen.append(best)
+    return chosen
+
+
+def same_family(a: Solution, b: Solution) -> bool:
+    """Whether two states agree in all that mirrors, exchanges of modes and rings leave unchanged."""
+    return (
+        abs(a.free_energy - b.free_energy) <= TIE * abs(a.free_energy)
+        and np.abs(np.sort(a.x[:, 0]) - np.sort(b.x[:, 0])).max() < 1e-5
+        and abs((a.x**2).sum() - (b.x**2).sum()) < 1e-5
+    )
+
+
+def _wins(x: Array, other: Array, bonds: int) -> Mask:
+    """Whether the first overlap in which two states differ is larger in x."""
+    lead = (np.abs(overlaps(x, bonds)[0]) - np.abs(overlaps(other, bonds)[0])).reshape(len(x), -1)
+    first = (np.abs(lead) > 1e-10).argmax(axis=1)
+    return lead[np.arange(len(x)), first] > 1e-10
+
+
+def _sorted_twins(chain: Chain, x: Array) -> Array:
+    """Exchange twin modes so that the earlier has the larger overlaps."""
+    bonds, modes = chain.w.shape[-2:]
+    for mode in range(modes - 1):
+        later = twins(chain, mode)[:, mode:]
+        if later[:, 1:].any():
+            m = np.abs(overlaps(x, bonds)[0][..., mode:])
+            size = m[:, 0] + 1e-6 * m.sum(axis=1)
+            other = mode + np.where(later, size, -1).argmax(axis=1)
+            x, points = x.copy(), np.arange(len(x))
+            for side in (1, 1 + modes):
+                mine, theirs = x[:, :, side + mode].copy(), x[points, :, side + other]
+                x[:, :, side + mode], x[points, :, side + other] = theirs, mine
+    return x
