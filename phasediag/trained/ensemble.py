@@ -152,7 +152,8 @@ def _bulk_misfit(number: int, spectrum: Spectrum) -> str | None:
     if not bond.clean_bulk:
         return (
             f"Bond {number} has no clean bulk: σ is {bond.sigma_range[0]:.3g} to "
-            f"{bond.sigma_range[1]:.3g}, depending on where in the spectrum it is fitted."
+            f"{bond.sigma_range[1]:.3g}, depending on where it is fitted. The count of modes and "
+            "the corrections for noise are as uncertain."
         )
     if len(bond.w) > max(2, min(bond.shape) / 20):
         return (
@@ -190,13 +191,14 @@ def _bias_misfit(network: Network, spectra: Sequence[Spectrum]) -> str | None:
         np.sqrt(np.mean(bias[side.live] ** 2)) if side.live.any() else 0
         for bias, side in zip(network.biases, sides, strict=True)
     ]
-    layer = int(np.argmax(sizes))
-    if sizes[layer] <= 0.1 * max(network.temperature, *(s.bond.sigma for s in spectra)):
+    if max(sizes) <= 0.1 * max(network.temperature, *(s.bond.sigma for s in spectra)):
         return None
-    field, vectors = network.biases[layer], sides[layer].vectors
-    share = float((field @ vectors[:, :1]).sum() ** 2 / (field @ field))
-    along = f", with {share:.0%} of their square along the top mode" if share > 0.1 else ""
+    field = network.biases[0]
+    share = (field @ sides[0].vectors[:, :1]).sum() ** 2 / (field @ field or 1)
+    along = f" {share:.0%} of the squared visible field lies along the top mode." * bool(
+        share > 0.1
+    )
     return (
-        f"The ensemble has no biases, but the fields on the ±1 spins of layer {layer} have a root "
-        f"mean square of {sizes[layer]:.3g}{along}."
+        "The ensemble has no biases, but the fields on the ±1 spins have a root mean square of "
+        f"{', '.join(f'{size:.3g}' for size in sizes)} by layer.{along}"
     )

@@ -76,22 +76,25 @@ def stored_shape(entry: Entry) -> tuple[int, int]:
 
 
 def find_rows(weights: Sequence[Entry], others: Sequence[Entry]) -> Choice:
-    """Whether the rows are the "lower" or the "upper" layer, as far as the file shows it."""
+    """Whether the rows are the "lower" or the "upper" layer, if the keys or the biases show it.
+
+    That the bonds fit only when transposed shows nothing: they may be in the reverse order.
+    """
     if leaf(weights[0]) == "components":
         return Choice("upper", "layout")
     if leaf(weights[0]) in (*_MATLAB_BONDS, "weight_matrix"):
         return Choice("lower", "layout")
     shapes = [stored_shape(entry) for entry in weights]
-    fitting = []
-    for rows, oriented in (("lower", shapes), ("upper", [shape[::-1] for shape in shapes])):
-        widths = chain(oriented)
-        if widths and all(
-            (layer := _named_layer(entry, weights, others)) is None
-            or entry.axes == (widths[layer],)
-            for entry in others
-            if len(entry.axes) == 1
-        ):
-            fitting.append(rows)
+    placed = [
+        (layer, entry.axes)
+        for entry in others
+        if len(entry.axes) == 1 and (layer := _named_layer(entry, weights, others)) is not None
+    ]
+    fitting = [
+        rows
+        for rows, widths in (("lower", chain(shapes)), ("upper", chain([s[::-1] for s in shapes])))
+        if placed and widths and all(axes == (widths[layer],) for layer, axes in placed)
+    ]
     return Choice(fitting[0], "file") if len(fitting) == 1 else Choice("lower", "assumed")
 
 
@@ -119,6 +122,11 @@ def find_biases(
             layers[layer].append(entry)
         elif not entry.key or _may_be_biases(entry, widths):
             loose.append(entry)
+    for layer, found in enumerate(layers):
+        if len(found) > (2 if 0 < layer < len(weights) else 1):
+            raise InputError(
+                f"{listing(found)} could each be the biases of layer {layer}. Choose with --biases."
+            )
     origin = "file"
     for axes in dict.fromkeys(entry.axes for entry in loose):
         vectors = [entry for entry in loose if entry.axes == axes]

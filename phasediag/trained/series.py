@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -61,8 +61,7 @@ Group = tuple[int | None, list[_Source]]
 def series(source: Any, given: Given, several: str | None) -> list[Stored]:
     """The checkpoints in `source`, in numeric order. A single machine is a series of one."""
     one_of("several", several, ["bonds", "checkpoints"])
-    groups = _groups(source)
-    sources = [member for _, members in groups for member in members]
+    sources, groups = _sources(source)
     peeked = _peek(groups, given)
     if peeked and not isinstance(peeked[0], Network) and _inner_steps(peeked[0]):
         found = peeked[0] if len(groups) == 1 else _opened(sources)
@@ -71,30 +70,29 @@ def series(source: Any, given: Given, several: str | None) -> list[Stored]:
     if len(groups) == 1 and peeked:
         return [Stored(groups[0][0], _label(sources), partial(_convert, peeked[0], given))]
     if (several or _bonds_or_checkpoints(peeked, sources, given)) == "bonds":
-        groups = [(None, sources)]
+        # w0, w1, … count the bonds. Other numbers, as in W_784x500, say nothing of their order.
+        counting = [step for step, _ in groups] in ([*range(i, i + len(groups))] for i in (0, 1))
+        groups = [(None, [s for _, group in groups for s in group] if counting else sources)]
     return [Stored(step, _label(group), partial(_read, group, given)) for step, group in groups]
 
 
-def _groups(source: Any) -> list[Group]:
-    """The sources in order, grouped as they would be if they were checkpoints."""
-    if (
-        isinstance(source, Mapping)
-        and source
-        and all(isinstance(k, int | np.integer) for k in source)
-    ):
-        return [(int(step), [_source(source[step], f"step {step}")]) for step in sorted(source)]
-    if not isinstance(source, list | tuple) and not hasattr(source, "__next__"):
-        source = [source]
-    items = list(source)
-    if not items:
+def _sources(source: Any) -> tuple[list[_Source], list[Group]]:
+    """The sources as they were given, and grouped in order as if they were checkpoints."""
+    if isinstance(source, Mapping) and all(isinstance(key, int | np.integer) for key in source):
+        steps: list[int | None] = [int(step) for step in sorted(source)]
+        sources = [_source(source[step], f"step {step}") for step in steps]
+    else:
+        items = list(source) if isinstance(source, list | tuple | Iterator) else [source]
+        if items and isinstance(items[0], list) and all(map(np.isscalar, items[0])):
+            raise InputError("the input is a nested list. Give an array, or one list of files.")
+        steps = [*range(len(items))] if len(items) != 1 else [None]
+        labels = ["the input" if step is None else f"item {step}" for step in steps]
+        sources = list(map(_source, items, labels))
+        if sources and all(member.is_file for member in sources):
+            return sources, _numbered_files(sources)
+    if not sources:
         raise InputError("there is nothing to locate. Give at least one file or array.")
-    if isinstance(items[0], list) and items[0] and isinstance(items[0][0], int | float):
-        raise InputError("the weights are nested lists. Give them as a NumPy array.")
-    labels = [f"item {i}" for i in range(len(items))] if len(items) > 1 else ["the input"]
-    sources = [_source(item, label) for item, label in zip(items, labels, strict=True)]
-    if all(member.is_file for member in sources):
-        return _numbered_files(sources)
-    return [(i if len(sources) > 1 else None, [member]) for i, member in enumerate(sources)]
+    return sources, [(step, [member]) for step, member in zip(steps, sources, strict=True)]
 
 
 def _source(content: Any, label: str) -> _Source:
@@ -106,14 +104,7 @@ def _source(content: Any, label: str) -> _Source:
 
 def _numbered_files(sources: Sequence[_Source]) -> list[Group]:
     """Files with the same number go together. Those with none come last, as they were given."""
-    paths = [Path(source.label).expanduser().absolute() for source in sources]
-    if len(set(paths)) < len(paths):
-        raise InputError("a file is given twice. Name each file once.")
-    folder = os.path.commonpath([path.parent for path in paths])
-    names = [str(path.relative_to(folder).with_suffix("")) for path in paths]
-    numbers = [tuple(map(int, _STEP.findall(name))) for name in names]
-    if len(set(numbers)) == 1 and (len(names) > 1 or not numbers[0]):
-        numbers = [tuple(map(int, re.findall("[0-9]+", name))) * (len(names) > 1) for name in names]
+    numbers = _numbers([Path(source.label).expanduser().absolute() for source in sources])
     distinct = sorted(set(filter(None, numbers)))
     counters = [column for column in zip(*distinct, strict=False) if len(set(column)) > 1]
     steps: Sequence[int] = range(len(distinct))
@@ -126,6 +117,21 @@ def _numbered_files(sources: Sequence[_Source]) -> list[Group]:
         members[key].append(source)
     groups: list[Group] = [(step, members[key]) for step, key in zip(steps, distinct, strict=True)]
     return groups + [(None, [source]) for source in members[()]]
+
+
+def _numbers(paths: Sequence[Path]) -> list[tuple[int, ...]]:
+    """The numbers that tell each file from the rest: those after a word like epoch, or else all."""
+    if len(set(paths)) < len(paths):
+        raise InputError("a file is given twice. Name each file once.")
+    folder = os.path.commonpath([path.parent for path in paths])
+    names = [str(path.relative_to(folder).with_suffix("")) for path in paths]
+    numbers = [tuple(map(int, _STEP.findall(name))) for name in names]
+    if len(names) == 1 or len(set(numbers)) > 1:
+        return numbers
+    numbers = [tuple(map(int, re.findall("[0-9]+", name))) for name in names]
+    while all(numbers) and len({found[0] for found in numbers}) == 1:
+        numbers = [found[1:] for found in numbers]
+    return numbers
 
 
 def _peek(groups: Sequence[Group], given: Given) -> list[Network | list[Entry]]:
@@ -147,7 +153,7 @@ def _bonds_or_checkpoints(
     peeked: Sequence[Network | list[Entry]], sources: Sequence[_Source], given: Given
 ) -> str:
     """Checkpoints are all of one shape. So are the bonds between equal layers: then ask."""
-    counted = any(_STEP.search(Path(source.label).name) for source in sources)
+    counted = len({tuple(_STEP.findall(source.label)) for source in sources}) > 1
     if any(isinstance(found, Network) for found in peeked):
         return "checkpoints"
     shapes = [_shapes(found, given) for found in peeked if not isinstance(found, Network)]

@@ -275,6 +275,8 @@ def test_other_units_are_refused_by_name(arrays, name):
         ({"W": W}, {"biases": [A, B]}, "in a dict"),
         ({"W": W * np.nan}, {}, "NaN"),
         ([W, np.ones((7, 9))], {}, "neither checkpoints"),
+        ([W2, W], {}, "from the visible layer up"),
+        ({"W": W, "vbias": A, "best/vbias": A}, {}, "could each be the biases of layer 0"),
         ([SQUARE, SQUARE], {}, "--several"),
         (Network([W]), {}, "states its own layout"),
     ],
@@ -299,6 +301,7 @@ def test_square_matrices_are_what_the_user_says():
         (["checkpoint-100/w.npy", "checkpoint-20/w.npy"], [20, 100]),
         (["20250102_0900.npy", "20250101_1100.npy", "20250101_1000.npy"], [0, 1, 2]),
         (["epoch_7.npy"], [7]),
+        (["rbm784_final.npy", "rbm784_100.npy"], [100, None]),
     ],
 )
 def test_checkpoints_are_taken_in_numeric_order(names, expected):
@@ -316,6 +319,15 @@ def test_files_with_the_same_number_are_one_checkpoint():
             np.save(f"{name}_{step}.npy", values)
     first, _ = series(sorted(Path().glob("*.npy")), Given(units="pm1"), None)
     assert_same(first.read()[0], [W / 5], [A, B])
+
+
+def test_numbers_that_count_nothing_leave_the_files_as_given():
+    files = {"W_5x3.npy": W, "W_3x4.npy": W2, "rbm5_start.npy": W, "rbm5_end.npy": W}
+    for name, values in files.items():
+        np.save(name, values)
+    names = list(files)
+    assert read(names[:2], units="01")[0].widths == (5, 3, 4)
+    assert [stored.label for stored in series(names[2:], Given(), None)] == names[2:]
 
 
 def test_checkpoints_by_key():
