@@ -4,7 +4,7 @@ import json
 import math
 import os
 import tempfile
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -72,6 +72,23 @@ def check_stamp(record: Any, kind: str, version: int, path: PathLike) -> None:
 def to_json(value: Any, indent: int | None = None) -> str:
     """Strict JSON: arrays become lists, and infinities and NaN become null."""
     return json.dumps(_plain(value), allow_nan=False, indent=indent)
+
+
+def write_csv(path: Path, blocks: Iterable[Mapping[str, Any]], record: Mapping[str, Any]) -> None:
+    """Write blocks of rows, each given by column, under one header.
+
+    The last column, `about`, holds `record` as JSON in the first row. A comment line would be
+    the usual place, but most readers take the first line for the header.
+    """
+    import pandas
+
+    with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        for number, block in enumerate(blocks):
+            table = pandas.DataFrame(block).assign(about="")
+            if number == 0:
+                table = table.reindex([0]) if table.empty else table
+                table.loc[0, "about"] = to_json(record)
+            table.to_csv(file, header=number == 0, index=False)
 
 
 def _plain(value: Any) -> Any:

@@ -14,6 +14,9 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 # Tints of that palette which also differ in lightness, so that they survive greyscale.
 PHASE_COLOURS = {"P": "#F7F4DC", "SG": "#9CCBEA", "F": "#F5CD7F", "CM": "#58B79C"}
 
+HATCH: dict[str, Any] = {"hatch": "////", "edgecolor": "#707070", "hatch_linewidth": 0.4}
+HATCH_LABEL = "RSB: values approximate"
+
 SMALL = 8
 """The size, in points, of legends and captions."""
 

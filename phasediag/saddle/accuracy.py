@@ -35,7 +35,7 @@ def warn_of_corner(error: float) -> None:
 def warn_of_forced_rule(name: str, forced: Mapping[str, Any], exact: Mapping[str, Any]) -> None:
     """Compare the fields that a forced rule gave with those of the automatic one."""
     errors = {}
-    for field in _COMPARED:
+    for field in (name for name in _COMPARED if name in forced):
         given, right = np.asarray(forced[field]), np.asarray(exact[field])
         both = np.isfinite(given) & np.isfinite(right)
         errors[field] = (abs(given[both] - right[both]) / np.fmax(abs(right[both]), 1)).max(

@@ -7,13 +7,10 @@ import numpy as np
 
 from phasediag.arrays import Array, Indices, Mask
 from phasediag.model.machine import Machine
+from phasediag.model.phases import PHASES
 from phasediag.saddle.kernels import layout
 from phasediag.saddle.kernels.layout import Chain
 from phasediag.saddle.solver import condensed, overlaps
-
-PHASES = ("P", "SG", "F", "CM")
-
-APPROXIMATE = "Replica symmetry is broken here, so the values are approximate."
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -77,7 +77,7 @@ def families(solutions: list[Solution]) -> list[list[Solution]]:
 
 
 def representatives(solutions: list[Solution], chain: Chain) -> list[Solution]:
-    """The member of each family that wins the tie, for one machine's solutions in order of f."""
+    """Of one machine's solutions in order of f, the member of each family that wins the tie."""
     if len(solutions) < 2:
         return solutions
     chosen = []
@@ -118,3 +118,30 @@ def _sorted_twins(chain: Chain, x: Array) -> Array:
                 mine, theirs = x[:, :, side + mode].copy(), x[points, :, side + other]
                 x[:, :, side + mode], x[points, :, side + other] = theirs, mine
     return x
+
+
+class SymmetryCount:
+    """Counts the symmetries of a machine that a state keeps. The count drops where one breaks."""
+
+    def __init__(self, chain: Chain) -> None:
+        bonds, modes = chain.w.shape
+        self._reflects = bonds > 1 and is_mirror_symmetric(chain._replace(w=np.sort(chain.w)))
+        self._ring = bonds == chain.widths.size
+        classes = {tuple(np.flatnonzero(twins(chain, mode))) for mode in range(modes)}
+        self._twins = [list(members) for members in classes if len(members) > 1]
+        self._bonds = bonds
+
+    def __call__(self, x: Array) -> int:
+        if not self._reflects and not self._twins:
+            return 0
+        both = np.abs(overlaps(x, self._bonds))  # (m or m̄, bond, mode)
+        tolerance, count = 1e-5 * both.max(), 0
+        if self._reflects:
+            plain = np.sort(both)
+            images = [plain[::-1, ::-1], *([plain[::-1], plain[:, ::-1]] if self._ring else [])]
+            count += sum(np.abs(image - plain).max() <= tolerance for image in images)
+        for members in self._twins:
+            columns = both[..., members].reshape(-1, len(members))
+            ordered = columns[:, columns.sum(axis=0).argsort()]
+            count += (np.abs(np.diff(ordered)).max(axis=0) <= tolerance).sum()
+        return int(count)

@@ -1,0 +1,56 @@
+"""`phasediag boundary`."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from phasediag.cli.console import working
+from phasediag.cli.options import Json, Nodes, Quadrature, Workers, takes_machine, typed_window
+from phasediag.cli.text import APPROXIMATE, machine_line
+from phasediag.files import stamp, to_json
+from phasediag.model.axes import windows
+from phasediag.model.machine import Machine
+
+FORMAT_VERSION = 1
+
+
+@takes_machine
+def command(
+    machine: Machine,
+    axis: Annotated[str, typer.Argument(metavar="AXIS=LOW:HIGH[:log]", help="Such as w=0:3.")],
+    json: Json = False,
+    quadrature: Quadrature = "auto",
+    nodes: Nodes = None,
+    workers: Workers = None,
+) -> None:
+    """List the transitions along one axis.
+
+    \b
+    Examples:
+      phasediag boundary w=0:3 -T 0.5
+      phasediag boundary bias=0:1 --law binary --sigma 0.2 -T 0.3 --json
+      phasediag boundary kappa=0.01:100:log --w 1.08 -T 0.4
+    """
+    [along] = windows(machine, typed_window(axis))
+    from phasediag.continuation.boundary import boundary
+
+    with working("searching") as progress:
+        found = boundary(
+            machine, along, quadrature=quadrature, nodes=nodes, workers=workers, progress=progress
+        )
+    if json:
+        result = {
+            "transitions": list(map(asdict, found)),
+            "axis": along._asdict(),
+            "machine": machine.to_dict(),
+        }
+        print(to_json(result | stamp("boundary", FORMAT_VERSION)))
+        return
+    print(machine_line(machine, [along.name]))
+    for transition in found:
+        order = "first order" if transition.order == 1 else "continuous"
+        note = "" if transition.replica_symmetric else f"  ({APPROXIMATE})"
+        print(f"{transition.kind:7}{order:13}{along.name} = {transition.value:.10g}{note}")
+    if not found:
+        print(f"No transition for {along.name} from {along.low:g} to {along.high:g}.")

@@ -1,0 +1,95 @@
+"""`phasediag diagram`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from phasediag.cli.console import printable, working
+from phasediag.cli.options import Json, Nodes, Quadrature, Workers, takes_machine, typed_window
+from phasediag.cli.text import APPROXIMATE, machine_line
+from phasediag.files import check_output, to_json
+from phasediag.model.axes import windows
+from phasediag.model.machine import Machine
+
+if TYPE_CHECKING:
+    from phasediag.continuation.diagram import Diagram
+
+_AXIS = "AXIS=LOW:HIGH[:log]"
+
+
+@takes_machine
+def command(
+    machine: Machine,
+    x: Annotated[str, typer.Option("--x", metavar=_AXIS, help="The axis across.")] = "w=0:3",
+    y: Annotated[str, typer.Option("--y", metavar=_AXIS, help="The axis up.")] = "T=0:2",
+    outputs: Annotated[
+        list[str] | None,
+        typer.Option(
+            "-o",
+            "--output",
+            metavar="FILE",
+            help="Write .png, .pdf, .svg, .csv or .json; repeat for more. [default: diagram.png]",
+        ),
+    ] = None,
+    spinodals: Annotated[
+        bool, typer.Option("--spinodals", help="Add the limits of metastability.")
+    ] = False,
+    json: Json = False,
+    quadrature: Quadrature = "auto",
+    nodes: Nodes = None,
+    workers: Workers = None,
+) -> None:
+    """Trace the phase diagram over any two parameters, and draw it.
+
+    An axis is sigma, w, rho, kappa, T, bias, bias_std, p (of the sparse law), or one entry: w1,
+    w2, … (a mode), sigma1, … (a bond), width0, … (a layer). The axis w sets the strongest mode and
+    keeps the ratios of the rest.
+
+    \b
+    Examples:
+      phasediag diagram
+      phasediag diagram --depth 2 --rho 0.6 --law laplace --w 1,0.9 -o dbm.pdf -o dbm.json
+      phasediag diagram --x kappa=0.05:20:log --y w=0.5:2.5 -T 0.4
+      phasediag diagram --law binary --sigma 0.2 --x bias=0:0.7 --y T=0:1.2 --spinodals
+    """
+    from phasediag.continuation.storage import SUFFIXES, as_record
+
+    axes = windows(machine, typed_window(x), typed_window(y))
+    paths = [check_output(o, SUFFIXES) for o in outputs or ["diagram.png"]]
+    from phasediag.continuation.assemble import diagram
+
+    with working("tracing") as progress:
+        result = diagram(
+            machine,
+            *axes,
+            spinodals=spinodals,
+            quadrature=quadrature,
+            nodes=nodes,
+            workers=workers,
+            progress=progress,
+        )
+    for path in paths:
+        result.save(path)
+    if json:
+        print(to_json(as_record(result)))
+    else:
+        _summarise(result)
+        print(printable(f"wrote {', '.join(map(str, paths))}"))
+    if not result.complete:
+        raise typer.Exit(1)
+
+
+def _summarise(result: "Diagram") -> None:
+    x, y = result.x_axis.name, result.y_axis.name
+    print(machine_line(result.machine, [x, y]))
+    print(f"lines, as ({x}, {y}):" if result.lines else "No line crosses this window.")
+    for line in result.lines:
+        order = (
+            "" if line.kind == "spinodal" else "first order" if line.order == 1 else "continuous"
+        )
+        ends = " to ".join(f"({line.x[i]:.6g}, {line.y[i]:.6g})" for i in (0, -1))
+        note = "" if line.replica_symmetric else f"  ({APPROXIMATE})"
+        print(f"  {line.kind:9}{order:13}{ends}{note}")
+    for point in result.points:
+        digits = 4 if point.kind in ("critical", "tricritical") else 8
+        print(f"{point.kind} point: {x} = {point.x:.{digits}g}, {y} = {point.y:.{digits}g}")

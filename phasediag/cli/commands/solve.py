@@ -1,0 +1,52 @@
+"""`phasediag solve`."""
+
+from typing import Annotated
+
+import typer
+
+from phasediag.cli.console import working
+from phasediag.cli.options import Json, Nodes, Quadrature, takes_machine
+from phasediag.cli.text import machine_line, state_lines
+from phasediag.files import stamp, to_json
+from phasediag.model.machine import Machine
+
+FORMAT_VERSION = 1
+
+
+@takes_machine
+def command(
+    machine: Machine,
+    every: Annotated[
+        bool, typer.Option("--all", help="List every locally stable state found.")
+    ] = False,
+    json: Json = False,
+    quadrature: Quadrature = "auto",
+    nodes: Nodes = None,
+) -> None:
+    """Solve one machine for its equilibrium.
+
+    \b
+    Examples:
+      phasediag solve --w 1.5 -T 0.5
+      phasediag solve --law laplace --w 2,1.9 --sigma 0.5 -T 0.8 --json
+      phasediag solve --law binary --w 1,1,1 --sigma 0 -T 0.4 --all
+      phasediag solve --widths 784,700,700 --rho 0.5 --w 2
+    """
+    from phasediag.saddle.solve import solve, stable_states
+
+    with working("solving"):
+        if every:
+            states = stable_states(machine, quadrature=quadrature, nodes=nodes)
+        else:
+            states = [solve(machine, quadrature=quadrature, nodes=nodes)]
+    if json:
+        records = [state.to_dict() for state in states]
+        result = {"machine": machine.to_dict(), "states": records} if every else records[0]
+        print(to_json(result | stamp("states" if every else "state", FORMAT_VERSION)))
+        return
+    print(machine_line(machine))
+    for number, state in enumerate(states, start=1):
+        if every:
+            role = "equilibrium" if number == 1 else "metastable"
+            print(f"\nstate {number} of {len(states)}: {role}")
+        print(state_lines(state))

@@ -1,0 +1,1 @@
+"""Exact phase boundaries: the conditions that define them, their tracing, and the diagram."""

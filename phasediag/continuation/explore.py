@@ -1,0 +1,86 @@
+"""Find every line of a window, with none known in advance.
+
+Lines are seeded where neighbours of a coarse grid differ, and on a small circle around each point
+where a line stops. The circles find the lines that leave a junction, however thin the slivers
+between them.
+"""
+
+import cmath
+from collections.abc import Iterable
+from itertools import pairwise
+
+import numpy as np
+
+from phasediag.arrays import Array
+from phasediag.continuation.conditions import Condition
+from phasediag.continuation.crossings import crossings
+from phasediag.continuation.geometry import as_line
+from phasediag.continuation.strands import Strand, new_strand
+from phasediag.continuation.tracer import NEAR_EDGE, clamp
+from phasediag.continuation.window import Spot, Window
+
+GRID_JUMP, CIRCLE_JUMP = 0.08, 0.02
+RADIUS = 2e-3
+TOGETHER = 5e-5
+"""Ends of lines that are closer than this belong to one junction."""
+MOST_LINES = 500
+
+
+class Explorer:
+    """Collects the `strands` of a window."""
+
+    def __init__(self, window: Window) -> None:
+        self.window = window
+        self.strands: list[Strand[Condition]] = []
+        self._sides: list[set[object]] = []
+        self._circles: list[tuple[complex, float]] = []
+
+    @property
+    def full(self) -> bool:
+        """Whether the limit on the number of lines has been reached."""
+        return len(self.strands) >= MOST_LINES
+
+    def between(self, a: Spot, b: Spot, jump: float = GRID_JUMP) -> None:
+        """Trace each new line that passes between two equilibria."""
+        for condition, seed, sides in crossings(self.window, a, b, jump, self._crossed):
+            alike = [strand for strand in self.strands if type(strand.curve) is type(condition)]
+            if not self.full and (strand := new_strand(condition, seed, alike)):
+                self.strands.append(strand)
+                self._sides.append({spot.label for spot in sides})
+
+    def around_junctions(self) -> None:
+        """Probe a circle around each junction, those that this reveals included."""
+        while not self.full and (circle := self._next_circle()):
+            self._circles.append(circle)
+            ring = list(self._on_circle(*circle))
+            for a, b in pairwise(ring + ring[:1]):
+                self.between(a, b, CIRCLE_JUMP)
+
+    def _crossed(self, a: Spot, b: Spot) -> bool:
+        """Whether a known line accounts for the difference between two spots."""
+        labels = {a.label, b.label}
+        lines = [s for s, sides in zip(self.strands, self._sides, strict=True) if sides == labels]
+        if not lines or abs(a.u - b.u) < TOGETHER:
+            return False
+        segment = as_line(np.array([a.u, b.u]))
+        return any(strand.geometry.intersects(segment) for strand in lines)
+
+    def _next_circle(self) -> tuple[complex, float] | None:
+        """A centre and radius not yet probed. A circle leaves out the neighbouring junctions."""
+        stops = np.array(
+            [s.points[i] for s in self.strands for i in (0, -1) if s.ends[i] in ("stop", "failure")]
+        )
+        for centre in stops.tolist():
+            gaps = abs(stops - centre)
+            radius = 0.45 * gaps[gaps > TOGETHER].min(initial=RADIUS / 0.45)
+            if not any(abs(centre - c) < 0.5 * radius and r < 2 * radius for c, r in self._circles):
+                return centre, radius
+        return None
+
+    def _on_circle(self, centre: complex, radius: float) -> Iterable[Spot]:
+        hints: list[Array] = []
+        for k in range(8):
+            u = clamp(centre + cmath.rect(radius, (k + 0.37) * cmath.pi / 4), NEAR_EDGE)
+            if spot := self.window.equilibrium(u, hints):
+                hints = [spot.x]
+                yield spot

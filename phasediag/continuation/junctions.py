@@ -1,0 +1,137 @@
+"""Join traced lines at their junctions, and say what kind of point each junction is."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from phasediag.continuation.conditions import Condition
+from phasediag.continuation.explore import TOGETHER
+from phasediag.continuation.geometry import Points, middle_vertex
+from phasediag.continuation.strands import Strand, segment_through
+from phasediag.continuation.tracer import Sample
+
+LOOSE = 1e-3
+"""A line can stall this far short of a junction, where it runs in tangent to another."""
+MERGING = 0.05
+"""The two states of a first-order line that stops are merging if they are this close."""
+
+
+@dataclass(eq=False)
+class Piece:
+    """A line between two junctions, or the window's edges."""
+
+    condition: Condition
+    samples: list[Sample]
+    ends: list[str]
+
+    @property
+    def points(self) -> Points:
+        return np.array([sample.u for sample in self.samples])
+
+    @property
+    def kind(self) -> str:
+        if len(self.samples) < 3:
+            chord = self.samples[1].u - self.samples[0].u
+            return self.condition.kind(self.samples[0], 1j * chord / abs(chord))
+        i = middle_vertex(self.points)
+        chord = self.samples[i + 1].u - self.samples[i - 1].u
+        return self.condition.kind(self.samples[i], 1j * chord / abs(chord))
+
+    def merges_at(self, end: int) -> bool:
+        """Whether it is a first-order line whose jump vanishes at this end, 0 or −1."""
+        spots = self.samples[end].detail
+        return len(spots) == 2 and spots[0].distance(spots[1]) < MERGING
+
+    def end_at(self, end: int, u: complex) -> None:
+        """Move one end onto a junction."""
+        self.samples[end] = self.samples[end]._replace(u=u)
+        self.ends[end] = "junction"
+
+
+@dataclass(eq=False)
+class Junction:
+    """A point where lines stop, with each line's end: 0 or −1."""
+
+    u: complex
+    arms: list[tuple[Piece, int]] = field(default_factory=list)
+
+    def kind(self, kinds: dict[Piece, str]) -> str | None:
+        """What is marked here: nothing at a kink."""
+        lines = [(piece, end) for piece, end in self.arms if kinds[piece] != "AT"]
+        merging = any(piece.merges_at(end) for piece, end in lines)
+        if len(lines) >= 3:
+            phases = {phase for piece, _ in lines for phase in kinds[piece].split("/")}
+            return "triple" if len(lines) == 3 or len(phases) >= 3 else "multicritical"
+        if merging and len(lines) == 1:
+            return "critical"
+        if merging and {piece.condition.order for piece, _ in lines} == {1, 2}:
+            return "tricritical"
+        if len(self.arms) == 1:
+            return "unconverged"
+        return "AT junction" if 0 < len(lines) < len(self.arms) else None
+
+
+def join(strands: list[Strand[Condition]]) -> tuple[list[Piece], list[Junction]]:
+    """Lines that share their end points exactly, and the junctions at which they do."""
+    pieces = [Piece(s.curve, list(s.samples), list(s.ends)) for s in strands]
+    junctions = _cluster(pieces)
+    for junction in junctions[::-1]:
+        if len(junction.arms) == 1 and (host := _host(junction, junctions)):
+            host.arms += junction.arms
+            junctions.remove(junction)
+    for junction in junctions:
+        for piece, end in junction.arms:
+            piece.end_at(end, junction.u)
+    for junction in junctions:
+        pieces += _split_through_lines(junction, pieces, junctions)
+    for junction in junctions:
+        [(piece, end), *others] = junction.arms
+        if not others and not piece.merges_at(end):
+            piece.ends[end] = "failure"
+    return pieces, junctions
+
+
+def _cluster(pieces: list[Piece]) -> list[Junction]:
+    """Each junction takes its place from the line that locates it best."""
+    junctions: list[Junction] = []
+    for piece in sorted(pieces, key=lambda piece: piece.condition.rank):
+        for end in (0, -1):
+            if piece.ends[end] in ("stop", "failure"):
+                u = piece.samples[end].u
+                home = min(junctions, key=lambda junction: abs(junction.u - u), default=None)
+                if home is None or abs(home.u - u) > TOGETHER:
+                    junctions.append(home := Junction(u))
+                home.arms.append((piece, end))
+    return junctions
+
+
+def _host(lone: Junction, junctions: list[Junction]) -> Junction | None:
+    """The junction that a lone end stalled short of."""
+    [(piece, _)] = lone.arms
+    others = [j for j in junctions if all(arm is not piece for arm, _ in j.arms)]
+    host = min(others, key=lambda junction: abs(junction.u - lone.u), default=None)
+    return host if host is not None and abs(host.u - lone.u) < LOOSE else None
+
+
+def _split_through_lines(
+    junction: Junction, pieces: list[Piece], junctions: list[Junction]
+) -> list[Piece]:
+    """Cut each line that runs through a junction without noticing it. Return the new halves."""
+    halves = []
+    for piece in pieces:
+        points = piece.points
+        if abs(points[[0, -1]] - junction.u).min() < TOGETHER:
+            continue
+        segment = segment_through(piece.condition, piece.samples, points, junction.u, 1e-6)
+        if segment is None:
+            continue
+        cut = piece.samples[segment]._replace(u=junction.u)
+        half = Piece(
+            piece.condition, [cut, *piece.samples[segment + 1 :]], ["junction", piece.ends[1]]
+        )
+        piece.samples, piece.ends[1] = [*piece.samples[: segment + 1], cut], "junction"
+        for other in junctions:
+            other.arms = [(half, -1) if arm == (piece, -1) else arm for arm in other.arms]
+        junction.arms += [(piece, -1), (half, 0)]
+        halves.append(half)
+    return halves

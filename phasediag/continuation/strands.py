@@ -1,0 +1,51 @@
+"""Traced lines, before they are joined into a diagram."""
+
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from phasediag.continuation.geometry import Points, as_line, middle_vertex, nearest
+from phasediag.continuation.tracer import SAG, Curve, Path, Sample, correct, gradient, trace
+
+Kind = TypeVar("Kind", bound=Curve)
+
+
+class Strand(Generic[Kind]):
+    """A curve and its traced path. `points` are its vertices in the unit square."""
+
+    def __init__(self, curve: Kind, path: Path) -> None:
+        self.curve, self.samples, self.ends = curve, path.samples, path.ends
+        self.points: Points = np.array([sample.u for sample in path.samples])
+        self.geometry = as_line(self.points)
+
+    def passes_through(self, u: complex) -> bool:
+        """Whether u lies on this line, and not just on one nearby."""
+        return segment_through(self.curve, self.samples, self.points, u, 1e-7) is not None
+
+
+def new_strand(curve: Kind, seed: Sample, alike: list[Strand[Kind]]) -> Strand[Kind] | None:
+    """Trace the curve through a seed, unless it is one of `alike` or has no extent."""
+    if any(strand.passes_through(seed.u) for strand in alike):
+        return None
+    rise = gradient(curve, seed)
+    if not rise:
+        return None
+    strand = Strand(curve, trace(curve, seed, rise))
+    if len(strand.points) < 3:
+        return None
+    middle = complex(strand.points[middle_vertex(strand.points)])
+    return None if any(other.passes_through(middle) for other in alike) else strand
+
+
+def segment_through(
+    curve: Curve, samples: list[Sample], points: Points, u: complex, tolerance: float
+) -> int | None:
+    """The segment of a traced curve along which the true curve passes within `tolerance` of u."""
+    segment, fraction, distance = nearest(points, u)
+    if distance > 3 * SAG:
+        return None
+    a, b = samples[segment : segment + 2]
+    guess = a.unknowns + fraction * (b.unknowns - a.unknowns)
+    root = correct(curve, u, 1j * (b.u - a.u) / abs(b.u - a.u), guess, 5 * SAG)
+    missed = distance if root is None else abs(root.sample.u - u)
+    return segment if missed < tolerance else None

@@ -1,0 +1,223 @@
+"""Follow a curve g(u) = 0 through the unit square by pseudo-arclength continuation.
+
+This module knows no physics. A point of the square is the complex number u = x + iy. Evaluating
+g may need hidden unknowns, which the tracer extrapolates along the curve and hands back as a guess.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from phasediag.arrays import Array
+
+SAG = 4e-5
+"""How far the curve may bow away from the chord between two vertices."""
+PRECISION = 1e-12
+"""The corrector stops within this of the curve or, where round-off prevents that, within NOISY."""
+NOISY = 1e-9
+FIRST_STEP, LONGEST_STEP, SHORTEST_STEP = 1e-3, 0.04, 1e-10
+ON_EDGE, NEAR_EDGE = 1e-9, 1e-6
+MOST_TRIES = 4000
+
+
+class Sample(NamedTuple):
+    """One evaluation of g."""
+
+    u: complex
+    value: float
+    unknowns: Array
+    detail: Any
+
+
+class Curve(Protocol):
+    """What the tracer follows."""
+
+    def evaluate(self, u: complex, guess: Array) -> Sample | None:
+        """g at u, or None where it does not exist."""
+
+    def admits(self, sample: Sample, normal: complex) -> bool:
+        """Whether a zero of g belongs to the curve. Where it ceases to, the curve ends."""
+
+
+class Root(NamedTuple):
+    """A zero of g, and g's slope along the direction in which it was sought."""
+
+    sample: Sample
+    slope: float
+
+
+@dataclass
+class Path:
+    """A traced curve, and why each end is one: "window", "stop", "loop" or "failure"."""
+
+    samples: list[Sample]
+    ends: tuple[str, str]
+
+
+def correct(
+    curve: Curve, origin: complex, direction: complex, guess: Array, reach: float, slope: float = 0
+) -> Root | None:
+    """The zero of g on the line origin + s·direction with |s| ≤ reach, by the secant method."""
+    s, sample = 0.0, _evaluate(curve, origin, guess)
+    if sample is not None and not slope:
+        slope = _slope(curve, sample, direction, min(1e-7, 0.1 * reach))
+    for attempt in range(12):
+        if sample is None or not slope:
+            return None
+        move = -sample.value / slope
+        if abs(move) < (PRECISION if attempt < 6 else NOISY):
+            return Root(sample, slope)
+        if not abs(s + move) <= reach:
+            return None
+        s += move
+        last, sample = sample, _evaluate(curve, origin + s * direction, sample.unknowns)
+        if sample is not None and (secant := (sample.value - last.value) / move):
+            slope = secant if abs(move) > NOISY or 0.1 < secant / slope < 10 else slope
+    return None
+
+
+def gradient(curve: Curve, sample: Sample) -> complex:
+    """∂g/∂x + i ∂g/∂y, or 0 if g has no neighbourhood here."""
+    return complex(_slope(curve, sample, 1, 1e-7), _slope(curve, sample, 1j, 1e-7))
+
+
+def trace(curve: Curve, seed: Sample, rise: complex) -> Path:
+    """Follow the curve both ways from a zero at which g has the gradient `rise`."""
+    tangent = -1j * rise / abs(rise)
+    ahead, last = _follow(curve, seed, tangent, abs(rise))
+    if last == "loop":
+        return Path(_thinned(ahead), (last, last))
+    behind, first = _follow(curve, seed, -tangent, -abs(rise))
+    return Path(_thinned(behind[:0:-1] + ahead), (first, last))
+
+
+def _follow(curve: Curve, seed: Sample, tangent: complex, slope: float) -> tuple[list[Sample], str]:
+    """Step along until the edge or until no step is admitted: halving then bisects for the end."""
+    samples, step, may_grow, retreats = [seed], FIRST_STEP, True, 0
+    for _ in range(MOST_TRIES):
+        here = samples[-1].u
+        if step < SHORTEST_STEP:
+            if retreats < 3 and _retreat(curve, samples):
+                step, retreats = FIRST_STEP, retreats + 1
+                continue
+            return _onto_edge(samples) if _margin(here) < NEAR_EDGE else (samples, "stop")
+        target, heading, guess = _predict(samples, tangent, step)
+        leaving = _margin(target) < 0
+        if leaving:
+            root = _land(curve, samples[-1], target, guess)
+        else:
+            root = correct(curve, target, 1j * heading, guess, min(SAG, 0.3 * step), slope)
+        sag = math.inf if root is None else _sag(samples, tangent, root.sample.u)
+        if root is None or sag > SAG or not curve.admits(root.sample, 1j * heading):
+            step, may_grow = 0.5 * step, False
+            continue
+        samples.append(root.sample)
+        if leaving or _margin(root.sample.u) < min(ON_EDGE, _margin(here)):
+            return _onto_edge(samples)
+        if len(samples) > 8 and _passes(here, root.sample.u, seed.u):
+            return [*samples[:-1], seed], "loop"
+        miss = abs(root.sample.u - target) + 1e-30
+        growth = min(2.5, 0.9 * math.sqrt(SAG / (sag + 1e-30)), 0.7 * (SAG / miss) ** (1 / 3))
+        step = min(step * (growth if may_grow else 1), LONGEST_STEP)
+        slope, may_grow = root.slope, True
+    return samples, "failure"
+
+
+def _retreat(curve: Curve, samples: list[Sample]) -> bool:
+    """Drop the last vertices if what the curve has learnt since shows that they do not belong."""
+    count = len(samples)
+    while len(samples) > 1:
+        chord = samples[-1].u - samples[-2].u
+        if curve.admits(samples[-1], 1j * chord / abs(chord)):
+            break
+        samples.pop()
+    return len(samples) < count
+
+
+def _predict(
+    samples: list[Sample], tangent: complex, step: float
+) -> tuple[complex, complex, Array]:
+    """The next point, direction and unknowns, by extrapolation in arclength."""
+    c = samples[-1]
+    if len(samples) == 1:
+        return c.u + step * tangent, tangent, c.unknowns
+    b = samples[-2]
+    near = abs(c.u - b.u)
+    chord, bend = (c.u - b.u) / near, 0j
+    if len(samples) > 2:
+        far = abs(b.u - samples[-3].u)
+        bend = (chord - (b.u - samples[-3].u) / far) / (near + far)
+    heading = chord + bend * (2 * step + near)
+    guess = c.unknowns + (c.unknowns - b.unknowns) * min(step / near, 3)
+    return c.u + step * (chord + bend * (step + near)), heading / abs(heading), guess
+
+
+def _sag(samples: list[Sample], tangent: complex, u: complex) -> float:
+    """How far a circle through the last points bows away from the new chord."""
+    back = samples[-1].u - samples[-2].u if len(samples) > 1 else 1e-30 * tangent
+    chord = u - samples[-1].u
+    turned = chord * back.conjugate() / abs(back)
+    if turned.real <= 0:
+        return math.inf
+    return abs(turned.imag) * abs(chord) / (4 * (abs(chord) + abs(back)))
+
+
+def _land(curve: Curve, last: Sample, target: complex, guess: Array) -> Root | None:
+    """The zero on the edge that the step to `target` crosses."""
+    step = target - last.u
+    fx, fy = (
+        (min(max(end, 0), 1) - start) / (end - start) if not 0 <= end <= 1 else math.inf
+        for start, end in ((last.u.real, target.real), (last.u.imag, target.imag))
+    )
+    fraction = min(fx, fy)
+    u = clamp(last.u + fraction * step)
+    u = complex(round(u.real), u.imag) if fx <= fy else complex(u.real, round(u.imag))
+    guess = last.unknowns + fraction * (guess - last.unknowns)
+    return correct(curve, u, 1j if fx <= fy else 1, guess, fraction * abs(step))
+
+
+def _onto_edge(samples: list[Sample]) -> tuple[list[Sample], str]:
+    """End the curve on the edges that its last vertex all but touches."""
+    u = samples[-1].u
+    close = max(2 * _margin(u), 10 * ON_EDGE)
+    x, y = (round(v) if abs(v - round(v)) <= close else v for v in (u.real, u.imag))
+    return [*samples, samples[-1]._replace(u=complex(x, y))], "window"
+
+
+def _evaluate(curve: Curve, u: complex, guess: Array) -> Sample | None:
+    return curve.evaluate(u, guess) if _margin(u) >= 0 else None
+
+
+def _slope(curve: Curve, sample: Sample, direction: complex, step: float) -> float:
+    """A one-sided difference, on a side where g exists, over a step short enough to be linear."""
+    for h in (step, -step, 0.01 * step, -0.01 * step):
+        other = _evaluate(curve, sample.u + h * direction, sample.unknowns)
+        if other is not None and np.abs(other.unknowns - sample.unknowns).max() < 0.01:
+            return (other.value - sample.value) / h
+    return 0.0
+
+
+def _margin(u: complex) -> float:
+    """The distance to the nearest edge: negative outside the square."""
+    return min(u.real, u.imag, 1 - u.real, 1 - u.imag)
+
+
+def clamp(u: complex, margin: float = 0.0) -> complex:
+    """The nearest point that is at least `margin` inside the square."""
+    return complex(*(min(max(v, margin), 1 - margin) for v in (u.real, u.imag)))
+
+
+def _passes(a: complex, b: complex, u: complex) -> bool:
+    along = (u - a) / (b - a)
+    return 0 < along.real <= 1 and abs(along.imag * (b - a)) < min(2 * SAG, 0.1 * abs(b - a))
+
+
+def _thinned(samples: list[Sample]) -> list[Sample]:
+    """Drop the vertices that bisection piled up at the ends."""
+    kept = [samples[0]]
+    for sample in samples[1:-1]:
+        if min(abs(sample.u - kept[-1].u), abs(sample.u - samples[-1].u)) > SAG:
+            kept.append(sample)
+    return [*kept, samples[-1]]

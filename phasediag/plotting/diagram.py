@@ -1,0 +1,177 @@
+"""The picture of a phase diagram."""
+
+from typing import Any
+
+import numpy as np
+import shapely
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch, PathPatch
+from matplotlib.path import Path
+from matplotlib.transforms import ScaledTranslation
+
+from phasediag.continuation.diagram import Diagram, Line, Region, outline
+from phasediag.continuation.geometry import innermost
+from phasediag.errors import InputError
+from phasediag.model.phases import PHASE_NAMES
+from phasediag.plotting.labels import axis_label, fixed_parameters
+from phasediag.plotting.style import COLOURS, HATCH, HATCH_LABEL, PHASE_COLOURS, SMALL
+
+SIZE = (5.2, 5.0)
+
+_LINES: dict[str, dict[str, Any]] = {
+    "continuous": {"linewidth": 1.2},
+    "first order": {"linewidth": 3.0, "solid_capstyle": "butt"},
+    "AT line": {"linewidth": 1.2, "linestyle": (0, (4, 2))},
+    "spinodal": {"linewidth": 1.1, "linestyle": (0, (1, 1.5))},
+}
+_POINTS: dict[str, dict[str, Any]] = {
+    "triple": {"marker": "o"},
+    "multicritical": {"marker": "s"},
+    "tricritical": {"marker": "^", "markerfacecolor": "white", "markersize": 7},
+    "critical": {"marker": "o", "markerfacecolor": "white"},
+    "unconverged": {"marker": "x", "markeredgecolor": "red"},
+}
+_LABELLED = 0.035  # The least radius of a region that has room for its name.
+_GID = "phasediag-window"
+
+
+def plot_diagram(
+    diagram: Diagram,
+    ax: Axes | None,
+    colour: str | None,
+    label: str | None,
+    caption: bool,
+    legend: bool,
+) -> Axes:
+    """See `Diagram.plot`."""
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.subplots(figsize=SIZE, layout="constrained")[1]
+    earlier = _frame(diagram, ax)
+    filled = not earlier and colour is None and label is None
+    colour = colour or ("black" if filled else COLOURS[earlier % len(COLOURS)])
+    if filled:
+        _fill(diagram, ax)
+    _draw_lines(diagram, ax, colour)
+    if label is not None:
+        ax.add_line(Line2D([], [], color=colour, label=label))
+    if caption:
+        axes = (diagram.x_axis.name, diagram.y_axis.name)
+        _caption(ax, fixed_parameters(diagram.machine, axes), earlier)
+    if legend:
+        _legend(ax)
+    return ax
+
+
+def _frame(diagram: Diagram, ax: Axes) -> int:
+    """Set up the axes, wide enough for every diagram on them. Return how many came before."""
+    x, y = diagram.x_axis, diagram.y_axis
+    marker = f"{_GID} {x.name} {y.name}"
+    others = [line for line in ax.lines if str(line.get_gid()).startswith(_GID)]
+    if any(line.get_gid() != marker for line in others):
+        raise InputError("this ax holds a diagram over other axes. Draw on a new one.")
+    others.append(ax.add_line(Line2D([x.low, x.high], [y.low, y.high], visible=False, gid=marker)))
+    corners = np.vstack([line.get_xydata() for line in others])
+    ax.set(
+        xscale="log" if x.log else "linear",
+        yscale="log" if y.log else "linear",
+        xlim=(corners[:, 0].min(), corners[:, 0].max()),
+        ylim=(corners[:, 1].min(), corners[:, 1].max()),
+        xlabel=axis_label(diagram.machine, x.name, (x.name, y.name)),
+        ylabel=axis_label(diagram.machine, y.name, (x.name, y.name)),
+    )
+    return len(others) - 1
+
+
+def _fill(diagram: Diagram, ax: Axes) -> None:
+    for region in diagram.regions:
+        polygon = shapely.orient_polygons(outline(region, diagram.x_axis, diagram.y_axis))
+        rings = [np.array(ring.coords).T for ring in (polygon.exterior, *polygon.interiors)]
+        paths = [
+            Path(np.column_stack([diagram.x_axis.value(u), diagram.y_axis.value(v)]), closed=True)
+            for u, v in rings
+        ]
+        centre, radius = innermost(polygon)
+        patch = PathPatch(Path.make_compound_path(*paths), linewidth=0, **_look(region))
+        patch.set_gid(region.phase or "unconverged" if radius > 2e-4 else None)
+        ax.add_artist(patch)
+        if radius > _LABELLED:
+            ax.text(
+                diagram.x_axis.value(centre.real),
+                diagram.y_axis.value(centre.imag),
+                region.phase or "?",
+                fontsize=12 if radius > 1.6 * _LABELLED else SMALL + 1,
+                ha="center",
+                va="center",
+                bbox={"facecolor": patch.get_facecolor(), "linewidth": 0, "pad": 1.5},
+            )
+
+
+def _look(region: Region) -> dict[str, Any]:
+    if region.phase is None:
+        return {"facecolor": "white"}
+    return {"facecolor": PHASE_COLOURS[region.phase], **({} if region.replica_symmetric else HATCH)}
+
+
+def _draw_lines(diagram: Diagram, ax: Axes, colour: str) -> None:
+    for line in diagram.lines:
+        ax.plot(line.x, line.y, color=colour, gid=_style(line), **_LINES[_style(line)])
+    for point in diagram.points:
+        if point.kind in _POINTS:
+            look = _point_look(point.kind)
+            ax.plot(point.x, point.y, color=colour, gid=point.kind, clip_on=False, zorder=4, **look)
+
+
+def _style(line: Line) -> str:
+    special = {"AT": "AT line", "spinodal": "spinodal"}
+    return special.get(line.kind, "first order" if line.order == 1 else "continuous")
+
+
+def _point_look(kind: str) -> dict[str, Any]:
+    return {"linestyle": "", "markersize": 5.5, **_POINTS[kind]}
+
+
+def _caption(ax: Axes, text: str, earlier: int) -> None:
+    """State the fixed parameters. Diagrams on one ax keep those that they have in common."""
+    if earlier:
+        common = ax.get_title("left").replace(",\n", ", ").split(", ")
+        text = ", ".join(part for part in text.replace(",\n", ", ").split(", ") if part in common)
+    ax.set_title(text, loc="left", fontsize=SMALL + 1)
+
+
+def _legend(ax: Axes) -> None:
+    """Explain every mark on the axes, below them."""
+    drawn = {artist.get_gid() for artist in (*ax.lines, *ax.patches)}
+    keys: list[Artist] = [
+        Patch(
+            facecolor=PHASE_COLOURS[phase], edgecolor="0.5", linewidth=0.4, label=f"{phase}: {name}"
+        )
+        for phase, name in PHASE_NAMES.items()
+        if phase in drawn
+    ]
+    if any(patch.get_hatch() and patch.get_gid() for patch in ax.patches):
+        keys.append(Patch(facecolor="white", linewidth=0.4, label=HATCH_LABEL, **HATCH))
+    keys += [
+        Line2D([], [], color="black", label=k, **look) for k, look in _LINES.items() if k in drawn
+    ]
+    keys += [
+        Line2D([], [], color="black", label=f"{kind} point", **_point_look(kind))
+        for kind in _POINTS
+        if kind in drawn
+    ]
+    keys += ax.get_legend_handles_labels()[0]
+    below = ax.figure.dpi_scale_trans
+    ax.legend(
+        handles=keys,
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        bbox_transform=ax.transAxes + ScaledTranslation(0, -0.45, below),
+        ncols=3 if len(keys) > 4 else 2,
+        fontsize=SMALL,
+        frameon=False,
+        columnspacing=1.0,
+        handletextpad=0.5,
+    )

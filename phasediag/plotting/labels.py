@@ -1,0 +1,99 @@
+"""The words on a picture of an ensemble: its axes, and its fixed parameters."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from phasediag.model.axes import changes
+from phasediag.model.laws import Law
+from phasediag.model.machine import Machine
+from phasediag.plotting.style import symbol
+
+_LINE = 62  # About how many characters fit above a plot.
+
+
+def axis_label(machine: Machine, axis: str, axes: Sequence[str]) -> str:
+    """With σ fixed at 1, energies are in units of σ: the label reads w/σ or T/σ."""
+    in_sigmas = (machine.bond_sigma == 1).all() and not any(a.startswith("sigma") for a in axes)
+    energy = axis.rstrip("0123456789") in ("w", "temperature", "bias", "bias_std")
+    return f"${symbol(axis)}" + (r"/\sigma$" if in_sigmas and energy else "$")
+
+
+def fixed_parameters(machine: Machine, axes: Sequence[str]) -> str:
+    """Every parameter that the axes leave alone, on as few lines as fit."""
+    law = Law.parse(machine.law)
+    depth = r"DBM, $L=\infty$" if machine.periodic else f"DBM, $L={machine.n_bonds}$"
+    parts = ["RBM" if machine.n_bonds == 1 else depth]
+    parts.append(f"{law.family.capitalize() if law.family in _NAMED else law.family} loadings")
+    if law.family == "sparse" and "p" not in axes:
+        parts.append(f"$p={law.p:g}$")
+    parts += _strengths(machine, axes) + _shape(machine, axes)
+    shown = {
+        "sigma": machine.bond_sigma if _entries(machine, "sigma", axes) else machine.sigma,
+        "rho": machine.rho if machine.n_bonds > 1 else None,
+        "temperature": machine.temperature,
+        "bias": machine.bias or None,
+        "bias_std": machine.bias_std or None,
+    }
+    for name, value in shown.items():
+        if value is not None and name not in axes:
+            parts += _stated(symbol(name), value, _entries(machine, name, axes))
+    return _wrapped(parts)
+
+
+_NAMED = ("gaussian", "laplace")
+
+
+def _strengths(machine: Machine, axes: Sequence[str]) -> list[str]:
+    if "w" not in axes:
+        return _stated("w", machine.w, _entries(machine, "w", axes))
+    ratios = changes(machine, "w", 1.0)["w"]
+    return _stated(r"w_\alpha/w", ratios, {}) if ratios.size > 1 else []
+
+
+def _shape(machine: Machine, axes: Sequence[str]) -> list[str]:
+    varied = _entries(machine, "width", axes)
+    if varied or machine.widths is not None:
+        return _stated("N", machine.layer_widths, varied)
+    return [] if machine.periodic or "kappa" in axes else [rf"$\kappa={machine.kappa:g}$"]
+
+
+def _entries(machine: Machine, parameter: str, axes: Sequence[str]) -> dict[int, str]:
+    """The entries of a parameter that are axes, with their symbols."""
+    labels = (a.removeprefix(parameter) for a in axes if a.startswith(parameter))
+    first = 0 if parameter == "width" else 1
+    return {int(n) - first: symbol(parameter + n) for n in labels if n.isdigit()}
+
+
+def _stated(name: str, value: ArrayLike, varied: dict[int, str]) -> list[str]:
+    """`name = value`, with a long list cut short. Nothing, if every entry is an axis."""
+    rows = np.atleast_2d(value)
+    if len(varied) == rows.shape[1]:
+        return []
+    text = ";\\ ".join(
+        _cut(
+            [
+                ",\\,".join(_cut([varied.get(i, f"{v:.4g}") for i, v in enumerate(r)], 6))
+                for r in rows
+            ],
+            3,
+        )
+    )
+    return [f"${name}={text}$" if rows.size == 1 else f"${name}=({text})$"]
+
+
+def _cut(items: list[str], most: int) -> list[str]:
+    return items if len(items) <= most else [*items[: most - 2], r"\ldots", items[-1]]
+
+
+def _wrapped(parts: list[str]) -> str:
+    lines, width = [[parts[0]]], 0
+    for part in parts[1:]:
+        size = len(part) - 4 * part.count("\\") // (1 + ("," in part))
+        width += size + 2
+        if width > _LINE:
+            lines.append([])
+            width = size
+        lines[-1].append(part)
+    return ",\n".join(", ".join(line) for line in lines)
