@@ -8,17 +8,11 @@ from scipy.linalg import eigvalsh_tridiagonal
 from scipy.optimize import linear_sum_assignment
 
 from phasediag.arrays import Array, Indices
-from phasediag.model.laws import SMALLEST_P, Law
 from phasediag.model.machine import MAX_MODES, Machine
 from phasediag.model.network import Network
+from phasediag.trained.law import LAW_MODES
 from phasediag.trained.noise import FEWEST
 from phasediag.trained.spectrum import Spectrum, correlation
-
-LAW_MODES = 4
-"""The leading modes of each bond whose kurtosis chooses the law."""
-
-# N times the variance of the kurtosis of N draws, from the first eight moments of each law.
-_KURTOSIS_VARIANCE = {"gaussian": 24.0, "binary": 0.0, "uniform": 1.32, "laplace": 1188.0}
 
 
 def matching_ensemble(spectra: Sequence[Spectrum], temperature: float, law: str) -> Machine:
@@ -90,51 +84,6 @@ def _growth(w: Array, rho: float) -> float:
     beside it: exactly for one or two bonds, and closely enough to rank the modes for more.
     """
     return float(eigvalsh_tridiagonal(w**2, rho * w[:-1] * w[1:])[-1]) ** 0.5
-
-
-def choose_law(spectra: Sequence[Spectrum]) -> tuple[str, float]:
-    """A law for the loadings, and the kurtosis k of the leading modes that chose it.
-
-    It is the sparse law with p = 1/k, unless every bulk is clean and k is within three standard
-    errors of a named law's.
-    """
-    excess = weight = partners = 0.0
-    for spectrum in spectra:
-        mixed = _mixed(spectrum)[:LAW_MODES]
-        partners = max(partners, mixed.sum(axis=1).max(initial=1) - 1)
-        for side in (spectrum.lower, spectrum.upper):
-            shrinking = side.cosines[:LAW_MODES] ** 4
-            cumulants = (side.cumulants()[:LAW_MODES] * mixed).sum(axis=1)
-            excess += side.live.sum() * shrinking @ cumulants
-            weight += side.live.sum() * shrinking @ shrinking
-    if not weight:
-        return "gaussian", 3.0
-    kurtosis = max(1.0, float(3 + excess / weight))
-    if all(spectrum.bond.clean_bulk for spectrum in spectra):
-        nearest = min(_KURTOSIS_VARIANCE, key=lambda name: abs(Law(name).kurtosis - kurtosis))
-        # The noise in the vectors is Gaussian, and each cumulant with a partner adds its own.
-        variance = max(_KURTOSIS_VARIANCE[nearest], _KURTOSIS_VARIANCE["gaussian"]) + 8 * partners
-        if abs(Law(nearest).kurtosis - kurtosis) < 3 * (variance / weight) ** 0.5:
-            return nearest, kurtosis
-    return sparse_law(kurtosis), kurtosis
-
-
-def sparse_law(kurtosis: float) -> str:
-    """The sparse law of this kurtosis."""
-    return f"sparse:{max(1 / kurtosis, SMALLEST_P):.3g}"
-
-
-def _mixed(spectrum: Spectrum) -> Array:
-    """Which modes are so close in w that the singular vectors mix them, (mode, mode).
-
-    Mixing moves a mode's excess kurtosis into its cumulants with the others, and keeps their sum.
-    Without a clean bulk those cumulants are no sign of mixing, and only the diagonal counts.
-    """
-    bond = spectrum.bond
-    if not bond.clean_bulk or not bond.w.size:
-        return np.eye(len(bond.w))
-    reach = 4 * np.hypot(bond.w, bond.sigma) * np.sqrt(len(bond.w) / min(bond.shape))
-    return 1.0 * (abs(bond.w[:, None] - bond.w) < reach[:, None])
 
 
 def misfits(network: Network, spectra: Sequence[Spectrum]) -> list[str]:

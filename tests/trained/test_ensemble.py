@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 from phasediag import Machine, Network, draw
-from phasediag.trained.ensemble import choose_law, leading_modes, matching_ensemble, misfits
+from phasediag.model.laws import Law
+from phasediag.trained.ensemble import leading_modes, matching_ensemble, misfits
+from phasediag.trained.law import choose_law, mean_size
 from phasediag.trained.spectrum import spectrum
 
 
@@ -20,6 +22,19 @@ def test_another_kurtosis_gives_the_sparse_law():
     law, kurtosis = choose_law(spectra(draw(Machine(w=(4, 2), sigma=0.5, law="sparse:0.08"), 500)))
     assert kurtosis == pytest.approx(12.5, rel=0.2)
     assert float(law.removeprefix("sparse:")) == pytest.approx(1 / kurtosis, rel=0.01)
+
+
+@pytest.mark.parametrize("p", [1 / 1.8, 1 / 3, 1 / 6])
+def test_a_sparse_law_is_told_from_the_named_one_of_its_kurtosis(p):
+    law, _ = choose_law(spectra(draw(Machine(w=(4, 2), sigma=0.5, law=f"sparse:{p}"), 500)))
+    assert Law.parse(law).p == pytest.approx(p, rel=0.15)
+
+
+def test_the_mean_size_of_each_law():
+    exact = {"gaussian": (2 / np.pi) ** 0.5, "uniform": 0.75**0.5, "laplace": 0.5**0.5}
+    for law, size in (exact | {"sparse:0.25": 0.5}).items():
+        found = mean_size(Law.parse(law), np.array([1.0, 0.0]))
+        assert found == pytest.approx([size, exact["gaussian"]], abs=3e-4)
 
 
 def test_modes_are_paired_by_their_correlation_and_not_by_rank():
