@@ -39,7 +39,7 @@ def choose_law(spectra: Sequence[Spectrum]) -> tuple[str, float]:
     if (
         all(spectrum.bond.clean_bulk for spectrum in spectra)
         and abs(named.kurtosis - kurtosis) < 3 * error
-        and not _peaked(spectra, named, Law.parse(sparse_law(kurtosis)))
+        and not _peaked(spectra, named, Law.parse(sparse_law(kurtosis)), partners > 0)
     ):
         return str(named), kurtosis
     return sparse_law(kurtosis), kurtosis
@@ -63,11 +63,11 @@ def _mixed(spectrum: Spectrum) -> Array:
     return 1.0 * (abs(bond.w[:, None] - bond.w) < reach[:, None])
 
 
-def _peaked(spectra: Sequence[Spectrum], named: Law, sparse: Law) -> bool:
+def _peaked(spectra: Sequence[Spectrum], named: Law, sparse: Law, mixing: bool) -> bool:
     """Whether the loadings' mean size is clearly below the named law's, and nearer the sparse's.
 
-    Mixing pulls it towards the Gaussian value, so it must be below that too. One loading's size
-    scatters by about 0.3.
+    Mixing pulls it towards the Gaussian value, so it must then be below that too. One loading's
+    size scatters by about 0.3.
     """
     count, sums = 0, np.zeros(3)
     for side in (side for spectrum in spectra for side in (spectrum.lower, spectrum.upper)):
@@ -76,7 +76,7 @@ def _peaked(spectra: Sequence[Spectrum], named: Law, sparse: Law) -> bool:
         sums[0] += abs(side.vectors[:, :LAW_MODES]).sum() * units**0.5
         sums[1:] += [units * mean_size(law, cosines).sum() for law in (named, sparse)]
     measured, smooth, spiked = sums / count
-    smooth = min(smooth, (2 / np.pi) ** 0.5)
+    smooth = min(smooth, (2 / np.pi) ** 0.5) if mixing else smooth
     return bool(measured < min(smooth - 3 * 0.3 / count**0.5, (smooth + spiked) / 2))
 
 
