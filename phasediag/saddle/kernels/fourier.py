@@ -101,7 +101,7 @@ def _sums(field: Field, loadings: Loadings, grid: Grid) -> Moments:
     clear(field.terms, loadings)
     for j in range(100 * MOST_NODES):
         k, weight = _node(grid, j)
-        if k > grid.end:
+        if not k <= grid.end:
             break
         x = 0.5 * math.pi * field.temperature * k
         decay = math.exp(-x)

@@ -43,6 +43,8 @@ def settle(
     On return, `work` and `system` hold the averages and the Jacobian at x.
     """
     radius, shift, last = LONGEST_STEP, 0.0, math.inf
+    for layer in range(len(x)):
+        x[layer, 0] = min(abs(x[layer, 0]), 1.0)
     for count in range(MOST_STEPS):
         weakest = number(chain, system, x)
         if weakest == 0 and is_unbiased(chain):

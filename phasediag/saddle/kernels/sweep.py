@@ -107,7 +107,6 @@ def _predict(rows: Rows, point: int, heading: int, known: int) -> None:
             last = history[2, layer, i]
             guess = a * last + b * history[3, layer, i] + c * history[4, layer, i]
             history[0, layer, i] = guess if guess * last > 0 else last
-        history[0, layer, 0] = min(history[0, layer, 0], 1.0)
     copy(history[0], history[1])
 
 
