@@ -18,6 +18,7 @@ _HOMES = {
     "State": "saddle.state",
     "solve": "saddle.solve",
     "stable_states": "saddle.solve",
+    "refine": "precise.refine",
     "scan": "saddle.scan",
     "Diagram": "continuation.diagram",
     "diagram": "continuation.assemble",

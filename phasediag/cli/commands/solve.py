@@ -19,6 +19,10 @@ def command(
     every: Annotated[
         bool, typer.Option("--all", help="List every locally stable state found.")
     ] = False,
+    digits: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Refine to N digits with mpmath, by an independent method."),
+    ] = None,
     json: Json = False,
     quadrature: Quadrature = "auto",
     nodes: Nodes = None,
@@ -31,22 +35,30 @@ def command(
       phasediag solve --law laplace --w 2,1.9 --sigma 0.5 -T 0.8 --json
       phasediag solve --law binary --w 1,1,1 --sigma 0 -T 0.4 --all
       phasediag solve --widths 784,700,700 --rho 0.5 --w 2
+      phasediag solve --w 2 -T 0.1 --digits 30
     """
+    from phasediag.precise.refine import checked_digits, refine
     from phasediag.saddle.solve import solve, stable_states
 
-    with working("solving"):
+    if digits is not None:
+        checked_digits(machine, digits)
+    with working("solving") as progress:
         if every:
             states = stable_states(machine, quadrature=quadrature, nodes=nodes)
         else:
             states = [solve(machine, quadrature=quadrature, nodes=nodes)]
-    if json:
         records = [state.to_dict() for state in states]
+        if digits is not None:
+            for state, record in zip(states, records, strict=True):
+                record["precise"] = refine(state, digits, progress=progress).to_dict()
+    if json:
         result = {"machine": machine.to_dict(), "states": records} if every else records[0]
         print(to_json(result | stamp("states" if every else "state", FORMAT_VERSION)))
         return
     print(machine_line(machine))
-    for number, state in enumerate(states, start=1):
+    for number, (state, record) in enumerate(zip(states, records, strict=True), start=1):
         if every:
             role = "equilibrium" if number == 1 else "metastable"
             print(f"\nstate {number} of {len(states)}: {role}")
-        print(state_lines(state))
+        method = {"quadrature": f"real space, {digits} digits"}
+        print(state_lines(state, record["precise"] | method if digits else None))

@@ -1,0 +1,43 @@
+"""Which order parameters of a state are unknowns, and which are exactly 0 by symmetry."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from phasediag.arrays import Mask
+from phasediag.precise.equations import Name, sides
+
+if TYPE_CHECKING:
+    from phasediag.saddle.state import State
+
+UNDERFLOWED = 1e-300
+"""The start of an unknown that has decayed to 0 along the chain."""
+
+
+def unknowns(state: "State") -> dict[Name, float]:
+    """The state's values of the unknowns, in order along the chain."""
+    machine = state.machine
+    present = machine.bond_w > 0
+    condensed = present & ((state.m != 0) | (state.m_bar != 0))
+    condensed = _spread(condensed, present[1:] & present[:-1] & (machine.mode_rho != 0))
+    frozen = (state.q > 0) | bool(machine.bias or machine.bias_std)
+    for layer in range(machine.n_layers):
+        frozen[layer] |= any(condensed[bond].any() for bond, *_ in sides(machine, layer))
+    frozen = _spread(frozen, machine.bond_sigma[: machine.n_layers - 1] > 0)
+
+    values: dict[Name, float] = {}
+    for layer in np.flatnonzero(frozen).tolist():
+        values["q", layer, 0] = state.q[layer]
+        for bond, _, _, own in sides(machine, layer):
+            for mode in np.flatnonzero(condensed[bond]).tolist():
+                values[own, bond, mode] = getattr(state, own)[bond, mode]
+    return {name: float(value) or UNDERFLOWED for name, value in values.items()}
+
+
+def _spread(mask: Mask, tied: Mask) -> Mask:
+    """`mask`, extended both ways along its first axis wherever neighbours are tied."""
+    for i in range(len(tied)):
+        mask[i + 1] |= mask[i] & tied[i]
+    for i in reversed(range(len(tied))):
+        mask[i] |= mask[i + 1] & tied[i]
+    return mask
