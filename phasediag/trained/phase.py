@@ -1,0 +1,75 @@
+"""The phase of a checkpoint's ensemble, and how firm it is."""
+
+import math
+import warnings
+from dataclasses import replace
+
+from phasediag.errors import AccuracyWarning, ConvergenceError
+from phasediag.model.laws import Law
+from phasediag.model.machine import Machine
+from phasediag.saddle.solve import solve
+from phasediag.trained.ensemble import leading_modes
+from phasediag.trained.law import sparse_law
+from phasediag.trained.location import Checkpoint
+from phasediag.trained.placement import nearest_line
+
+
+def with_phase(checkpoint: Checkpoint) -> Checkpoint:
+    """The checkpoint with the phase that its leading modes give."""
+    return _solved(checkpoint, leading_modes(checkpoint.ensemble))
+
+
+def in_detail(checkpoint: Checkpoint, law_was_given: bool) -> Checkpoint:
+    """The checkpoint solved again with all its modes, with its nearest line and any doubts."""
+    ensemble, leading_phase = checkpoint.ensemble, checkpoint.phase
+    if checkpoint.modes_solved < ensemble.n_modes:
+        checkpoint = _solved(checkpoint, ensemble)
+    try:
+        checkpoint = replace(checkpoint, nearest_line=nearest_line(ensemble))
+    except ConvergenceError as error:
+        checkpoint = _failed(checkpoint, "the nearest line", error)
+    doubts = [_too_near(checkpoint), None if law_was_given else _rival_law(checkpoint)]
+    if leading_phase not in (None, checkpoint.phase):
+        doubts.append(f"The leading modes alone, as on the diagram, give {leading_phase}.")
+    return replace(checkpoint, caveats=(*checkpoint.caveats, *filter(None, doubts)))
+
+
+def _solved(checkpoint: Checkpoint, machine: Machine) -> Checkpoint:
+    try:
+        state = solve(machine)
+    except ConvergenceError as error:
+        return _failed(checkpoint, f"the equilibrium of {machine.n_modes} mode(s)", error)
+    return replace(
+        checkpoint,
+        phase=state.phase,
+        replica_symmetric=bool(state.replica_symmetric),
+        modes_solved=machine.n_modes,
+        condensed_modes=tuple(map(int, state.condensed_modes)),
+    )
+
+
+def _failed(checkpoint: Checkpoint, what: str, error: ConvergenceError) -> Checkpoint:
+    step = "" if checkpoint.step is None else f" at step {checkpoint.step}"
+    warnings.warn(f"{what} was not found{step}: {error}", AccuracyWarning, stacklevel=2)
+    return replace(checkpoint, caveats=(*checkpoint.caveats, f"The solver did not find {what}."))
+
+
+def _too_near(checkpoint: Checkpoint) -> str | None:
+    """From draw to draw, w/σ varies by about σ/√N through the noise."""
+    line, (w, temperature) = checkpoint.nearest_line, checkpoint.position
+    units = max(1, min(min(bond.shape) for bond in checkpoint.bonds))
+    if line and line.distance < 2 / math.sqrt(units) + 2 * math.hypot(w, temperature) / units:
+        return f"With {units} units in a layer, that is too near the line to tell the side."
+    return None
+
+
+def _rival_law(checkpoint: Checkpoint) -> str | None:
+    """Where modes are weak or mixed, a named law looks like the sparse one of its kurtosis."""
+    law = Law.parse(checkpoint.ensemble.law)
+    if law.discrete or checkpoint.ensemble.n_modes == 1 or checkpoint.phase not in ("F", "CM"):
+        return None
+    rival = sparse_law(law.kurtosis)
+    phase = _solved(checkpoint, leading_modes(checkpoint.ensemble).replace(law=rival)).phase
+    if phase == checkpoint.phase:
+        return None
+    return f"The law {rival} has the same kurtosis, and gives {phase}. Choose one with --law."
