@@ -8,7 +8,7 @@ import numpy as np
 from phasediag.arrays import Array
 from phasediag.errors import InputError
 from phasediag.model.laws import Law
-from phasediag.model.machine import Machine
+from phasediag.model.machine import Machine, require_machine
 from phasediag.model.network import Network
 from phasediag.model.numbers import whole_number
 from phasediag.resources import require_memory
@@ -49,8 +49,7 @@ def draw(machine: Machine, n_visible: int, seed: int = 0) -> Network:
 
 def unit_counts(machine: Machine, n_visible: int) -> list[int]:
     """The number of units in each layer, when the visible one has `n_visible`."""
-    if not isinstance(machine, Machine):
-        raise InputError(f"{machine!r} is not a Machine. Build one, like Machine(w=1.7).")
+    require_machine(machine)
     n_visible = whole_number("the number of visible units", n_visible, 1, MAX_UNITS)
     ratios = machine.layer_widths / machine.layer_widths[0]
     counts = [round(n_visible * ratio) for ratio in ratios]

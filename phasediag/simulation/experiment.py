@@ -103,9 +103,10 @@ def perform(experiment: Experiment, checkpoint: Callable[[], None] = lambda: Non
 
 def bytes_to_perform(machine: Machine, size: int, sweeps: int, tempering: bool) -> float:
     """An upper bound on the memory of one sample: the weights, the spins and the longest trace."""
+    units = sum(unit_counts(machine, size))
     rows = 6 * observables.SNAPSHOTS + 4 * (LADDERS * MAX_RUNGS if tempering else CHAINS)
     trace = LONGEST * sweeps * CHAINS * (machine.n_bonds * (6 * machine.n_modes + 8) + 16)
-    return bytes_to_draw(machine, size) + 4 * rows * sum(unit_counts(machine, size)) + 8 * trace
+    return bytes_to_draw(machine, size) + 4 * rows * units + 8 * trace
 
 
 def _burnt_in(
@@ -185,7 +186,7 @@ def _averages(network: Network, trace: Trace, time: float, settled: bool) -> Mea
         m=np.abs(trace.overlaps).mean(axis=(0, 1)),
         m_moments=observables.moments(trace.overlaps.mean(axis=2), axis=(0, 1)),
         q_moments=observables.moments(q, axis=0),
-        q_density=np.histogram(q, observables.Q_EDGES, density=True)[0],
+        q_density=observables.q_density(network, q),
         susceptibility=observables.susceptibility(network, trace.spins),
         autocorrelation_time=time,
         sweeps=sweeps,

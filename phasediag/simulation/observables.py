@@ -99,9 +99,19 @@ def replica_overlaps(spins: Sequence[Singles]) -> Array:
     return products[chain[:, None] < chain] / sum(layer.shape[1] for layer in rows)
 
 
+def q_density(network: Network, q: Array) -> Array:
+    """P(q) in the bins `Q_EDGES`. With no bias it is even, whichever signs the chains fell into."""
+    density = np.histogram(q, Q_EDGES, density=True)[0]
+    return density if _biased(network) else (density + density[::-1]) / 2
+
+
+def _biased(network: Network) -> bool:
+    return any(bias.any() for bias in network.biases)
+
+
 def susceptibility(network: Network, spins: Sequence[Singles]) -> float:
     """χ_SG = Σ_ij (⟨s_i s_j⟩ − ⟨s_i⟩⟨s_j⟩)² / N. With no bias ⟨s_i⟩ = 0, and it is N⟨q²⟩."""
-    if any(bias.any() for bias in network.biases):
+    if _biased(network):
         spins = [layer - layer.mean(axis=(0, 1)) for layer in spins]
     return sum(network.widths) * float(np.mean(replica_overlaps(spins) ** 2))
 

@@ -54,7 +54,7 @@ def test_the_seed_decides():
         (Machine(), 5, -1, "seed"),
         (Machine(kappa=0.01), 20, 0, "at least 100"),
         (Machine(), 10**7, 0, "1,490,116.. GiB"),
-        ({"w": 1}, 5, 0, "not a Machine"),
+        ({"w": 1}, 5, 0, "Machine"),
     ],
 )
 def test_bad_requests_are_refused(machine, size, seed, cause):

@@ -1,0 +1,131 @@
+"""Simulations drawn over the theory."""
+
+import math
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from phasediag.plotting.style import COLOURS, SMALL, new_figure, symbol
+
+if TYPE_CHECKING:
+    from phasediag.verification.results import Crossing, Verification, VerificationAlong
+
+_COLUMNS = 3
+_MOST_OBSERVABLES = 8
+_MARKERS = "os^Dv"
+_QUANTITIES = {
+    "binder_m": "Binder cumulant of $m$",
+    "binder_q": "Binder cumulant of $q$",
+    "susceptibility": r"$\ln(\chi_\mathrm{SG}\,/\,N^{1/3})$",
+}
+
+
+def point_figure(result: "Verification") -> Figure:
+    """A panel per observable, against 1/N, and one of P(q)."""
+    names = _shown(result.observables)
+    figure, panels = _panels(len(names) + 1, f"{result.phase} phase: {result.verdict}")
+    for ax, name in zip(panels, names, strict=False):
+        x = result.observables[name]
+        inverse = 1 / np.array(x.sizes)
+        ends = np.array([0, inverse.max()])
+        ax.axhline(x.theory, color="black", label="theory")
+        ax.plot(ends, x.extrapolated + x.slope * ends, color=COLOURS[0], ls="--", lw=1)
+        ax.errorbar(inverse, x.values, x.errors, fmt="o", color=COLOURS[0], label="simulated")
+        ax.errorbar(0, x.extrapolated, x.error, fmt="s", color=COLOURS[1], label="extrapolated")
+        ax.set(xlabel="$1/N$", ylabel=_label(name))
+        ax.xaxis.set_major_locator(MaxNLocator(3))
+    panels[0].legend(fontsize=SMALL)
+    for index, summary in enumerate(result.per_size):
+        colour = _colour(index, len(result.per_size))
+        label = f"$N$ = {summary.size:,}"
+        panels[-1].step(summary.q, summary.q_density, where="mid", color=colour, label=label)
+    panels[-1].set(xlabel="$q$", ylabel="$P(q)$")
+    panels[-1].legend(fontsize=SMALL)
+    return figure
+
+
+def along_figure(result: "VerificationAlong") -> Figure:
+    """A panel per observable, along the axis, and one for each crossing."""
+    names = _shown(result.curves)
+    figure, panels = _panels(len(names) + len(result.crossings), result.verdict)
+    for ax, name in zip(panels, names, strict=False):
+        own = [point.observables[name] for point in result.points]
+        ax.plot(result.curve_values, result.curves[name], color="black", label="theory")
+        _sizes(ax, result, np.array([x.values for x in own]), np.array([x.errors for x in own]))
+        ax.set_ylabel(_label(name))
+    panels[0].legend(fontsize=SMALL)
+    for ax, crossing in zip(panels[len(names) :], result.crossings, strict=True):
+        plot_crossing(ax, result, crossing)
+    return figure
+
+
+def plot_crossing(ax: Axes, result: "VerificationAlong", crossing: "Crossing") -> Axes:
+    """Each size's curve, their crossing with its error, and the theory's line."""
+    _sizes(ax, result, crossing.curves, crossing.curve_errors, line="-")
+    marks: list = [
+        ax.axvline(crossing.theory, color="black", label=f"theory {crossing.theory:.4g}")
+    ]
+    if crossing.value is not None and crossing.error is not None:
+        label = f"crossing {crossing.value:.4g} ± {crossing.error:.2g}"
+        label += "" if crossing.equilibrated else "\n(not equilibrated)"
+        low, high = crossing.value - crossing.error, crossing.value + crossing.error
+        marks.append(ax.axvspan(low, high, color=COLOURS[1], alpha=0.35, lw=0, label=label))
+    ax.set_ylabel(_QUANTITIES[crossing.quantity])
+    title = crossing.kind + (": no clear crossing" if crossing.value is None else "")
+    ax.legend(handles=[*ax.containers, *marks], title=title, fontsize=SMALL, title_fontsize=SMALL)
+    return ax
+
+
+def _sizes(
+    ax: Axes, result: "VerificationAlong", values: np.ndarray, errors: np.ndarray, line: str = ""
+) -> None:
+    sizes = result.plan.sizes
+    for index, size in enumerate(sizes):
+        ax.errorbar(
+            result.values,
+            values[:, index],
+            errors[:, index],
+            fmt=_MARKERS[index % len(_MARKERS)] + line,
+            color=_colour(index, len(sizes)),
+            markersize=3.5,
+            lw=1,
+            label=f"$N$ = {size:,}",
+        )
+    grid = result.values
+    if len(grid) > 2 and grid[0] > 0 and np.allclose(grid[1:] / grid[:-1], grid[1] / grid[0]):
+        ax.set_xscale("log")
+    ax.set_xlabel(f"${symbol(result.axis)}$")
+
+
+def _panels(count: int, title: str) -> tuple[Figure, list[Axes]]:
+    rows = math.ceil(count / _COLUMNS)
+    figure = new_figure(3.4 * _COLUMNS, 2.8 * rows + 0.3)
+    figure.suptitle(f"Theory against simulation, {title}")
+    return figure, [figure.add_subplot(rows, _COLUMNS, index + 1) for index in range(count)]
+
+
+def _shown(names: Iterable[str]) -> list[str]:
+    """All observables if they fit on a page, else those of the first two bonds and their layers."""
+    names = list(names)
+    if len(names) <= _MOST_OBSERVABLES:
+        return names
+    return [name for name in names if name == "energy" or int(name.rpartition("_")[2]) <= 2]
+
+
+def _label(name: str) -> str:
+    stem, _, index = name.rpartition("_")
+    return {
+        "q_squared": f"$q^2$, layer {index}",
+        "m_squared": rf"$\Sigma\,m^2$, bond {index}",
+        "m_bar_squared": rf"$\Sigma\,\bar m^2$, bond {index}",
+    }.get(stem, "energy per spin")
+
+
+def _colour(index: int, count: int) -> tuple[float, float, float, float]:
+    """Larger sizes are darker."""
+    return colormaps["viridis"](0.8 - 0.7 * index / (count - 1))

@@ -1,0 +1,1 @@
+"""The theory against simulations of finite machines."""

@@ -1,0 +1,63 @@
+"""Whether the chains reached equilibrium."""
+
+import numpy as np
+
+from phasediag.model.machine import Machine
+from phasediag.simulation.experiment import LONGEST, TIMES_PER_RUN, Measurement
+from phasediag.verification import invariants
+from phasediag.verification.plan import Plan
+
+UNSETTLED = 0.25
+"""The fraction of one size's machines that may be too slow. They still count in means."""
+
+SPREADS = 2.0
+"""By how many machine-to-machine standard deviations the two starts may differ."""
+
+
+def equilibration_doubt(
+    machine: Machine, plan: Plan, samples: Measurement, condensed: bool
+) -> str | None:
+    """Why the chains cannot be trusted and what to change, or None if they can."""
+    cause = _starts_differ(machine, plan, samples, condensed) or too_slow(plan, samples)
+    if cause is None:
+        return None
+    remedy = f"--sweeps {LONGEST * plan.sweeps // 2} or smaller sizes"
+    if not plan.tempering:
+        remedy = f"--tempering, {remedy}"
+    return f"The chains did not equilibrate: {cause}. Try {remedy}."
+
+
+def _starts_differ(
+    machine: Machine, plan: Plan, samples: Measurement, condensed: bool
+) -> str | None:
+    """Compare the starts on the scale of the spread across machines, not of the thermal error.
+
+    Copies of one state that are equal at infinite size differ by that much in a finite machine.
+    """
+    n = np.array(plan.sizes)
+    far = invariants.of_samples(machine, samples, start=1)
+    for name, near in invariants.of_samples(machine, samples).items():
+        spread = np.sqrt(np.mean(n * near.var(axis=1, ddof=1)) / n)
+        means = np.mean([near, far[name]], axis=2)
+        excess = np.abs(means[0] - means[1]) / (SPREADS * spread + 2 / n)
+        if excess.max() > 1:
+            at = excess.argmax()
+            ordered, random = means[:, at] if condensed else means[::-1, at]
+            return (
+                f"with {n[at]:,} visible units, {name} is {ordered:.3f} from ordered starts "
+                f"and {random:.3f} from random ones"
+            )
+    return None
+
+
+def too_slow(plan: Plan, samples: Measurement) -> str | None:
+    """The size at which too many runs were short for their autocorrelation time, if any."""
+    slow = np.count_nonzero(np.logical_not(samples.settled), axis=1)
+    at = slow.argmax()
+    if slow[at] <= UNSETTLED * plan.samples:
+        return None
+    return (
+        f"in {slow[at]} of the {plan.samples} machines with {plan.sizes[at]:,} visible units, "
+        f"{LONGEST * plan.sweeps:,} sweeps were fewer than {TIMES_PER_RUN} autocorrelation times"
+        + (", or too few for the chains to climb the ladder" if plan.tempering else "")
+    )

@@ -1,0 +1,89 @@
+"""From finite sizes to infinite size, with an error bar and a test against the theory."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+from phasediag.arrays import Array
+
+FALSE_ALARMS = 1e-3
+"""The chance that a correct theory is rejected, over all comparisons together."""
+
+
+@dataclass(frozen=True, eq=False)
+class Observable:
+    """One quantity, in theory and in simulation.
+
+    Attributes:
+        theory: The replica-symmetric value.
+        extrapolated: The simulated value at infinite size.
+        error: Its standard error, the doubt about the extrapolation included.
+        tolerance: The largest difference between the two that counts as agreement.
+        slope: Of the fitted line, against 1/N.
+        sizes: The numbers N of visible units.
+        values: The mean over the drawn machines of each size, (size,).
+        errors: Their standard errors, from the spread across those machines, (size,).
+    """
+
+    theory: float
+    extrapolated: float
+    error: float
+    tolerance: float
+    slope: float
+    sizes: Sequence[int]
+    values: Array
+    errors: Array
+
+    @property
+    def deviation(self) -> float:
+        """The simulation less the theory, in standard errors."""
+        return (self.extrapolated - self.theory) / self.error
+
+    @property
+    def agrees(self) -> bool:
+        """Whether the theory lies within the tolerance."""
+        return abs(self.extrapolated - self.theory) <= self.tolerance
+
+
+def extrapolate(
+    theory: float, sizes: Sequence[int], samples: Array, comparisons: int, degenerate: bool
+) -> Observable:
+    """Fit a + b/N to `samples`, (size, sample), and test a as one of several `comparisons`.
+
+    The weights are N, as the variance across machines falls like 1/N. They are fixed in advance, so
+    a is a known combination of the means, and Welch's t applies whatever the variances really are.
+    Bonferroni's rule shares the false alarms among the comparisons.
+
+    A fit in 1/√N measures how much a depends on the assumed law. Where a finite machine chooses
+    among `degenerate` states, that law does hold in part, and the whole difference joins the error,
+    with its own error. Elsewhere a quarter of it stands for the terms beyond 1/N.
+    """
+    n, count = np.array(sizes, dtype=float), samples.shape[1]
+    values = samples.mean(axis=1)
+    errors = samples.std(axis=1, ddof=1) / math.sqrt(count)
+    intercept, slope = _line_weights(1 / n, n)
+    shift = intercept - _line_weights(n**-0.5, n)[0]
+    law = math.hypot(shift @ values, *(shift * errors)) if degenerate else shift @ values / 4
+    # Where all samples are equal, the finest thing seen is one flipped spin in the largest of them.
+    resolution = 4 / (n[-1] * count)
+    variances = (intercept * errors) ** 2 + resolution**2 / len(n)
+    freedom = (count - 1) * variances.sum() ** 2 / np.sum(variances**2)
+    error = math.sqrt(variances.sum() + law**2)
+    return Observable(
+        theory=float(theory),
+        extrapolated=float(intercept @ values),
+        error=error,
+        tolerance=float(-stdtrit(freedom, FALSE_ALARMS / (2 * comparisons)) * error),
+        slope=float(slope @ values),
+        sizes=sizes,
+        values=values,
+        errors=errors,
+    )
+
+
+def _line_weights(x: Array, weights: Array) -> Array:
+    """The two rows that turn values at x into the intercept and slope of their best line."""
+    return np.asarray(np.polynomial.polynomial.polyfit(x, np.eye(len(x)), 1, w=np.sqrt(weights)))

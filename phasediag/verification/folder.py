@@ -1,0 +1,88 @@
+"""The folder in which a long run keeps its finished samples, so that it can resume."""
+
+import json
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from phasediag.errors import InputError
+from phasediag.files import PathLike, atomic, stamp, to_json
+from phasediag.simulation.experiment import Experiment, Measurement
+
+FORMAT_VERSION = 1
+
+
+class Folder:
+    """`run.json`, which says what is being simulated, and one JSON file per finished sample."""
+
+    def __init__(self, path: PathLike, run: Mapping[str, Any]) -> None:
+        """Create the folder, or open it if it belongs to this very `run`."""
+        self._path = Path(path).expanduser()
+        manifest = self._path / "run.json"
+        record = to_json(stamp("run", FORMAT_VERSION) | dict(run), indent=1)
+        try:
+            self._path.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=self._path).close()
+            if manifest.exists():
+                self._require_same(json.loads(record), manifest)
+            elif any(self._path.glob("sample-*.json")):
+                raise InputError(
+                    f"the folder {str(path)!r} has samples but no run.json to say whose they are. "
+                    "Name a new folder."
+                )
+            else:
+                _write(manifest, record)
+        except OSError as error:
+            raise InputError(
+                f"the folder {str(path)!r} cannot be used ({error.strerror}). "
+                "Name a folder that you can write to."
+            ) from None
+
+    def _require_same(self, wanted: dict[str, Any], manifest: Path) -> None:
+        found = _read(manifest)
+        if different := [name for name, value in wanted.items() if found.get(name) != value]:
+            cause = "its run.json is not a run's" if "format" in different else None
+            raise InputError(
+                f"the folder {str(self._path)!r} belongs to a different run: "
+                f"{cause or 'they differ in ' + ', '.join(different)}. "
+                "Repeat the first command exactly, or name a new folder."
+            )
+
+    def load(self, name: str, experiment: Experiment) -> Measurement | None:
+        """The finished sample, or None if its file is missing, damaged or another sample's."""
+        record = _read(self._file(name))
+        header = json.loads(to_json(_header(experiment)))
+        if record.keys() != {*header, *Measurement._fields} or record | header != record:
+            return None
+        values = (record[field] for field in Measurement._fields)
+        return Measurement._make(np.array(x) if isinstance(x, list) else x for x in values)
+
+    def save(self, name: str, experiment: Experiment, measurement: Measurement) -> None:
+        """Keep a finished sample. JSON holds every digit, so resuming changes no result."""
+        _write(self._file(name), to_json(_header(experiment) | measurement._asdict()))
+
+    def _file(self, name: str) -> Path:
+        return self._path / f"sample-{name}.json"
+
+
+def _header(experiment: Experiment) -> dict[str, Any]:
+    return stamp("sample", FORMAT_VERSION, experiment.seed) | {
+        "machine": experiment.machine.to_dict(),
+        "size": experiment.size,
+        "order": experiment.order,
+    }
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (FileNotFoundError, ValueError, TypeError):
+        return {}
+
+
+def _write(path: Path, text: str) -> None:
+    with atomic(path) as scratch:
+        scratch.write_text(text + "\n", encoding="utf-8")

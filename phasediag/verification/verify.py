@@ -1,0 +1,69 @@
+"""Does a finite machine of this kind behave as the theory says?"""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+
+import numpy as np
+
+from phasediag.errors import InputError
+from phasediag.files import PathLike
+from phasediag.model.machine import Machine
+from phasediag.resources import Progress
+from phasediag.saddle.solve import solve
+from phasediag.saddle.state import State
+from phasediag.verification.campaign import Campaign
+from phasediag.verification.defaults import SAMPLES, SIZES, SWEEPS
+from phasediag.verification.plan import Plan
+from phasediag.verification.results import Verification
+from phasediag.verification.surroundings import survey
+from phasediag.verification.verdict import judge
+
+
+def verify(
+    machine: Machine,
+    *,
+    sizes: Sequence[int] = SIZES,
+    samples: int = SAMPLES,
+    seed: int = 0,
+    sweeps: int = SWEEPS,
+    tempering: bool = False,
+    theory: State | None = None,
+    folder: PathLike | None = None,
+    executor: Executor | None = None,
+    workers: int | None = None,
+    progress: Progress | None = None,
+) -> Verification:
+    """Simulate finite machines, extrapolate in 1/N, and say whether they agree with the theory.
+
+    A correct theory is rejected at most about once in a thousand runs. On one computer the result
+    depends on the seed, and not on how the work is shared out.
+
+    Args:
+        machine: The ensemble, at a temperature above 0.
+        sizes: Two or more numbers of visible units.
+        samples: The number of machines drawn at each size.
+        seed: Of all those machines and their chains.
+        sweeps: The length of the burn-in and of the run. A slow run is doubled, up to four times.
+        tempering: Use parallel tempering, for glassy and first-order regions. It costs far more.
+        theory: The state to test, by default `solve(machine)`.
+        folder: Keep finished samples here. The same call then resumes.
+        executor: Run the samples on this, instead of on threads.
+        workers: The number of those threads.
+        progress: Called with the numbers of samples done and in all.
+    """
+    plan = Plan(sizes, samples, seed, sweeps, tempering)
+    campaign = Campaign([machine], plan, folder, executor, workers)
+    equilibrium = solve(machine)
+    if theory is None:
+        theory = equilibrium
+    elif not isinstance(theory, State) or _shape(theory) != _shape(equilibrium):
+        raise InputError(
+            "the theory does not fit the machine. Give a State with as many layers and modes."
+        )
+    surroundings = survey(equilibrium, plan.sizes[0])
+    [measured] = campaign.run([np.array([theory.m, theory.m_bar])], progress)
+    return judge(machine, theory, surroundings, plan, measured)
+
+
+def _shape(state: State) -> tuple[int, ...]:
+    return state.q.shape + state.m.shape

@@ -1,0 +1,138 @@
+import multiprocessing
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from threadpoolctl import threadpool_info
+
+from phasediag import InputError, Machine
+from phasediag.verification.campaign import Campaign
+from phasediag.verification.cluster import dask_executor
+from phasediag.verification.plan import Plan
+
+MACHINE = Machine(w=2, sigma=0.5)
+PLAN = Plan(sizes=(40, 80), samples=10, seed=1, sweeps=64, tempering=False)
+
+
+def run(machine=MACHINE, plan=PLAN, folder=None, executor=None, workers=None, progress=None):
+    campaign = Campaign([machine], plan, folder, executor, workers)
+    return campaign.run([np.full((2, 1, 1), 0.6)], progress)[0]
+
+
+@pytest.fixture(scope="module")
+def alone():
+    return run(workers=1)
+
+
+def test_the_result_depends_on_the_seed_and_not_on_the_workers(alone):
+    blas = [pool["num_threads"] for pool in threadpool_info()]
+    np.testing.assert_equal(run(workers=3), alone)
+    with ThreadPoolExecutor(2) as threads:
+        np.testing.assert_equal(run(executor=threads), alone)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as processes:
+        np.testing.assert_equal(run(executor=processes), alone)
+    assert [pool["num_threads"] for pool in threadpool_info()] == blas
+    assert len(np.unique([run(plan=replace(PLAN, seed=2)).energy, alone.energy])) == 80
+
+
+def test_finished_samples_survive_a_kill_and_the_rest_resume(tmp_path, alone):
+    code = f"""
+import os, signal
+from phasediag import Machine
+from phasediag.verification.campaign import Campaign, Plan, np
+kill = lambda done, _: done == 7 and os.kill(os.getpid(), signal.SIGKILL)
+Campaign([{MACHINE!r}], {PLAN!r}, ".", None, 2).run([np.full((2, 1, 1), 0.6)], kill)
+"""
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    killed = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=environment)
+    assert killed.returncode == -signal.SIGKILL
+    first, second, third, *_ = tmp_path.glob("sample-*.json")
+    first.write_text(first.read_text()[:100])
+    second.write_text(third.read_text())
+    reports = []
+    resumed = run(folder=tmp_path, progress=lambda done, _: reports.append(done))
+    assert reports == list(range(5, 21))
+    np.testing.assert_equal(resumed, alone)
+
+
+def test_the_folder_of_another_run_is_refused(tmp_path):
+    plan = replace(PLAN, samples=2)
+    run(plan=plan, folder=tmp_path)
+    for change in ({"seed": 2}, {"sizes": (40, 90)}, {"samples": 3}, {"tempering": True}):
+        with pytest.raises(InputError, match=f"differ in {next(iter(change))}"):
+            run(plan=replace(plan, **change), folder=tmp_path)
+    with pytest.raises(InputError, match="differ in machines"):
+        run(MACHINE.replace(sigma=0.6), plan, folder=tmp_path)
+    with pytest.raises(InputError, match="cannot be used"):
+        run(plan=plan, folder=tmp_path / "run.json")
+    (tmp_path / "run.json").write_text("[1, 2")
+    with pytest.raises(InputError, match="different run"):
+        run(plan=plan, folder=tmp_path)
+    (tmp_path / "run.json").unlink()
+    with pytest.raises(InputError, match=r"no run\.json"):
+        run(plan=plan, folder=tmp_path)
+
+
+def test_an_interrupt_stops_the_samples_that_are_running(monkeypatch):
+    def interrupt(futures):
+        while not any(future.running() for future in futures):
+            time.sleep(0.01)
+        seen.extend(futures)
+        raise KeyboardInterrupt
+
+    seen = []
+    monkeypatch.setattr("phasediag.verification.campaign.as_completed", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        run(plan=replace(PLAN, sweeps=100_000), workers=1)
+    assert all(future.cancelled() or future.exception() for future in seen)
+
+
+def test_a_dask_cluster_outlives_a_killed_worker(alone):
+    distributed = pytest.importorskip("distributed")
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(
+        n_workers=2, threads_per_worker=1, scheduler_kwargs={"dashboard": False}, **loopback
+    ) as cluster:
+        victim = cluster.workers[0]
+        pid, victim.auto_restart = victim.pid, False
+        busy = []
+
+        def kill_part_way(done, _):
+            if done == 2:
+                busy.extend(cluster.scheduler.workers[victim.worker_address].processing)
+                os.kill(pid, signal.SIGKILL)
+
+        with dask_executor(cluster.scheduler_address) as executor:
+            found = run(executor=executor, progress=kill_part_way)
+    assert busy
+    np.testing.assert_equal(found, alone)
+
+
+def test_a_scheduler_that_does_not_answer_is_refused(monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr("phasediag.verification.cluster.TIMEOUT", 0.2)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        for address in (f"tcp://127.0.0.1:{deaf.getsockname()[1]}", "tcp://127.0.0.1:port", " "):
+            with pytest.raises(InputError, match="address"), dask_executor(address):
+                pass
+
+
+def test_a_missing_dask_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(InputError, match=r"phasediag\[cluster\]"), dask_executor("any"):
+        pass
+
+
+def test_a_thing_that_is_no_executor_is_refused():
+    with pytest.raises(InputError, match="get_executor"):
+        run(executor="threads")
+    with ThreadPoolExecutor() as threads, pytest.raises(InputError, match="Leave out workers"):
+        run(executor=threads, workers=2)

@@ -1,0 +1,144 @@
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from phasediag import InputError, Machine, solve, verify
+from phasediag.verification import invariants
+from phasediag.verification.surroundings import survey
+
+REFERENCE = json.loads((Path(__file__).parents[1] / "reference.json").read_text())["states"]
+SMALL = {"sizes": (100, 200, 400), "sweeps": 64, "workers": 1}
+TINY = {"sizes": (40, 80), "samples": 4, "sweeps": 32, "workers": 1}
+
+
+def reference(name):
+    return Machine(**REFERENCE[name]["machine"])
+
+
+def test_the_right_kappa_agrees_and_the_misprinted_one_disagrees():
+    """The review defines κ as √(N_h/N_v), where its equations need N_h/N_v."""
+    machine = reference("ferromagnet")
+    right = verify(machine)
+    assert right.verdict == "agree"
+    assert right.observables["q_squared_0"].theory == pytest.approx(0.25159660784**2)
+    wrong = verify(machine, theory=solve(machine.replace(kappa=machine.kappa**0.5)))
+    assert wrong.verdict == "disagree"
+    assert wrong.observables["q_squared_0"].theory == pytest.approx(0.332**2, abs=1e-3)
+    assert not wrong.observables["q_squared_0"].agrees
+
+
+@pytest.mark.parametrize(
+    "name", ["paramagnet", "bias", "mirror images", "infinite depth, dimerised"]
+)
+def test_reference_states_agree(name):
+    machine = reference(name).replace(**({"w": 0.6} if name == "paramagnet" else {}))
+    result = verify(machine, samples=8, **SMALL)
+    assert result.verdict == "agree", result.reason
+
+
+def test_a_slightly_wrong_temperature_disagrees():
+    machine = reference("ferromagnet, no noise")
+    assert (
+        verify(machine, theory=solve(machine.replace(temperature=1.1)), **SMALL).verdict
+        == "disagree"
+    )
+
+
+def test_mirror_images_have_the_same_invariants_only_in_a_symmetric_machine():
+    machine = reference("mirror images")
+    state = solve(machine)
+    image = replace(state, q=state.q[::-1], m=state.m_bar[::-1], m_bar=state.m[::-1])
+    assert invariants.of_theory(machine, state) == invariants.of_theory(machine, image)
+    lopsided = machine.replace(sigma=(0.3, 0.4))
+    assert invariants.of_theory(lopsided, state) != invariants.of_theory(lopsided, image)
+
+
+@pytest.mark.parametrize(
+    ("machine", "options", "cause", "remedy"),
+    [
+        (reference("spin glass"), TINY, "Replica symmetry is broken", "Raise the temperature"),
+        (Machine(w=1.1, sigma=0.5), TINY, "too near the P/F line", "sizes from 640 up"),
+        (reference("strong mode"), TINY, "above 0.05", "--samples"),
+        (
+            Machine(w=1.8, sigma=0.5, law="binary"),
+            SMALL | {"samples": 2},
+            "few samples",
+            "--samples",
+        ),
+        (
+            Machine(law="binary", w=3, sigma=0.1, bias=1, temperature=0.2),
+            SMALL
+            | {"samples": 4, "theory": solve(Machine(w=0, bias=1, sigma=0.1, temperature=0.2))},
+            "from ordered starts",
+            "--tempering",
+        ),
+        (
+            Machine(w=2.5, temperature=0.28),
+            {"sizes": (400, 500), "samples": 2, "sweeps": 32},
+            "too near the AT line",
+            "further from the line",
+        ),
+    ],
+    ids=["glass", "line", "errors", "samples", "starts", "AT"],
+)
+def test_what_cannot_be_decided_is_inconclusive(machine, options, cause, remedy):
+    result = verify(machine, **options)
+    assert result.verdict == "inconclusive"
+    assert cause in result.reason and remedy in result.reason
+
+
+def test_runs_shorter_than_their_autocorrelation_are_inconclusive(monkeypatch):
+    monkeypatch.setattr("phasediag.simulation.experiment.LONGEST", 1)
+    result = verify(Machine(w=1.5, sigma=0.5), **SMALL | {"sweeps": 32, "samples": 4})
+    assert result.verdict == "inconclusive"
+    assert "autocorrelation times" in result.reason
+
+
+def test_tempering_settles_what_gibbs_cannot():
+    machine = Machine(law="binary", w=1, sigma=0.1, bias=0.9, temperature=0.1)
+    options = {"sizes": (60, 120), "samples": 6, "sweeps": 64}
+    assert verify(machine, tempering=True, **options).verdict == "agree"
+
+
+@pytest.mark.parametrize(
+    ("machine", "line", "mix"),
+    [
+        (Machine(w=1.7, sigma=0.7), None, False),
+        (Machine(w=0.95, sigma=0.5), "P/F", False),
+        (Machine(w=0, sigma=0.95), "P/SG", False),
+        (Machine(w=(2, 1.95), sigma=0.5), None, True),
+        (Machine(w=(2, 1.4), sigma=0.5, law="laplace"), "F/CM", False),
+        (reference("compositional"), None, False),
+        (reference("weaker mode wins by its rho").replace(rho=(0.4, 0.7)), "F/F", False),
+        (reference("past a first-order line"), "P/F", False),
+    ],
+)
+def test_lines_within_reach_of_the_fluctuations_are_named(machine, line, mix):
+    found = survey(solve(machine), 250)
+    assert found.modes_mix == mix
+    assert found.doubt is None if line is None else f"the {line} line" in found.doubt
+
+
+@pytest.mark.parametrize(
+    ("machine", "options", "cause"),
+    [
+        (Machine(temperature=0), {}, "T = 0"),
+        (Machine(), {"sizes": (100, 100)}, "1 different size"),
+        (Machine(), {"sizes": 100}, "1 different size"),
+        (Machine(), {"sizes": (100, 200.5)}, "whole number"),
+        (Machine(), {"sizes": (100, 10**6)}, r"about [\d,.]+ GiB"),
+        (Machine(), {"samples": 1}, "samples"),
+        (Machine(), {"samples": 10**5}, "limit"),
+        (Machine(), {"seed": -1}, "seed"),
+        (Machine(), {"sweeps": 0}, "sweeps"),
+        (Machine(), {"workers": 0}, "workers"),
+        (Machine(kappa=0.001), {}, "would be empty"),
+        (Machine(), {"theory": 0.3}, "does not fit"),
+        ("rbm", {}, "Machine"),
+    ],
+)
+def test_bad_requests_are_refused(machine, options, cause):
+    with pytest.raises(InputError, match=cause):
+        verify(machine, **options)
