@@ -14,6 +14,7 @@ import numpy as np
 from phasediag.arrays import Mask
 from phasediag.model.laws import Law
 from phasediag.model.machine import Machine
+from phasediag.model.numbers import LARGEST
 from phasediag.saddle.solve import solve
 from phasediag.saddle.state import State
 from phasediag.simulation.draw import unit_counts
@@ -79,7 +80,8 @@ def _neighbours(state: State, size: int) -> Iterator[State]:
     changes = {tuple(x) for x in (-everything, everything, -1.0 * faintest, 1.0 * (order == 0))}
     for change in sorted(changes):
         if any(change):
-            yield solve(machine.replace(w=np.array(machine.w) * np.exp(step * np.array(change))))
+            w = np.array(machine.w) * np.exp(step * np.array(change))
+            yield solve(machine.replace(w=np.minimum(w, LARGEST)))
 
 
 def _narrowest(machine: Machine, size: int) -> float:

@@ -111,6 +111,7 @@ def test_tempering_settles_what_gibbs_cannot():
         (Machine(w=(2, 1.95), sigma=0.5), None, True),
         (Machine(w=(2, 1.4), sigma=0.5, law="laplace"), "F/CM", False),
         (reference("compositional"), None, False),
+        (Machine(w=1e12, sigma=0, law="binary"), None, False),
         (reference("weaker mode wins by its rho").replace(rho=(0.4, 0.7)), "F/F", False),
         (reference("past a first-order line"), "P/F", False),
     ],
