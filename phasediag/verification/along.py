@@ -64,7 +64,7 @@ def verify_along(
 
     states = [solve(point) for point in machines]
     surroundings = [survey(state, plan.sizes[0]) for state in states]
-    lines = boundary(machine, (axis, grid[0], grid[-1]))
+    lines = boundary(machine, (axis, grid[0], grid[-1]), workers=workers)
     places = [line.value for line in lines]
     steps = np.linspace(0, len(grid) - 1, _CURVE_POINTS)
     fine = np.union1d(np.interp(steps, np.arange(len(grid)), grid), [*grid, *places])

@@ -15,6 +15,7 @@ from phasediag.arrays import Mask
 from phasediag.model.laws import Law
 from phasediag.model.machine import Machine
 from phasediag.model.numbers import LARGEST
+from phasediag.model.phases import PHASES
 from phasediag.saddle.solve import solve
 from phasediag.saddle.state import State
 from phasediag.simulation.draw import unit_counts
@@ -63,7 +64,7 @@ def _line(state: State, nearby: Iterable[State], size: int) -> str | None:
     """The name of a line that is too near, if there is one."""
     for other in nearby:
         if _kind(other) != _kind(state):
-            return "/".join(sorted([state.phase, other.phase], key=("P", "SG", "F", "CM").index))
+            return "/".join(sorted([state.phase, other.phase], key=PHASES.index))
     if 1 - state.at_eigenvalue < GLASS_WINDOW / np.cbrt(_narrowest(state.machine, size)):
         return "P/SG" if state.phase == "P" else "AT"
     return None

@@ -70,6 +70,7 @@ def command(
       phasediag verify --w 1.7 --sigma 0.7 --sizes 500,1000,2000 --samples 64 --folder run1
       phasediag verify --w 1.3 --sigma 0.4 --along T=0.5:2:12 -o sweep.png -o sweep.json
     """
+    from phasediag.verification.along import verify_along
     from phasediag.verification.results import OUTPUTS
     from phasediag.verification.verify import verify
 
@@ -90,8 +91,6 @@ def command(
             options["executor"] = stack.enter_context(dask_executor(scheduler))
         options["progress"] = stack.enter_context(working("Simulating machines"))
         if grid:
-            from phasediag.verification.along import verify_along
-
             result = verify_along(machine, *grid, **options)
             table = _along_table(result)
         else:
