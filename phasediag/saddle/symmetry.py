@@ -89,7 +89,7 @@ def representatives(solutions: list[Solution], chain: Chain) -> list[Solution]:
 
 
 def same_family(a: Solution, b: Solution) -> bool:
-    """Whether two states agree in all that mirrors, exchanges of modes and rings leave unchanged."""
+    """Whether two states agree in what mirrors, exchanges of modes and rings leave unchanged."""
     return (
         abs(a.free_energy - b.free_energy) <= TIE * abs(a.free_energy)
         and np.abs(np.sort(a.x[:, 0]) - np.sort(b.x[:, 0])).max() < 1e-5

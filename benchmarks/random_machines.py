@@ -1,0 +1,71 @@
+"""Seeded random machines and windows, from across the whole parameter space."""
+
+import numpy as np
+
+from phasediag import InputError, Machine
+from phasediag.model.axes import Axis, windows
+
+LAWS = ("gaussian", "binary", "uniform", "laplace", "sparse")
+
+_WINDOWS = {
+    "w": (0, 3),
+    "temperature": (0, 2),
+    "sigma": (0, 1.5),
+    "rho": (0, 1),
+    "kappa": (0.05, 20, "log"),
+    "bias": (0, 1.5),
+    "bias_std": (0, 1.5),
+    "p": (0.05, 1),
+    "w1": (0, 3),
+    "w2": (0, 3),
+    "sigma1": (0, 2),
+    "width0": (0.1, 10, "log"),
+    "width1": (0.1, 3),
+}
+
+
+def random_machine(rng: np.random.Generator, most_bonds: int = 8, most_modes: int = 6) -> Machine:
+    """A machine of any law. About a third are cold, and a third biased."""
+    bonds, modes = (int(rng.integers(1, most + 1)) for most in (most_bonds, most_modes))
+    periodic = rng.random() < 0.05
+    law = str(rng.choice(LAWS))
+
+    def sometimes(chance: float, low: float, high: float, size: int | None = None) -> np.ndarray:
+        return rng.uniform(low, high, size) * (rng.random() < chance)
+
+    def per_bond() -> bool:
+        return not periodic and rng.random() < 0.2
+
+    w = rng.uniform(0.5, 3) * np.sort(rng.uniform(rng.choice([0.3, 0.9]), 1, modes))[::-1]
+    cold = rng.choice([0.0, 10 ** rng.uniform(-4, -1)], p=[0.3, 0.7])
+    return Machine(
+        **({"depth": "inf"} if periodic else _shape(rng, bonds)),
+        law=f"sparse:{10 ** rng.uniform(-1.5, 0):.3f}" if law == "sparse" else law,
+        w=w * rng.uniform(0.5, 1.2, (bonds, modes)) if per_bond() else w,
+        sigma=rng.uniform(0, 1.2, bonds) if per_bond() else sometimes(0.93, 0.02, 1.3),
+        rho=sometimes(0.85, -1, 1, modes if rng.random() < 0.3 else None),
+        temperature=cold if rng.random() < 0.3 else rng.uniform(0.1, 2),
+        bias=sometimes(0.25, -1.5, 1.5),
+        bias_std=sometimes(0.15, 0, 1),
+    )
+
+
+def _shape(rng: np.random.Generator, bonds: int) -> dict[str, object]:
+    style = rng.random()
+    if style < 0.25:
+        return {"widths": 10 ** rng.uniform(-1, 1, bonds + 1)}
+    return {"depth": bonds, "kappa": 1.0 if style < 0.55 else 10 ** rng.uniform(-2, 2)}
+
+
+def random_window(rng: np.random.Generator, machine: Machine) -> list[Axis]:
+    """Two axes that the machine has. Those of ρ and the bias sometimes run through 0."""
+    while True:
+        specs = []
+        for name in rng.choice(list(_WINDOWS), 2, replace=False):
+            low, high, *scale = _WINDOWS[name]
+            low = -0.6 * high if name in ("rho", "bias") and rng.random() < 0.3 else low
+            specs.append((str(name), low, high, *scale))
+        try:
+            return windows(machine, *specs)
+        except InputError:
+            continue
