@@ -57,7 +57,10 @@ def check_diagram(seed: int) -> str:
             return f"incomplete: {machine}, {tuple(x)}, {tuple(y)}"
         for u in rng.random((PROBES, 2)) @ [1, 1j]:
             at = {x.name: x.value(u.real), y.name: y.value(u.imag)}
-            if _away(traced, u) and traced.phase_at(*at.values()) != solve(moved(machine, **at)).phase:
+            if (
+                _away(traced, u)
+                and traced.phase_at(*at.values()) != solve(moved(machine, **at)).phase
+            ):
                 return f"wrong at {at}: {machine}, {tuple(x)}, {tuple(y)}"
     return ""
 

@@ -105,7 +105,7 @@ def _explore(
         count = len(explorer.strands)
         for cell in areas:
             for other in cell.contrary[:3]:
-                explorer.between(cell.spot or other, other)
+                explorer.between(cell.spot or other, other, closely=True)
         if len(explorer.strands) == count:
             progress(100, 100)
             return pieces, junctions, areas

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from phasediag.continuation.crossings import crossings
+from phasediag.continuation.crossings import Crossing, crossings
 from phasediag.continuation.window import Window
 from phasediag.errors import ConvergenceError
 from phasediag.model.axes import windows
@@ -66,6 +66,7 @@ def boundary(
             f"no equilibrium was found at {along.name} = {value:g}. "
             "Narrow the axis to leave that value out."
         )
+    found[1:] = [new for old, new in pairwise(found) if not _same(old, new)]
     window.warn_if_inaccurate([spot for crossing in found for spot in crossing.sample.detail])
     return [
         Transition(
@@ -76,3 +77,8 @@ def boundary(
         )
         for condition, sample, _ in found
     ]
+
+
+def _same(a: Crossing, b: Crossing) -> bool:
+    """Whether two brackets led to one line."""
+    return type(a.condition) is type(b.condition) and abs(a.sample.u - b.sample.u) < 1e-10

@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from phasediag.arrays import Array, Mask
-from phasediag.continuation.tracer import Sample, clamp
+from phasediag.continuation.tracer import PRECISION, Sample, clamp
 from phasediag.continuation.window import Spot, Window
 from phasediag.model.phases import PHASES
 from phasediag.saddle.kernels import layout
@@ -17,7 +17,7 @@ from phasediag.saddle.kernels.relax import DESCEND, NEAREST, WEAK
 
 DISTINCT = 1e-3
 """Two states that are further apart than this coexist; closer, they are merging."""
-PUSH = 0.02
+PUSH = 3e-3
 """How far a state is pushed to see whether it returns, as it does on a continuous line."""
 
 
@@ -58,6 +58,11 @@ class Condition(ABC):
         pairs = zip(sample.detail, self.spots, strict=True)
         return all(self.holds(now, first) for now, first in pairs) and self._unbeaten(sample)
 
+    def confirms(self, sample: Sample, normal: complex) -> bool:
+        """`admits`, after a full search for rivals."""
+        self._rivals = [*self.window.search(sample.u), *self._rivals]
+        return self.admits(sample, normal)
+
     def holds(self, spot: Spot, first: Spot) -> bool:
         """Whether a state is still of its first kind, and locally stable."""
         return spot.label == first.label and _stable(spot)
@@ -90,12 +95,15 @@ class Continuous(Condition):
         """The marginal direction, shaped like x."""
 
     def admits(self, sample: Sample, normal: complex) -> bool:
-        """Past a tricritical point, a push along the marginal direction finds a lower state."""
+        """Past a tricritical point, a push along the marginal direction grows on both sides."""
         if not super().admits(sample, normal):
             return False
         [spot] = sample.detail
-        pushed = self.window.relax(spot.u, spot.x + PUSH * self.direction(spot), DESCEND)
-        return pushed is None or pushed.distance(spot) < WEAK or spot.beats(pushed)
+        push = min(PUSH, 0.1 * spot.amplitude) or PUSH
+        start = spot.x + push * self.direction(spot)
+        sides = (clamp(spot.u + h * PRECISION * normal) for h in (0, 10, -10))
+        pushed = (self.window.relax(u, start, DESCEND) for u in sides)
+        return any(p is None or p.distance(spot) < 2 * push or _higher(p, spot) for p in pushed)
 
 
 class Onset(Continuous):
@@ -122,7 +130,7 @@ class Onset(Continuous):
         """Equal modes condense together or alone, so the ordered side has to be solved."""
         [spot] = sample.detail
         starts = [spot.x, spot.x + PUSH * self._direction, *self.window.nearby(spot.u)]
-        sides = [self.window.best(clamp(spot.u + h * normal), starts) for h in (1e-7, -1e-7)]
+        sides = [self.window.best(clamp(spot.u + h * normal), starts) for h in (1e-6, -1e-6)]
         ordered = max(
             (side for side in sides if side), key=lambda s: s.condensed.sum(), default=spot
         )
@@ -173,7 +181,8 @@ class Coexistence(Condition):
 
     def value(self, spots: list[Spot]) -> float | None:
         a, b = spots
-        return a.free_energy / b.free_energy - 1 if a.distance(b) > DISTINCT else None
+        scale = abs(self.spots[0].free_energy)
+        return (a.free_energy - b.free_energy) / scale if a.distance(b) > DISTINCT else None
 
 
 _SLACK = 10 * layout.MARGINAL
@@ -181,6 +190,11 @@ _SLACK = 10 * layout.MARGINAL
 
 def _stable(spot: Spot, growth: float = 1.0) -> bool:
     return not spot.summary[layout.UNSTABLE] and spot.growth.max() <= growth + _SLACK
+
+
+def _higher(a: Spot, b: Spot) -> bool:
+    """Whether a is metastable beside b, though they were solved a hair apart."""
+    return a.free_energy > b.free_energy * (1 - 1e-9)
 
 
 def _pair(*phases: str) -> str:

@@ -11,9 +11,9 @@ from phasediag.continuation.conditions import (
     Onset,
     Softening,
 )
-from phasediag.continuation.tracer import Sample, correct
+from phasediag.continuation.tracer import Root, Sample, clamp, correct
 from phasediag.continuation.window import Spot, Window
-from phasediag.saddle.kernels.relax import NEAREST
+from phasediag.saddle.kernels.relax import NEAREST, WEAK
 
 BRACKET = 1e-8
 FLAT = 1e-7
@@ -62,19 +62,29 @@ def _identify(window: Window, a: Spot, b: Spot) -> Crossing | None:
     direction = (b.u - a.u) / abs(b.u - a.u)
     for condition in _candidates(window, a, b):
         root = correct(condition, a.u, direction, condition.guess, 100 * BRACKET)
-        if root is not None and abs(root.slope) > (FLAT if condition.order == 1 else 0):
+        if root is not None and not (condition.order == 1 and _copies(condition, root, direction)):
             return Crossing(condition, root.sample, (a, b))
     return None
 
 
+def _copies(condition: Condition, root: Root, direction: complex) -> bool:
+    """Whether two states keep equal free energies off the line too, as mirror images do."""
+    step = 100 * BRACKET
+    sides = (clamp(root.sample.u + h * direction) for h in (step, -step))
+    samples = [condition.evaluate(u, root.sample.unknowns) for u in sides]
+    return all(sample is None or abs(sample.value) < FLAT * step for sample in samples)
+
+
 def _candidates(window: Window, a: Spot, b: Spot) -> Iterator[Condition]:
+    """Just past an onset the overlaps are too small to show which modes or symmetries they keep."""
     if _coexist(window, a, b):
         yield Coexistence(window, a, b)
         return
     fewer, more = sorted((a, b), key=lambda spot: spot.condensed.sum())
-    if (new := more.condensed & ~fewer.condensed).any():
+    resolved = min(a.amplitude, b.amplitude) > WEAK
+    if (new := more.condensed & ~fewer.condensed).any() and (resolved or not fewer.amplitude):
         yield Onset(window, fewer, new)
-    if a.symmetries != b.symmetries and a.condensed.any() and b.condensed.any():
+    if a.symmetries != b.symmetries and resolved:
         yield Softening(window, max(a, b, key=lambda spot: spot.symmetries))
     if a.broken != b.broken:
         yield AlmeidaThouless(window, a)

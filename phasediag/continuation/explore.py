@@ -40,9 +40,14 @@ class Explorer:
         """Whether the limit on the number of lines has been reached."""
         return len(self.strands) >= MOST_LINES
 
-    def between(self, a: Spot, b: Spot, jump: float = GRID_JUMP) -> None:
-        """Trace each new line that passes between two equilibria."""
-        for condition, seed, sides in crossings(self.window, a, b, jump, self._crossed):
+    def between(self, a: Spot, b: Spot, closely: bool = False) -> None:
+        """Trace each new line that passes between two equilibria.
+
+        Unless looking `closely`, one known line is taken to account for their difference.
+        """
+        known = (lambda a, b: False) if closely else self._crossed
+        jump = CIRCLE_JUMP if closely else GRID_JUMP
+        for condition, seed, sides in crossings(self.window, a, b, jump, known):
             alike = [strand for strand in self.strands if type(strand.curve) is type(condition)]
             if not self.full and (strand := new_strand(condition, seed, alike)):
                 self.strands.append(strand)
@@ -54,7 +59,7 @@ class Explorer:
             self._circles.append(circle)
             ring = list(self._on_circle(*circle))
             for a, b in pairwise(ring + ring[:1]):
-                self.between(a, b, CIRCLE_JUMP)
+                self.between(a, b, closely=True)
 
     def _crossed(self, a: Spot, b: Spot) -> bool:
         """Whether a known line accounts for the difference between two spots."""
@@ -67,14 +72,18 @@ class Explorer:
 
     def _next_circle(self) -> tuple[complex, float] | None:
         """A centre and radius not yet probed. A circle leaves out the neighbouring junctions."""
-        stops = np.array(
-            [s.points[i] for s in self.strands for i in (0, -1) if s.ends[i] in ("stop", "failure")]
-        )
-        for centre in stops.tolist():
+        ends = [(s, i) for s in self.strands for i in (0, -1) if s.ends[i] in ("stop", "failure")]
+        stops = np.array([strand.points[i] for strand, i in ends])
+        for centre, (strand, _) in zip(stops.tolist(), ends, strict=True):
             gaps = abs(stops - centre)
-            radius = 0.45 * gaps[gaps > TOGETHER].min(initial=RADIUS / 0.45)
-            if not any(abs(centre - c) < 0.5 * radius and r < 2 * radius for c, r in self._circles):
-                return centre, radius
+            widest = 0.45 * gaps[gaps > TOGETHER].min(initial=RADIUS / 0.45)
+            # A first-order line can leave a junction and reach its critical point soon after.
+            for radius in (widest, min(widest, 0.1 * RADIUS))[: 3 - strand.curve.order]:
+                probed = ((abs(centre - c), r) for c, r in self._circles)
+                if not any(
+                    gap < 0.5 * radius and radius <= 2 * r < 4 * radius for gap, r in probed
+                ):
+                    return centre, radius
         return None
 
     def _on_circle(self, centre: complex, radius: float) -> Iterable[Spot]:

@@ -29,13 +29,15 @@ class Piece:
         return np.array([sample.u for sample in self.samples])
 
     @property
+    def middle(self) -> tuple[Sample, complex]:
+        """A vertex away from the ends, if there is one, and the normal there."""
+        i = middle_vertex(self.points) if len(self.samples) > 2 else 0
+        chord = self.samples[i + 1].u - self.samples[max(i - 1, 0)].u
+        return self.samples[i], 1j * chord / abs(chord)
+
+    @property
     def kind(self) -> str:
-        if len(self.samples) < 3:
-            chord = self.samples[1].u - self.samples[0].u
-            return self.condition.kind(self.samples[0], 1j * chord / abs(chord))
-        i = middle_vertex(self.points)
-        chord = self.samples[i + 1].u - self.samples[i - 1].u
-        return self.condition.kind(self.samples[i], 1j * chord / abs(chord))
+        return self.condition.kind(*self.middle)
 
     def merges_at(self, end: int) -> bool:
         """Whether it is a first-order line whose jump vanishes at this end, 0 or −1."""
@@ -84,11 +86,22 @@ def join(strands: list[Strand[Condition]]) -> tuple[list[Piece], list[Junction]]
             piece.end_at(end, junction.u)
     for junction in junctions:
         pieces += _split_through_lines(junction, pieces, junctions)
+    # A line that missed a rival has run on past a junction, into that rival's region.
+    pieces = [p for p in pieces if len(p.samples) < 3 or p.condition.confirms(*p.middle)]
+    for junction in junctions:
+        junction.arms = [(piece, end) for piece, end in junction.arms if piece in pieces]
+    junctions = [junction for junction in junctions if junction.arms]
     for junction in junctions:
         [(piece, end), *others] = junction.arms
         if not others and not piece.merges_at(end):
-            piece.ends[end] = "failure"
-    return pieces, junctions
+            x, y = (
+                round(v) if abs(v - round(v)) < TOGETHER else v
+                for v in (junction.u.real, junction.u.imag)
+            )
+            piece.end_at(end, complex(x, y))
+            piece.ends[end] = "failure" if complex(x, y) == junction.u else "window"
+            junction.arms = junction.arms if piece.ends[end] == "failure" else []
+    return pieces, [junction for junction in junctions if junction.arms]
 
 
 def _cluster(pieces: list[Piece]) -> list[Junction]:

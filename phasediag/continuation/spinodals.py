@@ -88,6 +88,9 @@ class Spinodal:
             self._condition.turn()
         return True
 
+    def confirms(self, sample: Sample, normal: complex) -> bool:
+        return True
+
 
 def spinodals(window: Window, pieces: list[Piece]) -> list[Strand[Spinodal]]:
     """Carry each coexisting state away from its line until it falls, and trace where it does."""

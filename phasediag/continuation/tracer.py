@@ -40,6 +40,9 @@ class Curve(Protocol):
     def admits(self, sample: Sample, normal: complex) -> bool:
         """Whether a zero of g belongs to the curve. Where it ceases to, the curve ends."""
 
+    def confirms(self, sample: Sample, normal: complex) -> bool:
+        """A slower, surer `admits`."""
+
 
 class Root(NamedTuple):
     """A zero of g, and g's slope along the direction in which it was sought."""
@@ -99,8 +102,8 @@ def _follow(curve: Curve, seed: Sample, tangent: complex, slope: float) -> tuple
     for _ in range(MOST_TRIES):
         here = samples[-1].u
         if step < SHORTEST_STEP:
-            if retreats < 3 and _retreat(curve, samples):
-                step, retreats = FIRST_STEP, retreats + 1
+            if retreats < 8 and _retreat(curve, samples):
+                step, retreats = min(0.6 * abs(here - samples[-1].u), FIRST_STEP), retreats + 1
                 continue
             return _onto_edge(samples) if _margin(here) < NEAR_EDGE else (samples, "stop")
         target, heading, guess = _predict(samples, tangent, step)
@@ -126,11 +129,16 @@ def _follow(curve: Curve, seed: Sample, tangent: complex, slope: float) -> tuple
 
 
 def _retreat(curve: Curve, samples: list[Sample]) -> bool:
-    """Drop the last vertices if what the curve has learnt since shows that they do not belong."""
+    """Drop the last vertices until one passes the surer test. Return whether any was dropped.
+
+    Bisection ends on a short chord. A long one has stepped just past a kink, and is dropped too.
+    """
     count = len(samples)
+    if count > 1 and abs(samples[-1].u - samples[-2].u) > 1e3 * SHORTEST_STEP:
+        samples.pop()
     while len(samples) > 1:
         chord = samples[-1].u - samples[-2].u
-        if curve.admits(samples[-1], 1j * chord / abs(chord)):
+        if curve.confirms(samples[-1], 1j * chord / abs(chord)):
             break
         samples.pop()
     return len(samples) < count

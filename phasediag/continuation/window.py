@@ -48,6 +48,11 @@ class Spot(NamedTuple):
         return bool(self.summary[layout.BROKEN])
 
     @property
+    def amplitude(self) -> float:
+        """The largest overlap with any mode."""
+        return float(np.abs(self.x[:, 1:]).max())
+
+    @property
     def phase(self) -> str:
         return PHASES[phase_index(self.condensed.sum(axis=1).max(), self.broken)]
 
@@ -112,11 +117,14 @@ class Window:
                 best = spot
         return best
 
+    def search(self, u: complex) -> list[Array]:
+        """The stable states that a full search finds at u, least f first."""
+        self.place(u)
+        return [found.x for found in representatives(search(self.solver), self.solver.chain)]
+
     def equilibrium(self, u: complex, hints: Sequence[Array] = ()) -> Spot | None:
         """The equilibrium by a full search. A failure is recorded in `unconverged`."""
-        self.place(u)
-        found = representatives(search(self.solver), self.solver.chain)
-        spot = self.best(u, [*hints, *(lowest.x for lowest in found[:1]), *self.nearby(u)])
+        spot = self.best(u, [*hints, *self.search(u)[:1], *self.nearby(u)])
         if spot is None or spot.summary[layout.ERROR] > accuracy.USELESS:
             self.unconverged.append(u)
             return None
