@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from phasediag.arrays import Array
@@ -54,7 +55,10 @@ def plot_spectrum(bond: Bond, ax: Axes) -> Axes:
         scale = bond.sigma / np.prod(bond.shape) ** 0.25
         ax.plot(rank[gone:], scale * noise, color="k", lw=1, label="Marchenko–Pastur bulk")
         ax.axhline(bond.threshold, color="0.4", lw=0.8, ls=":", label="its edge, with a margin")
-    ax.set_ylim(bottom=0)
+    if bond.sigma and values[0] > 20 * bond.threshold:  # The bulk would vanish on a linear scale.
+        ax.set(yscale="log", ylim=(bond.threshold / 30, 1.5 * values[0]))
+    else:
+        ax.set_ylim(bottom=0)
     ax.set_ylabel("singular value")
     return ax
 
@@ -106,4 +110,6 @@ def _label_steps(ax: Axes, checkpoints: "list[Checkpoint]", points: Array) -> No
                 "fontsize": SMALL,
                 "color": PATH_COLOUR,
             }
-            ax.annotate(str(checkpoints[i].step), points[i], (5, 5), zorder=7, **style)
+            offset = (6, -13) if i == len(points) - 1 else (4, 4)
+            label = ax.annotate(str(checkpoints[i].step), points[i], offset, zorder=7, **style)
+            label.set_path_effects([withStroke(linewidth=2, foreground="w")])

@@ -65,6 +65,11 @@ def find_weights(entries: Sequence[Entry], keys: Sequence[str] | None) -> list[E
         return stack
     by_name = [e for e in entries if len(e.shape) > 1 and e.axes and _is(_WEIGHTS, e)]
     chosen = by_name + [e for e in matrices if not e.key and e not in by_name]
+    if not chosen and len({re.sub("[0-9]+", "", entry.key) for entry in matrices}) > 1:
+        raise InputError(
+            f"there is no telling which of {listing(matrices)} are the weights. "
+            "Name them with --weights, from the visible layer up."
+        )
     files = list(dict.fromkeys(entry.file for entry in entries))
     return sorted(chosen or matrices, key=lambda e: (files.index(e.file), natural(e.key)))
 

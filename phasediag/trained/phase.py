@@ -55,11 +55,11 @@ def _failed(checkpoint: Checkpoint, what: str, error: ConvergenceError) -> Check
 
 
 def _too_near(checkpoint: Checkpoint) -> str | None:
-    """From draw to draw, w/σ varies by about σ/√N through the noise."""
+    """From draw to draw, w/σ varies by about 1/√N through the noise; lines shift by 1/N."""
     line, (w, temperature) = checkpoint.nearest_line, checkpoint.position
-    units = max(1, min(min(bond.shape) for bond in checkpoint.bonds))
+    units = round(checkpoint.ensemble.layer_widths.min())
     if line and line.distance < 2 / math.sqrt(units) + 2 * math.hypot(w, temperature) / units:
-        return f"With {units} units in a layer, that is too near the line to tell the side."
+        return f"With {units} unit(s) in a layer, that is too near the line to tell the side."
     return None
 
 

@@ -275,6 +275,7 @@ def test_other_units_are_refused_by_name(arrays, name):
         ({"W": W}, {"biases": [A, B]}, "in a dict"),
         ({"W": W * np.nan}, {}, "NaN"),
         ([W, np.ones((7, 9))], {}, "neither checkpoints"),
+        ({"data": np.ones((9, 5)), "rbm": W}, {}, "which of data .* are the weights"),
         ([W2, W], {}, "from the visible layer up"),
         ({"W": W, "vbias": A, "best/vbias": A}, {}, "could each be the biases of layer 0"),
         ([SQUARE, SQUARE], {}, "--several"),
