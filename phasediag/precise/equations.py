@@ -51,8 +51,8 @@ class Equations:
         found, overlaps = self.average(variance, signals)
         image = {("q", layer, 0): found.q}
         for bond, _, _, own in sides(self.machine, layer):
-            for mode, pair in zip(strengths, overlaps, strict=True):
-                image[own, bond, mode] = pair[own == "m"]
+            for mode, (with_v, with_u) in zip(strengths, overlaps, strict=True):
+                image[own, bond, mode] = with_u if own == "m" else with_v
         return image, found
 
     def observables(self, x: Point) -> dict[str, Any]:

@@ -91,7 +91,7 @@ class Averager:
         return found, list(zip(overlaps[: len(signals)], overlaps[len(signals) :], strict=True))
 
     def _atoms(self, signal: Signal) -> Iterator[tuple[Real, Real, Real]]:
-        """(probability, v, u). A loading that is not in the field stands at its conditional mean."""
+        """(probability, v, u). A loading absent from the field stands at its conditional mean."""
         mp, rho, p = self.mp, signal.rho, typed(self.mp, self.law.p)
         single = [(p / 2, 1 / mp.sqrt(p)), (p / 2, -1 / mp.sqrt(p))] + [(1 - p, mp.zero)] * (p < 1)
         for chance, v in single:

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 UNDERFLOWED = 1e-300
 """The start of an unknown that has decayed to 0 along the chain."""
+ROUND_OFF = 1e-15
+"""With no heat or noise, a bias can hold a layer's overlap with a condensed mode at exactly 0."""
 
 
 def unknowns(state: "State") -> dict[Name, float]:
@@ -31,6 +33,8 @@ def unknowns(state: "State") -> dict[Name, float]:
         for bond, _, _, own in sides(machine, layer):
             for mode in np.flatnonzero(condensed[bond]).tolist():
                 values[own, bond, mode] = getattr(state, own)[bond, mode]
+    if not (machine.temperature or machine.bias_std or machine.bond_sigma.any()):
+        values = {name: value for name, value in values.items() if abs(value) > ROUND_OFF}
     return {name: float(value) or UNDERFLOWED for name, value in values.items()}
 
 

@@ -1,0 +1,104 @@
+"""Scans, against `solve` at every point."""
+
+import json
+
+import numpy as np
+import pytest
+
+from phasediag import InputError, Machine, scan, solve
+from phasediag.model.axes import moved
+from tests.saddle.support import NUMBERS
+
+line = np.linspace
+BINARY = Machine(law="binary", sigma=0.2)
+SCANS = {
+    "rbm": (Machine(), {"w": line(0, 3, 25), "temperature": line(0, 2, 21)}),
+    "first order": (BINARY, {"bias": line(-0.2, 0.7, 24), "temperature": line(0, 1.2, 17)}),
+    "compositional": (
+        Machine(law="laplace", w=(2, 1)),
+        {"w2": line(0, 3, 23), "temperature": line(0.2, 2.2, 13)},
+    ),
+    "dimers": (
+        BINARY.replace(depth=4, temperature=0.6),
+        {"rho": line(-0.3, 1, 14), "w": line(0.3, 2.2, 13)},
+    ),
+    "bulk": (BINARY.replace(depth="inf", temperature=0.5), {"rho": line(-1, 1, 151)}),
+    "three axes": (
+        Machine(law="sparse:0.5", w=(2, 1.7), sigma=0.5),
+        {"p": line(0.1, 1, 7), "kappa": np.geomspace(0.01, 100, 7), "bias_std": [0, 0.5, 2]},
+    ),
+    "entries": (
+        Machine(depth=2, rho=0.5, w=1.5, temperature=0.7),
+        {"sigma2": line(0, 2, 14), "width1": line(0.1, 3, 13)},
+    ),
+    "one point": (Machine(w=2), {"temperature": [0.5]}),
+}
+
+
+@pytest.mark.parametrize("name", SCANS)
+def test_a_scan_equals_solve(name):
+    machine, axes = SCANS[name]
+    grid = scan(machine, **axes)
+    assert grid.converged.all()
+    values = {field: variable.values for field, variable in grid.data_vars.items()}
+    states = [
+        solve(moved(machine, **{k: v[i] for (k, v), i in zip(axes.items(), place, strict=True)}))
+        for place in np.ndindex(grid.phase.shape)
+    ]
+    for field in (*NUMBERS, "phase", "condensed_modes", "replica_symmetric"):
+        expected = np.reshape([getattr(state, field) for state in states], values[field].shape)
+        if field in NUMBERS:
+            np.testing.assert_allclose(values[field], expected, 1e-8, 1e-8, err_msg=field)
+        else:
+            np.testing.assert_array_equal(values[field], expected, err_msg=field)
+
+
+@pytest.mark.parametrize("workers", [2, 7])
+def test_the_result_does_not_depend_on_the_workers(workers):
+    axes = {"bias": line(0, 0.7, 70), "T": line(0.05, 1.2, 60)}
+    assert scan(BINARY, workers=workers, **axes).identical(scan(BINARY, workers=1, **axes))
+
+
+def test_axes_keep_the_order_and_the_repeats_that_they_were_given():
+    biases, temperatures = [0.6, 0.1, 0.45, 0.1], [1, 0.2, 0.5]
+    grid = scan(BINARY, bias=biases, T=temperatures)
+    assert (grid.bias.values.tolist(), grid.temperature.values.tolist()) == (biases, temperatures)
+    for i, j in np.ndindex(4, 3):
+        state = solve(BINARY.replace(bias=biases[i], temperature=temperatures[j]))
+        assert grid.free_energy[i, j] == pytest.approx(state.free_energy, abs=1e-11)
+
+
+def test_dimensions_labels_and_record():
+    machine = Machine(depth=2, w=(2, 1, 0.5))
+    grid = scan(machine, T=[0.5, 1], sigma=range(3))
+    assert grid.m.dims == ("temperature", "sigma", "bond", "mode")
+    assert grid.q.dims == ("temperature", "sigma", "layer")
+    labels = [grid[name].values.tolist() for name in ("layer", "bond", "mode")]
+    assert labels == [[0, 1, 2], [1, 2], [1, 2, 3]]
+    assert Machine(**json.loads(grid.attrs["machine"])) == machine
+
+
+def test_progress_rises_to_the_number_of_points():
+    calls = []
+    scan(Machine(), w=line(0, 3, 200), T=line(0, 2, 100), progress=lambda *pair: calls.append(pair))
+    assert len(calls) > 1
+    assert calls == sorted(calls)
+    assert calls[-1] == (20_000, 20_000)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({}, "needs an axis"),
+        ({"w": []}, "axis w"),
+        ({"w": [[1, 2]]}, "axis w"),
+        ({"w": [[1, 2], [3]]}, "axis w"),
+        ({"w": ["1", "2"]}, "axis w"),
+        ({"w": [1, np.nan, 2]}, "w is nan"),
+        ({"T": [1, -1]}, "temperature"),
+        ({"w": [1], "workers": 0}, "workers"),
+    ],
+)
+def test_bad_axes_are_refused(options, cause):
+    with pytest.raises(InputError, match=cause):
+        scan(Machine(), **options)
