@@ -32,7 +32,7 @@ def test_netcdf_is_the_default_and_reads_back_whole(cli, grid):
 
 def test_csv_has_a_row_per_point_and_every_digit(cli, grid):
     assert cli("scan", *FLAGS, "-o", "grid.csv").status == 0
-    table = pandas.read_csv("grid.csv", float_precision="round_trip")
+    table = pandas.read_csv("grid.csv", dtype=str)
     columns = {
         "w": grid.w.broadcast_like(grid.phase),
         "temperature": grid.temperature.broadcast_like(grid.phase),
@@ -41,7 +41,7 @@ def test_csv_has_a_row_per_point_and_every_digit(cli, grid):
         **{name: grid[name] for name in ("phase", "at_eigenvalue", "replica_symmetric")},
     }
     for name, values in columns.items():
-        assert table[name].tolist() == values.values.ravel().tolist()
+        assert table[name].tolist() == list(map(str, values.values.ravel().tolist()))
     assert Machine(**json.loads(table["about"][0])["machine"]) == MACHINE
 
 

@@ -84,7 +84,9 @@ def test_digits_of_every_state(cli):
         assert list(map(float, state["precise"]["m"][0])) == pytest.approx(state["m"][0])
 
 
-@pytest.mark.parametrize("flags", [("--digits", 30, "--law", "laplace", "--depth", 2), ("--digits", 0)])
+@pytest.mark.parametrize(
+    "flags", [("--digits", 30, "--law", "laplace", "--depth", 2), ("--digits", 0)]
+)
 def test_digits_are_refused_before_any_solving(cli, monkeypatch, flags):
     monkeypatch.setattr("phasediag.saddle.solve.solve", pytest.fail)
     run = cli("solve", *flags)

@@ -37,7 +37,17 @@ def test_kurtosis(text, distribution):
 
 @pytest.mark.parametrize(
     "text",
-    ["cauchy", "", None, "binary:0.5", "sparse", "sparse:0", "sparse:1.5", "sparse:0,1", "sparse:nan"],
+    [
+        "cauchy",
+        "",
+        None,
+        "binary:0.5",
+        "sparse",
+        "sparse:0",
+        "sparse:1.5",
+        "sparse:0,1",
+        "sparse:nan",
+    ],
 )
 def test_bad_laws_are_refused(text):
     with pytest.raises(InputError, match="law"):

@@ -58,12 +58,9 @@ def test_every_sparse_law_composes_when_cold_even_with_a_weak_second_mode(p):
     assert state.m[0] == approx([sqrt(p), sqrt(p) * (1 - p)], abs=1e-6)
 
 
-@pytest.mark.parametrize(
-    ("law", "phase"),
-    [("binary", "F"), ("uniform", "F"), ("gaussian", "F"), ("sparse:0.4", "F")]
-    + [("sparse:0.3", "CM"), ("laplace", "CM")],
-)
-def test_kurtosis_above_three_composes_near_the_onset(law, phase):
+@pytest.mark.parametrize("law", [*LAWS, "sparse:0.3", "sparse:0.4"])
+def test_kurtosis_above_three_composes_near_the_onset(law):
+    phase = "CM" if law in ("laplace", "sparse:0.2", "sparse:0.3") else "F"
     assert solve(Machine(law=law, sigma=0.3, w=(1.05, 1.049))).phase == phase
 
 

@@ -47,16 +47,16 @@ def test_a_scan_of_ten_million_points_is_begun(four_gigabytes):
 
 def test_too_many_points_are_refused():
     axis = np.linspace(0, 1, 10**4)
-    with pytest.raises(InputError, match="points. Use at most"):
+    with pytest.raises(InputError, match=r"points\. Use at most"):
         scan(Machine(), w=axis, T=axis, sigma=axis)
 
 
 def test_a_scan_too_large_for_the_memory_is_refused(four_gigabytes):
     axis = np.linspace(0, 1, 1000)
-    with pytest.raises(InputError, match="GiB of memory.*fewer"):
+    with pytest.raises(InputError, match=r"GiB of memory.*fewer"):
         scan(Machine(depth=1000), w=axis, T=axis)
 
 
 def test_bonds_and_modes_are_limited_jointly():
-    with pytest.raises(InputError, match="2,000 bonds of 500 modes.*memory"):
+    with pytest.raises(InputError, match=r"2,000 bonds of 500 modes.*memory"):
         solve(Machine(depth=2000, w=np.ones(500)))

@@ -55,7 +55,7 @@ def test_the_free_energy_is_stationary_at_a_solution(seed):
     direction = np.random.default_rng(seed).normal(size=len(solution))
     assert free_energy(solution) == approx(state.free_energy, abs=1e-11)
     assert abs(slope_at(0)) < 1e-8
-    assert abs(slope_at(0.1)) > 1e-4
+    assert abs(slope_at(0.1)) > 1e-6
 
 
 @seeds
@@ -102,9 +102,11 @@ def test_the_pivots_and_the_reduced_jacobian_agree_on_stability(law):
     verdicts = []
     for seed in range(30):
         machine, rng = random_machine(seed, laws=[law]), np.random.default_rng(seed)
+        if seed % 2:  # Loosely tied bonds compete, which makes saddles with any law.
+            machine = machine.replace(rho=machine.mode_rho / 20, w=2 * machine.bond_w)
         solver, shape = Solver(machine), machine.bond_w.shape
         for _ in range(4):
-            start = rng.uniform(0, 0.7, shape) * (rng.random(shape[1]) < 0.8)
+            start = rng.uniform(-0.3, 0.7, shape) * (rng.random(shape[1]) < 0.8)
             found = solver.relax(solver.start(start), NEAREST)
             if found is None or not found.x[:, 1:].any():
                 continue

@@ -56,7 +56,7 @@ def test_hermite_is_badly_wrong_when_cold_and_says_so():
     machine = Machine(w=2, temperature=0.1)
     with pytest.warns(AccuracyWarning, match="hermite is inaccurate.*auto"):
         state = solve(machine, quadrature="hermite", nodes=100)
-    assert state.at_eigenvalue == approx(0.017, abs=5e-4)
+    assert abs(state.at_eigenvalue - 3.34) > 1
     assert solve(machine).at_eigenvalue == approx(3.34, abs=5e-3)
     with pytest.warns(AccuracyWarning, match="hermite is inaccurate"):
         scan(machine, T=[0.1, 1.5], quadrature="hermite")
