@@ -1,9 +1,9 @@
 """Averages of tanh βh and its relatives over a field, as integrals over h.
 
 On each side of h = 0 every integrand is an alternating power series in y = e^(−2β|h|), and each
-term has a closed integral. The weights of Cohen, Rodriguez Villegas and Zagier (Experimental
-Mathematics 9, 2000) make n terms accurate to 5.8⁻ⁿ for all y in [0, 1]. So the cost is the same at
-any temperature, and an average that is exponentially small keeps its relative accuracy.
+term has a closed integral. The weights of Cohen, Rodriguez Villegas and Zagier ("Convergence
+acceleration of alternating series") make n terms accurate to 5.8⁻ⁿ for all y in [0, 1]. So the cost
+is the same at any temperature, and an exponentially small average keeps its relative accuracy.
 """
 
 from functools import cache

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
 
 UNDERFLOWED = 1e-300
 """The start of an unknown that has decayed to 0 along the chain."""
-ROUND_OFF = 1e-15
-"""With no heat or noise, a bias can hold a layer's overlap with a condensed mode at exactly 0."""
+ROUND_OFF = 1e-13
+"""A value of the fast solver below this is no evidence that the true one is not 0."""
 
 
 def unknowns(state: "State") -> dict[Name, float]:
@@ -22,7 +22,7 @@ def unknowns(state: "State") -> dict[Name, float]:
     present = machine.bond_w > 0
     condensed = present & ((state.m != 0) | (state.m_bar != 0))
     condensed = _spread(condensed, present[1:] & present[:-1] & (machine.mode_rho != 0))
-    frozen = (state.q > 0) | bool(machine.bias or machine.bias_std)
+    frozen = (state.q > ROUND_OFF) | bool(machine.bias or machine.bias_std)
     for layer in range(machine.n_layers):
         frozen[layer] |= any(condensed[bond].any() for bond, *_ in sides(machine, layer))
     frozen = _spread(frozen, machine.bond_sigma[: machine.n_layers - 1] > 0)
@@ -34,6 +34,7 @@ def unknowns(state: "State") -> dict[Name, float]:
             for mode in np.flatnonzero(condensed[bond]).tolist():
                 values[own, bond, mode] = getattr(state, own)[bond, mode]
     if not (machine.temperature or machine.bias_std or machine.bond_sigma.any()):
+        # With no heat or noise, a bias can hold an overlap with a condensed mode at exactly 0.
         values = {name: value for name, value in values.items() if abs(value) > ROUND_OFF}
     return {name: float(value) or UNDERFLOWED for name, value in values.items()}
 

@@ -90,6 +90,12 @@ def test_a_bias_can_hold_one_layer_of_a_condensed_bond():
     assert_digits(precise.m_bar[0][0], mp.one)
 
 
+@pytest.mark.parametrize(("last", "temperature"), [(0, 0), (0.1, 0.5)])
+def test_layers_that_no_noise_reaches_have_no_overlap(last, temperature):
+    precise = refined(depth=3, sigma=(1, 0, last), w=0, temperature=temperature)
+    assert precise.q == [*refined(w=0, temperature=temperature).q, "0", "0"]
+
+
 @pytest.mark.parametrize("depth", [1, 7, 100, "inf"])
 def test_paramagnet_of_any_depth(depth):
     precise = refined(depth=depth, w=0.1, sigma=0.3)
