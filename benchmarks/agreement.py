@@ -97,7 +97,7 @@ def _draw(points: dict[str, Verification], sweeps: list[VerificationAlong]) -> N
     first.legend(fontsize=SMALL)
     crossings = [(sweep, crossing) for sweep in sweeps for crossing in sweep.crossings]
     for ax, (sweep, crossing) in zip(others, crossings, strict=True):
-        plot_crossing(ax, sweep, crossing)
+        plot_crossing(ax, sweep, crossing).legend(fontsize=SMALL)
     PICTURE.parent.mkdir(exist_ok=True)
     save_figure(figure, PICTURE, stamp("agreement", 1, seed=0))
 

@@ -52,7 +52,9 @@ def point_figure(result: "Verification") -> Figure:
 def along_figure(result: "VerificationAlong") -> Figure:
     """A panel per observable, along the axis, and one for each crossing."""
     names = _shown(result.curves)
-    figure, panels = _panels(len(names) + len(result.crossings), result.verdict)
+    figure, panels = _panels(
+        len(names) + len(result.crossings), f"{len(result.points)} points: {result.verdict}"
+    )
     for ax, name in zip(panels, names, strict=False):
         own = [point.observables[name] for point in result.points]
         ax.plot(result.curve_values, result.curves[name], color="black", label="theory")
@@ -67,17 +69,15 @@ def along_figure(result: "VerificationAlong") -> Figure:
 def plot_crossing(ax: Axes, result: "VerificationAlong", crossing: "Crossing") -> Axes:
     """Each size's curve, their crossing with its error, and the theory's line."""
     _sizes(ax, result, crossing.curves, crossing.curve_errors, line="-")
-    marks: list = [
-        ax.axvline(crossing.theory, color="black", label=f"theory {crossing.theory:.4g}")
-    ]
+    ax.axvline(crossing.theory, color="black", lw=1)
+    found = "no clear crossing"
     if crossing.value is not None and crossing.error is not None:
-        label = f"crossing {crossing.value:.4g} ± {crossing.error:.2g}"
-        label += "" if crossing.equilibrated else "\n(not equilibrated)"
+        found = f"crossing (band) {crossing.value:.4g} ± {crossing.error:.2g}"
         low, high = crossing.value - crossing.error, crossing.value + crossing.error
-        marks.append(ax.axvspan(low, high, color=COLOURS[1], alpha=0.35, lw=0, label=label))
+        ax.axvspan(low, high, color=COLOURS[1], alpha=0.35, lw=0)
+    found += "" if crossing.equilibrated else "\nnot equilibrated"
+    ax.set_title(f"{crossing.kind}: theory {crossing.theory:.4g}, {found}", fontsize=SMALL)
     ax.set_ylabel(_QUANTITIES[crossing.quantity])
-    title = crossing.kind + (": no clear crossing" if crossing.value is None else "")
-    ax.legend(handles=[*ax.containers, *marks], title=title, fontsize=SMALL, title_fontsize=SMALL)
     return ax
 
 
