@@ -1,6 +1,7 @@
 """Simulations drawn over the theory."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -52,9 +53,9 @@ def point_figure(result: "Verification") -> Figure:
 def along_figure(result: "VerificationAlong") -> Figure:
     """A panel per observable, along the axis, and one for each crossing."""
     names = _shown(result.curves)
-    figure, panels = _panels(
-        len(names) + len(result.crossings), f"{len(result.points)} points: {result.verdict}"
-    )
+    tally = Counter(point.verdict for point in result.points)
+    title = "point by point: " + ", ".join(f"{n} {verdict}" for verdict, n in tally.items())
+    figure, panels = _panels(len(names) + len(result.crossings), title)
     for ax, name in zip(panels, names, strict=False):
         own = [point.observables[name] for point in result.points]
         ax.plot(result.curve_values, result.curves[name], color="black", label="theory")

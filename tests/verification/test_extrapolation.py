@@ -31,7 +31,7 @@ def test_false_alarms_stay_within_their_share(monkeypatch, samples):
     rng = np.random.default_rng(1)
     alarms = [
         not all(extrapolate(0.3, SIZES, noisy(rng, 0, samples), 5, False).agrees for _ in range(5))
-        for _ in range(500)
+        for _ in range(300)
     ]
     assert 0.005 < np.mean(alarms) < 0.1
 

@@ -97,8 +97,9 @@ def test_runs_shorter_than_their_autocorrelation_are_inconclusive(monkeypatch):
 
 
 def test_tempering_settles_what_gibbs_cannot():
-    machine = Machine(law="binary", w=1, sigma=0.1, bias=0.9, temperature=0.1)
+    machine = Machine(law="binary", w=1, sigma=0.1, bias=0.7, temperature=0.1)
     options = {"sizes": (60, 120), "samples": 6, "sweeps": 64}
+    assert "did not equilibrate" in verify(machine, **options).reason
     assert verify(machine, tempering=True, **options).verdict == "agree"
 
 
