@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.learning.contrastive import Contrast
-from phasediag.learning.learner import Learner, checked_scale
+from phasediag.learning.learner import Learner, checked_epochs, checked_scale
 from phasediag.model.network import Network
 from phasediag.model.numbers import whole_number
 from phasediag.resources import require_memory
@@ -30,22 +30,40 @@ def example(rng: np.random.Generator) -> Array:
 
 
 class BinaryLearner(Learner):
-    """A machine of binary layers, trained on shuffled batches of ±1 samples."""
+    """A machine of binary layers, trained on shuffled batches of ±1 samples.
+
+    Attributes:
+        pace: The default rate, times the variance along the data's first principal axis.
+        least_updates: By default a stage has 10 epochs, or more if it takes more to make these.
+    """
+
+    pace: ClassVar[float]
+    least_updates: ClassVar[int]
 
     def __init__(
-        self, data: np.ndarray, hidden: Sequence[int], rate: float, batch: int, seed: int
+        self, data: np.ndarray, hidden: Sequence[int], rate: float | None, batch: int, seed: int
     ) -> None:
         super().__init__(seed)
         self.data, self.widths = data, (data.shape[1], *hidden)
-        self.rate = checked_scale("rate", rate)
         batch = min(whole_number("batch", batch, 1, 10**9), len(data))
         self.batches = -(-len(data) // batch)
         self.probe = data[:: -(-len(data) // PROBE)]
+        self.rate = rate = self._usual_rate() if rate is None else checked_scale("rate", rate)
         self.settings: dict[str, Any] = {"hidden": list(hidden), "rate": rate, "batch": batch}
         needed = 64 * sum(lower * upper for lower, upper in pairwise(self.widths))
         needed += 32 * sum(self.widths) * (batch + PROBE)
         require_memory(needed, "training", "Give fewer hidden units, or a smaller batch.")
         self._shuffled = lru_cache(maxsize=1)(self._shuffle)
+
+    def _usual_rate(self) -> float:
+        """Rounded to one digit, so that it is the same on every computer."""
+        top = np.linalg.norm(self.probe - self.probe.mean(axis=0), 2) ** 2 / len(self.probe)
+        return float(f"{self.pace / max(top, 2):.1g}")
+
+    def stage_epochs(self, given: int | None, name: str = "epochs") -> int:
+        """The epochs of one stage of training."""
+        usual = max(10, -(-self.least_updates // self.batches))
+        return usual if given is None else checked_epochs(given, name)
 
     def batch(self, step: int) -> np.ndarray:
         """The samples of an update. An epoch takes each sample once."""

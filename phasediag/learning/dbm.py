@@ -11,7 +11,6 @@ from phasediag.learning.contrastive import Contrast, local_field
 from phasediag.learning.learner import (
     History,
     Result,
-    checked_epochs,
     checked_hidden,
     next_on_ladder,
 )
@@ -29,25 +28,25 @@ class DBM(BinaryLearner):
     each stage the rate falls linearly to zero, from `rate` in pretraining and half of it after.
     """
 
-    name = "dbm"
+    name, pace, least_updates = "dbm", 0.125, 500
 
     def __init__(
         self,
         data: np.ndarray,
         *,
         hidden: Sequence[int] = (100, 100),
-        epochs: int = 10,
-        pretrain: int = 10,
-        rate: float = 0.006,
+        epochs: int | None = None,
+        pretrain: int | None = None,
+        rate: float | None = None,
         batch: int = 100,
         seed: int = 0,
     ) -> None:
         if len(hidden) < 2:
             raise InputError("a DBM has two or more hidden layers. Give widths like 100,100.")
         super().__init__(data, [checked_hidden(width) for width in hidden], rate, batch, seed)
+        epochs, pretrain = self.stage_epochs(epochs), self.stage_epochs(pretrain, "pretrain")
         self.settings |= {"epochs": epochs, "pretrain": pretrain}
-        self.bond_steps = checked_epochs(pretrain, "pretrain") * self.batches
-        self.joint_steps = checked_epochs(epochs) * self.batches
+        self.bond_steps, self.joint_steps = pretrain * self.batches, epochs * self.batches
         self.steps = len(hidden) * self.bond_steps + self.joint_steps
         self.rbms = [self.fresh_rbm(bond) for bond in range(len(hidden))]
         match_means(self.rbms[0], data)

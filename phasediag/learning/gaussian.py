@@ -109,7 +109,7 @@ class GaussianRBM(Learner):
             "weights": self.state["x"] / scale,
         }
         predicted = predicted_strengths(seeds, c, history["time"] * scale**2) / scale
-        return Result(summary, {**history, "predicted": predicted})
+        return Result(summary, {**history, "predicted": -np.sort(-predicted)})
 
 
 def _pushed_back(pulled: Array, dt: float) -> Array:

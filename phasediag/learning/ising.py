@@ -45,10 +45,12 @@ def gradient(theta: Array, moments: Array, states: Array) -> Array:
 
 def pseudo_gradient(theta: Array, samples: Array) -> Array:
     """The gradient of the pseudo-likelihood, the mean of Σ_i ln p(s_i | the other spins)."""
-    misses = samples - np.tanh(samples @ theta)
-    misses[:, 0] = 0
-    half = misses.T @ samples / len(samples)
-    return half + half.T
+    half = np.zeros_like(theta)
+    for part in np.array_split(samples, -(-len(samples) // 4096)):  # Ctrl-C is heard between them.
+        misses = part - np.tanh(part @ theta)
+        misses[:, 0] = 0
+        half += misses.T @ part
+    return (half + half.T) / len(samples)
 
 
 class IsingModel(Learner):
@@ -95,7 +97,7 @@ class IsingModel(Learner):
         velocity += self.rate * slope
         theta += velocity
         run_up[...] = run_up + 1 if np.vdot(slope, velocity) > 0 else 0
-        return bool(np.abs(slope).max() < TOLERANCE)
+        return bool(np.abs([slope, velocity]).max() < TOLERANCE)
 
     def observe(self) -> dict[str, Any]:
         return {"largest_gradient": np.abs(self.slope(self.state["theta"])).max()}
@@ -107,7 +109,8 @@ class IsingModel(Learner):
                 f"{unseen:,} pair(s) of columns never take one of their four joint values, so "
                 "the best fit is infinite. Give more samples, or drop those columns."
                 if unseen
-                else f"it was still changing after {self.steps:,} epochs. Give more epochs."
+                else f"it was still changing after {self.steps:,} epochs. Give more epochs or, "
+                "since too few make the best fit infinite, more samples."
             )
             warnings.warn(f"the fit is not final: {cause}", AccuracyWarning, stacklevel=2)
         summary = {

@@ -83,9 +83,9 @@ def next_on_ladder(step: int, rung: int, ratio: float) -> int:
     return rung
 
 
-def checked_epochs(epochs: int, name: str = "epochs", low: int = 1) -> int:
+def checked_epochs(epochs: int, name: str = "epochs") -> int:
     """A number of passes over the data."""
-    return whole_number(name, epochs, low, MAX_EPOCHS)
+    return whole_number(name, epochs, 1, MAX_EPOCHS)
 
 
 def checked_hidden(hidden: int, low: int = 1) -> int:

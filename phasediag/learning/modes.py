@@ -29,7 +29,7 @@ def sample(
     rng: np.random.Generator,
     *,
     chains: int = 100,
-    sweeps: int = 2000,
+    sweeps: int = 5000,
     progress: Progress | None = None,
 ) -> np.ndarray:
     """Visible spins, (snapshot × chain, unit), from the second half of chains begun at random."""

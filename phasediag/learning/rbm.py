@@ -10,7 +10,6 @@ from phasediag.learning.data import alignment, covariance, principal_axes
 from phasediag.learning.learner import (
     History,
     Result,
-    checked_epochs,
     checked_hidden,
     next_on_ladder,
 )
@@ -25,20 +24,20 @@ SWEEPS = 5
 class RBM(BinaryLearner):
     """Persistent contrastive divergence at a constant rate, from small weights."""
 
-    name = "rbm"
+    name, pace, least_updates = "rbm", 0.025, 2000
 
     def __init__(
         self,
         data: np.ndarray,
         *,
         hidden: int = 100,
-        epochs: int = 40,
-        rate: float = 0.001,
+        epochs: int | None = None,
+        rate: float | None = None,
         batch: int = 100,
         seed: int = 0,
     ) -> None:
         super().__init__(data, [checked_hidden(hidden)], rate, batch, seed)
-        self.steps = checked_epochs(epochs) * self.batches
+        self.steps = self.stage_epochs(epochs) * self.batches
         self.rbm = self.fresh_rbm(0)
         match_means(self.rbm, data)
         self.start = self.rbm.gibbs.weights[0].astype(np.float64)
@@ -64,12 +63,13 @@ class RBM(BinaryLearner):
     def result(self, history: History, converged: bool) -> Result:
         values, cosines = history["singular_values"], history["alignment"]
         modes = np.arange(cosines.shape[1])
-        grown = values[:, modes] > 1
+        # The last record before a mode passes w = 1. After that, modes of equal w mix.
+        onset = np.argmax(values[:, modes] > 1, axis=0) - 1
         summary = {
             "singular_values": values[-1],
             "data_variances": self.variances[modes],
             "alignment": cosines[-1],
-            "alignment_at_onset": np.where(grown.any(0), cosines[grown.argmax(0), modes], np.nan),
+            "alignment_at_onset": np.where(onset >= 0, cosines[onset, modes], np.nan),
             "reconstruction_loss": history["reconstruction_loss"][-1],
         }
         return Result(summary, {**history, "predicted": self._linear_theory(history["step"])})

@@ -1,6 +1,8 @@
 """A training's summary as text: what was measured, beside what was predicted."""
 
 from collections.abc import Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -18,10 +20,11 @@ def report(summary: dict[str, Any]) -> str:
         "dbm": _dbm,
     }
     state = {True: ", converged", False: ", NOT converged", None: ""}[summary.get("converged")]
+    settings = ", ".join(f"{name} {value}" for name, value in summary["settings"].items())
     head = [
         f"data: {summary['samples']:,} samples of {summary['units']:,} units, {summary['source']}",
         f"      {summary['preparation']}",
-        f"{summary['machine']}: {summary['updates']:,} updates{state}",
+        f"{summary['machine']}: {summary['updates']:,} updates{state} ({settings})",
     ]
     return "\n".join([*head, "", *reports[summary["machine"]](summary)])
 
@@ -62,10 +65,13 @@ def _rbm(summary: dict[str, Any]) -> list[str]:
     columns = {
         "data variance": summary["data_variances"],
         "singular value": summary["singular_values"][: len(summary["alignment"])],
-        "|cos| with axis, on passing 1": summary["alignment_at_onset"],
+        "|cos| with axis, before w = 1": summary["alignment_at_onset"],
         "at the end": summary["alignment"],
     }
-    return _table(columns, "mode")
+    stays = [next(points) for _, points in groupby(summary["path"], key=itemgetter("phase"))]
+    path = " → ".join(f"{stay['phase'] or 'unknown'} (update {stay['step']:,})" for stay in stays)
+    doubts = [f"  It fits badly: {misfit}" for misfit in summary["misfits"]]
+    return [*_table(columns, "mode"), "", f"phase of the matching ensemble: {path}", *doubts]
 
 
 def _dbm(summary: dict[str, Any]) -> list[str]:

@@ -73,13 +73,15 @@ class SoftmaxRBM(Learner):
         variances, self.axes = principal_axes(covariance(data))
         self.top = variances[0]
         self.first = 1.5 * self.top
-        self.last = self.top / 40 if sigma_v is None else checked_scale("sigma_v", sigma_v) ** 2
+        usual = float(f"{np.sqrt(self.top / 40):.2g}")
+        final = usual if sigma_v is None else checked_scale("sigma_v", sigma_v)
+        self.last = final**2
         if not self.last < self.first:
             raise InputError(
                 f"sigma_v is where σ_v ends, and it starts at {np.sqrt(self.first):.3g}. The first "
                 f"split is due at {np.sqrt(self.top):.3g}: give less than that."
             )
-        self.settings = {"hidden": hidden, "epochs": epochs, "sigma_v": np.sqrt(self.last)}
+        self.settings = {"hidden": hidden, "epochs": epochs, "sigma_v": final}
         self.state = {
             "centres": np.tile(data.mean(axis=0), (hidden, 1)),
             "logits": np.full(hidden, -np.log(hidden)),

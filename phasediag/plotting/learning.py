@@ -8,13 +8,14 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from phasediag import Machine, diagram
 from phasediag.arrays import Array
 from phasediag.learning.learner import Result
-from phasediag.plotting.papers import legend, panels, plain_log
+from phasediag.plotting.papers import legend, panels, plain_log, shared_legend
 from phasediag.plotting.style import COLOURS, SMALL
 
 MODES_SHOWN = 8
-_GREY = "0.55"
+_GREY, _PATH = "0.55", "#5B2C83"
 _DASHED: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 0.8}
 
 
@@ -61,7 +62,7 @@ def gaussian(result: Result) -> Figure:
     marks += top.plot([time[-1]] * len(kept), limits[kept], "k<", markersize=4, label="limit")
     legend(top, handles=marks, loc="upper left")
     if len(kept):
-        legend(middle, loc="lower right", ncols=2)
+        shared_legend(figure, middle.get_lines(), "outside upper center")
     start = (
         time[np.argmax(curves["singular_values"][1:, 0] > 2 * curves["singular_values"][0, 0])] / 10
     )
@@ -94,13 +95,15 @@ def softmax(result: Result) -> Figure:
         Line2D([], [], color=COLOURS[0], label="centres"),
         Line2D([], [], label="predicted thresholds", **_DASHED),
     ]
-    figure.legend(handles=marks, loc="outside upper center", ncols=2, fontsize=SMALL, frameon=False)
+    shared_legend(figure, marks, "outside upper center")
     return figure
 
 
 def rbm(result: Result) -> Figure:
-    """The first singular values against the linear theory, and their principal components."""
-    curves, (figure, (top, middle)) = result.curves, panels(2)
+    """The first modes against the linear theory and the principal axes, and the run's path."""
+    curves = result.curves
+    figure, (top, middle, bottom) = panels(3, height_ratios=(2, 1.7, 2.6), height=8.4)
+    _path(bottom, result.summary["path"], Machine.from_dict(result.summary["ensemble"]))
     steps, modes = curves["step"][1:], np.arange(curves["alignment"].shape[1])
     values = curves["singular_values"][1:]
     _modes(top, steps, values, modes)
@@ -112,6 +115,21 @@ def rbm(result: Result) -> Figure:
     _modes(middle, steps, curves["alignment"][1:], modes)
     middle.set(xscale="log", xlabel="updates", ylabel="|cos| with principal axis", ylim=(0, 1.05))
     return figure
+
+
+def _path(ax: Axes, path: list[dict[str, Any]], ensemble: Machine) -> None:
+    """The checkpoints' two strongest modes, on the diagram of the last one's σ and law."""
+    w1, w2 = (np.array([point[name] for point in path]) for name in ("w1", "w2"))
+    reach = max(1.5, 1.2 * w1.max())
+    plane = diagram(ensemble.replace(w=(1, 1), rho=0), x=("w1", 0, reach), y=("w2", 0, reach))
+    ax.plot(w1, w2, "o-", color=_PATH, ms=3, lw=1, zorder=5, clip_on=False, label="checkpoints")
+    ax.plot(w1[-1], w2[-1], "*", color=_PATH, mec="white", ms=13, zorder=6, label="the last")
+    corner = (0.87 * reach, 0.95 * reach)
+    for label in plane.plot(ax, caption=False).texts:  # The path runs along the middle of CM.
+        if label.get_text() == plane.phase_at(*corner) == "CM":
+            label.set_position(corner)
+    title = f"the last ensemble: {ensemble.law}, σ = {ensemble.sigma:.2g}, T = 1"
+    ax.set_title(title, fontsize=SMALL + 1)
 
 
 def dbm(result: Result) -> Figure:
@@ -141,7 +159,7 @@ def overlaps(ax: Axes, moments: dict[str, Any]) -> None:
     ax.plot(rank, moments["variance"], color=COLOURS[1], linewidth=1, label="variance of $m$")
     ax.plot(rank, moments["floor"], label="variance for independent spins", **_DASHED)
     ax.set(xlabel=r"mode $\alpha$", ylabel=r"moments of $m_\alpha$", yscale="log")
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 2.5, 5, 10]))
 
 
 def _modes(ax: Axes, x: Array, curves: Array, modes: Any) -> None:
@@ -155,8 +173,10 @@ def _matrix(ax: Axes, values: Array, label: str, xlabel: str, ylabel: str) -> No
     top, signed = np.abs(values).max() or 1, values.min() < 0
     extent = (0.5, values.shape[1] + 0.5, values.shape[0] + 0.5, 0.5)
     colours = {"cmap": "RdBu_r", "vmin": -top} if signed else {"cmap": "Blues", "vmin": 0}
-    image = ax.imshow(values, extent=extent, vmax=top, interpolation="nearest", **colours)
-    ax.figure.colorbar(image, cax=ax.inset_axes((1.04, 0, 0.05, 1)), label=label)
+    image = ax.imshow(
+        values, extent=extent, vmax=top, interpolation="none", aspect="auto", **colours
+    )
+    ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0, 0.04, 1)), label=label)
     ax.set(xlabel=xlabel, ylabel=ylabel)
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_locator(MaxNLocator(5, integer=True))

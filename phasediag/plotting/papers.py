@@ -1,7 +1,9 @@
 """The layout that the gallery's figures share."""
 
+from collections.abc import Sequence
 from typing import Any
 
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
@@ -9,18 +11,54 @@ from matplotlib.ticker import LogLocator, NullFormatter
 
 from phasediag.plotting.style import SMALL, new_figure
 
+_LEGEND: dict[str, Any] = {"fontsize": SMALL, "frameon": False, "columnspacing": 1}
 
-def panels(rows: int = 1, columns: int = 1, *, shared: bool = False) -> tuple[Figure, list[Axes]]:
+
+def panels(
+    rows: int = 1, columns: int = 1, *, shared: bool = False, height: float = 0, **grid: Any
+) -> tuple[Figure, list[Axes]]:
     """A figure that stays legible in one column of a journal, and its axes, row by row."""
-    height = 3.7 if rows == columns == 1 else 0.4 + rows * (2.4 if columns == 1 else 2.0)
-    figure = new_figure(height=height)
-    grid = figure.subplots(rows, columns, squeeze=False, sharex=shared, sharey=shared)
-    return figure, list(grid.flat)
+    usual = 3.7 if rows == columns == 1 else 0.4 + rows * (2.5 if columns == 1 else 2.1)
+    figure = new_figure(height=height or usual)
+    axes = figure.subplots(rows, columns, squeeze=False, sharex=shared, sharey=shared, **grid)
+    return figure, list(axes.flat)
+
+
+def small_panel(ax: Axes, title: str) -> None:
+    """Finish a panel of a grid. A phase in two regions keeps only its upper label."""
+    ax.set_title(title, fontsize="medium")
+    ax.label_outer()
+    named: set[str] = set()
+    for label in sorted(ax.texts, key=lambda label: -label.get_position()[1]):
+        label.set(fontsize=SMALL + 1, bbox=None, visible=label.get_text() not in named)
+        named.add(label.get_text())
+
+
+def in_units_of_sigma(ax: Axes, strength: str = "w") -> Axes:
+    """Label the axes of a diagram over w and T at σ = 1."""
+    ax.set(xlabel=rf"${strength}/\sigma$", ylabel=r"$T/\sigma$")
+    return ax
+
+
+def shared_legend(
+    figure: Figure, marks: Sequence[Artist], place: Any = "outside lower center"
+) -> None:
+    """One legend for all the panels."""
+    figure.legend(handles=marks, loc=place, ncols=4, **_LEGEND)
+
+
+def merge_legends(figure: Figure) -> None:
+    """Replace the panels' legends by one, with each entry once."""
+    marks: dict[str, Any] = {}
+    for own in filter(None, (ax.get_legend() for ax in figure.axes)):
+        marks |= zip((text.get_text() for text in own.texts), own.legend_handles, strict=True)
+        own.remove()
+    figure.legend(marks.values(), marks, loc="outside lower center", ncols=3, **_LEGEND)
 
 
 def legend(ax: Axes, **options: Any) -> None:
     """A small legend without a frame."""
-    ax.legend(fontsize=SMALL, title_fontsize=SMALL, frameon=False, **options)
+    ax.legend(**_LEGEND, **options)
 
 
 def plain_log(axis: Axis) -> None:

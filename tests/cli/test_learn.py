@@ -70,3 +70,12 @@ def test_bad_input_is_refused_before_anything_is_written(cli, args, cause):
     assert (run.status, run.out) == (2, "")
     assert cause in run.err
     assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize("args", [["rbm"], ["dbm", "--pretrain", 1]])
+def test_locate_reads_the_checkpoints_with_no_flags(cli, args):
+    run = cli("learn", *args, "--hidden", 30, "--epochs", 1, "-o", "run", "--json")
+    learnt, files = json.loads(run.out), sorted(Path("run/checkpoints").iterdir())
+    first, last = json.loads(cli("locate", files[-1], files[0], "--json").out)["checkpoints"]
+    assert (first["step"], first["phase"], last["step"]) == (0, "P", learnt["updates"])
+    assert last["bonds"][0]["singular_values"][0] == pytest.approx(learnt["singular_values"][0])

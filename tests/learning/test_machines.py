@@ -157,3 +157,21 @@ def test_overlaps_of_a_ferromagnet_and_of_a_bias():
     assert moments["second_moment"][0] == pytest.approx(np.tanh(1) ** 2, abs=0.01)
     assert moments["variance"] == pytest.approx(moments["floor"], rel=0.2)
     assert moments["active_at_once"] == pytest.approx(moments["active_by_chance"], abs=0.15)
+
+
+def test_ising_does_not_converge_where_a_triple_makes_the_fit_infinite():
+    spins = [[1, 1, 0], [1, 0, 1], [0, 1, 1], [0, 0, 1], [0, 1, 0], [1, 0, 0]]
+    with pytest.warns(AccuracyWarning, match="more samples"):
+        assert not trained("ising", np.array(spins), epochs=3000).summary["converged"]
+
+
+@pytest.mark.parametrize("machine", ["rbm", "dbm"])
+def test_the_defaults_learn_from_a_small_table(machine):
+    rng = np.random.default_rng(0)
+    spins = np.sign(rng.choice([-1, 1], (80, 1)) + rng.normal(size=(80, 8)))
+    learner, _ = prepare(machine, spins)
+    train(learner)
+    drawn = modes.sample(learner.network(), rng, sweeps=200)
+    assert np.mean(drawn.mean(axis=1) ** 2) == pytest.approx(
+        np.mean(spins.mean(axis=1) ** 2), abs=0.08
+    )

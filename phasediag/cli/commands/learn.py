@@ -63,6 +63,7 @@ def command(
     """
     from phasediag.learning.folder import RunFolder, default_name
     from phasediag.learning.loop import train
+    from phasediag.learning.path import with_path
     from phasediag.learning.recipes import prepare
     from phasediag.learning.report import report
     from phasediag.plotting import learning as plots
@@ -80,6 +81,8 @@ def command(
     folder = RunFolder(default_name(learner) if output is None else output, learner)
     with working("Training") as progress:
         result = train(learner, folder=folder, progress=progress)
+        if machine == "rbm":
+            result = with_path(result, folder)
         figure = getattr(plots, machine)(result)
     record = stamp("learn", 1, seed) | {
         "machine": machine,
