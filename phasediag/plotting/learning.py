@@ -124,7 +124,7 @@ def _path(ax: Axes, path: list[dict[str, Any]], ensemble: Machine) -> None:
     plane = diagram(ensemble.replace(w=(1, 1), rho=0), x=("w1", 0, reach), y=("w2", 0, reach))
     ax.plot(w1, w2, "o-", color=_PATH, ms=3, lw=1, zorder=5, clip_on=False, label="checkpoints")
     ax.plot(w1[-1], w2[-1], "*", color=_PATH, mec="white", ms=13, zorder=6, label="the last")
-    corner = (0.87 * reach, 0.95 * reach)
+    corner = (0.8 * reach, 0.94 * reach)
     for label in plane.plot(ax, caption=False).texts:  # The path runs along the middle of CM.
         if label.get_text() == plane.phase_at(*corner) == "CM":
             label.set_position(corner)

@@ -1,0 +1,76 @@
+"""`phasediag figures`."""
+
+import textwrap
+from typing import Annotated
+
+import typer
+
+from phasediag.cli.console import printable, say, working
+from phasediag.papers.catalogue import FIGURES, MNIST, chosen
+from phasediag.papers.claim import Claim
+
+
+def command(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[NAME]...", help="Figures to draw. [default: all]"),
+    ] = None,
+    output: Annotated[
+        str, typer.Option("-o", "--output", metavar="DIR", help="The folder to write to.")
+    ] = "figures",
+    mnist: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="MNIST's training images, for the poster's experiment."),
+    ] = None,
+    list_: Annotated[bool, typer.Option("--list", help="Name the figures, and stop.")] = False,
+) -> None:
+    """Recompute the figures of the two sources, and judge their claims.
+
+    Each figure is written as PNG and PDF, with its numbers as CSV. Every run prints the verdicts
+    and writes claims.json. The training on MNIST is long; it resumes from DIR/mnist-training.
+
+    \b
+    Examples:
+      phasediag figures --list
+      phasediag figures rbm dbm-depths -o out
+      phasediag figures --mnist train-images-idx3-ubyte.gz
+    """
+    if list_:
+        for name, entry in FIGURES.items():
+            needs = " (needs --mnist)" * (entry.takes == MNIST)
+            print(f"{name:18} {entry.source:7} {entry.shows}{needs}")
+        return
+    names = chosen(names or [], mnist is not None)
+
+    from phasediag.learning.folder import output_folder
+    from phasediag.papers.experiments import PosterExperiment
+    from phasediag.papers.gallery import Gallery, save_claims, save_plate
+    from phasediag.trained.samples import read_samples
+
+    with working("MNIST") as progress:
+        poster = None if mnist is None else PosterExperiment(read_samples(mnist))
+        folder = output_folder(output)
+        if poster:
+            poster.run(folder / "mnist-training", progress)
+    gallery = Gallery(poster)
+    with working("Figures"):
+        for name in names:
+            if plate := gallery.plate(name):
+                save_plate(plate, name, folder)
+                print(printable(f"{name:18} {folder / name}.png, .pdf, .csv"), flush=True)
+            else:
+                print(f"{name:18} skipped: it needs --mnist FILE")
+        say("Judging the claims.")
+        claims = gallery.claims()
+    save_claims(claims, folder)
+    print(f"\n{'':2}  {'verdict':25}claim, and what was found")
+    print("\n".join(map(_row, claims)))
+    say(f"Wrote {folder / 'claims.json'}")
+
+
+def _row(claim: Claim) -> str:
+    lines = [
+        *textwrap.wrap(f"{claim.claim}.", 70),
+        *textwrap.wrap(claim.finding, 70, initial_indent="  ", subsequent_indent="  "),
+    ]
+    return f"{claim.number:2}  {claim.verdict:25}" + f"\n{'':29}".join(lines)

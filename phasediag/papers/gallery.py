@@ -1,0 +1,60 @@
+"""Making the figures, judging the claims, and writing both to a folder."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from pkgutil import resolve_name
+
+from phasediag.files import atomic, stamp, to_json, write_csv
+from phasediag.papers import learning_claims, theory_claims
+from phasediag.papers.catalogue import FIGURES, MNIST
+from phasediag.papers.claim import Claim
+from phasediag.papers.experiments import Experiments, PosterExperiment
+from phasediag.papers.plate import Plate
+from phasediag.plotting.style import save_figure
+
+FORMAT_VERSION = 1
+
+
+class Gallery:
+    """The figures and the claims. Without a trained `poster`, those of MNIST are skipped."""
+
+    def __init__(self, poster: PosterExperiment | None = None) -> None:
+        self.poster, self.experiments = poster, Experiments()
+
+    def plate(self, name: str) -> Plate | None:
+        """The figure of this name, or None if it is skipped."""
+        entry = FIGURES[name]
+        make = resolve_name(f"phasediag.papers.{entry.function}")
+        if entry.takes == MNIST:
+            return make(self.poster) if self.poster else None
+        return make(self.experiments[entry.takes]) if entry.takes else make()
+
+    def claims(self) -> list[Claim]:
+        """All the claims, in order."""
+        return [
+            *(judge() for judge in theory_claims.CLAIMS),
+            learning_claims.principal_axes(self.experiments["gaussian"]),
+            learning_claims.splitting(self.experiments["softmax"]),
+            learning_claims.towards_composition(self.experiments["rbm"]),
+            learning_claims.interlayer_band(self.poster),
+            learning_claims.several_overlaps(self.poster),
+        ]
+
+
+def save_plate(plate: Plate, name: str, folder: Path) -> None:
+    """Write NAME.png, NAME.pdf and NAME.csv."""
+    record = stamp("figure", FORMAT_VERSION, plate.parameters.get("seed"))
+    record |= {"figure": name, "parameters": plate.parameters}
+    for suffix in (".png", ".pdf"):
+        save_figure(plate.figure, folder / f"{name}{suffix}", record)
+        plate.figure.set_layout_engine("none")  # It is laid out now.
+    table = plate.table.reset_index(drop=True).round(7)
+    write_csv(folder / f"{name}.csv", [dict(table.items())], record)
+
+
+def save_claims(claims: Sequence[Claim], folder: Path) -> None:
+    """Write claims.json."""
+    record = stamp("claims", FORMAT_VERSION, 0) | {"claims": [asdict(claim) for claim in claims]}
+    with atomic(folder / "claims.json") as scratch:
+        scratch.write_text(to_json(record, indent=1) + "\n")

@@ -1,0 +1,43 @@
+"""A figure of the gallery with its numbers, and diagrams laid over one another."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import pandas as pd
+
+from phasediag import Diagram
+from phasediag.plotting.style import COLOURS
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
+class Plate(NamedTuple):
+    """A figure, the numbers that it shows, and the parameters that made them."""
+
+    figure: "Figure"
+    table: pd.DataFrame
+    parameters: Mapping[str, Any]
+
+
+def diagram_plate(figure: "Figure", diagrams: Mapping[str, Diagram]) -> Plate:
+    """The plate of a figure of named diagrams. Its table has a row per point of each line."""
+    rows = [
+        {"diagram": name, "line": number, "kind": line.kind, "order": line.order}
+        | {d.x_axis.name: x, d.y_axis.name: y}
+        for name, d in diagrams.items()
+        for number, line in enumerate(d.lines, 1)
+        for x, y in zip(line.x, line.y, strict=True)
+    ]
+    machines = {name: d.machine.to_dict() for name, d in diagrams.items()}
+    return Plate(figure, pd.DataFrame(rows), machines)
+
+
+def overlay(ax: "Axes", diagrams: Mapping[str, Diagram], colours: Sequence[str] = COLOURS) -> None:
+    """Lay diagrams over w and T on one another, and name the phases in their corners."""
+    for (label, d), colour in zip(diagrams.items(), colours, strict=False):
+        d.plot(ax, colour=colour, label=label, caption=False)
+    for w, temperature in ((0.35, 1.75), (0.35, 0.45), (2.65, 1.45)):
+        phases = sorted({d.phase_at(w, temperature) for d in diagrams.values()})
+        ax.text(w, temperature, " or ".join(phases), fontsize=12, ha="center", va="center")

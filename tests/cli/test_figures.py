@@ -1,0 +1,53 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+
+def test_list(cli):
+    run = cli("figures", "--list")
+    assert run.out.startswith("rbm ")
+    assert run.out.count("needs --mnist") == 3
+    assert not list(Path().iterdir())
+
+
+def test_figures_by_name_and_the_claims(cli):
+    run = cli("figures", "RBM", "learn-rbm", "learn-softmax", "-o", "new/out")
+    assert run.status == 0
+    written = {path.name for path in Path("new/out").iterdir()}
+    assert written >= {"rbm.png", "rbm.pdf", "rbm.csv", "claims.json"}
+    assert len(written) == 10
+    assert json.loads(pd.read_csv("new/out/rbm.csv").about[0])["parameters"]["rbm"]["sigma"] == 1
+    assert list(pd.read_csv("new/out/learn-rbm.csv").phase.iloc[[0, -1]]) == ["P", "CM"]
+
+    claims = json.loads(Path("new/out/claims.json").read_text())["claims"]
+    verdicts = {claim["number"]: claim["verdict"] for claim in claims}
+    assert verdicts == (
+        dict.fromkeys([1, 2, 3, 6, 8, 9, 10], "holds")
+        | dict.fromkeys([4, 5, 7], "holds under a condition")
+        | dict.fromkeys([11, 12], "skipped")
+    )
+    assert " 4  holds under a condition  Narrowing" in run.out
+
+
+def test_without_mnist_its_figures_are_skipped(cli, monkeypatch):
+    monkeypatch.setattr("phasediag.cli.commands.figures.chosen", lambda *_: ["mnist-overlaps"])
+    monkeypatch.setattr("phasediag.papers.gallery.Gallery.claims", lambda _: [])
+    assert "mnist-overlaps     skipped" in cli("figures").out
+    assert [path.name for path in Path("figures").iterdir()] == ["claims.json"]
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        (["rmb"], "no figure 'rmb'"),
+        (["mnist-samples"], "Give --mnist"),
+        (["--mnist", "missing.gz"], "missing.gz"),
+        (["-o", "rbm.png"], "Name a folder"),
+    ],
+)
+def test_bad_input(cli, args, cause):
+    run = cli("figures", *args)
+    assert (run.status, run.out, list(Path().iterdir())) == (2, "", [])
+    assert cause in run.err
