@@ -25,6 +25,7 @@ _HOMES = {
     "boundary": "continuation.boundary",
     "draw": "simulation.draw",
     "verify": "verification.verify",
+    "verify_along": "verification.along",
     "locate": "trained.locate",
 }
 

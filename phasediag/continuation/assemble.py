@@ -17,6 +17,7 @@ from phasediag.model.axes import windows
 from phasediag.model.machine import Machine, require_machine
 from phasediag.resources import Progress, worker_count
 from phasediag.saddle.accuracy import warn
+from phasediag.saddle.grid import neighbours
 
 CELLS = 20
 SEARCHED = 6
@@ -93,8 +94,8 @@ def _explore(
         CELLS, NEAR_EDGE, SEARCHED, workers, lambda n, of: progress(30 * n // of, 100)
     )
     explorer = Explorer(window)
-    for done, ((i, j), spot) in enumerate(spots.items()):
-        for neighbour in (spots.get((i + 1, j)), spots.get((i, j + 1))):
+    for done, (node, spot) in enumerate(spots.items()):
+        for neighbour in map(spots.get, neighbours(node, 1)):
             if neighbour is not None:
                 explorer.between(spot, neighbour)
         progress(30 + 60 * done // len(spots), 100)

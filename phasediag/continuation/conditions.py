@@ -24,13 +24,14 @@ PUSH = 3e-3
 class Condition(ABC):
     """A line through the given states. A sample's `detail` is its list of `Spot`s."""
 
-    order = 2
+    order, noise = 2, 2e-12
     rank: int
     """Where several lines meet, that of least rank locates the junction best."""
 
     def __init__(self, window: Window, *spots: Spot) -> None:
         self.window, self.spots = window, spots
         self.guess = np.array([spot.x for spot in spots])
+        self.scale = abs(spots[0].free_energy)  # Of energies, to make g a pure number.
         self._rivals: list[Array] = []
         self._node: tuple[int, ...] = ()
 
@@ -165,7 +166,7 @@ class AlmeidaThouless(Condition):
         return True
 
     def value(self, spots: list[Spot]) -> float | None:
-        return float(spots[0].summary[layout.AT_MARGIN])
+        return float(spots[0].summary[layout.AT_MARGIN]) / self.scale
 
     def holds(self, spot: Spot, first: Spot) -> bool:
         return spot.label[:2] == first.label[:2] and _stable(spot)
@@ -177,12 +178,11 @@ class AlmeidaThouless(Condition):
 class Coexistence(Condition):
     """A first-order line: two locally stable states have the same free energy."""
 
-    order, rank = 1, 2
+    order, rank, noise = 1, 2, 3e-15
 
     def value(self, spots: list[Spot]) -> float | None:
         a, b = spots
-        scale = abs(self.spots[0].free_energy)
-        return (a.free_energy - b.free_energy) / scale if a.distance(b) > DISTINCT else None
+        return (a.free_energy - b.free_energy) / self.scale if a.distance(b) > DISTINCT else None
 
 
 _SLACK = 10 * layout.MARGINAL

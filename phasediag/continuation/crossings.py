@@ -16,6 +16,8 @@ from phasediag.continuation.window import Spot, Window
 from phasediag.saddle.kernels.relax import NEAREST, WEAK
 
 BRACKET = 1e-8
+REACH = 1e-3
+"""A label changes just beside its line. In a very narrow window, that can be as far as this."""
 FLAT = 1e-7
 """Two states whose relative difference in f grows more slowly than this are copies, not rivals."""
 
@@ -61,18 +63,21 @@ def _identify(window: Window, a: Spot, b: Spot) -> Crossing | None:
     """The line inside a tiny bracket. There is none in a steep crossover, or between copies."""
     direction = (b.u - a.u) / abs(b.u - a.u)
     for condition in _candidates(window, a, b):
-        root = correct(condition, a.u, direction, condition.guess, 100 * BRACKET)
-        if root is not None and not (condition.order == 1 and _copies(condition, root, direction)):
-            return Crossing(condition, root.sample, (a, b))
+        root = correct(condition, a.u, direction, condition.guess, REACH)
+        if root is not None:
+            copies = condition.order == 1 and _copies(condition, root, direction)
+            return None if copies else Crossing(condition, root.sample, (a, b))
+        if a.phase != b.phase or a.broken != b.broken:
+            window.unconverged.append(a.u)
+            break
     return None
 
 
 def _copies(condition: Condition, root: Root, direction: complex) -> bool:
     """Whether two states keep equal free energies off the line too, as mirror images do."""
-    step = 100 * BRACKET
-    sides = (clamp(root.sample.u + h * direction) for h in (step, -step))
+    sides = (clamp(root.sample.u + h * direction) for h in (1e-4, -1e-4))
     samples = [condition.evaluate(u, root.sample.unknowns) for u in sides]
-    return all(sample is None or abs(sample.value) < FLAT * step for sample in samples)
+    return all(sample is not None and abs(sample.value) < FLAT * 1e-4 for sample in samples)
 
 
 def _candidates(window: Window, a: Spot, b: Spot) -> Iterator[Condition]:

@@ -25,6 +25,8 @@ class Fold:
     fold is an extremum of h(a) at which h = 0. The extremum exists on both sides, and g is its h.
     """
 
+    noise = 1e-14
+
     def __init__(self, window: Window, direction: Array) -> None:
         self.window, self._v = window, direction.ravel() / np.linalg.norm(direction)
 
@@ -60,6 +62,8 @@ class Fold:
 
 class Spinodal:
     """A line on one side of which a state stays, while on the other it falls."""
+
+    noise = Onset.noise
 
     def __init__(self, window: Window, last: Spot, beyond: complex) -> None:
         self.window, self._condensed, self.exact = window, last.condensed, not last.broken

@@ -31,7 +31,7 @@ def new_strand(curve: Kind, seed: Sample, alike: list[Strand[Kind]]) -> Strand[K
     if not rise:
         return None
     strand = Strand(curve, trace(curve, seed, rise))
-    if len(strand.points) < 3:
+    if len(strand.points) < 3 or strand.geometry.length < SAG:
         return None
     middle = complex(strand.points[middle_vertex(strand.points)])
     return None if any(other.passes_through(middle) for other in alike) else strand
@@ -42,7 +42,8 @@ def segment_through(
 ) -> int | None:
     """The segment of a traced curve along which the true curve passes within `tolerance` of u."""
     segment, fraction, distance = nearest(points, u)
-    if distance > 3 * SAG:
+    beyond = segment + fraction in (0, len(points) - 1) and distance > tolerance
+    if distance > 3 * SAG or beyond:
         return None
     a, b = samples[segment : segment + 2]
     guess = a.unknowns + fraction * (b.unknowns - a.unknowns)

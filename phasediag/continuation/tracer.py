@@ -8,15 +8,12 @@ import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
-import numpy as np
-
 from phasediag.arrays import Array
 
 SAG = 4e-5
 """How far the curve may bow away from the chord between two vertices."""
 PRECISION = 1e-12
-"""The corrector stops within this of the curve or, where round-off prevents that, within NOISY."""
-NOISY = 1e-9
+"""The corrector stops within this of the curve, unless round-off in g prevents it."""
 FIRST_STEP, LONGEST_STEP, SHORTEST_STEP = 1e-3, 0.04, 1e-10
 ON_EDGE, NEAR_EDGE = 1e-9, 1e-6
 MOST_TRIES = 4000
@@ -33,6 +30,9 @@ class Sample(NamedTuple):
 
 class Curve(Protocol):
     """What the tracer follows."""
+
+    noise: float
+    """How far round-off can move g."""
 
     def evaluate(self, u: complex, guess: Array) -> Sample | None:
         """g at u, or None where it does not exist."""
@@ -65,25 +65,25 @@ def correct(
     """The zero of g on the line origin + s·direction with |s| ≤ reach, by the secant method."""
     s, sample = 0.0, _evaluate(curve, origin, guess)
     if sample is not None and not slope:
-        slope = _slope(curve, sample, direction, min(1e-7, 0.1 * reach))
+        slope = _slope(curve, sample, direction)
     for attempt in range(12):
         if sample is None or not slope:
             return None
         move = -sample.value / slope
-        if abs(move) < (PRECISION if attempt < 6 else NOISY):
+        if abs(move) < PRECISION or (attempt >= 4 and abs(sample.value) < curve.noise):
             return Root(sample, slope)
         if not abs(s + move) <= reach:
             return None
         s += move
         last, sample = sample, _evaluate(curve, origin + s * direction, sample.unknowns)
-        if sample is not None and (secant := (sample.value - last.value) / move):
-            slope = secant if abs(move) > NOISY or 0.1 < secant / slope < 10 else slope
+        if sample is not None and abs(last.value) > curve.noise:
+            slope = (sample.value - last.value) / move
     return None
 
 
 def gradient(curve: Curve, sample: Sample) -> complex:
     """∂g/∂x + i ∂g/∂y, or 0 if g has no neighbourhood here."""
-    return complex(_slope(curve, sample, 1, 1e-7), _slope(curve, sample, 1j, 1e-7))
+    return complex(_slope(curve, sample, 1), _slope(curve, sample, 1j))
 
 
 def trace(curve: Curve, seed: Sample, rise: complex) -> Path:
@@ -198,13 +198,22 @@ def _evaluate(curve: Curve, u: complex, guess: Array) -> Sample | None:
     return curve.evaluate(u, guess) if _margin(u) >= 0 else None
 
 
-def _slope(curve: Curve, sample: Sample, direction: complex, step: float) -> float:
-    """A one-sided difference, on a side where g exists, over a step short enough to be linear."""
-    for h in (step, -step, 0.01 * step, -0.01 * step):
-        other = _evaluate(curve, sample.u + h * direction, sample.unknowns)
-        if other is not None and np.abs(other.unknowns - sample.unknowns).max() < 0.01:
-            return (other.value - sample.value) / h
-    return 0.0
+def _slope(curve: Curve, sample: Sample, direction: complex) -> float:
+    """A one-sided difference, over the shortest step in which g changes by more than its noise."""
+    slope = 0.0
+    for step in (1e-9, 1e-7, 1e-5, 1e-3):
+        others = (
+            _evaluate(curve, sample.u + h * direction, sample.unknowns) for h in (step, -step)
+        )
+        other = next(
+            (o for o in others if o and abs(o.unknowns - sample.unknowns).max() < 0.01), None
+        )
+        if other is None:
+            break
+        slope = ((other.value - sample.value) / (other.u - sample.u) * direction).real
+        if abs(other.value - sample.value) > 300 * curve.noise:
+            break
+    return slope
 
 
 def _margin(u: complex) -> float:
@@ -228,4 +237,7 @@ def _thinned(samples: list[Sample]) -> list[Sample]:
     for sample in samples[1:-1]:
         if min(abs(sample.u - kept[-1].u), abs(sample.u - samples[-1].u)) > SAG:
             kept.append(sample)
+    if len(kept) == 1 and len(samples) > 2:
+        middle = 0.5 * (samples[0].u + samples[-1].u)
+        kept.append(min(samples[1:-1], key=lambda sample: abs(sample.u - middle)))
     return [*kept, samples[-1]]

@@ -14,7 +14,7 @@ from phasediag.model.machine import Machine
 from phasediag.model.phases import PHASES
 from phasediag.resources import Progress
 from phasediag.saddle import accuracy
-from phasediag.saddle.grid import Batch, Grid
+from phasediag.saddle.grid import Batch, Grid, neighbours
 from phasediag.saddle.kernels import layout
 from phasediag.saddle.kernels.relax import NEAREST, STABLE
 from phasediag.saddle.parameters import as_chain, span
@@ -22,7 +22,7 @@ from phasediag.saddle.quadrature import make_rule
 from phasediag.saddle.search import search
 from phasediag.saddle.solver import Solver
 from phasediag.saddle.state import phase_index
-from phasediag.saddle.symmetry import SymmetryCount, equilibria, representatives
+from phasediag.saddle.symmetry import TIE, SymmetryCount, equilibria, representatives
 
 ROUND_OFF = 1e-13
 """Free energies within this fraction of each other cannot be told apart."""
@@ -65,9 +65,9 @@ class Spot(NamedTuple):
         """The largest difference in any order parameter."""
         return float(np.abs(self.x - other.x).max())
 
-    def beats(self, other: "Spot") -> bool:
-        """Whether its free energy is lower, by more than round-off."""
-        return self.free_energy < other.free_energy * (1 + ROUND_OFF)
+    def beats(self, other: "Spot", margin: float = ROUND_OFF) -> bool:
+        """Whether its free energy is lower, by more than a relative margin."""
+        return self.free_energy < other.free_energy * (1 + margin)
 
 
 class Window:
@@ -167,7 +167,25 @@ class Window:
             spot = self.relax(u, lowest[node]) if len(self._known[node]) else None
             if spot := spot or self.equilibrium(u):
                 spots[node] = spot
+        self._reconcile(spots)
         return spots
+
+    def _reconcile(self, spots: dict[tuple[int, ...], Spot]) -> None:
+        """Where a neighbour's equilibrium is lower than a node's own, it takes the node over."""
+        waiting = list(spots)
+        while waiting:
+            spot = spots[node := waiting.pop()]
+            for other in filter(spots.__contains__, [*neighbours(node, 1), *neighbours(node, -1)]):
+                theirs = spots[other]
+                if (
+                    len(self._known[node]) + len(self._known[other]) == 2
+                    and spot.label == theirs.label
+                ):
+                    continue
+                if (carried := self.relax(theirs.u, spot.x)) and carried.beats(theirs, TIE):
+                    spots[other] = carried
+                    self._known[other] = np.array([carried.x, *self._known[other]])
+                    waiting.append(other)
 
     def warn_if_inaccurate(self, spots: Sequence[Spot]) -> None:
         """Warn of a large quadrature error at these spots, as `solve` would."""

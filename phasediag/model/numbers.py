@@ -1,7 +1,6 @@
 """Checks of single parameters. Each refusal names the parameter."""
 
 import math
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -14,15 +13,15 @@ LARGEST = 1e12
 
 def number(name: str, value: Any, low: float = -LARGEST, high: float = LARGEST) -> float:
     """`value` as a finite float in [low, high]."""
-    if isinstance(value, np.ndarray) and value.ndim == 0:
+    if isinstance(value, np.ndarray | np.generic) and value.ndim == 0:
         value = value.item()
-    if isinstance(value, bool) or not isinstance(value, Real):
+    if isinstance(value, bool) or not isinstance(value, int | float):
         raise InputError(f"{name} must be one number, not {value!r}. Write it like 0.5.")
     if value != value or value in (math.inf, -math.inf):
         raise InputError(f"{name} is {value}. Give a finite number.")
-    if not low <= float(value) <= high:
+    if not low <= value <= high or abs(value) > 1e300:
         raise InputError(
-            f"{name} = {value} is out of range. Give {_range(float(value), low, high)}."
+            f"{name} = {value!s:.30} is out of range. Give {_range(value, low, high)}."
         )
     return float(value) + 0.0
 
@@ -49,7 +48,7 @@ def is_sequence(value: Any) -> bool:
     return isinstance(value, list | tuple | range) or np.ndim(value) > 0
 
 
-def _range(value: float, low: float, high: float) -> str:
+def _range(value: Any, low: float, high: float) -> str:
     if high == LARGEST and value < low:
         return f"a number of at least {low:g}"
     return f"a number from {low:g} to {high:g}"

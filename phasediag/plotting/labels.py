@@ -1,5 +1,6 @@
 """The words on a picture of an ensemble: its axes, and its fixed parameters."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,7 +11,7 @@ from phasediag.model.laws import Law
 from phasediag.model.machine import Machine
 from phasediag.plotting.style import symbol
 
-_LINE = 62  # About how many characters fit above a plot.
+_LINE = 68  # About how many characters fit above a plot.
 
 
 def axis_label(machine: Machine, axis: str, axes: Sequence[str]) -> str:
@@ -88,11 +89,12 @@ def _cut(items: list[str], most: int) -> list[str]:
 
 
 def _wrapped(parts: list[str]) -> str:
-    lines, width = [[parts[0]]], 0
-    for part in parts[1:]:
-        size = len(part) - 4 * part.count("\\") // (1 + ("," in part))
-        width += size + 2
-        if width > _LINE:
+    lines: list[list[str]] = [[]]
+    width = 0
+    for part in parts:
+        size = len(re.sub(r"\\[a-z]+|\\.", "x", part).replace("$", "")) + 2 + 2 * part.count("=")
+        width += size
+        if width > _LINE and lines[-1]:
             lines.append([])
             width = size
         lines[-1].append(part)

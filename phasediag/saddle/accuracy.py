@@ -43,7 +43,8 @@ def warn_of_forced_rule(name: str, forced: Mapping[str, Any], exact: Mapping[str
         )
     worst = max(errors, key=errors.__getitem__)
     if errors[worst] > TOLERANCE:
+        phase = ", and the phase is wrong" * bool(np.any(forced.get("phase") != exact.get("phase")))
         warn(
-            f"quadrature {name} is inaccurate here: {worst} is off by up to {errors[worst]:.1e}. "
-            "Set quadrature to auto."
+            f"quadrature {name} is inaccurate here: {worst} is off by up to {errors[worst]:.1e}"
+            f"{phase}. Set quadrature to auto."
         )

@@ -18,17 +18,19 @@ from phasediag.model.machine import Machine
 from phasediag.resources import Progress
 from phasediag.saddle.kernels.layout import FREE_ENERGY, SUMMARY_SIZE, Rule
 from phasediag.saddle.kernels.relax import STABLE
-from phasediag.saddle.kernels.sweep import FRESH, Rows, sweep
+from phasediag.saddle.kernels.sweep import FRESH, MEMORY, Rows, sweep
 from phasediag.saddle.parameters import span
 from phasediag.saddle.search import search
-from phasediag.saddle.solver import Solver, workspace_bytes
-from phasediag.saddle.symmetry import representatives
+from phasediag.saddle.solver import Solution, Solver, workspace_bytes
+from phasediag.saddle.symmetry import TIE, representatives
 
 MOST_STATES = 5
 """At each point, this many states of least free energy are carried on."""
 LONGEST_ROW = 256
-SEARCHED = {1: 65, 2: 11, 3: 6}
+SEARCHED = {1: 65, 2: 9, 3: 6}
 """How many values of each axis get a full search, by the number of axes; beyond these, 4."""
+
+Node = tuple[int, ...]
 
 
 class Batch(NamedTuple):
@@ -98,29 +100,44 @@ class Grid:
     def _search(self, run: Callable[..., None]) -> Array:
         """The states on the subgrid, (…, candidate, layer, 1 + 2K), padded with NaN."""
         shape = tuple(map(len, self.searched))
-        modes = self.machine.n_modes
-        known = np.full((*shape, MOST_STATES, self.machine.n_layers, 1 + 2 * modes), np.nan)
+        nodes = list(np.ndindex(shape))
+        found: dict[Node, list[Solution]] = {}
 
-        def search_points(flat: Indices) -> int:
-            solver, index = Solver(self.machine, self.rule), np.unravel_index(flat, shape)
-            thetas = self.origin + self._coordinates(self.searched, index) @ self.directions
-            for theta, *place in zip(thetas, *index, strict=True):
-                solver.chain.theta[:] = theta
-                found = [] if self._stop[0] else representatives(search(solver), solver.chain)
-                for room, solution in enumerate(found[:MOST_STATES]):
-                    known[(*place, room)] = solution.x
-            return _SEARCH_COST * len(flat)
+        def search_nodes(some: list[Node]) -> int:
+            solver = Solver(self.machine, self.rule)
+            for node in some:
+                self._place(solver, node)
+                found[node] = [] if self._stop[0] else _lowest(search(solver), solver)
+            return _SEARCH_COST * len(some)
 
-        points = np.arange(math.prod(shape))
-        parts = math.ceil(_SEARCH_COST * points.size / self._batch_points())
-        run(
-            [
-                partial(search_points, part)
-                for part in np.array_split(points, min(parts, points.size))
-            ]
+        each = max(self._batch_points() // _SEARCH_COST, 1)
+        run([partial(search_nodes, nodes[i : i + each]) for i in range(0, len(nodes), each)])
+        self._share(found)
+        rooms = min(max(map(len, found.values())) + 1, MOST_STATES)
+        known = np.full(
+            (*shape, rooms, self.machine.n_layers, 1 + 2 * self.machine.n_modes), np.nan
         )
-        most = (~np.isnan(known[..., 0, 0])).sum(axis=-1).max()
-        return known[..., : most + 1, :, :]
+        for node, solutions in found.items():
+            for room, solution in enumerate(solutions):
+                known[(*node, room)] = solution.x
+        return known
+
+    def _share(self, found: dict[Node, list[Solution]]) -> None:
+        """Where states compete, try each node's best on its neighbours: a search can miss one."""
+        solver = Solver(self.machine, self.rule)
+        waiting = sorted(node for node, solutions in found.items() if len(solutions) > 1)
+        while waiting:
+            node = waiting.pop()
+            for other in filter(found.__contains__, [*neighbours(node, 1), *neighbours(node, -1)]):
+                self._place(solver, other)
+                before = found[other][0].free_energy if found[other] else 0
+                found[other] = _lowest(solver.relax_all([found[node][0].x], found[other]), solver)
+                if found[other] and found[other][0].free_energy < before * (1 + TIE):
+                    waiting.append(other)
+
+    def _place(self, solver: Solver, node: Node) -> None:
+        values = [v[p[i]] for v, p, i in zip(self.values, self.searched, node, strict=True)]
+        solver.chain.theta[:] = self.origin + np.dot(values, self.directions)
 
     def _fill(
         self, run: Callable[..., None], known: Array, places: list[Indices], axis: int
@@ -184,7 +201,8 @@ class Grid:
             states=states,
             summaries=np.full((*pending.shape, SUMMARY_SIZE), np.inf),
             pending=pending,
-            history=np.zeros((5, *states.shape[2:])),
+            history=np.zeros((2 + MEMORY, *states.shape[2:])),
+            weights=np.zeros(MEMORY),
             summary=np.zeros(SUMMARY_SIZE),
             goal=STABLE,
             stop=self._stop,
@@ -196,11 +214,6 @@ class Grid:
         theta = self.origin + rows.coordinates[owned] @ self.directions
         return Batch(tuple(i[owned] for i in index), theta, states[owned], rows.summaries[owned])
 
-    def _coordinates(self, places: list[Indices], index: tuple[Indices, ...]) -> Array:
-        return np.column_stack(
-            [v[p[i]] for v, p, i in zip(self.values, places, index, strict=True)]
-        )
-
     def _batch_points(self) -> int:
         """About how many points make a task of some tens of milliseconds."""
         cost = self.machine.n_bonds * self.machine.n_modes
@@ -208,6 +221,15 @@ class Grid:
 
 
 _SEARCH_COST = 40  # In points carried. It only shares out the work and the progress bar.
+
+
+def neighbours(node: Node, step: int) -> list[Node]:
+    """The nodes one step away along each axis."""
+    return [(*node[:axis], i + step, *node[axis + 1 :]) for axis, i in enumerate(node)]
+
+
+def _lowest(solutions: list[Solution], solver: Solver) -> list[Solution]:
+    return representatives(solutions, solver.chain)[:MOST_STATES]
 
 
 def _subgrid(size: int, count: int) -> Indices:

@@ -11,6 +11,7 @@ from phasediag.errors import InputError
 from phasediag.files import stamp, to_json
 from phasediag.model.axes import axis_names, moved
 from phasediag.model.machine import Machine, require_machine
+from phasediag.model.numbers import is_sequence
 from phasediag.resources import Progress, require_memory, worker_count
 from phasediag.saddle import accuracy
 from phasediag.saddle.grid import Batch, Grid
@@ -101,7 +102,8 @@ def _checked_axes(machine: Machine, axes: dict[str, ArrayLike]) -> dict[str, Arr
         raise InputError("a scan needs an axis. Give one like w=np.linspace(0, 3, 200).")
     checked = {}
     for name, given in zip(axis_names(machine, list(axes)), axes.values(), strict=True):
-        values = np.atleast_1d(given)
+        nested = isinstance(given, list | tuple) and any(map(is_sequence, given))
+        values = np.atleast_1d([] if nested else given)
         if values.ndim != 1 or not values.size or values.dtype.kind not in "iuf":
             raise InputError(f"the axis {name} must be a flat list of numbers, like [0.5, 1, 2].")
         for end in (values.min(), values.max()):

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from phasediag.arrays import Array
+from phasediag.arrays import Array, Mask
 from phasediag.saddle.kernels.layout import BIAS
 from phasediag.saddle.solver import Solution, Solver, overlaps
 
@@ -47,6 +47,9 @@ def _likely_starts(solver: Solver) -> Iterator[Array]:
         for count in sorted({1, 2, min(3, modes), modes} - ({1} if bonds == 1 else set())):
             for pattern in _patterns(bonds)[:3]:
                 yield solver.start(pattern * (rank < count) / np.sqrt(count))
+        for pattern, below in _walls(bonds):  # The two sides of a wall can take different modes.
+            for lower in (0, 1):
+                yield solver.start(pattern * (rank == np.where(below, lower, 1 - lower)))
 
 
 def _leaders(solver: Solver) -> list[int]:
@@ -66,12 +69,16 @@ def _patterns(bonds: int) -> list[Array]:
     """Which bonds are strong, (bond, 1): all, every other one, or the two with a wall between."""
     if bonds == 1:
         return [np.ones((1, 1))]
-    index = np.arange(bonds)[:, None]
-    even = 1.0 - index % 2
-    middle = bonds // 2
-    walls = {1, 2, 3, middle - 1, middle, middle + 1, bonds - 3, bonds - 2, bonds - 1}
-    dimers = [np.where(index < wall, even, 1 - even) for wall in sorted(walls) if 0 < wall < bonds]
-    return [np.ones((bonds, 1)), even, 1 - even, *(dimers if bonds > 2 else [])]
+    even = 1.0 - np.arange(bonds)[:, None] % 2
+    return [np.ones((bonds, 1)), even, 1 - even, *(pattern for pattern, _ in _walls(bonds))]
+
+
+def _walls(bonds: int) -> list[tuple[Array, Mask]]:
+    """Dimerised patterns with a wall near an end or the middle, and which bonds lie below it."""
+    index, middle = np.arange(bonds)[:, None], bonds // 2
+    places = {1, 2, 3, middle - 1, middle, middle + 1, bonds - 3, bonds - 2, bonds - 1}
+    sides = [index < place for place in sorted(places) if 0 < place < bonds]
+    return [(np.where(below, 1.0 - index % 2, index % 2), below) for below in sides]
 
 
 def _unlikely_starts(solver: Solver) -> Iterator[Array]:
@@ -109,13 +116,19 @@ def _improve(solver: Solver, found: list[Solution]) -> list[Solution]:
 
 
 def _moves(solver: Solver, found: list[Solution]) -> Iterator[Array]:
-    """The best state with one bond handed to one mode, or spliced with another state."""
+    """The best state with a bond, or one end, handed to another mode; or spliced with a rival."""
     bonds, modes = solver.chain.w.shape
     best, budget = np.array(overlaps(found[0].x, bonds)), _budget(solver)
     for bond, mode in _spread(list(product(range(bonds), range(modes))), budget):
         moved = best.copy()
         moved[:, max(bond - 1, 0) : bond + 2] *= 0.1
         moved[:, bond] = np.arange(modes) == mode
+        yield solver.start(*moved)
+    leading = np.abs(best).sum(axis=(0, 1)).argmax()
+    others = [mode for mode in np.argsort(-solver.chain.w.max(axis=0))[:3] if mode != leading]
+    for mode, cut, side in _spread(list(product(others, range(1, bonds), (0, 1))), budget // 2):
+        moved, part = best.copy(), slice(cut) if side else slice(cut, None)
+        moved[:, part, [leading, mode]] = best[:, part, [mode, leading]]
         yield solver.start(*moved)
     for other, cut in _spread(list(product(found[1:4], range(1, bonds))), budget // 2):
         theirs, below = np.array(overlaps(other.x, bonds)), (np.arange(bonds) < cut)[:, None]

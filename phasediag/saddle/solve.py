@@ -57,7 +57,7 @@ def stable_states(
 
     def find(solver: Solver) -> list[State]:
         found = search_widely(solver)
-        return [_state(machine, family) for family in [found, *families(found)[1:]]]
+        return [_state(machine, family) for family in [found, *families(found, solver.chain)[1:]]]
 
     return _checked(machine, find, quadrature, nodes)
 

@@ -7,7 +7,7 @@ and after that with the later modes and bonds. These functions take a leading ax
 import numpy as np
 
 from phasediag.arrays import Array, Mask
-from phasediag.saddle.kernels.layout import FREE_ENERGY, Chain
+from phasediag.saddle.kernels.layout import FREE_ENERGY, GAUSSIAN, Chain
 from phasediag.saddle.solver import Solution, overlaps
 
 TIE = 1e-10
@@ -65,11 +65,11 @@ def equilibria(chain: Chain, states: Array, summaries: Array) -> tuple[Array, Ar
     return x, summaries[points, chosen]
 
 
-def families(solutions: list[Solution]) -> list[list[Solution]]:
+def families(solutions: list[Solution], chain: Chain) -> list[list[Solution]]:
     """Solutions in order of f, grouped with their symmetric copies."""
     groups: list[list[Solution]] = []
     for solution in solutions:
-        if home := next((g for g in reversed(groups) if same_family(g[0], solution)), None):
+        if home := next((g for g in reversed(groups) if _same_family(g[0], solution, chain)), None):
             home.append(solution)
         else:
             groups.append([solution])
@@ -81,20 +81,24 @@ def representatives(solutions: list[Solution], chain: Chain) -> list[Solution]:
     if len(solutions) < 2:
         return solutions
     chosen = []
-    for best, *others in families(solutions):
+    for best, *others in families(solutions, chain):
         for other in others:
             best = other if _wins(other.x[None], best.x[None], len(chain.w))[0] else best
         chosen.append(best)
     return chosen
 
 
-def same_family(a: Solution, b: Solution) -> bool:
+def _same_family(a: Solution, b: Solution, chain: Chain) -> bool:
     """Whether two states agree in what mirrors, exchanges of modes and rings leave unchanged."""
-    return (
-        abs(a.free_energy - b.free_energy) <= TIE * abs(a.free_energy)
-        and np.abs(np.sort(a.x[:, 0]) - np.sort(b.x[:, 0])).max() < 1e-5
-        and abs((a.x**2).sum() - (b.x**2).sum()) < 1e-5
-    )
+    if abs(a.free_energy - b.free_energy) > TIE * abs(a.free_energy):
+        return False
+    return bool(np.abs(_invariants(a.x, chain) - _invariants(b.x, chain)).max() < 1e-5)
+
+
+def _invariants(x: Array, chain: Chain) -> Array:
+    """Gaussian modes can also be rotated into each other, which keeps only the sum of squares."""
+    sizes = [(x**2).sum()] if chain.family == GAUSSIAN else np.sort(np.abs(x[:, 1:]), axis=None)
+    return np.concatenate([np.sort(x[:, 0]), sizes])
 
 
 def _wins(x: Array, other: Array, bonds: int) -> Mask:

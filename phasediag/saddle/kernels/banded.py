@@ -8,7 +8,7 @@ blocks are shorter chains, which are stable too, so the elimination needs no row
 
 import math
 
-from phasediag.saddle.kernels import inner
+from phasediag.saddle.kernels import inner, small
 from phasediag.saddle.kernels.layout import System
 
 
@@ -37,7 +37,7 @@ def factor(system: System, shift: float) -> int:
     return unstable
 
 
-@inner
+@small
 def substitute(system: System) -> None:
     """Solve in place for the right-hand side in `system.vector`."""
     size, half, lu, y = system.shape[0], system.shape[1], system.factors, system.vector
@@ -53,7 +53,7 @@ def substitute(system: System) -> None:
         y[row] = total * lu[row, half]
 
 
-@inner
+@small
 def noise_is_stable(system: System, shift: float) -> bool:
     """Whether the tridiagonal block (1 + shift) − J_cc, of the q alone, has positive pivots."""
     half, pivot = system.shape[1], 1 + shift

@@ -2,14 +2,14 @@
 
 import math
 
-from phasediag.saddle.kernels import inner
+from phasediag.saddle.kernels import inlined, inner, small
 from phasediag.saddle.kernels.layout import LAPLACE, SPARSE, Loadings
 
 # The rows of Loadings.scratch that `product` fills.
 SLOPE, CURVATURE, CROSS = range(3)
 
 
-@inner
+@inlined
 def product(k: float, count: int, family: int, p: float, loadings: Loadings) -> float:
     """Φ = E exp(ik Σ c_j v_j), a product over single loadings and correlated pairs.
 
@@ -42,7 +42,7 @@ def product(k: float, count: int, family: int, p: float, loadings: Loadings) -> 
     return total
 
 
-@inner
+@small
 def _nonzero(value: float) -> float:
     """A factor may be divided out of the product again, so it is never exactly 0."""
     return value if abs(value) > 1e-60 else 1e-60

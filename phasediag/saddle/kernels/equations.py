@@ -8,7 +8,7 @@ and Δ = bias_std² + Σ r σ² q over both neighbours. Then m̄ = E[v t], m = E
 import math
 
 from phasediag.arrays import Array
-from phasediag.saddle.kernels import inner
+from phasediag.saddle.kernels import inlined, inner
 from phasediag.saddle.kernels.fourier import Field
 from phasediag.saddle.kernels.groups import upper
 from phasediag.saddle.kernels.layer import average
@@ -65,7 +65,7 @@ def evaluate(
     return residual
 
 
-@inner
+@inlined
 def _energy_scale(chain: Chain) -> float:
     scale = max(abs(chain.theta[BIAS]), chain.theta[BIAS_STD])
     for b in range(chain.w.shape[0]):
@@ -75,7 +75,7 @@ def _energy_scale(chain: Chain) -> float:
     return scale if scale > 0 else 1.0
 
 
-@inner
+@inlined
 def _gather(
     chain: Chain, loadings: Loadings, system: System, work: Work, x: Array, layer: int
 ) -> tuple[int, float]:
@@ -111,7 +111,7 @@ def _gather(
     return j, variance
 
 
-@inner
+@inlined
 def _store(field: Field, loadings: Loadings, moments: Moments, work: Work, layer: int) -> None:
     """Keep a layer's averages, and complete `response` to ∂(overlaps, q)/∂(c, Δ).
 
@@ -137,7 +137,7 @@ def _store(field: Field, loadings: Loadings, moments: Moments, work: Work, layer
     out[layer, LAYER_FOURIER], out[layer, LAYER_ERROR] = moments.used_fourier, moments.error
 
 
-@inner
+@inlined
 def _scatter(count: int, loadings: Loadings, system: System, work: Work, layer: int) -> None:
     """Add a layer's responses to the banded Jacobian.
 

@@ -2,7 +2,7 @@
 
 import math
 
-from phasediag.saddle.kernels import inner
+from phasediag.saddle.kernels import inlined, small
 from phasediag.saddle.kernels.layout import HERMITE, Moments, Rule
 
 ALIASING = 36.0
@@ -12,7 +12,7 @@ DECAY = 40.0
 """Its sum stops where the integrand has fallen to exp(−DECAY)."""
 
 
-@inner
+@small
 def gaussian_field(mean: float, variance: float, temperature: float, rule: Rule) -> Moments:
     """The moments of h ~ N(mean, variance), by the first Hermite rule that fits, else Fourier."""
     spread = math.sqrt(variance)
@@ -25,21 +25,21 @@ def gaussian_field(mean: float, variance: float, temperature: float, rule: Rule)
     return _trapezoid(mean, variance, temperature, 2 * math.pi / (abs(mean) + distance))
 
 
-@inner
+@small
 def reach(variance: float, temperature: float) -> float:
     """How far sech² βh, blurred by the variance, extends: Chernoff's bound at its best rate."""
     scale = max(0.5 * temperature, math.sqrt(variance / (2 * ALIASING)))
     return 0.5 * variance / scale + ALIASING * scale
 
 
-@inner
+@small
 def cutoff(variance: float, temperature: float) -> float:
     """The k at which πkT/2 + variance·k²/2 reaches DECAY."""
     rate = 0.5 * math.pi * temperature
     return 2 * DECAY / (rate + math.sqrt(rate * rate + 2 * DECAY * variance))
 
 
-@inner
+@small
 def thermal_weights(x: float, decay: float, rest: float) -> tuple[float, float]:
     """γ = x / sinh x and −γ′/(xγ) at x = πkT/2, given decay = exp(−x) and rest = 1 − exp(−2x).
 
@@ -55,7 +55,7 @@ def thermal_weights(x: float, decay: float, rest: float) -> tuple[float, float]:
     return 2 * decay * x * x * x * inverse, (x * (2 - rest) - rest) * inverse
 
 
-@inner
+@small
 def fourier_moments(
     t0: float, t1: float, t2: float, t3: float, entropy: float, temperature: float
 ) -> Moments:
@@ -66,7 +66,7 @@ def fourier_moments(
     return Moments(t0, chi, t2, t3, 1 - temperature * chi, quartic, entropy, 1.0, 0.0)
 
 
-@inner
+@inlined
 def _trapezoid(mean: float, variance: float, temperature: float, step: float) -> Moments:
     """Sum over k = j·step, with recurrences in j for every exponential and sine."""
     dx = 0.5 * math.pi * temperature * step
@@ -97,13 +97,16 @@ def _trapezoid(mean: float, variance: float, temperature: float, step: float) ->
     return fourier_moments(norm * t0, norm * t1, norm * t2, norm * t3, norm * entropy, temperature)
 
 
-@inner
+@inlined
 def _hermite(mean: float, spread: float, temperature: float, rule: Rule, r: int) -> Moments:
-    """Sum over the nodes h = mean + spread·z of the Gauss–Hermite rule r."""
+    """Sum over the nodes h = mean + spread·z of the Gauss–Hermite rule r; half, if mean = 0."""
     beta = 1 / temperature
     t0 = t1 = t2 = q = quartic = entropy = slope = 0.0
-    for i in range(rule.sizes[r]):
+    size = rule.sizes[r]
+    for i in range(0 if mean else size // 2, size):
         z, weight = rule.table[r, i, 0], rule.table[r, i, 1]
+        if not mean and 2 * i + 1 > size:
+            weight *= 2
         t, sech2, spin_entropy = _spin(beta * (mean + spread * z))
         t0 += weight * t
         t1 += weight * sech2
@@ -112,6 +115,8 @@ def _hermite(mean: float, spread: float, temperature: float, rule: Rule, r: int)
         q += weight * t * t
         quartic += weight * sech2 * sech2
         entropy += weight * spin_entropy
+    if not mean:
+        t0 = t2 = 0.0
     t3 = 4 * t1 - 6 * quartic
     if rule.kind == HERMITE and beta * spread > 0.1:
         # Equal by Stein's lemma, but this is the derivative of the sum even where the sum is poor.
@@ -119,7 +124,7 @@ def _hermite(mean: float, spread: float, temperature: float, rule: Rule, r: int)
     return Moments(t0, beta * t1, beta**2 * t2, beta**3 * t3, q, beta * quartic, entropy, 0.0, 0.0)
 
 
-@inner
+@inlined
 def _spin(y: float) -> tuple[float, float, float]:
     """tanh y, sech² y and the entropy of a spin in the field y, each to full relative accuracy."""
     if abs(y) < 0.5:

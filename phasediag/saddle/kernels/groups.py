@@ -8,17 +8,17 @@ uncondensed when its overlaps are exactly 0, and the equations then keep them so
 import math
 
 from phasediag.arrays import Array
-from phasediag.saddle.kernels import inner
+from phasediag.saddle.kernels import inlined, inner, small
 from phasediag.saddle.kernels.layout import CHI, Chain, Work
 
 
-@inner
+@small
 def upper(bond: int, layers: int) -> int:
     """The layer above a bond."""
     return bond + 1 if bond + 1 < layers else 0
 
 
-@inner
+@small
 def group_end(chain: Chain, first: int, mode: int) -> int:
     """One past the last bond of the group that begins at bond `first`."""
     end = first + 1
@@ -28,7 +28,7 @@ def group_end(chain: Chain, first: int, mode: int) -> int:
     return end
 
 
-@inner
+@small
 def amplitude(x: Array, first: int, end: int, mode: int) -> float:
     """The group's largest overlap."""
     modes, largest = x.shape[1] // 2, 0.0
@@ -37,7 +37,7 @@ def amplitude(x: Array, first: int, end: int, mode: int) -> float:
     return largest
 
 
-@inner
+@small
 def reset(x: Array, first: int, end: int, mode: int, factor: float, offset: float) -> None:
     """Replace each overlap m of the group by factor·m + offset."""
     column = 1 + x.shape[1] // 2 + mode
@@ -47,7 +47,7 @@ def reset(x: Array, first: int, end: int, mode: int, factor: float, offset: floa
         x[above, 1 + mode] = factor * x[above, 1 + mode] + offset
 
 
-@inner
+@inlined
 def make_positive(chain: Chain, x: Array) -> None:
     """Flip each group so that its first overlaps that stand above round-off are positive."""
     bonds, modes = chain.w.shape
@@ -65,7 +65,7 @@ def make_positive(chain: Chain, x: Array) -> None:
             first = end
 
 
-@inner
+@inlined
 def find_growth(chain: Chain, work: Work, x: Array) -> float:
     """Store the growth of each uncondensed group on all its bonds, and return the largest."""
     bonds, modes = chain.w.shape

@@ -2,7 +2,7 @@
 
 import math
 
-from phasediag.saddle.kernels import inner
+from phasediag.saddle.kernels import inlined, inner
 from phasediag.saddle.kernels.fourier import Field, clear, fourier_field, natural_grid
 from phasediag.saddle.kernels.gaussian import gaussian_field
 from phasediag.saddle.kernels.layout import AUTO, GAUSSIAN, HERMITE, SPARSE, Loadings, Moments, Rule
@@ -10,7 +10,7 @@ from phasediag.saddle.kernels.layout import AUTO, GAUSSIAN, HERMITE, SPARSE, Loa
 MOST_ATOMS = 3**10
 
 
-@inner
+@inlined
 def average(field: Field, loadings: Loadings, rule: Rule) -> Moments:
     """Fill `overlap`, `bend` and the lower triangle of `response`, and return the moments."""
     if field.family == GAUSSIAN or field.terms == 0:
@@ -24,7 +24,7 @@ def average(field: Field, loadings: Loadings, rule: Rule) -> Moments:
     return fourier_field(field, loadings, grid)
 
 
-@inner
+@inlined
 def _merged(field: Field, loadings: Loadings, rule: Rule) -> Moments:
     """Gaussian loadings merge with the noise into one variable.
 
@@ -79,7 +79,7 @@ def _atoms(field: Field, loadings: Loadings, rule: Rule, atoms: int) -> Moments:
     return Moments(t0, t1, t2, t3, q, quartic, entropy, used_fourier, 0.0)
 
 
-@inner
+@inlined
 def _atom(digits: int, field: Field, loadings: Loadings) -> tuple[float, float]:
     """Store the loadings that `digits` spells (+, −, 0). Return their probability and Σ c v."""
     v = loadings.scratch

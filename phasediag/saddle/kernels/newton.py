@@ -9,7 +9,7 @@ basin of a stable state, and does not slow down near a continuous transition.
 import math
 
 from phasediag.arrays import Array
-from phasediag.saddle.kernels import inner
+from phasediag.saddle.kernels import inlined, inner
 from phasediag.saddle.kernels.banded import factor, noise_is_stable, substitute
 from phasediag.saddle.kernels.equations import evaluate
 from phasediag.saddle.kernels.layout import (
@@ -71,7 +71,7 @@ def settle(
     return math.inf, False
 
 
-@inner
+@inlined
 def _settle_paramagnet(chain: Chain, work: Work, x: Array) -> None:
     """Above the glass temperature, q is exactly 0."""
     if glass_temperature(chain, work) <= chain.theta[TEMPERATURE] * (1 + MARGINAL):
@@ -79,7 +79,7 @@ def _settle_paramagnet(chain: Chain, work: Work, x: Array) -> None:
             x[layer, 0] = 0.0
 
 
-@inner
+@inlined
 def _step(
     system: System,
     work: Work,
@@ -108,7 +108,7 @@ def _step(
     return shift, math.inf, False
 
 
-@inner
+@inlined
 def _advance(work: Work, x: Array) -> float:
     """Take the step. Return its product with the one before, at the entry where that is largest."""
     step, product = work.step, 0.0

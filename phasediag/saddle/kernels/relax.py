@@ -3,7 +3,7 @@
 import math
 
 from phasediag.arrays import Array
-from phasediag.saddle.kernels import entry, inner
+from phasediag.saddle.kernels import entry, inlined, small
 from phasediag.saddle.kernels.banded import soft_mode
 from phasediag.saddle.kernels.equations import evaluate
 from phasediag.saddle.kernels.groups import amplitude, find_growth, group_end, make_positive, reset
@@ -98,7 +98,7 @@ def softest(system: System, out: Array, precision: float) -> float:
     return excess
 
 
-@inner
+@small
 def copy(source: Array, target: Array) -> None:
     """Copy one state onto another."""
     for layer in range(source.shape[0]):
@@ -106,7 +106,7 @@ def copy(source: Array, target: Array) -> None:
             target[layer, column] = source[layer, column]
 
 
-@inner
+@inlined
 def _weakest_group(chain: Chain, x: Array) -> tuple[float, int, int]:
     """The amplitude, first bond and mode of the weakest condensed group; the last, on a tie."""
     weakest, at_bond, at_mode = math.inf, 0, 0
@@ -121,7 +121,7 @@ def _weakest_group(chain: Chain, x: Array) -> tuple[float, int, int]:
     return weakest, at_bond, at_mode
 
 
-@inner
+@inlined
 def _push(system: System, work: Work, x: Array, size: float) -> None:
     """Move off a saddle, along its most unstable direction."""
     softest(system, work.step[0], 0.05)
@@ -130,7 +130,7 @@ def _push(system: System, work: Work, x: Array, size: float) -> None:
             x[layer, column] += size * work.step[0, layer, column]
 
 
-@inner
+@inlined
 def _condense(chain: Chain, system: System, work: Work, x: Array) -> None:
     """Seed the groups that grow fastest: one, or as many as are condensed already."""
     bonds, modes = chain.w.shape

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from phasediag.arrays import Array, Indices
-from phasediag.saddle.kernels import entry, inner
+from phasediag.saddle.kernels import entry, inlined
 from phasediag.saddle.kernels.layout import FREE_ENERGY, Chain, Loadings, Rule, System, Work
 from phasediag.saddle.kernels.relax import copy, relax
 
@@ -12,6 +12,9 @@ SAME = 1e-6
 """Two solutions closer than this are one."""
 SMOOTH = 0.01
 """A solution further than this from its prediction may lie on another branch."""
+
+MEMORY = 6
+"""The most earlier states from which the next is predicted."""
 
 FORWARD, BACKWARD, FRESH = 1, 2, 4
 
@@ -27,7 +30,8 @@ class Rows(NamedTuple):
     states: Array  # (point, room, layer, 1 + 2K)
     summaries: Array  # (point, room, SUMMARY_SIZE); infinite where the room is empty
     pending: Indices  # (point, room): the directions in which a state is still to be carried
-    history: Array  # (5, layer, 1 + 2K): the state, its prediction, and three earlier ones
+    history: Array  # (2 + MEMORY, layer, 1 + 2K): the state, its prediction, the earlier ones
+    weights: Array  # (MEMORY,)
     summary: Array  # (SUMMARY_SIZE,)
     goal: int
     stop: Indices  # (1,): another thread sets it to interrupt
@@ -61,13 +65,13 @@ def sweep(
                 smooth = _on_branch(x, rows.history[1])
                 if not _record(rows, point, heading, smooth) or not heading:
                     break
-                for age in range(4, 2, -1):
+                for age in range(min(known + 2, MEMORY + 1), 2, -1):
                     copy(rows.history[age - 1], rows.history[age])
                 copy(x, rows.history[2])
-                known = min(known + 1, 3) if smooth else 1
+                known = min(known + 1, MEMORY) if smooth else 1
 
 
-@inner
+@inlined
 def _next_task(pending: Indices, first: int, end: int) -> tuple[int, int, int]:
     """The next state to solve where it stands or, once there is none, to carry along."""
     for task in (FRESH, FORWARD, BACKWARD):
@@ -78,7 +82,7 @@ def _next_task(pending: Indices, first: int, end: int) -> tuple[int, int, int]:
     return 0, 0, 0
 
 
-@inner
+@inlined
 def _place(chain: Chain, rows: Rows, point: int) -> None:
     for i in range(chain.theta.size):
         value = rows.origin[i]
@@ -87,30 +91,39 @@ def _place(chain: Chain, rows: Rows, point: int) -> None:
         chain.theta[i] = value
 
 
-@inner
+@inlined
 def _predict(rows: Rows, point: int, heading: int, known: int) -> None:
-    """Extrapolate the `known` earlier states by a polynomial, if the grid is even enough."""
-    history, at = rows.history, rows.coordinates
-    a, b, c = 1.0, 0.0, 0.0
-    if known > 1:
-        here = at[point, rows.axis]
-        d1, d2 = here - at[point - heading, rows.axis], here - at[point - 2 * heading, rows.axis]
-        a, b = d2 / (d2 - d1), d1 / (d1 - d2)
-        if known > 2:
-            d3 = here - at[point - 3 * heading, rows.axis]
-            a, b = a * d3 / (d3 - d1), b * d3 / (d3 - d2)
-            c = 1 - a - b
-        if not abs(a) + abs(b) + abs(c) < 12:
-            a, b, c = 1.0, 0.0, 0.0
+    """Extrapolate up to `known` earlier states by Lagrange's polynomial.
+
+    Its degree is lowered until the spacing of the points lets it amplify errors only moderately.
+    """
+    history, weights, at = rows.history, rows.weights, rows.coordinates
+    here = at[point, rows.axis]
+    while True:
+        amplification = 0.0
+        for i in range(known):
+            above = below = 1.0
+            mine = at[point - (i + 1) * heading, rows.axis]
+            for j in range(known):
+                if j != i:
+                    theirs = at[point - (j + 1) * heading, rows.axis]
+                    above, below = above * (here - theirs), below * (mine - theirs)
+            weights[i] = above / below
+            amplification += abs(weights[i])
+        if amplification < 2 << known:
+            break
+        known -= 1
     for layer in range(history.shape[1]):
-        for i in range(history.shape[2]):
-            last = history[2, layer, i]
-            guess = a * last + b * history[3, layer, i] + c * history[4, layer, i]
-            history[0, layer, i] = guess if guess * last > 0 else last
-    copy(history[0], history[1])
+        for column in range(history.shape[2]):
+            guess, last = 0.0, history[2, layer, column]
+            for i in range(known):
+                guess += weights[i] * history[2 + i, layer, column]
+            history[0, layer, column] = history[1, layer, column] = (
+                guess if guess * last > 0 else last
+            )
 
 
-@inner
+@inlined
 def _on_branch(x: Array, prediction: Array) -> bool:
     for layer in range(x.shape[0]):
         for i in range(x.shape[1]):
@@ -120,7 +133,7 @@ def _on_branch(x: Array, prediction: Array) -> bool:
     return True
 
 
-@inner
+@inlined
 def _record(rows: Rows, point: int, heading: int, smooth: bool) -> bool:
     """Keep the new solution, in place of the highest if need be. False if it adds nothing."""
     x, f = rows.history[0], rows.summary[FREE_ENERGY]
@@ -143,7 +156,7 @@ def _record(rows: Rows, point: int, heading: int, smooth: bool) -> bool:
     return True
 
 
-@inner
+@inlined
 def _distance(x: Array, y: Array) -> float:
     largest = 0.0
     for layer in range(x.shape[0]):

@@ -7,7 +7,7 @@ lets `banded.factor` read stability from its pivots.
 """
 
 from phasediag.arrays import Array
-from phasediag.saddle.kernels import inner
+from phasediag.saddle.kernels import inlined, small
 from phasediag.saddle.kernels.groups import amplitude, group_end, reset, upper
 from phasediag.saddle.kernels.layout import Chain, System
 
@@ -15,7 +15,7 @@ VANISHED = 1e-10
 """A group that has decayed below this is set to exactly 0."""
 
 
-@inner
+@small
 def number(chain: Chain, system: System, x: Array) -> float:
     """Give each unknown its slot. Return the weakest condensed group's amplitude, or 0."""
     weakest = _mark_condensed(chain, system, x)
@@ -40,7 +40,7 @@ def number(chain: Chain, system: System, x: Array) -> float:
     return weakest
 
 
-@inner
+@inlined
 def _mark_condensed(chain: Chain, system: System, x: Array) -> float:
     bonds, modes = chain.w.shape
     weakest = 0.0
@@ -60,7 +60,7 @@ def _mark_condensed(chain: Chain, system: System, x: Array) -> float:
     return weakest
 
 
-@inner
+@inlined
 def pack_residual(system: System, image: Array, x: Array) -> None:
     """Write image − x into `system.vector`."""
     bonds, modes, _ = system.slot.shape
@@ -76,7 +76,7 @@ def pack_residual(system: System, image: Array, x: Array) -> None:
                 system.vector[system.slot[b, mode, 1]] = 0.5 * (m + m_bar)
 
 
-@inner
+@small
 def unpack(system: System, out: Array) -> float:
     """Write `system.vector` into `out`, shaped like a state. Return its largest entry."""
     bonds, modes, _ = system.slot.shape
