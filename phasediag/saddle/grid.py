@@ -18,7 +18,7 @@ from phasediag.model.machine import Machine
 from phasediag.resources import Progress
 from phasediag.saddle.kernels.layout import FREE_ENERGY, SUMMARY_SIZE, Rule
 from phasediag.saddle.kernels.relax import STABLE
-from phasediag.saddle.kernels.sweep import FRESH, MEMORY, Rows, sweep
+from phasediag.saddle.kernels.sweep import FRESH, MEMORY, Rows, Walk, sweep
 from phasediag.saddle.parameters import span
 from phasediag.saddle.search import search
 from phasediag.saddle.solver import Solution, Solver, workspace_bytes
@@ -192,27 +192,19 @@ class Grid:
         for points, source in ((bounds[:-1], known[left]), (bounds[1:] - 1, known[tuple(right)])):
             states[points] = np.nan_to_num(source)
             pending[points] = np.where(np.isnan(source[..., 0, 0]), 0, FRESH)
-        rows = Rows(
-            origin=self.origin,
-            directions=self.directions,
-            coordinates=np.column_stack([v[i] for v, i in zip(self.values, index, strict=True)]),
-            axis=axis,
-            bounds=bounds,
-            states=states,
-            summaries=np.full((*pending.shape, SUMMARY_SIZE), np.inf),
-            pending=pending,
-            history=np.zeros((2 + MEMORY, *states.shape[2:])),
-            weights=np.zeros(MEMORY),
-            summary=np.zeros(SUMMARY_SIZE),
-            goal=STABLE,
-            stop=self._stop,
-        )
-        sweep(*Solver(self.machine, self.rule).arguments, rows)
+        values = np.column_stack([v[i] for v, i in zip(self.values, index, strict=True)])
+        thetas = self.origin + values @ self.directions
+        summaries = np.full((*pending.shape, SUMMARY_SIZE), np.inf)
+        along = values[:, axis].copy()
+        rows = Rows(thetas, along, bounds, states, summaries, pending, STABLE, self._stop)
+        solver = Solver(self.machine, self.rule)
+        x, prediction = np.zeros((2, *solver.shape))
+        walk = Walk(x, np.zeros(SUMMARY_SIZE), prediction, np.zeros((MEMORY, *solver.shape)))
+        sweep(*solver.arguments, rows, walk)
 
         owned = np.ones(len(states), bool)  # A shared end belongs to the row that it begins.
         owned[bounds[1:] - 1] = last == self.shape[axis] - 1
-        theta = self.origin + rows.coordinates[owned] @ self.directions
-        return Batch(tuple(i[owned] for i in index), theta, states[owned], rows.summaries[owned])
+        return Batch(tuple(i[owned] for i in index), thetas[owned], states[owned], summaries[owned])
 
     def _batch_points(self) -> int:
         """About how many points make a task of some tens of milliseconds."""

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from phasediag.arrays import Array, Indices
-from phasediag.saddle.kernels import entry, inlined
+from phasediag.saddle.kernels import entry, inlined, small
 from phasediag.saddle.kernels.layout import FREE_ENERGY, Chain, Loadings, Rule, System, Work
 from phasediag.saddle.kernels.relax import copy, relax
 
@@ -12,7 +12,6 @@ SAME = 1e-6
 """Two solutions closer than this are one."""
 SMOOTH = 0.01
 """A solution further than this from its prediction may lie on another branch."""
-
 MEMORY = 6
 """The most earlier states from which the next is predicted."""
 
@@ -22,24 +21,28 @@ FORWARD, BACKWARD, FRESH = 1, 2, 4
 class Rows(NamedTuple):
     """Runs of neighbouring points along one axis. A point has room for several states."""
 
-    origin: Array  # (parameter,): theta with every axis at 0
-    directions: Array  # (axis, parameter)
-    coordinates: Array  # (point, axis)
-    axis: int  # The axis along which the rows run.
+    thetas: Array  # (point, parameter)
+    values: Array  # (point,): of the axis along which the rows run
     bounds: Indices  # (row + 1,): where each row begins
     states: Array  # (point, room, layer, 1 + 2K)
     summaries: Array  # (point, room, SUMMARY_SIZE); infinite where the room is empty
     pending: Indices  # (point, room): the directions in which a state is still to be carried
-    history: Array  # (2 + MEMORY, layer, 1 + 2K): the state, its prediction, the earlier ones
-    weights: Array  # (MEMORY,)
-    summary: Array  # (SUMMARY_SIZE,)
     goal: int
     stop: Indices  # (1,): another thread sets it to interrupt
 
 
+class Walk(NamedTuple):
+    """The workspace for following one branch."""
+
+    x: Array  # (layer, 1 + 2K)
+    summary: Array  # (SUMMARY_SIZE,)
+    prediction: Array  # (layer, 1 + 2K)
+    differences: Array  # (MEMORY, layer, 1 + 2K): Newton's divided differences along the row
+
+
 @entry
 def sweep(
-    chain: Chain, rule: Rule, loadings: Loadings, system: System, work: Work, rows: Rows
+    chain: Chain, rule: Rule, loadings: Loadings, system: System, work: Work, rows: Rows, walk: Walk
 ) -> None:
     """Spread the states marked FRESH along their rows, until no branch leads anywhere new.
 
@@ -49,117 +52,105 @@ def sweep(
     for row in range(rows.bounds.size - 1):
         first, end = rows.bounds[row], rows.bounds[row + 1]
         for _ in range(50 * rows.pending.shape[1]):
-            point, room, task = _next_task(rows.pending, first, end)
+            point, room, task = _next_task(rows, first, end)
             if not task:
                 break
             rows.pending[point, room] -= task
-            copy(rows.states[point, room], rows.history[2])
-            heading, known = (0 if task == FRESH else 1 if task == FORWARD else -1), 1
+            copy(rows.states[point, room], walk.x)
+            heading, known = (0 if task == FRESH else 1 if task == FORWARD else -1), 0
             while first <= point + heading < end and not rows.stop[0]:
+                known = _predict(walk, rows.values, point, heading, known)
                 point += heading
-                _place(chain, rows, point)
-                _predict(rows, point, heading, known)
-                x = rows.history[0]
-                if not relax(chain, rule, loadings, system, work, x, rows.goal, rows.summary):
+                for i in range(chain.theta.size):
+                    chain.theta[i] = rows.thetas[point, i]
+                if not relax(chain, rule, loadings, system, work, walk.x, rows.goal, walk.summary):
                     break
-                smooth = _on_branch(x, rows.history[1])
-                if not _record(rows, point, heading, smooth) or not heading:
+                miss, same_modes = _compare(walk.x, walk.prediction)
+                smooth = heading != 0 and same_modes and miss < SMOOTH
+                if not _record(rows, walk, point, heading, smooth) or not heading:
                     break
-                for age in range(min(known + 2, MEMORY + 1), 2, -1):
-                    copy(rows.history[age - 1], rows.history[age])
-                copy(x, rows.history[2])
-                known = min(known + 1, MEMORY) if smooth else 1
+                known = known if smooth else 0
 
 
 @inlined
-def _next_task(pending: Indices, first: int, end: int) -> tuple[int, int, int]:
-    """The next state to solve where it stands or, once there is none, to carry along."""
-    for task in (FRESH, FORWARD, BACKWARD):
-        for point in range(first, end):
-            for room in range(pending.shape[1]):
-                if pending[point, room] & task:
-                    return point, room, task
-    return 0, 0, 0
+def _next_task(rows: Rows, first: int, end: int) -> tuple[int, int, int]:
+    """A state to solve where it stands or, once there is none, to carry along.
 
-
-@inlined
-def _place(chain: Chain, rows: Rows, point: int) -> None:
-    for i in range(chain.theta.size):
-        value = rows.origin[i]
-        for axis in range(len(rows.directions)):
-            value += rows.coordinates[point, axis] * rows.directions[axis, i]
-        chain.theta[i] = value
-
-
-@inlined
-def _predict(rows: Rows, point: int, heading: int, known: int) -> None:
-    """Extrapolate up to `known` earlier states by Lagrange's polynomial.
-
-    Its degree is lowered until the spacing of the points lets it amplify errors only moderately.
+    The most ordered goes first: a mode fades out along a smooth branch, but has to be seeded in.
     """
-    history, weights, at = rows.history, rows.weights, rows.coordinates
-    here = at[point, rows.axis]
-    while True:
-        amplification = 0.0
-        for i in range(known):
-            above = below = 1.0
-            mine = at[point - (i + 1) * heading, rows.axis]
-            for j in range(known):
-                if j != i:
-                    theirs = at[point - (j + 1) * heading, rows.axis]
-                    above, below = above * (here - theirs), below * (mine - theirs)
-            weights[i] = above / below
-            amplification += abs(weights[i])
-        if amplification < 2 << known:
-            break
-        known -= 1
-    for layer in range(history.shape[1]):
-        for column in range(history.shape[2]):
-            guess, last = 0.0, history[2, layer, column]
-            for i in range(known):
-                guess += weights[i] * history[2 + i, layer, column]
-            history[0, layer, column] = history[1, layer, column] = (
-                guess if guess * last > 0 else last
-            )
+    best, chosen = -1.0, (0, 0, 0)
+    for point in range(first, end):
+        for room in range(rows.pending.shape[1]):
+            tasks = rows.pending[point, room]
+            if tasks & FRESH:
+                return point, room, FRESH
+            if tasks and rows.states[point, room, 0, 0] > best:
+                best = rows.states[point, room, 0, 0]
+                chosen = (point, room, FORWARD if tasks & FORWARD else BACKWARD)
+    return chosen
 
 
 @inlined
-def _on_branch(x: Array, prediction: Array) -> bool:
+def _predict(walk: Walk, values: Array, point: int, heading: int, known: int) -> int:
+    """Remember x, the state at `point`, and replace it by a prediction for the next point.
+
+    The polynomial runs through q and the squared overlaps, which stay smooth at an onset. Its
+    terms are added while they shrink. Returns how many states are now remembered.
+    """
+    x, differences = walk.x, walk.differences
+    known = min(known + 1, MEMORY)
+    here, there = values[point], values[point + heading]
     for layer in range(x.shape[0]):
-        for i in range(x.shape[1]):
-            a, b = x[layer, i], prediction[layer, i]
-            if abs(a - b) > SMOOTH or (a == 0) != (b == 0):
-                return False
-    return True
+        for column in range(x.shape[1]):
+            last = x[layer, column]
+            if last:
+                difference = total = last * last if column else last
+                older, differences[0, layer, column] = differences[0, layer, column], difference
+                factor, term = there - here, math.inf
+                for order in range(1, known):
+                    earlier = values[point - order * heading]
+                    difference = (difference - older) / (here - earlier)
+                    older = differences[order, layer, column]
+                    differences[order, layer, column] = difference
+                    term = difference * factor if abs(difference * factor) < 4 * abs(term) else 0.0
+                    total += term
+                    factor *= there - earlier
+                total = max(total, 0.0)
+                x[layer, column] = math.copysign(math.sqrt(total), last) if column else total
+            walk.prediction[layer, column] = x[layer, column]
+    return known
+
+
+@small
+def _compare(x: Array, y: Array) -> tuple[float, bool]:
+    """The largest difference between two states, and whether the same entries vanish."""
+    largest, same_modes = 0.0, True
+    for layer in range(x.shape[0]):
+        for column in range(x.shape[1]):
+            a, b = x[layer, column], y[layer, column]
+            largest = max(largest, abs(a - b))
+            same_modes = same_modes and (a == 0) == (b == 0)
+    return largest, same_modes
 
 
 @inlined
-def _record(rows: Rows, point: int, heading: int, smooth: bool) -> bool:
+def _record(rows: Rows, walk: Walk, point: int, heading: int, smooth: bool) -> bool:
     """Keep the new solution, in place of the highest if need be. False if it adds nothing."""
-    x, f = rows.history[0], rows.summary[FREE_ENERGY]
+    f = walk.summary[FREE_ENERGY]
     back = FORWARD | BACKWARD if not heading else BACKWARD if heading > 0 else FORWARD
     highest = 0
     for room in range(rows.pending.shape[1]):
         other = rows.summaries[point, room, FREE_ENERGY]
-        if abs(other - f) <= SAME * abs(f) and _distance(x, rows.states[point, room]) < SAME:
-            if smooth and heading:
+        if abs(other - f) <= SAME * abs(f) and _compare(walk.x, rows.states[point, room])[0] < SAME:
+            if smooth:
                 rows.pending[point, room] &= ~back
             return False
         if other > rows.summaries[point, highest, FREE_ENERGY]:
             highest = room
     if not f < rows.summaries[point, highest, FREE_ENERGY] - 1e-13 * abs(f):
         return False
-    copy(x, rows.states[point, highest])
-    for i in range(rows.summary.size):
-        rows.summaries[point, highest, i] = rows.summary[i]
-    rows.pending[point, highest] = 0 if smooth and heading else back
+    copy(walk.x, rows.states[point, highest])
+    for i in range(walk.summary.size):
+        rows.summaries[point, highest, i] = walk.summary[i]
+    rows.pending[point, highest] = 0 if smooth else back
     return True
-
-
-@inlined
-def _distance(x: Array, y: Array) -> float:
-    largest = 0.0
-    for layer in range(x.shape[0]):
-        for i in range(x.shape[1]):
-            largest = max(largest, math.fabs(x[layer, i] - y[layer, i]))
-    return largest
