@@ -75,7 +75,7 @@ def infinite_depth() -> Plate:
     overlay(top, diagrams, [*COLOURS[:3], "black"])
     in_units_of_sigma(top)
 
-    temperatures = np.append(np.arange(14) / 10, [np.sqrt(2), 1.5])
+    temperatures = [0, 0.25, 0.5, 0.75, 1, 1.1, 1.2, 1.3, np.sqrt(2), 1.5]
     stars = [rho_star("inf", temperature) for temperature in temperatures]
     bottom.plot(temperatures, stars, "ko-", markersize=2.5, linewidth=1, label="at a common $T$")
     bottom.axhline(star, color=COLOURS[1], linestyle=":", label="at $T = 0$")

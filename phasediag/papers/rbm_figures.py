@@ -46,7 +46,7 @@ def kappa() -> Plate:
 def simulation() -> Plate:
     """Gibbs sampling of drawn RBMs, laid over the theory."""
     machine = Machine(w=1.7, sigma=0.7, law="binary")
-    plan = {"sizes": (32, 96, 288), "samples": 8, "seed": 0}
+    plan = {"sizes": (32, 96, 288), "samples": 8, "sweeps": 64, "seed": 0}
     rows = []
     for temperature in (0.8, 1.1, 1.4, 1.6, 1.9, 2.2):
         check = verify(machine.replace(temperature=temperature), **plan)

@@ -70,7 +70,7 @@ def test_infinite_depth():
     assert cold_onset(rows, "ρ = ρ* = 0.4142") == pytest.approx(cold_onset(rows, "RBM"), abs=1e-5)
     assert cold_onset(rows, "ρ = 0.9") == pytest.approx(sqrt(pi) / 1.9, abs=1e-5)
     stars = rows[rows.diagram == "ρ*"].rho.to_numpy()
-    assert stars[[0, 5, 10, -1]] == pytest.approx([sqrt(2) - 1, 0.470, 0.447, 0], abs=5e-4)
+    assert stars[[0, 2, 4, -1]] == pytest.approx([sqrt(2) - 1, 0.470, 0.447, 0], abs=5e-4)
 
 
 def test_the_layers_of_an_rbm_can_be_swapped():
