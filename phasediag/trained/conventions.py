@@ -20,6 +20,8 @@ from phasediag.trained.units import UNITS, real_values, refuse_other_units, stat
 
 Conventions = dict[str, Choice]
 
+_LIKE_TEMPERATURE = ("t", "temp", "temperature", "beta", "inverse_temperature")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Given:
@@ -239,4 +241,12 @@ def _temperature(others: Sequence[Entry], given: Given) -> Choice:
             stated = entry.read().item()
             if isinstance(stated, int | float):
                 return Choice(float(stated), "file")
+    for entry in others:
+        if not entry.axes and layout.leaf(entry) in _LIKE_TEMPERATURE and entry.read().item() != 1:
+            warnings.warn(
+                f"T = 1 is assumed, though the file has {layout.leaf(entry)!r}. If that sets the "
+                "temperature, give it with -T.",
+                AccuracyWarning,
+                stacklevel=2,
+            )
     return Choice(1.0, "assumed")

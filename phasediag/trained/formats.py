@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from phasediag.errors import InputError
-from phasediag.trained.reading import numpy_arrays, reading, require_room
+from phasediag.trained.reading import DamagedError, numpy_arrays, reading, require_room
 
 SKLEARN_KEYS = ("components_", "intercept_visible_", "intercept_hidden_")
 TORCH_SUFFIXES = (".pt", ".pth", ".ckpt", ".bin", ".tar")
@@ -111,7 +111,7 @@ def _leaves(tree: Any, key: str) -> Iterator[tuple[str, np.ndarray]]:
         tree = dict(enumerate(tree.flat if isinstance(tree, np.ndarray) else tree))
     if isinstance(tree, Mapping):
         for name, branch in tree.items():
-            if not re.match("__|optim", str(name)):
+            if not re.match(r"__|optim(i[sz]ers?)?(\b|_|[0-9])", str(name)):
                 yield from _leaves(branch, f"{key}/{name}" if key else str(name))
     elif np.isscalar(tree) or hasattr(tree, "__array__"):
         yield key, np.asarray(tree)
@@ -195,4 +195,7 @@ def _text(path: str) -> np.ndarray:
 
     with reading(path, "a table") as source:
         require_room(source.stat().st_size / 2, path)
-        return read_table(source.read_bytes(), path, finite=False)
+        try:
+            return read_table(source.read_bytes(), path, finite=False)
+        except InputError as error:  # Cut short, say, or with empty cells: so pandas writes NaN.
+            raise DamagedError(error) from None

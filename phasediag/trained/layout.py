@@ -14,6 +14,7 @@ _WEIGHTS = r"w|j|weights?|weight_?matrix|couplings?|kernel|components|w_?vh|w_?h
 _BIAS = r"(b|bias|biases|intercept|field|fields)"
 _LOWER = rf"a|(v|vis|visible)_?{_BIAS}|{_BIAS}_?(v|vis|visible)"
 _UPPER = rf"c|(h|hid|hidden)_?{_BIAS}|{_BIAS}_?(h|hid|hidden)"
+_VISIBLE = rf"{_LOWER}|v|vis|visible"
 _MATLAB_LAYERS = ("visbiases", "hidbiases", "penbiases")
 
 
@@ -65,7 +66,10 @@ def find_weights(entries: Sequence[Entry], keys: Sequence[str] | None) -> list[E
         return stack
     by_name = [e for e in entries if len(e.shape) > 1 and e.axes and _is(_WEIGHTS, e)]
     chosen = by_name + [e for e in matrices if not e.key and e not in by_name]
-    if not chosen and len({re.sub("[0-9]+", "", entry.key) for entry in matrices}) > 1:
+    # The bonds in one file differ by a number. Other pairs, as model/W and ema/W, are rivals.
+    stems = {(e.file, re.sub("_?[0-9]+", "", e.key)) for e in by_name}
+    unnamed = {re.sub("[0-9]+", "", entry.key) for entry in matrices if not chosen}
+    if len(unnamed) > 1 or len(stems) > len({file for file, _ in stems}):
         raise InputError(
             f"there is no telling which of {listing(matrices)} are the weights. "
             "Name them with --weights, from the visible layer up."
@@ -100,7 +104,9 @@ def find_rows(weights: Sequence[Entry], others: Sequence[Entry]) -> Choice:
         for rows, widths in (("lower", chain(shapes)), ("upper", chain([s[::-1] for s in shapes])))
         if placed and widths and all(axes == (widths[layer],) for layer, axes in placed)
     ]
-    return Choice(fitting[0], "file") if len(fitting) == 1 else Choice("lower", "assumed")
+    if len(fitting) != 1:
+        return Choice("lower", "assumed")
+    return Choice(fitting[0], _origin_of_names(others))
 
 
 def chain(shapes: Sequence[tuple[int, int]]) -> list[int] | None:
@@ -116,11 +122,11 @@ def find_biases(
     """Each layer's vectors of biases, and whether the "file" shows that or it is "assumed".
 
     A name like vbias fixes the layer, and an inner layer of stacked RBMs has one from each.
-    Numbered vectors go to the layers of their length, in order.
+    Numbered vectors go to the layers of their length, in order, the visible one first.
     """
     layers: list[list[Entry]] = [[] for _ in widths]
     loose = []
-    for entry in sorted(others, key=lambda entry: natural(entry.name)):
+    for entry in sorted(others, key=lambda e: (not _is(_VISIBLE, e), natural(e.name))):
         if len(entry.axes) > 1 or not entry.shape:
             continue
         if (layer := _named_layer(entry, weights, others)) is not None:
@@ -132,7 +138,7 @@ def find_biases(
             raise InputError(
                 f"{listing(found)} could each be the biases of layer {layer}. Choose with --biases."
             )
-    origin = "file"
+    origin = _origin_of_names(others)
     for axes in dict.fromkeys(entry.axes for entry in loose):
         vectors = [entry for entry in loose if entry.axes == axes]
         free = [
@@ -166,6 +172,11 @@ def _is(pattern: str, entry: Entry) -> bool:
     return bool(re.fullmatch(f"({pattern})_?[0-9]*", leaf(entry)))
 
 
+def _origin_of_names(others: Sequence[Entry]) -> str:
+    """Of b and c, some authors give b to the visible layer and some to the hidden one."""
+    return "assumed" if {"b", "c"} <= {leaf(entry) for entry in others} else "file"
+
+
 def _may_be_biases(entry: Entry, widths: Sequence[int]) -> bool:
     if _is("arr|", entry):
         return entry.axes in [(width,) for width in widths]
@@ -185,6 +196,8 @@ def _named_layer(entry: Entry, weights: Sequence[Entry], others: Sequence[Entry]
     if name in letters:  # Of (a, b) or (b, c), the first is the visible layer's.
         pair = sorted(letters) if len(letters) == 2 and bond is not None else []
         return (bond or 0) + pair.index(name) if pair else None
+    if len(weights) == 1 and not _is("a|c", entry):  # With one bond, a number adds nothing.
+        name = re.sub("_?[0-9]+", "", name)
     if re.fullmatch(_LOWER, name):
         return bond or 0
     return bond + 1 if bond is not None and re.fullmatch(_UPPER, name) else None

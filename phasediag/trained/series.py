@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,9 @@ from phasediag.trained.conventions import Conventions, Given, interpret, one_of,
 from phasediag.trained.formats import Entry, entries
 from phasediag.trained.reading import DamagedError, existing
 
-_STEP = re.compile(r"(?i)(?:update|epoch|step|checkpoint|ckpt|iter|iteration)[-_=]?([0-9]{1,18})")
+_COUNTER = "(?i)(?:update|epoch|step|checkpoint|ckpt|iter|iteration)[-_=]?"
+_STEP = re.compile(_COUNTER + "([0-9]{1,18})")
+_NUMBER = r"([0-9]+(?:\.[0-9]+)?)([kK](?![a-zA-Z]))?"  # In a file's name: 20, 0.25 or 10k.
 
 
 @dataclass(frozen=True)
@@ -107,31 +110,37 @@ def _numbered_files(sources: Sequence[_Source]) -> list[Group]:
     numbers = _numbers([Path(source.label).expanduser().absolute() for source in sources])
     distinct = sorted(set(filter(None, numbers)))
     counters = [column for column in zip(*distinct, strict=False) if len(set(column)) > 1]
-    steps: Sequence[int] = range(len(distinct))
+    counts: Sequence[Fraction] = []
     if counters and len(set(counters[0])) == len(distinct):
-        steps = counters[0]
+        counts = counters[0]
     elif len(distinct) == 1:
-        steps = distinct[0][-1:]
-    members: dict[tuple[int, ...], list[_Source]] = {key: [] for key in [*distinct, ()]}
+        counts = distinct[0][-1:]
+    whole = counts and all(count.denominator == 1 for count in counts)
+    steps = map(int, counts) if whole else range(len(distinct))
+    members: dict[tuple[Fraction, ...], list[_Source]] = {key: [] for key in [*distinct, ()]}
     for source, key in zip(sources, numbers, strict=True):
         members[key].append(source)
     groups: list[Group] = [(step, members[key]) for step, key in zip(steps, distinct, strict=True)]
     return groups + [(None, [source]) for source in members[()]]
 
 
-def _numbers(paths: Sequence[Path]) -> list[tuple[int, ...]]:
+def _numbers(paths: Sequence[Path]) -> list[tuple[Fraction, ...]]:
     """The numbers that tell each file from the rest: those after a word like epoch, or else all."""
     if len(set(paths)) < len(paths):
         raise InputError("a file is given twice. Name each file once.")
     folder = os.path.commonpath([path.parent for path in paths])
     names = [str(path.relative_to(folder).with_suffix("")) for path in paths]
-    numbers = [tuple(map(int, _STEP.findall(name))) for name in names]
+    numbers = [_found(_COUNTER + _NUMBER, name) for name in names]
     if len(names) == 1 or len(set(numbers)) > 1:
         return numbers
-    numbers = [tuple(map(int, re.findall("[0-9]+", name))) for name in names]
+    numbers = [_found(_NUMBER, name) for name in names]
     while all(numbers) and len({found[0] for found in numbers}) == 1:
         numbers = [found[1:] for found in numbers]
     return numbers
+
+
+def _found(pattern: str, name: str) -> tuple[Fraction, ...]:
+    return tuple(Fraction(n) * (1000 if k else 1) for n, k in re.findall(pattern, name))
 
 
 def _peek(groups: Sequence[Group], given: Given) -> list[Network | list[Entry]]:

@@ -108,6 +108,14 @@ def _numbers(cells: pd.DataFrame, row_numbers: list[int], name: str) -> Array:
     )
 
 
+def _starts_with_labels(table: Array) -> bool:
+    """Whether the first row holds four or more rising whole numbers, and no other row is whole."""
+    first, rest = table[0], table[1:]
+    if len(first) < 4 or not ((first == first.round()).all() and (first[1:] > first[:-1]).all()):
+        return False
+    return bool(len(rest) and (rest != rest.round()).any(axis=1).all())
+
+
 def _check_meaning(table: Array, rows: dict[int, str], name: str) -> None:
     """Refuse a table that reads as numbers, but not as the numbers that were meant."""
     if not any("." in row for row in rows.values()):
@@ -117,7 +125,13 @@ def _check_meaning(table: Array, rows: dict[int, str], name: str) -> None:
                     f"{name}, row {number}, seems to have decimal commas: {row[:40]!r}. "
                     + _USE_POINTS
                 )
-    if len(table) > 2 and table[0, 0] in (0, 1) and (np.diff(table[:, 0]) == 1).all():
+    if _starts_with_labels(table):
+        raise InputError(
+            f"{name}, row {next(iter(rows))}, looks like a header: it alone holds whole numbers, "
+            "in rising order. Remove it (in pandas: header=False), or save the table as .npy."
+        )
+    counting = len(table) > 2 and table[0, 0] in (0, 1) and (np.diff(table[:, 0]) == 1).all()
+    if counting or _starts_with_labels(table.T):
         raise InputError(
             f"{name} starts with an index column, which counts the rows. "
             "Remove it (in pandas: index=False), or save the table as .npy."

@@ -8,12 +8,15 @@ import numpy as np
 from phasediag.arrays import Array
 from phasediag.errors import InputError
 from phasediag.trained.formats import Entry
+from phasediag.trained.layout import leaf
 
 UNITS = {"01": "{0, 1}", "pm1": "±1"}
 
 _MODEL_TYPES = {"BBRBM": "01", "IIRBM": "pm1"}
 _MODEL_LETTERS = {"P": "Potts", "G": "Gaussian", "R": "ReLU"}
 _WORDS = {"Potts": "potts|categorical|softmax", "ReLU": "relu", "Gaussian": "gauss"}
+_STATE_COUNT = r"(n|num)_?(states|colou?rs)"
+_ABOUT_UNITS = rf"^(?!.*(init|noise)).*(type|kind|unit|model|nature|visible|hidden|{_STATE_COUNT})"
 _PARAMETERS = {
     "ReLU": r"(gamma|theta)_?(plus|minus|p|n|m)\b",
     "Gaussian": r"(\b|_)(log_?)?(sigma|std|var|variance|precision|gamma)s?2?(\b|_)",
@@ -37,27 +40,34 @@ def stated_units(entries: Sequence[Entry]) -> str | None:
     """The units that a file names as its model_type. Refuses one that names other units."""
     units = None
     for entry in entries:
-        if entry.axes or not re.search("(?i)type|kind|unit|model|nature|visible|hidden", entry.key):
+        if entry.axes or not re.search(_ABOUT_UNITS, entry.key.lower()):
             continue
         value = entry.read().item()
         text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
         kinds = [kind for kind, words in _WORDS.items() if re.search(words, text.lower())]
-        if entry.key == "model_type" and re.fullmatch("[A-Z]{1,3}R?BM(_[A-Z]+)?", text):
+        if leaf(entry) == "model_type" and re.fullmatch("[A-Z]{1,3}R?BM(_[A-Z]+)?", text):
             units = _MODEL_TYPES.get(text)
             letters = re.sub("R?BM.*", "", text)
             named = [kind for letter, kind in _MODEL_LETTERS.items() if letter in letters]
             kinds = [] if units else named or ["non-binary"]
+        if re.fullmatch(_STATE_COUNT, leaf(entry)) and text.isdigit() and int(text) > 2:
+            kinds = ["Potts"]
         if kinds:
             raise _outside(f"{entry} is {text!r}", f"{kinds[0]} units")
     return units
 
 
 def refuse_other_units(weights: Sequence[Entry], others: Sequence[Entry]) -> None:
-    """Refuse weights with an axis for Potts states, and the parameters of continuous units."""
+    """Refuse an axis for Potts states, imaginary parts, and the parameters of continuous units."""
     for entry in weights:
         if len(entry.axes) > 2:
             kind = "Potts units" if len(entry.axes) == 3 else "convolutional or Potts weights"
             raise _outside(f"{entry} has the shape {entry.shape}", kind)
+    for entry in others:
+        if len(entry.axes) > 1 and re.fullmatch("(v|h)_?bias", leaf(entry)):
+            raise _outside(f"{entry} gives each unit several biases", "Potts units")
+        if entry.axes and re.search(r"(\b|_)imag(inary)?(\b|_)", entry.name.lower()):
+            raise _outside(f"{entry} is an imaginary part", "complex weights")
     widths = {length for entry in weights for length in entry.axes}
     per_unit = [entry for entry in others if len(entry.axes) == 1 and entry.axes[0] in widths]
     for kind, pattern in _PARAMETERS.items():

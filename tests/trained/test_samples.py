@@ -48,6 +48,8 @@ def test_every_spelling_of_a_table_gives_the_same_numbers(tmp_path, content):
         (pd.DataFrame(TABLE).to_csv(index=False), "header"),
         (pd.DataFrame(TABLE[:, :2]).to_csv(index=False), "header"),
         (pd.DataFrame(TABLE).to_csv(header=False), "index column"),
+        (pd.DataFrame(TABLE, index=[3, 5, 8, 9]).to_csv(header=False), "index column"),
+        (pd.DataFrame(TABLE.T, columns=[10, 20, 30, 40]).to_csv(index=False), "header"),
         ("1,5,3\n\n4,5\n6,7,8\n", "row 3, has 2 cell"),
         ("1,5,3\n4,5,6,7\n6,7,8\n", "row 2, has 4 cell"),
         ("1,5,3\n\n4,nan,6\n", "row 3, column 2, holds nan"),

@@ -85,6 +85,8 @@ def test_each_format_whole_and_cut_short(name, write):
     [
         {"W": W, "a": A, "b": B},
         {"W": W, "b": A, "c": B},
+        {"W1": W.T, "vbias1": A, "hbias1": B},
+        {"optimal": {"W": W, "a": A, "b": B}, "init_type": "gaussian", "num_states": 2},
         {"weight": W.T, "visible_bias": A, "hidden_bias": B},
         {"arr_0": W[None], "arr_1": B[None], "arr_2": A[:, None]},
         {"model": {"rbm.W": W, "rbm.bv": A, "rbm.bh": B}, "optimizer": {"W": W}, "epoch": 3},
@@ -106,6 +108,25 @@ def test_what_the_file_does_not_say_is_marked_as_assumed():
     assert origins(W, rows="upper", temperature=2) == ("given", "given")
     assert origins({"W": W, "vbias": A, "temperature": 0.5}) == ("file", "file")
     assert read({"W": W, "temperature": 0.5}, units="01")[0].temperature == 0.5
+
+
+def test_b_and_c_do_not_say_which_layer_is_visible():
+    _, conventions = read({"W": W.T, "b": B, "c": A}, units="01")
+    assert (conventions["rows"].origin, conventions["biases"].origin) == ("assumed", "assumed")
+
+
+def test_equal_layers_get_their_own_biases():
+    network, _ = read({"W1": SQUARE, "vbias1": A[:3], "hbias1": B}, units="pm1")
+    assert_same(network, [SQUARE], [A[:3], B])
+    deep = {"W1": SQUARE, "W2": SQUARE, "vbias0": A[:3], "hbias1": B, "hbias2": C[:3]}
+    assert_same(read(deep, units="pm1")[0], [SQUARE, SQUARE], [A[:3], B, C[:3]])
+
+
+@pytest.mark.parametrize(("key", "value"), [("beta", 2.0), ("T", 0.5), ("temperature", "0.5")])
+def test_what_may_be_the_temperature_is_not_dropped_in_silence(key, value):
+    with pytest.warns(AccuracyWarning, match="T = 1 is assumed"):
+        read({"W": W, key: value}, units="01")
+    assert read({"W": W, key: value}, units="01", temperature=0.5)[0].temperature == 0.5
 
 
 def test_keys_and_orientation_can_be_named():
@@ -249,6 +270,10 @@ def test_a_file_that_a_training_holds_open_is_read_without_a_lock():
         ({"W": W, "hidden_type": "dReLU"}, "ReLU units"),
         ({"W": W, "hlayer/gamma_plus": B}, "ReLU units"),
         ({"W": W * 1j}, "complex weights"),
+        ({"W": W, "W_imag": W}, "complex weights"),
+        ({"W": W, "hyperparameters/model_type": "BGRBM"}, "Gaussian units"),
+        ({"W": W, "num_states": 5}, "Potts units"),
+        ({"W": np.ones((6, 4)), "vbias": np.ones((2, 3))}, "Potts units"),
     ],
 )
 def test_other_units_are_refused_by_name(arrays, name):
@@ -276,6 +301,8 @@ def test_other_units_are_refused_by_name(arrays, name):
         ({"W": W * np.nan}, {}, "NaN"),
         ([W, np.ones((7, 9))], {}, "neither checkpoints"),
         ({"data": np.ones((9, 5)), "rbm": W}, {}, "which of data .* are the weights"),
+        ({"model/W": SQUARE, "ema/W": SQUARE}, {}, "which of .* are the weights"),
+        ({"W_vh": W, "W_hv": W.T}, {}, "which of .* are the weights"),
         ([W2, W], {}, "from the visible layer up"),
         ({"W": W, "vbias": A, "best/vbias": A}, {}, "could each be the biases of layer 0"),
         ([SQUARE, SQUARE], {}, "--several"),
@@ -302,6 +329,9 @@ def test_square_matrices_are_what_the_user_says():
         (["checkpoint-100/w.npy", "checkpoint-20/w.npy"], [20, 100]),
         (["20250102_0900.npy", "20250101_1100.npy", "20250101_1000.npy"], [0, 1, 2]),
         (["epoch_7.npy"], [7]),
+        (["step2k.npy", "step1.5k.npy", "step500.npy"], [500, 1500, 2000]),
+        (["t1.0.npy", "t0.5.npy", "t0.25.npy"], [0, 1, 2]),
+        (["epoch_1.5.npy", "epoch_1.npy"], [0, 1]),
         (["rbm784_final.npy", "rbm784_100.npy"], [100, None]),
     ],
 )
