@@ -64,6 +64,25 @@ def test_kurtosis_and_rho_are_corrected_for_the_noise():
     assert np.mean(kurtosis) == pytest.approx(0, abs=0.4)  # Uncorrected, it is −1.
 
 
+def test_at_one_and_a_half_sigma_the_scatter_is_near_its_statistical_limit():
+    """Even the true loadings leave errors that, at 1,000 units, miss 5% and 0.05 in some draws."""
+    n, errors = 500, []
+    for seed in range(40):
+        network = draw(Machine(w=1.5, depth=2, rho=0.5), n, seed)
+        first, second = network.weights
+        below, above = spectrum(first), spectrum(second)
+        loadings = [x[:, 0] for pair in network.loadings for x in pair]
+        own_w = 1.5 * np.linalg.norm(loadings[0]) * np.linalg.norm(loadings[1]) / n
+        a, v, u, b = (x / np.linalg.norm(x) for x in loadings)
+        y, z = a @ first, second @ b
+        w = np.array([below.bond.w[0], a @ first @ v])
+        rho = [abs(correlation(below, above)[0, 0]), y @ z / np.sqrt((y @ y - 1) * (z @ z - 1))]
+        errors.append([w / own_w - 1, rho - u @ v])
+    measured, told = np.sqrt(np.mean(np.square(errors), axis=0)).T
+    assert told * np.sqrt(n / 1000) == pytest.approx([0.021, 0.030], rel=0.25)
+    assert (measured < [1.4, 1.7] * told).all()
+
+
 def test_many_modes_do_not_inflate_sigma():
     bond = spectrum(draw(Machine(w=np.linspace(6, 4, 60), sigma=0.8), 300).weights[0]).bond
     assert (len(bond.w), bond.clean_bulk) == (60, True)
