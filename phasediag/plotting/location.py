@@ -10,6 +10,7 @@ from matplotlib.ticker import LogLocator, NullFormatter
 
 from phasediag.arrays import Array
 from phasediag.plotting.style import COLOURS, SMALL, new_figure
+from phasediag.resources import Progress
 from phasediag.trained.noise import Bulk
 from phasediag.trained.placement import ensemble_diagram
 from phasediag.trained.spectrum import Bond
@@ -23,7 +24,7 @@ LINEAR_UP_TO = 6
 """A path that goes beyond this w/σ or T/σ is drawn on logarithmic axes."""
 
 
-def location_figure(location: "Location") -> Figure:
+def location_figure(location: "Location", progress: Progress | None = None) -> Figure:
     """The last checkpoint's spectra, a panel per bond, beside the diagram."""
     bonds = location.bonds[:MAX_PANELS]
     figure = new_figure(9.6, max(4.8, 1.8 * len(bonds)))
@@ -38,7 +39,7 @@ def location_figure(location: "Location") -> Figure:
         ax.set_title(title, fontsize="medium")
     panels[0].legend(fontsize=SMALL)
     panels[-1].set_xlabel("rank")
-    plot_path(location, right.subplots())
+    plot_path(location, right.subplots(), progress)
     return figure
 
 
@@ -63,14 +64,16 @@ def plot_spectrum(bond: Bond, ax: Axes) -> Axes:
     return ax
 
 
-def plot_path(location: "Location", ax: Axes | None = None) -> Axes:
+def plot_path(
+    location: "Location", ax: Axes | None = None, progress: Progress | None = None
+) -> Axes:
     """The diagram of the last checkpoint's ensemble, and every checkpoint's place on it."""
     last = location.checkpoints[-1]
     noisy = last.ensemble.bond_sigma.any()
     shown = [c for c in location.checkpoints if c.ensemble.bond_sigma.any() == noisy]
     points = np.array([checkpoint.position for checkpoint in shown])
     x, y = _windows(points)
-    ax = ensemble_diagram(last.ensemble, x, y).plot(ax)
+    ax = ensemble_diagram(last.ensemble, x, y, progress).plot(ax)
     points[:, 0] = np.maximum(points[:, 0], x[0])  # With no modes, w is at the left edge.
     ax.plot(*points.T, "o-", color=PATH_COLOUR, ms=3, lw=1, clip_on=False, zorder=5)
     ax.plot(*points[-1], "*", color=PATH_COLOUR, mec="w", ms=15, clip_on=False, zorder=6)

@@ -21,7 +21,7 @@ from phasediag.trained.ensemble import matching_ensemble, misfits
 from phasediag.trained.law import choose_law
 from phasediag.trained.location import Checkpoint, Location, Skipped
 from phasediag.trained.phase import in_detail, with_phase
-from phasediag.trained.placement import position
+from phasediag.trained.placement import position, stage
 from phasediag.trained.reading import DamagedError
 from phasediag.trained.samples import checked_samples, read_samples
 from phasediag.trained.series import Stored, series
@@ -29,6 +29,7 @@ from phasediag.trained.spectrum import Spectrum, correlation, spectrum
 from phasediag.trained.tap import tap_states
 
 MAX_STARTS = 2000
+_DIAGRAM_STEPS = 100  # What the search for the nearest line counts for, if a checkpoint is 1.
 
 
 def locate(
@@ -69,7 +70,7 @@ def locate(
         data: Samples to start from: a path, or an array with a row per sample.
         check: Whether to run a Gibbs sampler from each state, and compare.
         seed: Of the starts and the sampler.
-        progress: Called after each checkpoint.
+        progress: Called with (work done, work in all).
     """
     given = Given(
         units=units,
@@ -90,6 +91,7 @@ def locate(
     checkpoints: list[Checkpoint] = []
     skipped: list[Skipped] = []
     conventions: Conventions = {}
+    total = len(stored) + _DIAGRAM_STEPS
     for done, item in enumerate(stored, 1):
         try:
             network, read_as = item.read()
@@ -107,11 +109,14 @@ def locate(
             checkpoint = _with_states(checkpoint, network, spectra, starts, visible, check, seed)
         checkpoints.append(checkpoint)
         if progress:
-            progress(done, len(stored))
+            progress(done, total)
 
     for warning in [*map(_skipping, skipped), *_carried_modes(spectra)]:
         warnings.warn(warning, AccuracyWarning, stacklevel=2)
-    checkpoints[-1] = in_detail(checkpoints[-1], law_was_given=law is not None)
+    tracing = stage(progress, len(stored), _DIAGRAM_STEPS, total)
+    checkpoints[-1] = in_detail(checkpoints[-1], law is not None, tracing)
+    if progress:
+        progress(total, total)
     return Location(
         conventions=conventions, checkpoints=tuple(checkpoints), skipped=tuple(skipped), seed=seed
     )
@@ -207,15 +212,20 @@ def _carried_modes(spectra: Sequence[Spectrum]) -> list[str]:
     found = []
     for bond, measured in enumerate(spectra, 1):
         carriers = [
-            (*carrier, layer)
+            (*carrier, layer, len(side.live))
             for layer, side in ((bond - 1, measured.lower), (bond, measured.upper))
             if (carrier := side.carrier())
         ]
         if carriers:
-            mode, unit, share, layer = max(carriers, key=lambda carrier: carrier[2])
+            mode, unit, share, layer, width = max(carriers, key=lambda carrier: carrier[2])
+            end = {0: "first", width - 1: "last"}.get(unit)
+            remedy = (
+                f"If the biases are stored inside the matrix, give --biases-inside {end}."
+                if end
+                else "The theory takes each mode to be spread over many units."
+            )
             found.append(
                 f"one unit carries {share:.0%} of mode {mode + 1} of bond {bond}: unit {unit} of "
-                f"layer {layer}, counting from 0. If the biases are stored inside the matrix, give "
-                f"--biases-inside {'last' if unit else 'first'}."
+                f"layer {layer}, counting from 0. {remedy}"
             )
     return found

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from phasediag.arrays import Array
 from phasediag.files import PICTURES, PathLike, atomic, check_output, stamp, to_json
 from phasediag.model.machine import Machine
+from phasediag.resources import Progress
 from phasediag.trained.layout import Choice
 from phasediag.trained.placement import NearestLine
 from phasediag.trained.spectrum import Bond
@@ -131,7 +132,7 @@ class Location:
 
         return plot_path(self, ax)
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: PathLike, *, progress: Progress | None = None) -> None:
         """Write the result as .json, or the spectra and the diagram as .png, .pdf or .svg."""
         target = check_output(path, OUTPUTS)
         record = self.to_dict()
@@ -143,4 +144,4 @@ class Location:
         from phasediag.plotting.style import save_figure
 
         del record["checkpoints"]
-        save_figure(location_figure(self), target, record)
+        save_figure(location_figure(self, progress), target, record)

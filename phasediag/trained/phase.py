@@ -7,11 +7,13 @@ from dataclasses import replace
 from phasediag.errors import AccuracyWarning, ConvergenceError
 from phasediag.model.laws import Law
 from phasediag.model.machine import Machine
+from phasediag.resources import Progress
 from phasediag.saddle.solve import solve
 from phasediag.trained.ensemble import leading_modes
 from phasediag.trained.law import sparse_law
 from phasediag.trained.location import Checkpoint
 from phasediag.trained.placement import nearest_line
+from phasediag.trained.spectrum import weakest_visible
 
 
 def with_phase(checkpoint: Checkpoint) -> Checkpoint:
@@ -19,16 +21,20 @@ def with_phase(checkpoint: Checkpoint) -> Checkpoint:
     return _solved(checkpoint, leading_modes(checkpoint.ensemble))
 
 
-def in_detail(checkpoint: Checkpoint, law_was_given: bool) -> Checkpoint:
+def in_detail(checkpoint: Checkpoint, law_was_given: bool, progress: Progress | None) -> Checkpoint:
     """The checkpoint solved again with all its modes, with its nearest line and any doubts."""
     ensemble, leading_phase = checkpoint.ensemble, checkpoint.phase
     if checkpoint.modes_solved < ensemble.n_modes:
         checkpoint = _solved(checkpoint, ensemble)
     try:
-        checkpoint = replace(checkpoint, nearest_line=nearest_line(ensemble))
+        checkpoint = replace(checkpoint, nearest_line=nearest_line(ensemble, progress))
     except ConvergenceError as error:
         checkpoint = _failed(checkpoint, "the nearest line", error)
-    doubts = [_too_near(checkpoint), None if law_was_given else _rival_law(checkpoint)]
+    doubts = [
+        _too_near(checkpoint),
+        _hidden_mode(checkpoint),
+        None if law_was_given else _rival_law(checkpoint),
+    ]
     if leading_phase not in (None, checkpoint.phase):
         doubts.append(f"The leading modes alone, as on the diagram, give {leading_phase}.")
     return replace(checkpoint, caveats=(*checkpoint.caveats, *filter(None, doubts)))
@@ -61,6 +67,19 @@ def _too_near(checkpoint: Checkpoint) -> str | None:
     if line and line.distance < 2 / math.sqrt(units) + 2 * math.hypot(w, temperature) / units:
         return f"With {units} unit(s) in a layer, that is too near the line to tell the side."
     return None
+
+
+def _hidden_mode(checkpoint: Checkpoint) -> str | None:
+    """Where no mode is seen, one that is just too weak to leave a finite bulk may yet condense."""
+    ensemble = checkpoint.ensemble
+    if checkpoint.phase is None or ensemble.bond_w.any() or not ensemble.bond_sigma.all():
+        return None
+    w = [weakest_visible(bond) for bond in checkpoint.bonds]
+    phase = _solved(checkpoint, ensemble.replace(w=[[x] for x in w] if len(w) > 1 else w)).phase
+    if phase == checkpoint.phase:
+        return None
+    sizes = ", ".join(f"{x:.3g}" for x in w)
+    return f"A mode of up to w = {sizes} could hide in the noise, and would give {phase}."
 
 
 def _rival_law(checkpoint: Checkpoint) -> str | None:

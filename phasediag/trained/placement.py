@@ -9,6 +9,7 @@ from phasediag.continuation.assemble import diagram
 from phasediag.continuation.diagram import Diagram
 from phasediag.errors import ConvergenceError
 from phasediag.model.machine import Machine
+from phasediag.resources import Progress
 from phasediag.trained.ensemble import leading_modes
 
 
@@ -33,21 +34,27 @@ def position(ensemble: Machine) -> tuple[float, float]:
     return float(ensemble.bond_w.max() / unit), ensemble.temperature / unit
 
 
-def ensemble_diagram(ensemble: Machine, x: tuple, y: tuple) -> Diagram:
+def stage(progress: Progress | None, start: int, length: int, total: int) -> Progress | None:
+    """The callback for a part of the work: `length` of its `total` steps, from `start` on."""
+    return progress and (lambda done, of: progress(start + length * done // of, total))
+
+
+def ensemble_diagram(ensemble: Machine, x: tuple, y: tuple, progress: Progress | None) -> Diagram:
     """The diagram of the leading modes, in that unit. `x` and `y` are windows of w and T."""
     scaled = leading_modes(ensemble).replace(sigma=ensemble.bond_sigma / noise_unit(ensemble))
-    return diagram(scaled, x=("w", *x), y=("temperature", *y))
+    return diagram(scaled, x=("w", *x), y=("temperature", *y), progress=progress)
 
 
-def nearest_line(ensemble: Machine) -> NearestLine | None:
+def nearest_line(ensemble: Machine, progress: Progress | None = None) -> NearestLine | None:
     """The line between two phases that is nearest in the plane of w/σ and T/σ, if there is one.
 
     It is sought in a square around the machine, and then in one that holds the origin.
     """
     place = position(ensemble)
     here, size = shapely.Point(place), max(2, *place)
-    for reach in (0.75 * size, 2 * size):
-        traced = ensemble_diagram(ensemble, *((max(0, at - reach), at + reach) for at in place))
+    for half, reach in enumerate((0.75 * size, 2 * size)):
+        x, y = ((max(0, at - reach), at + reach) for at in place)
+        traced = ensemble_diagram(ensemble, x, y, stage(progress, 50 * half, 50, 100))
         if not traced.complete:
             raise ConvergenceError("the diagram around the machine is incomplete.")
         lines = [

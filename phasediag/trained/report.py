@@ -171,7 +171,13 @@ def _states(checkpoint: Checkpoint) -> Iterator[str]:
     if search.spurious:
         yield from _wrapped(
             f"{search.spurious} ended in spurious solutions, past the AT line, where the TAP "
-            "equations do not hold." + " That is usual in a spin glass." * (not states)
+            "equations do not hold."
+        )
+    if not states:
+        yield from _wrapped(
+            "That none was found does not mean that there is none: TAP misses the states of a spin "
+            "glass, and of a ferromagnet that is cold enough to break replica symmetry. --check "
+            "has no state to start from."
         )
     if left := sum(bool(state.sampled and state.sampled.verdict == "leaves") for state in states):
         yield f"  The sampler leaves {left} of the {len(states)} state(s): those do not last."

@@ -124,6 +124,12 @@ def strengths(values: Array, sigma: float, root_kappa: float) -> Array:
     return np.sqrt(half + np.sqrt(half**2 - sigma**4))
 
 
+def weakest_visible(bond: Bond) -> float:
+    """The w of a mode whose singular value lies on the threshold."""
+    root_kappa = (bond.shape[1] / bond.shape[0]) ** 0.5
+    return float(strengths(np.array(bond.threshold), bond.sigma, root_kappa))
+
+
 def correlation(below: Spectrum, above: Spectrum) -> Array:
     """ρ between the modes of two adjacent bonds, corrected for the noise, (below, above)."""
     measured = below.upper.vectors.T @ above.lower.vectors

@@ -22,7 +22,7 @@ from phasediag.trained.placement import nearest_line
 @pytest.fixture
 def no_diagram(monkeypatch):
     """Spare the tracing of a diagram, in tests that are about something else."""
-    monkeypatch.setattr(phase, "nearest_line", lambda _: None)
+    monkeypatch.setattr(phase, "nearest_line", lambda *_: None)
 
 
 def as_bits(network):
@@ -67,7 +67,7 @@ def test_a_drawn_network_gives_back_its_parameters_in_both_units(no_diagram, key
 
 
 def test_at_one_and_a_half_sigma_the_parameters_come_back_on_average(no_diagram):
-    """Single draws scatter too widely here: docs/locate.md gives the share that are within 5%."""
+    """No estimator gets every single draw within 5% here: test_spectrum.py shows the limit."""
     machine = Machine(w=1.5, depth=2, rho=0.5, law="binary", temperature=0.8)
     checkpoints = locate([draw(machine, 1000, seed) for seed in range(4)], starts=0).checkpoints
     bonds = [bond for checkpoint in checkpoints for bond in checkpoint.bonds]
@@ -111,6 +111,42 @@ def test_doubts_about_the_phase_are_stated():
     assert "sparse:0.333 has the same kurtosis, and gives CM" in str(cold)
 
 
+def test_a_mode_that_may_hide_in_the_noise_is_a_stated_doubt(no_diagram):
+    machine = Machine(w=1.2, temperature=0.9, law="binary")
+    network = draw(machine, 300)
+    [missed] = locate(network, starts=0).checkpoints
+    assert (solve(machine).phase, missed.phase) == ("F", "SG")
+    assert "could hide in the noise, and would give F" in missed.caveats[0]
+    assert locate(network, temperature=2, starts=0).checkpoints[0].caveats == ()
+    deep = locate(draw(Machine(w=0, depth=2, kappa=0.5), 100), temperature=1.2, starts=0)
+    assert "could hide in the noise" in str(deep)
+
+
+def test_an_empty_list_of_states_is_explained(no_diagram):
+    cold = locate(draw(Machine(w=2, temperature=0.2), 300), starts=4, check=True)
+    assert (cold.phase, cold.states) == ("F", ())
+    assert "does not mean that there is none" in str(cold)
+
+
+def test_the_diagrams_report_their_progress(tmp_path):
+    placing, drawing = [], []
+    network = draw(Machine(w=2, sigma=0.5), 60)
+    location = locate(network, starts=0, progress=lambda done, of: placing.append(done / of))
+    location.save(tmp_path / "a.svg", progress=lambda done, of: drawing.append(done / of))
+    for fractions in (placing, drawing):
+        assert len(set(fractions)) > 3
+        assert (fractions, fractions[-1]) == (sorted(fractions), 1)
+
+
+@pytest.mark.parametrize("broken", ["0.1,0.2\n0.3,0.4\n0.5", "0.1,0.2\n,0.4\n0.5,0.6", ""])
+def test_a_broken_table_among_checkpoints_is_skipped(no_diagram, tmp_path, broken):
+    for step, text in enumerate(["0.1,0.2\n0.3,0.4\n0.5,0.6", broken] * 2):
+        (tmp_path / f"epoch_{step}.csv").write_text(text)
+    with pytest.warns(AccuracyWarning, match="is skipped"):
+        location = locate(list(tmp_path.iterdir()), units="01", starts=0)
+    assert [checkpoint.step for checkpoint in location.checkpoints] == [0, 2]
+
+
 def test_broken_checkpoints_are_named_and_the_rest_are_used(no_diagram, tmp_path):
     for step, w in {1: 0, 2: np.nan, 10: 3, 11: 3}.items():
         np.save(tmp_path / f"w{step}.npy", draw(Machine(w=0, sigma=0.3), 40).weights[0] + w / 40)
@@ -141,6 +177,8 @@ def test_biases_read_as_weights_are_suspected(no_diagram):
     with pytest.warns(AccuracyWarning, match="unit 0 of layer 1.*--biases-inside first"):
         locate(matrix, units="01", starts=0)
     assert locate(matrix, units="01", biases_inside="first", starts=0).bonds[0].w.size == 0
+    with pytest.warns(AccuracyWarning, match="unit 7 of layer 1, counting from 0. The theory"):
+        locate(np.roll(matrix, 7, axis=1), units="01", starts=0)
 
 
 @pytest.mark.parametrize("data", [[[0] * 30], [[-1] * 30], [[0] * 29 + [255]]])

@@ -77,7 +77,7 @@ def command(
     paths = [check_output(target, (*PICTURES, ".json")) for target in targets]
     from phasediag.trained.locate import locate
 
-    with working("Placing checkpoints") as progress:
+    with working("Locating") as progress:
         location = locate(
             files,
             units=units and units.lower(),
@@ -97,7 +97,8 @@ def command(
         )
     print(to_json(location.to_dict()) if json else printable(str(location)), flush=True)
     for path in paths:
-        location.save(path)
+        with working("Drawing the diagram") as progress:
+            location.save(path, progress=progress)
         say(f"Wrote {path}")
     if any(checkpoint.phase is None for checkpoint in location.checkpoints):
         raise typer.Exit(1)
