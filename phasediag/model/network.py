@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from phasediag.arrays import Array
 from phasediag.errors import InputError
 from phasediag.files import PathLike, atomic, check_output, check_stamp, stamp, to_json
-from phasediag.model.machine import Machine
+from phasediag.model.machine import Machine, require_machine
 from phasediag.model.numbers import LARGEST, is_sequence, number
 
 FORMAT_VERSION = 1
@@ -53,6 +53,8 @@ class Network:
         loadings: Sequence[Sequence[ArrayLike]] | None = None,
         seed: int | None = None,
     ) -> None:
+        if machine is not None:
+            require_machine(machine)
         object.__setattr__(self, "weights", _checked_weights(weights))
         checked = {
             "biases": _checked_biases(biases, self.widths),

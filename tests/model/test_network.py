@@ -35,6 +35,7 @@ def test_one_bare_matrix_is_an_rbm():
         ({"weights": [np.ones((2, 3))], "biases": [np.ones(2)]}, "2 layers"),
         ({"weights": [np.ones((2, 3))], "biases": [np.ones(3), np.ones(2)]}, "lengths"),
         ({"weights": [np.ones((2, 3))], "temperature": -1}, "temperature"),
+        ({"weights": [np.ones((2, 3))], "machine": "rbm"}, "Machine"),
         ({"weights": [np.ones((2, 3))], "loadings": [(np.ones((2, 1)),) * 2]}, "loadings"),
     ],
 )
