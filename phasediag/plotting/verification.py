@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -28,8 +28,8 @@ _QUANTITIES = {
 
 def point_figure(result: "Verification") -> Figure:
     """A panel per observable, against 1/N, and one of P(q)."""
-    names = _shown(result.observables)
-    figure, panels = _panels(len(names) + 1, f"{result.phase} phase: {result.verdict}")
+    names, note = _shown([result])
+    figure, panels = _panels(len(names) + 1, f"{result.phase} phase: {result.verdict}{note}")
     for ax, name in zip(panels, names, strict=False):
         x = result.observables[name]
         inverse = 1 / np.array(x.sizes)
@@ -52,13 +52,13 @@ def point_figure(result: "Verification") -> Figure:
 
 def along_figure(result: "VerificationAlong") -> Figure:
     """A panel per observable, along the axis, and one for each crossing."""
-    names = _shown(result.curves)
+    names, note = _shown(result.points)
     tally = Counter(point.verdict for point in result.points)
     title = "point by point: " + ", ".join(f"{n} {verdict}" for verdict, n in tally.items())
-    figure, panels = _panels(len(names) + len(result.crossings), title)
+    figure, panels = _panels(len(names) + len(result.crossings), title + note)
     for ax, name in zip(panels, names, strict=False):
         own = [point.observables[name] for point in result.points]
-        ax.plot(result.curve_values, result.curves[name], color="black", label="theory")
+        _theory(ax, result, result.curves[name])
         _sizes(ax, result, np.array([x.values for x in own]), np.array([x.errors for x in own]))
         ax.set_ylabel(_label(name))
     panels[0].legend(fontsize=SMALL)
@@ -70,16 +70,25 @@ def along_figure(result: "VerificationAlong") -> Figure:
 def plot_crossing(ax: Axes, result: "VerificationAlong", crossing: "Crossing") -> Axes:
     """Each size's curve, their crossing with its error, and the theory's line."""
     _sizes(ax, result, crossing.curves, crossing.curve_errors, line="-")
-    ax.axvline(crossing.theory, color="black", lw=1)
+    ax.axvline(crossing.theory, color="black", lw=1, ls="-" if crossing.replica_symmetric else ":")
     found = "no clear crossing"
     if crossing.value is not None and crossing.error is not None:
         found = f"crossing (band) {crossing.value:.4g} ± {crossing.error:.2g}"
         low, high = crossing.value - crossing.error, crossing.value + crossing.error
         ax.axvspan(low, high, color=COLOURS[1], alpha=0.35, lw=0)
     found += "" if crossing.equilibrated else "\nnot equilibrated"
-    ax.set_title(f"{crossing.kind}: theory {crossing.theory:.4g}, {found}", fontsize=SMALL)
+    about = "" if crossing.replica_symmetric else "≈ "
+    ax.set_title(f"{crossing.kind}: theory {about}{crossing.theory:.4g}, {found}", fontsize=SMALL)
     ax.set_ylabel(_QUANTITIES[crossing.quantity])
     return ax
+
+
+def _theory(ax: Axes, result: "VerificationAlong", curve: np.ndarray) -> None:
+    """The theory's curve, dotted where replica symmetry is broken."""
+    broken = result.curve_broken
+    for hidden, style, label in ((broken, "-", "theory"), (~broken, ":", "theory, approximate")):
+        if not hidden.all():
+            ax.plot(result.curve_values, np.where(hidden, np.nan, curve), f"k{style}", label=label)
 
 
 def _sizes(
@@ -110,12 +119,15 @@ def _panels(count: int, title: str) -> tuple[Figure, list[Axes]]:
     return figure, [figure.add_subplot(rows, _COLUMNS, index + 1) for index in range(count)]
 
 
-def _shown(names: Iterable[str]) -> list[str]:
-    """All observables if they fit on a page, else those of the first two bonds and their layers."""
-    names = list(names)
+def _shown(points: Sequence["Verification"]) -> tuple[list[str], str]:
+    """The observables that fit on a page, and a note for the title if some are left out."""
+    names = list(points[0].observables)
     if len(names) <= _MOST_OBSERVABLES:
-        return names
-    return [name for name in names if name == "energy" or int(name.rpartition("_")[2]) <= 2]
+        return names, ""
+    misses = {name: max(abs(p.observables[name].deviation) for p in points) for name in names}
+    kept = sorted(names, key=lambda name: (name != "energy", -misses[name]))[:_MOST_OBSERVABLES]
+    note = f"\nOf {len(names)} observables: the energy, and those furthest from the theory"
+    return [name for name in names if name in kept], note
 
 
 def _label(name: str) -> str:

@@ -1,19 +1,22 @@
 """Verification along an axis, and the lines that it crosses."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
+from contextlib import suppress
+from itertools import pairwise
 
 import numpy as np
 
 from phasediag.arrays import Array, Mask
-from phasediag.continuation.boundary import boundary
-from phasediag.errors import InputError
+from phasediag.continuation.boundary import Transition, boundary
+from phasediag.errors import ConvergenceError, InputError
 from phasediag.files import PathLike
 from phasediag.model.axes import axis_names, moved
 from phasediag.model.machine import Machine, require_machine
 from phasediag.model.numbers import LARGEST, is_sequence, numbers
 from phasediag.resources import Progress
+from phasediag.saddle.accuracy import warn
 from phasediag.saddle.solve import solve
 from phasediag.saddle.state import State
 from phasediag.simulation.experiment import Measurement
@@ -26,7 +29,7 @@ from phasediag.verification.crossing import (
     susceptibility_curves,
 )
 from phasediag.verification.defaults import SAMPLES, SIZES, SWEEPS
-from phasediag.verification.equilibration import too_slow
+from phasediag.verification.equilibration import equilibration_doubt
 from phasediag.verification.plan import Plan
 from phasediag.verification.results import Crossing, Verdict, Verification, VerificationAlong
 from phasediag.verification.surroundings import survey
@@ -34,6 +37,8 @@ from phasediag.verification.verdict import judge
 
 MAX_POINTS = 500
 _CURVE_POINTS = 120
+_ON_LINE = 1e-4
+"""A value this near a line, in steps of the grid, is on neither side of it."""
 
 
 def verify_along(
@@ -64,19 +69,21 @@ def verify_along(
 
     states = [solve(point) for point in machines]
     surroundings = [survey(state, plan.sizes[0]) for state in states]
-    lines = boundary(machine, (axis, grid[0], grid[-1]), workers=workers)
-    places = [line.value for line in lines]
-    steps = np.linspace(0, len(grid) - 1, _CURVE_POINTS)
-    fine = np.union1d(np.interp(steps, np.arange(len(grid)), grid), [*grid, *places])
-    theory = [solve(moved(machine, **{axis: value})) for value in fine]
-    curves = [invariants.of_theory(state.machine, state) for state in theory]
+    lines = _lines(machine, axis, grid, workers)
+    fine = _finer(grid, [line.value for line in lines])
+    theory = _theory(machine, axis, fine) | dict(zip(grid, states, strict=True))
+    solved = {value: invariants.of_theory(state.machine, state) for value, state in theory.items()}
 
     measured = campaign.run([np.array([state.m, state.m_bar]) for state in states], progress)
     points = [
         judge(state.machine, state, around, plan, own, len(grid))
         for state, around, own in zip(states, surroundings, measured, strict=True)
     ]
-    continuous = [(line.kind, line.value) for line in lines if line.order == 2]
+    settled = [
+        not equilibration_doubt(state.machine, plan, own, bool(state.m.any()))
+        for state, own in zip(states, measured, strict=True)
+    ]
+    continuous = [line for line in lines if line.order == 2 and line.kind != "AT"]
     return VerificationAlong(
         *_overall(axis, grid, points),
         machine,
@@ -84,9 +91,17 @@ def verify_along(
         axis=axis,
         values=grid,
         points=points,
-        crossings=list(_crossings(continuous, grid, states, measured, plan)),
+        crossings=[
+            crossing
+            for line in continuous
+            for crossing in _crossings(line, grid, theory, measured, settled, plan)
+        ],
         curve_values=fine,
-        curves={name: np.array([curve[name] for curve in curves]) for name in curves[0]},
+        curves={
+            name: np.array([solved[x][name] if x in solved else np.nan for x in fine])
+            for name in solved[grid[0]]
+        },
+        curve_broken=np.array([x in theory and not theory[x].replica_symmetric for x in fine]),
     )
 
 
@@ -97,6 +112,32 @@ def _checked_grid(axis: str, values: Sequence[float] | Array) -> Array:
             f"the axis {axis} has {count:,} value(s). Give from 2 to {MAX_POINTS}, all different."
         )
     return np.sort(np.array(values, dtype=float))
+
+
+def _lines(machine: Machine, axis: str, grid: Array, workers: int | None) -> list[Transition]:
+    try:
+        return boundary(machine, (axis, grid[0], grid[-1]), workers=workers)
+    except ConvergenceError as error:
+        warn(f"no crossing is sought, since the theory's lines were not found: {error}")
+        return []
+
+
+def _finer(grid: Array, places: Sequence[float]) -> Array:
+    """Values for the theory's curves: more of the grid, each line, and one between two lines."""
+    steps = np.linspace(0, len(grid) - 1, _CURVE_POINTS)
+    middles = [(a + b) / 2 for a, b in pairwise(places)]
+    return np.union1d(np.interp(steps, np.arange(len(grid)), grid), [*grid, *places, *middles])
+
+
+def _theory(machine: Machine, axis: str, values: Array) -> dict[float, State]:
+    """The equilibrium at each value where it is found."""
+    theory = {}
+    for value in values:
+        with suppress(ConvergenceError):
+            theory[value] = solve(moved(machine, **{axis: value}))
+    if missing := len(values) - len(theory):
+        warn(f"the theory's curves have gaps: no equilibrium was found at {missing} value(s).")
+    return theory
 
 
 def _overall(axis: str, grid: Array, points: Sequence[Verification]) -> tuple[Verdict, str]:
@@ -113,41 +154,54 @@ def _overall(axis: str, grid: Array, points: Sequence[Verification]) -> tuple[Ve
 
 
 def _crossings(
-    lines: Sequence[tuple[str, float]],
+    line: Transition,
     grid: Array,
-    states: Sequence[State],
+    theory: Mapping[float, State],
     measured: Sequence[Measurement],
+    settled: Sequence[bool],
     plan: Plan,
 ) -> Iterator[Crossing]:
-    """The crossings at each line (kind, place), sought among all points that keep its two sides."""
-    for kind, place in lines:
-        after = int(np.clip(np.searchsorted(grid, place), 1, len(grid) - 1))
-        ordered, families = _scaling_curves(kind, after, states, measured, plan)
-        if kind == "AT" or ordered[after] == ordered[after - 1]:
-            continue  # No order parameter vanishes on one side only, as with a bias at P/SG.
-        stretch = np.cumsum(np.diff(ordered, prepend=ordered[0]))
-        span = np.flatnonzero(np.isin(stretch, stretch[[after - 1, after]]))
-        for curves in families:
-            value, error = find_crossing(
-                grid, plan.sizes, curves, span[:: 1 if ordered[after] else -1]
-            )
-            nearest = np.argsort(np.abs(grid - (place if value is None else value)))[:2]
-            yield Crossing(
-                kind=kind,
-                quantity=curves.quantity,
-                theory=place,
-                value=value,
-                error=error,
-                equilibrated=not any(too_slow(plan, measured[point]) for point in nearest),
-                curves=curves.resampled[0],
-                curve_errors=curves.resampled.std(axis=0),
-            )
+    """The crossings at one line, sought among all points that keep the order of its two sides.
+
+    The sides are read from the theory next to the line, since a point of the grid may lie on the
+    line itself, or beyond a second one.
+    """
+    values = np.array(sorted(theory))
+    states = [theory[value] for value in values]
+    margin = _ON_LINE * np.diff(grid).min()
+    after, above = np.searchsorted(values, [line.value - margin, line.value + margin])
+    below = after - 1
+    if below < 0 or above == len(values):
+        return
+    ordered, families = _scaling_curves(line.kind, (below, above), states, measured, plan)
+    if ordered[below] == ordered[above]:
+        return  # No order parameter vanishes on one side only, as with a bias at P/SG.
+    stretch = np.cumsum(np.diff(ordered, prepend=ordered[0]))
+    span = np.flatnonzero(np.isin(stretch[np.searchsorted(values, grid)], stretch[[below, above]]))
+    for curves in families:
+        value, error = find_crossing(grid, plan.sizes, curves, span[:: 1 if ordered[above] else -1])
+        nearest = np.argsort(np.abs(grid - (line.value if value is None else value)))[:2]
+        yield Crossing(
+            kind=line.kind,
+            quantity=curves.quantity,
+            theory=line.value,
+            replica_symmetric=line.replica_symmetric,
+            value=value,
+            error=error,
+            equilibrated=all(settled[point] for point in nearest),
+            curves=curves.resampled[0],
+            curve_errors=curves.resampled.std(axis=0),
+        )
 
 
 def _scaling_curves(
-    kind: str, after: int, states: Sequence[State], measured: Sequence[Measurement], plan: Plan
+    kind: str,
+    sides: tuple[int, int],
+    states: Sequence[State],
+    measured: Sequence[Measurement],
+    plan: Plan,
 ) -> tuple[Mask, list[Curves]]:
-    """At which points the order of a line just before point `after` is on, and what measures it."""
+    """In which `states` the order that differs between two of them is on, and what measures it."""
     if kind == "P/SG":
         moments = np.array([samples.q_moments for samples in measured])
         susceptibility = np.array([samples.susceptibility for samples in measured])
@@ -156,7 +210,8 @@ def _scaling_curves(
             susceptibility_curves(susceptibility, plan.sizes, plan.seed),
         ]
     m = np.abs([state.m for state in states])
-    onset = np.abs(m[after] - m[after - 1]) * (m[after] * m[after - 1] == 0)
+    below, above = m[list(sides)]
+    onset = np.abs(above - below) * (above * below == 0)
     bond, mode = np.unravel_index(onset.argmax(), onset.shape)
     moments = np.array([samples.m_moments[..., bond, mode] for samples in measured])
     return m[:, bond, mode] > 0, [binder_curves("binder_m", moments, plan.seed)]

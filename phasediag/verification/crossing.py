@@ -59,6 +59,8 @@ def find_crossing(
     points: a uniform doubt over their distance, scaled by the part of its reach that the largest
     size's curve covers there.
     """
+    if len(span) < 2:
+        return None, None
     values, resampled = values[span], curves.resampled[:, span]
     places = np.array([_place(sizes, copy) for copy in resampled])
     if np.isnan(places[0]) or np.mean(np.isfinite(places)) < CLEAR:

@@ -18,7 +18,7 @@ def equilibration_doubt(
     machine: Machine, plan: Plan, samples: Measurement, condensed: bool
 ) -> str | None:
     """Why the chains cannot be trusted and what to change, or None if they can."""
-    cause = _starts_differ(machine, plan, samples, condensed) or too_slow(plan, samples)
+    cause = _starts_differ(machine, plan, samples, condensed) or _too_slow(plan, samples)
     if cause is None:
         return None
     remedy = f"--sweeps {LONGEST * plan.sweeps // 2} or smaller sizes"
@@ -50,7 +50,7 @@ def _starts_differ(
     return None
 
 
-def too_slow(plan: Plan, samples: Measurement) -> str | None:
+def _too_slow(plan: Plan, samples: Measurement) -> str | None:
     """The size at which too many runs were short for their autocorrelation time, if any."""
     slow = np.count_nonzero(np.logical_not(samples.settled), axis=1)
     at = slow.argmax()
@@ -58,6 +58,7 @@ def too_slow(plan: Plan, samples: Measurement) -> str | None:
         return None
     return (
         f"in {slow[at]} of the {plan.samples} machines with {plan.sizes[at]:,} visible units, "
-        f"{LONGEST * plan.sweeps:,} sweeps were fewer than {TIMES_PER_RUN} autocorrelation times"
-        + (", or too few for the chains to climb the ladder" if plan.tempering else "")
+        f"runs of {LONGEST} × {plan.sweeps:,} sweeps were shorter than {TIMES_PER_RUN} "
+        "autocorrelation times"
+        + (", or too short for the chains to climb the ladder" if plan.tempering else "")
     )

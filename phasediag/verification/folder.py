@@ -45,17 +45,24 @@ class Folder:
         found = _read(manifest)
         if different := [name for name, value in wanted.items() if found.get(name) != value]:
             cause = "its run.json is not a run's" if "format" in different else None
-            raise InputError(
-                f"the folder {str(self._path)!r} belongs to a different run: "
-                f"{cause or 'they differ in ' + ', '.join(different)}. "
-                "Repeat the first command exactly, or name a new folder."
-            )
+            raise self._refusal(cause or "they differ in " + ", ".join(different))
+
+    def _refusal(self, cause: str) -> InputError:
+        return InputError(
+            f"the folder {str(self._path)!r} belongs to a different run: {cause}. "
+            "Repeat the first command exactly, or name a new folder."
+        )
 
     def load(self, name: str, experiment: Experiment) -> Measurement | None:
         """The finished sample, or None if its file is missing, damaged or another sample's."""
         record = _read(self._file(name))
         header = json.loads(to_json(_header(experiment)))
-        if record.keys() != {*header, *Measurement._fields} or record | header != record:
+        if record.keys() != {*header, *Measurement._fields}:
+            return None
+        different = [key for key, value in header.items() if record[key] != value]
+        if different == ["order"]:
+            raise self._refusal("its chains were started from another theory's state")
+        if different:
             return None
         values = (record[field] for field in Measurement._fields)
         return Measurement._make(np.array(x) if isinstance(x, list) else x for x in values)

@@ -16,6 +16,8 @@ MAX_SIZES = 20
 MAX_SAMPLES = 200_000
 MAX_SWEEPS = 10**7
 MIN_SWEEPS = 32
+MIN_TEMPERATURE = 1e-12
+"""The sampler works in single precision, and takes a much lower T for 0."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,11 @@ class Plan:
             needs = [bytes_to_perform(machine, n, self.sweeps, self.tempering) for n in self.sizes]
             if machine.temperature == 0:
                 raise InputError("no sampler equilibrates at T = 0. Give a temperature above 0.")
+            if machine.temperature < MIN_TEMPERATURE:
+                raise InputError(
+                    f"T = {machine.temperature:g} is below {MIN_TEMPERATURE:g}, the least that can "
+                    "be simulated. Give T, w, sigma and the biases in units in which T is near 1."
+                )
             require_memory(
                 sum(np.repeat(needs, self.samples)[-at_once:]),
                 f"simulating {self.sizes[-1]:,} visible units, {at_once} sample(s) at a time,",

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 
-from phasediag.arrays import Array
+from phasediag.arrays import Array, Mask
 from phasediag.files import PICTURES, PathLike, atomic, check_output, stamp, to_json
 from phasediag.model.machine import Machine
 from phasediag.simulation.experiment import Measurement
@@ -81,9 +81,10 @@ class Crossing:
         kind: The line's, like "P/F".
         quantity: The Binder cumulant "binder_m" or "binder_q", or "susceptibility": ln(χ_SG/N^⅓).
         theory: The line's place on the axis, in theory.
+        replica_symmetric: If False, that place is only approximate.
         value: The crossing, or None if the curves do not clearly cross.
         error: Its standard error, or None.
-        equilibrated: Whether the runs at the two nearest points were long enough.
+        equilibrated: Whether the chains at the two nearest points reached equilibrium.
         curves: The quantity, (point, size).
         curve_errors: Its standard errors, (point, size).
     """
@@ -91,6 +92,7 @@ class Crossing:
     kind: str
     quantity: str
     theory: float
+    replica_symmetric: bool
     value: float | None
     error: float | None
     equilibrated: bool
@@ -186,7 +188,8 @@ class VerificationAlong(_Result):
         points: The comparison at each.
         crossings: For each continuous line at which a mode or the glass sets in.
         curve_values: A finer grid of the axis.
-        curves: The theory on that grid, by the observable's name.
+        curves: The theory on that grid, by the observable's name. NaN where it was not solved.
+        curve_broken: Where on that grid replica symmetry is broken.
     """
 
     _kind = "verification-along"
@@ -197,6 +200,7 @@ class VerificationAlong(_Result):
     crossings: Sequence[Crossing]
     curve_values: Array
     curves: Mapping[str, Array]
+    curve_broken: Mask
 
     def _findings(self) -> dict[str, Any]:
         return {

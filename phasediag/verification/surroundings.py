@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from phasediag.arrays import Mask
+from phasediag.errors import ConvergenceError
 from phasediag.model.laws import Law
 from phasediag.model.machine import Machine
 from phasediag.model.numbers import LARGEST
@@ -26,6 +27,9 @@ MODE_WINDOW = 2.0
 
 GLASS_WINDOW = 1.5
 """The least distance of the AT eigenvalue from 1, times N^⅓."""
+
+_DISTINCT = 1e-6
+"""Overlaps and relative free energies that differ by less are taken as equal."""
 
 _LARGER = (4, 16, 64)
 _MOVE = "a point further from the line"
@@ -45,6 +49,16 @@ def survey(state: State, size: int) -> Surroundings:
             f"Replica symmetry is broken here (the AT eigenvalue is {state.at_eigenvalue:.3g}), so "
             "the theory is only approximate. Raise the temperature or lower sigma."
         )
+    try:
+        return _look_around(state, size)
+    except ConvergenceError:
+        return Surroundings(
+            "The theory could not be solved at slightly different strengths w, so a line may be "
+            "too near for these sizes. Move sigma or the temperature away from 0."
+        )
+
+
+def _look_around(state: State, size: int) -> Surroundings:
     nearby = list(_neighbours(state, size))
     if line := _line(state, nearby, size):
         enough = (
@@ -63,11 +77,30 @@ def survey(state: State, size: int) -> Surroundings:
 def _line(state: State, nearby: Iterable[State], size: int) -> str | None:
     """The name of a line that is too near, if there is one."""
     for other in nearby:
-        if _kind(other) != _kind(state):
+        if _kind(other) != _kind(state) or _rearranged(state, other):
             return "/".join(sorted([state.phase, other.phase], key=PHASES.index))
     if 1 - state.at_eigenvalue < GLASS_WINDOW / np.cbrt(_narrowest(state.machine, size)):
         return "P/SG" if state.phase == "P" else "AT"
     return None
+
+
+def _rearranged(state: State, other: State) -> bool:
+    """Whether a line parts two states of the same modes: a mirror symmetry breaks, or they jump.
+
+    Across a jump, one state continues to the other's machine as a metastable one.
+    """
+    if not state.m.any() or not np.array_equal(_condensed(state), _condensed(other)):
+        return False
+    return _lopsided(state) != _lopsided(other) or any(
+        solve(b.machine, start=a).free_energy > b.free_energy + _DISTINCT * abs(b.free_energy)
+        for a, b in ((state, other), (other, state))
+    )
+
+
+def _lopsided(state: State) -> bool:
+    """Whether the state lacks a mirror symmetry that its machine has."""
+    lower, upper = np.sum(np.square([state.m, state.m_bar[::-1]]), axis=-1)
+    return has_mirror(state.machine) and bool(np.abs(lower - upper).max() > _DISTINCT)
 
 
 def _neighbours(state: State, size: int) -> Iterator[State]:

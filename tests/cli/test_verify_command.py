@@ -44,6 +44,12 @@ def test_a_sweep_prints_its_crossing_and_draws_itself(cli):
     assert Path("verify.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_a_line_in_the_glass_is_called_approximate(cli):
+    tiny = ("--sizes", "16,32", "--samples", 2, "--sweeps", 32)
+    run = cli("verify", "--law", "binary", "-T", 0.7, "--along", "w=0.6:2:2", *tiny)
+    assert "The SG/F line is at w = 1.0244 in theory, roughly: replica symmetry" in run.out
+
+
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [

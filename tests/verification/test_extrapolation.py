@@ -36,6 +36,16 @@ def test_false_alarms_stay_within_their_share(monkeypatch, samples):
     assert 0.005 < np.mean(alarms) < 0.1
 
 
+@pytest.mark.parametrize(("degenerate", "shift"), [(False, 6), (True, 10)])
+def test_the_allowance_for_a_square_root_law_leaves_the_test_its_power(degenerate, shift):
+    """A theory that is off by `shift` times the estimate's true scatter is rejected."""
+    rng = np.random.default_rng(3)
+    draws = [noisy(rng, 1 / N) for _ in range(300)]
+    scatter = np.std([extrapolate(0.3, SIZES, x, 5, degenerate).extrapolated for x in draws])
+    passed = [extrapolate(0.3 + shift * scatter, SIZES, x, 5, degenerate).agrees for x in draws]
+    assert np.mean(passed) < 0.2
+
+
 def test_a_square_root_law_is_allowed_for_only_among_degenerate_states():
     samples = noisy(np.random.default_rng(2), 1 / np.sqrt(N), samples=20_000)
     assert extrapolate(0.3, SIZES, samples, 5, True).agrees

@@ -4,13 +4,14 @@ from pathlib import Path
 
 import pytest
 
-from phasediag import InputError, Machine, solve, verify
+from phasediag import ConvergenceError, InputError, Machine, solve, verify
 from phasediag.verification import invariants
 from phasediag.verification.surroundings import survey
 
 REFERENCE = json.loads((Path(__file__).parents[1] / "reference.json").read_text())["states"]
 SMALL = {"sizes": (100, 200, 400), "sweeps": 64, "workers": 1}
 TINY = {"sizes": (40, 80), "samples": 4, "sweeps": 32, "workers": 1}
+DIMERS = Machine(w=2, sigma=0.3, depth=2, rho=0.1, law="binary")
 
 
 def reference(name):
@@ -89,6 +90,33 @@ def test_what_cannot_be_decided_is_inconclusive(machine, options, cause, remedy)
     assert cause in result.reason and remedy in result.reason
 
 
+def test_a_failure_of_the_solver_nearby_leaves_the_simulation_but_no_verdict(monkeypatch):
+    def fail(machine, **_):
+        raise ConvergenceError("no stable solution was found.")
+
+    monkeypatch.setattr("phasediag.verification.surroundings.solve", fail)
+    result = verify(Machine(w=0.3, sigma=0.2), **TINY)
+    assert result.verdict == "inconclusive" and "could not be solved" in result.reason
+    assert result.observables["energy"].extrapolated == pytest.approx(-(0.2**2) / 2, abs=0.02)
+
+
+def test_the_folder_of_another_theory_is_refused_and_kept(tmp_path):
+    machine = Machine(w=2, sigma=0.3)
+    verify(machine, folder=tmp_path, **TINY)
+    kept = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    with pytest.raises(InputError, match="another theory"):
+        verify(machine, theory=solve(machine.replace(w=3)), folder=tmp_path, **TINY)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == kept
+
+
+def test_a_deep_machines_figure_shows_the_observable_that_misses():
+    result = verify(Machine(w=0.2, sigma=0.2, depth=4), **TINY)
+    miss = {"q_squared_4": replace(result.observables["q_squared_4"], theory=1)}
+    figure = replace(result, observables=result.observables | miss).figure()
+    assert {"energy per spin", "$q^2$, layer 4"} < {ax.get_ylabel() for ax in figure.axes}
+    assert "Of 14 observables" in figure.get_suptitle()
+
+
 def test_runs_shorter_than_their_autocorrelation_are_inconclusive(monkeypatch):
     monkeypatch.setattr("phasediag.simulation.experiment.LONGEST", 1)
     result = verify(Machine(w=1.5, sigma=0.5), **SMALL | {"sweeps": 32, "samples": 4})
@@ -115,6 +143,10 @@ def test_tempering_settles_what_gibbs_cannot():
         (Machine(w=1e12, sigma=0, law="binary"), None, False),
         (reference("weaker mode wins by its rho").replace(rho=(0.4, 0.7)), "F/F", False),
         (reference("past a first-order line"), "P/F", False),
+        (DIMERS.replace(temperature=1.6), "F/F", False),  # The mirror symmetry breaks at 1.571.
+        (DIMERS.replace(temperature=1), None, False),
+        (DIMERS.replace(temperature=0.41), "F/F", False),  # The weak bond jumps at 0.401.
+        (DIMERS.replace(depth=5, rho=0.3, temperature=0.6), None, False),
     ],
 )
 def test_lines_within_reach_of_the_fluctuations_are_named(machine, line, mix):
@@ -127,6 +159,7 @@ def test_lines_within_reach_of_the_fluctuations_are_named(machine, line, mix):
     ("machine", "options", "cause"),
     [
         (Machine(temperature=0), {}, "T = 0"),
+        (Machine(w=1.7e-21, sigma=0.7e-21, temperature=1e-21), {}, "units in which T is near 1"),
         (Machine(), {"sizes": (100, 100)}, "1 different size"),
         (Machine(), {"sizes": 100}, "1 different size"),
         (Machine(), {"sizes": (100, 200.5)}, "whole number"),

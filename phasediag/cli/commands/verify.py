@@ -129,9 +129,10 @@ def _along_table(result: "VerificationAlong") -> str:
         if crossing.value is not None and crossing.error is not None:
             found = f"cross at {_with_error(crossing.value, crossing.error)}"
         slow = "" if crossing.equilibrated else " The chains there did not equilibrate."
+        rough = "" if crossing.replica_symmetric else ", roughly: replica symmetry is broken"
         lines.append(
-            f"\nThe {crossing.kind} line is at {result.axis} = {crossing.theory:.4f} in theory. "
-            f"The {_CURVES[crossing.quantity]} {found}.{slow}"
+            f"\nThe {crossing.kind} line is at {result.axis} = {crossing.theory:.4f} in theory"
+            f"{rough}. The {_CURVES[crossing.quantity]} {found}.{slow}"
         )
     return "\n".join(lines)
 
