@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import shutil
 import tempfile
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -38,14 +39,25 @@ def check_output(path: PathLike, suffixes: Collection[str]) -> Path:
     return target
 
 
+_unfinished: set[str] = set()
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path of the same name, which replaces `path` if the block succeeds."""
     target = path.resolve()
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".phasediag-") as folder:
+        _unfinished.add(folder)
         scratch = Path(folder) / path.name
         yield scratch
         scratch.replace(target)
+    _unfinished.discard(folder)
+
+
+def discard_unfinished() -> None:
+    """Remove the scratch files of every `atomic` block, before the process is ended outright."""
+    for folder in _unfinished.copy():
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def stamp(kind: str, version: int, seed: int | None = None) -> dict[str, Any]:

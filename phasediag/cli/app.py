@@ -10,6 +10,7 @@ import typer
 from phasediag import __version__
 from phasediag.cli import commands
 from phasediag.cli.console import announce_warnings, say
+from phasediag.cli.interrupt import run_interruptibly
 from phasediag.errors import ConvergenceError, InputError
 
 app = typer.Typer(
@@ -49,7 +50,7 @@ def main() -> None:
     """Run a command. Exit with 0 if done, 1 if the computation failed, 2 on bad input."""
     try:
         with announce_warnings():
-            app(prog_name="phasediag")
+            run_interruptibly(lambda: app(prog_name="phasediag"))
     except InputError as error:
         say(f"error: {error}")
         sys.exit(2)

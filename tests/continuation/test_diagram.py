@@ -1,0 +1,283 @@
+"""Whole diagrams, against the reference, closed forms and `solve`."""
+
+import json
+from functools import cache
+from math import atanh, pi, sqrt
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.integrate import quad
+from scipy.optimize import brentq
+
+from benchmarks.stress import check_diagram, check_machine
+from phasediag import (
+    AccuracyWarning,
+    ConvergenceError,
+    InputError,
+    Machine,
+    boundary,
+    diagram,
+    solve,
+    stable_states,
+)
+from phasediag.continuation import explore
+from phasediag.continuation.geometry import nearest
+from phasediag.continuation.window import Window
+from phasediag.model.axes import moved
+
+REFERENCE = json.loads((Path(__file__).parents[1] / "reference.json").read_text())["diagrams"]
+W, T = ("w", 0, 3), ("temperature", 0, 2)
+
+
+@cache
+def reference(name):
+    case = REFERENCE[name]
+    return diagram(Machine(**case["machine"]), case["x"], case["y"])
+
+
+def unit(d, x, y):
+    return d.x_axis.fraction(x) + 1j * d.y_axis.fraction(y)
+
+
+def lines(d, kind, order=None):
+    return [line for line in d.lines if line.kind == kind and order in (None, line.order)]
+
+
+def vertices(d, kind, order=None):
+    return np.hstack([[line.x, line.y] for line in lines(d, kind, order)])
+
+
+def points(d, kind):
+    return [(point.x, point.y) for point in d.points if point.kind == kind]
+
+
+def at(d, u):
+    values = {d.x_axis.name: d.x_axis.value(u.real), d.y_axis.name: d.y_axis.value(u.imag)}
+    return solve(moved(d.machine, **values))
+
+
+def normal_mean(f):
+    return quad(lambda z: f(z) * np.exp(-z * z / 2), -9, 9, points=[0], epsabs=1e-14)[0] / sqrt(
+        2 * pi
+    )
+
+
+@pytest.mark.parametrize("name", REFERENCE)
+def test_reference_lines_and_phases(name):
+    d = reference(name)
+    assert d.complete
+    for on in REFERENCE[name]["on_lines"]:
+        u = unit(d, on["x"], on["y"])
+        found = lines(d, on["kind"], on["order"])
+        assert min(nearest(unit(d, line.x, line.y), u)[2] for line in found) < 1e-4
+    for x, y, phase in REFERENCE[name]["phases"]:
+        assert d.phase_at(x, y) == phase
+
+
+@pytest.mark.parametrize("name", REFERENCE)
+def test_boundary_hits_the_reference_points(name):
+    case = REFERENCE[name]
+    for on in case["on_lines"]:
+        across, value, held = (
+            (0, on["x"], on["y"]) if round(on["y"], 4) == on["y"] else (1, on["y"], on["x"])
+        )
+        errors = []
+        for side in (across, 1 - across):
+            along, other = (case["x"], case["y"]) if side == 0 else (case["y"], case["x"])
+            found = boundary(moved(Machine(**case["machine"]), **{other[0]: held}), along)
+            errors += [
+                abs(t.value - value)
+                for t in found
+                if (t.kind, t.order) == (on["kind"], on["order"])
+            ]
+            value, held = held, value
+        assert min(errors) < 1e-8
+
+
+@pytest.mark.parametrize("name", REFERENCE)
+def test_lines_end_on_an_edge_or_on_each_other(name):
+    d = reference(name)
+    ends = [complex(unit(d, line.x[i], line.y[i])) for line in d.lines for i in (0, -1)]
+    for u in ends:
+        assert min(u.real, u.imag, 1 - u.real, 1 - u.imag) == 0 or ends.count(u) > 1
+
+
+@pytest.mark.parametrize("name", ["RBM, two Laplace modes", "three layers", "first order"])
+def test_the_state_changes_beside_each_vertex_and_chord(name):
+    """Within 1e-8 of the vertices, and 1e-4 of the chords."""
+    d = reference(name)
+    for line in d.lines:
+        u = unit(d, line.x, line.y)
+        for i in range(2, len(u) - 3, 5):
+            normal = 1j * (u[i + 1] - u[i]) / abs(u[i + 1] - u[i])
+            near_junction = abs(u[[0, -1]] - u[i]).min() < 0.03
+            if near_junction or u[i].imag < 1e-3:
+                continue
+            for centre, gap in ((u[i], 3e-9), ((u[i] + u[i + 1]) / 2, 1e-4)):
+                a, b = (at(d, centre + side * gap * normal) for side in (1, -1))
+                if line.kind == "AT":
+                    assert a.replica_symmetric != b.replica_symmetric
+                else:
+                    assert {a.phase, b.phase} == set(line.kind.split("/"))
+
+
+def test_the_default_diagram_is_that_of_sherrington_and_kirkpatrick():
+    d = diagram()
+    assert sorted(line.kind for line in d.lines) == ["AT", "P/F", "P/SG", "SG/F"]
+    assert points(d, "triple") == [pytest.approx((1, 1), abs=1e-8)]
+    assert np.subtract(*vertices(d, "P/F")) == pytest.approx(0, abs=1e-8)
+    assert vertices(d, "P/SG")[1] == pytest.approx(1, abs=1e-8)
+    w, t = vertices(d, "SG/F")
+    assert t.min() == 0 and w[t.argmin()] == pytest.approx(sqrt(pi / 2), abs=1e-8)
+    for w_c, t_c in zip(w[t > 0.1], t[t > 0.1], strict=True):
+        q = 1 - t_c / w_c
+        assert normal_mean(lambda z, s=sqrt(max(q, 0)) / t_c: np.tanh(s * z) ** 2) == pytest.approx(
+            q, abs=1e-9
+        )
+    assert {line.kind for line in d.lines if not line.replica_symmetric} == {"SG/F"}
+
+
+@pytest.fixture(scope="module")
+def biased():
+    return diagram(Machine(law="binary", sigma=0), ("bias", 0, 1.2), ("T", 0, 1.2), spinodals=True)
+
+
+def test_tricritical_point_and_the_end_of_the_first_order_line(biased):
+    assert points(biased, "tricritical") == [
+        pytest.approx((2 / 3 * atanh(sqrt(1 / 3)), 2 / 3), abs=1e-4)
+    ]
+    bias, t = vertices(biased, "P/F", order=1)
+    assert t.min() == 0 and bias[t.argmin()] == pytest.approx(0.5, abs=1e-8)
+    bias, t = vertices(biased, "P/F", order=2)
+    assert np.cosh(bias / t) ** -2 / t == pytest.approx(1, abs=1e-8)
+
+
+def test_spinodals_are_where_the_mean_field_states_turn_marginal(biased):
+    """With σ = 0, m = [tanh β(m + b) + tanh β(m − b)]/2."""
+
+    def excess(m, bias, t):
+        return (np.tanh((m + bias) / t) + np.tanh((m - bias) / t)) / 2 - m
+
+    def slope(m, bias, t):
+        return (np.cosh((m + bias) / t) ** -2 + np.cosh((m - bias) / t) ** -2) / (2 * t) - 1
+
+    inner, outer = sorted(lines(biased, "spinodal"), key=lambda line: line.x.max())
+    for line in (inner, outer):
+        assert line.y.min() == 0 and line.y.max() == pytest.approx(2 / 3, abs=1e-4)
+    warm = (inner.y > 0.05) & (inner.y < 0.65)
+    assert slope(0, inner.x[warm], inner.y[warm]) == pytest.approx(0, abs=1e-7)
+    warm = (outer.y > 0.05) & (outer.y < 0.55)
+    for bias, t in zip(outer.x[warm], outer.y[warm], strict=True):
+        assert excess(brentq(slope, bias, 1, (bias, t)), bias, t) == pytest.approx(0, abs=1e-8)
+
+
+def test_a_critical_point_ends_a_jump():
+    """Either side of it, a cut across the line finds the jump, and then does not."""
+    machine = Machine(law="sparse:0.3", sigma=0, w=1)
+    d = diagram(machine, ("bias", 0, 1.2), ("T", 0, 0.6))
+    [(bias, t)] = points(d, "critical")
+    cut = ("bias", bias - 0.005, bias + 0.005)
+    below, above = (boundary(machine.replace(temperature=t + h), cut) for h in (-1e-4, 1e-4))
+    assert [(jump.kind, jump.order) for jump in below] == [("F/F", 1)] and above == []
+
+
+def test_equal_gaussian_modes_meet_on_a_first_order_line():
+    d = diagram(Machine(w=(2, 1), sigma=0.3, temperature=0.5), ("w1", 0, 2), ("w2", 0, 3))
+    assert np.subtract(*vertices(d, "F/F", order=1)) == pytest.approx(0, abs=1e-8)
+    assert points(d, "triple") == [pytest.approx((0.5, 0.5), abs=1e-8)]
+
+
+def test_dimerisation_is_a_continuous_line():
+    d = diagram(Machine(depth="inf", law="binary", rho=0.3), W, T)
+    line = max(lines(d, "F/F", order=2), key=lambda line: len(line.x))
+    u = unit(d, line.x, line.y)[len(line.x) // 2]
+    split = [abs(np.subtract(*at(d, u + h).m[:, 0])) for h in (-1e-6, 1e-6)]
+    assert split[0] < 1e-7 and 1e-4 < split[1] < 1e-2
+
+
+def test_equal_heavy_tailed_modes_condense_together():
+    d = diagram(Machine(law="laplace", w=(1, 1)), W, T)
+    assert sorted(line.kind for line in d.lines) == ["AT", "P/CM", "P/SG", "SG/CM"]
+
+
+def test_a_kink_at_zero_correlation_is_a_vertex():
+    d = diagram(Machine(depth=2, sigma=0.3, w=2), ("rho", -1, 0.8), ("T", 1, 3))
+    rho, t = vertices(d, "P/F")
+    assert t == pytest.approx(2 * np.sqrt(1 + abs(rho)), abs=1e-8)
+    assert abs(rho).min() < 1e-7 and (rho.min(), rho.max()) == (-1, 0.8)
+
+
+@pytest.mark.parametrize("law", ["gaussian", "binary", "uniform", "laplace", "sparse:0.2"])
+def test_a_diagram_that_touches_the_corner_is_whole(law):
+    for machine, x in ((Machine(law=law, sigma=0), W), (Machine(law=law, w=1.5), ("sigma", 0, 2))):
+        d = diagram(machine, x, T)
+        assert d.complete and d.phase_at(0.5, 0) == "F"
+
+
+def test_a_logarithmic_axis():
+    d = diagram(Machine(temperature=0.4), ("kappa", 0.01, 100, "log"), ("w", 0.5, 2.5))
+    [line] = lines(d, "SG/F")
+    order = line.x.argsort()
+    log_kappa, w = np.log(line.x[order]), line.y[order]
+    assert line.x[order[[0, -1]]].tolist() == [0.01, 100]
+    assert np.interp(-log_kappa, log_kappa, w) == pytest.approx(w, abs=2e-4)
+
+
+def test_a_narrow_window_keeps_its_lines():
+    d = diagram(Machine(), ("w", 0.999, 1.002), ("T", 0.998, 1.001))
+    assert sorted(line.kind for line in d.lines) == ["AT", "P/F", "P/SG", "SG/F"]
+    assert points(d, "triple") == [pytest.approx((1, 1), abs=1e-8)]
+
+
+def test_the_two_sides_of_a_wall_can_take_different_modes():
+    machine = Machine(
+        depth=4, law="binary", w=(2.592, 2.478), rho=0.194, sigma=0.05, temperature=0.4
+    )
+    state = solve(machine)
+    assert state.phase == "CM" and state.m[0].argmax() != state.m[-1].argmax()
+    assert state.free_energy < min(s.free_energy for s in stable_states(machine.replace(w=2.592)))
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2, 3, 6, 10, 109, 127, 158, 248])
+def test_random_diagrams(seed):
+    """The later seeds hold a hidden rival, a stall at an edge, a flat transition, and a wall."""
+    assert check_diagram(seed) == ""
+
+
+def test_random_machines():
+    assert [fault for seed in range(30) if (fault := check_machine(seed))] == []
+
+
+def test_missing_lines_leave_no_phase_drawn(monkeypatch):
+    monkeypatch.setattr(explore, "MOST_LINES", 0)
+    with pytest.warns(AccuracyWarning, match="incomplete"):
+        d = diagram()
+    assert not d.complete and [region.phase for region in d.regions] == [None]
+    with pytest.raises(ConvergenceError, match="no phase"):
+        d.phase_at(2, 1)
+
+
+def test_a_point_without_a_solution_is_reported(monkeypatch):
+    relax = Window.relax
+    monkeypatch.setattr(
+        Window, "relax", lambda w, u, *a: None if u.real > 0.99 else relax(w, u, *a)
+    )
+    with pytest.raises(ConvergenceError, match="no equilibrium was found at w = "):
+        boundary(Machine(), W)
+    with pytest.warns(AccuracyWarning, match="incomplete"):
+        assert points(diagram(), "unconverged")
+
+
+def test_forced_hermite_gives_the_warm_lines_and_warns_of_the_cold():
+    warm = diagram(Machine(), ("w", 0, 1.5), ("T", 0.8, 2), quadrature="hermite", nodes=400)
+    assert points(warm, "triple") == [pytest.approx((1, 1), abs=1e-8)]
+    with pytest.warns(AccuracyWarning, match="hermite is inaccurate"):
+        boundary(Machine(temperature=0.4), W, quadrature="hermite", nodes=32)
+    with pytest.raises(InputError, match="T = 0"):
+        diagram(quadrature="hermite")
+
+
+def test_phase_at_refuses_a_point_outside():
+    with pytest.raises(InputError, match="w = 4"):
+        reference("RBM").phase_at(4, 1)

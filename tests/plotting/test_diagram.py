@@ -1,0 +1,53 @@
+"""What the picture of a diagram shows."""
+
+import pytest
+
+from phasediag import InputError, Machine, diagram
+from phasediag.plotting.diagram import SIZE
+from phasediag.plotting.labels import fixed_parameters
+from phasediag.plotting.style import new_figure
+
+
+@pytest.fixture
+def ax():
+    return new_figure(*SIZE).add_subplot()
+
+
+def legend(ax):
+    return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+def test_regions_lines_and_labels(ax):
+    assert diagram().plot(ax) is ax
+    assert (ax.get_xlabel(), ax.get_ylabel()) == (r"$w/\sigma$", r"$T/\sigma$")
+    assert {text.get_text() for text in ax.texts} == {"P", "SG", "F"}
+    hatched = {patch.get_gid() for patch in ax.patches if patch.get_hatch()}
+    assert hatched - {None} == {"SG", "F"}
+    assert [line.get_gid() for line in ax.lines if line.is_dashed()] == ["AT line"]
+    assert {"AT line", "triple point", "RSB: values approximate"} <= set(legend(ax))
+
+
+def test_first_order_lines_stand_out(ax):
+    diagram(Machine(law="binary", sigma=0.2), ("bias", 0, 0.7), ("T", 0, 1.2)).plot(ax)
+    widths = {line.get_gid(): line.get_linewidth() for line in ax.lines}
+    assert widths["first order"] > 2 * widths["continuous"]
+    assert ax.get_ylabel() == "$T$" and r"\sigma=0.2" in ax.get_title("left")
+
+
+def test_diagrams_share_an_ax(ax):
+    for rho, top in ((0, 3), (0.5, 4)):
+        diagram(Machine(depth=2, rho=rho), ("w", 0, top)).plot(ax, label=f"rho {rho}")
+    assert not ax.patches and ax.get_xlim() == (0, 4)
+    assert len({line.get_color() for line in ax.lines if line.get_gid() == "AT line"}) == 2
+    assert legend(ax)[-2:] == ["rho 0", "rho 0.5"]
+    assert "L=2" in ax.get_title("left") and "rho" not in ax.get_title("left")
+    with pytest.raises(InputError, match="other axes"):
+        diagram(Machine(), ("sigma", 0, 2)).plot(ax)
+
+
+def test_the_caption_states_what_the_axes_leave_fixed(ax):
+    machine = Machine(widths=(784, 700, 500), w=(2, 1.5), sigma=(0.6, 0.4), rho=0.3, bias=0.1)
+    caption = fixed_parameters(machine, ("w2", "width1"))
+    for part in (r"w=(2,\,w_{2})", r"N=(784,\,N_{1},\,500)", r"\sigma=(0.6,\,0.4)", "T=1", "=0.1"):
+        assert part in caption
+    assert ax.set_title(caption, fontsize=9).get_window_extent().width < 0.85 * ax.figure.bbox.width
