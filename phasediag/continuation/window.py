@@ -83,7 +83,7 @@ class Window:
         self._origin, self._directions = span(machine, [axis.name for axis in axes])
         # At w = 0 or ρ = 0 a group falls apart. A line that ends there needs the limit instead.
         self._least = [
-            1e-13 * (axis.high - axis.low) * (axis.name.rstrip("0123456789") in ("w", "rho"))
+            {"w": 1e-13 * axis.high, "rho": 1e-13}.get(axis.name.rstrip("0123456789"), 0)
             for axis in axes
         ]
         self._known: dict[tuple[int, ...], Array] = {}

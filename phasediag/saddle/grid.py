@@ -16,10 +16,9 @@ import numpy as np
 from phasediag.arrays import Array, Indices
 from phasediag.model.machine import Machine
 from phasediag.resources import Progress
-from phasediag.saddle.kernels.layout import FREE_ENERGY, SUMMARY_SIZE, Rule
-from phasediag.saddle.kernels.relax import STABLE
-from phasediag.saddle.kernels.sweep import FRESH, MEMORY, Rows, Walk, sweep
+from phasediag.saddle.kernels.layout import FREE_ENERGY, Rule
 from phasediag.saddle.parameters import span
+from phasediag.saddle.rows import fill_rows
 from phasediag.saddle.search import search
 from phasediag.saddle.solver import Solution, Solver, workspace_bytes
 from phasediag.saddle.symmetry import TIE, representatives
@@ -187,21 +186,11 @@ class Grid:
         index = [np.repeat(place[i], lengths) for place, i in zip(places, left, strict=True)]
         index[axis] += np.arange(bounds[-1]) - np.repeat(bounds[:-1], lengths)
 
-        states = np.zeros((bounds[-1], *known.shape[-3:]))
-        pending = np.zeros(states.shape[:2], np.int64)
-        for points, source in ((bounds[:-1], known[left]), (bounds[1:] - 1, known[tuple(right)])):
-            states[points] = np.nan_to_num(source)
-            pending[points] = np.where(np.isnan(source[..., 0, 0]), 0, FRESH)
         values = np.column_stack([v[i] for v, i in zip(self.values, index, strict=True)])
         thetas = self.origin + values @ self.directions
-        summaries = np.full((*pending.shape, SUMMARY_SIZE), np.inf)
+        solver, ends = Solver(self.machine, self.rule), np.array([known[left], known[tuple(right)]])
         along = values[:, axis].copy()
-        rows = Rows(thetas, along, bounds, states, summaries, pending, STABLE, self._stop)
-        solver = Solver(self.machine, self.rule)
-        x, prediction = np.zeros((2, *solver.shape))
-        walk = Walk(x, np.zeros(SUMMARY_SIZE), prediction, np.zeros((MEMORY, *solver.shape)))
-        sweep(*solver.arguments, rows, walk)
-
+        states, summaries = fill_rows(solver, thetas, along, bounds, ends, self._stop)
         owned = np.ones(len(states), bool)  # A shared end belongs to the row that it begins.
         owned[bounds[1:] - 1] = last == self.shape[axis] - 1
         return Batch(tuple(i[owned] for i in index), thetas[owned], states[owned], summaries[owned])

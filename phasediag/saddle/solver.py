@@ -50,7 +50,7 @@ def condensed(x: Array, rho: Array, w: Array) -> Mask:
     m, m_bar = overlaps(x, w.shape[-2])
     mask = (m != 0) | (m_bar != 0)
     if w.shape[-2] > 1:
-        tied = (w > 0) & (rho != 0)[..., None, :]
+        tied = (w > 0) & (abs(rho) > layout.UNCORRELATED)[..., None, :]
         while (spread := tied[..., 1:, :] & tied[..., :-1, :] & np.diff(mask, axis=-2)).any():
             mask[..., 1:, :] |= spread
             mask[..., :-1, :] |= spread

@@ -85,7 +85,7 @@ def signs(chain: Chain) -> Array:
     """The kernels see |ρ|. A negative ρ flips the overlaps on every other bond, (…, bond, mode)."""
     first = (chain.w > 0).argmax(axis=-2)[..., None, :]
     odd = (np.arange(chain.w.shape[-2])[:, None] - first) % 2 == 1
-    return np.where(odd & (chain.rho < 0)[..., None, :], -1.0, 1.0)
+    return np.where(odd & (chain.rho < -layout.UNCORRELATED)[..., None, :], -1.0, 1.0)
 
 
 def _with_passive(chain: Chain, m: Array, m_bar: Array) -> tuple[Array, Array]:

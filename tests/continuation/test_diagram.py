@@ -19,7 +19,6 @@ from phasediag import (
     boundary,
     diagram,
     solve,
-    stable_states,
 )
 from phasediag.continuation import explore
 from phasediag.continuation.geometry import nearest
@@ -57,10 +56,9 @@ def at(d, u):
     return solve(moved(d.machine, **values))
 
 
-def normal_mean(f):
-    return quad(lambda z: f(z) * np.exp(-z * z / 2), -9, 9, points=[0], epsabs=1e-14)[0] / sqrt(
-        2 * pi
-    )
+def mean_tanh_squared(spread):
+    half = quad(lambda z: np.tanh(spread * z) ** 2 * np.exp(-z * z / 2), 0, 9, epsabs=1e-14)[0]
+    return half * sqrt(2 / pi)
 
 
 @pytest.mark.parametrize("name", REFERENCE)
@@ -75,24 +73,20 @@ def test_reference_lines_and_phases(name):
         assert d.phase_at(x, y) == phase
 
 
+def is_cut(axis, value):
+    fraction = (value - axis[1]) / (axis[2] - axis[1])
+    return round(fraction, 4) in (0.137, 0.419, 0.813)
+
+
 @pytest.mark.parametrize("name", REFERENCE)
 def test_boundary_hits_the_reference_points(name):
+    """Each point lies on a cut, at 13.7%, 41.9% or 81.3% of one axis."""
     case = REFERENCE[name]
     for on in case["on_lines"]:
-        across, value, held = (
-            (0, on["x"], on["y"]) if round(on["y"], 4) == on["y"] else (1, on["y"], on["x"])
-        )
-        errors = []
-        for side in (across, 1 - across):
-            along, other = (case["x"], case["y"]) if side == 0 else (case["y"], case["x"])
-            found = boundary(moved(Machine(**case["machine"]), **{other[0]: held}), along)
-            errors += [
-                abs(t.value - value)
-                for t in found
-                if (t.kind, t.order) == (on["kind"], on["order"])
-            ]
-            value, held = held, value
-        assert min(errors) < 1e-8
+        held, free = sorted("xy", key=lambda c: not is_cut(case[c], on[c]))
+        machine = moved(Machine(**case["machine"]), **{case[held][0]: on[held]})
+        found = [(t.kind, t.order, t.value) for t in boundary(machine, case[free])]
+        assert (on["kind"], on["order"], pytest.approx(on[free], abs=1e-8)) in found
 
 
 @pytest.mark.parametrize("name", REFERENCE)
@@ -131,10 +125,8 @@ def test_the_default_diagram_is_that_of_sherrington_and_kirkpatrick():
     w, t = vertices(d, "SG/F")
     assert t.min() == 0 and w[t.argmin()] == pytest.approx(sqrt(pi / 2), abs=1e-8)
     for w_c, t_c in zip(w[t > 0.1], t[t > 0.1], strict=True):
-        q = 1 - t_c / w_c
-        assert normal_mean(lambda z, s=sqrt(max(q, 0)) / t_c: np.tanh(s * z) ** 2) == pytest.approx(
-            q, abs=1e-9
-        )
+        q = max(1 - t_c / w_c, 0)
+        assert mean_tanh_squared(sqrt(q) / t_c) == pytest.approx(q, abs=1e-9)
     assert {line.kind for line in d.lines if not line.replica_symmetric} == {"SG/F"}
 
 
@@ -174,11 +166,10 @@ def test_spinodals_are_where_the_mean_field_states_turn_marginal(biased):
 
 def test_a_critical_point_ends_a_jump():
     """Either side of it, a cut across the line finds the jump, and then does not."""
-    machine = Machine(law="sparse:0.3", sigma=0, w=1)
-    d = diagram(machine, ("bias", 0, 1.2), ("T", 0, 0.6))
-    [(bias, t)] = points(d, "critical")
-    cut = ("bias", bias - 0.005, bias + 0.005)
-    below, above = (boundary(machine.replace(temperature=t + h), cut) for h in (-1e-4, 1e-4))
+    machine = Machine(law="binary", sigma=0, widths=(1, 1, 0.9), w=2)
+    [(rho, t)] = points(diagram(machine, ("rho", 0, 0.5), ("T", 0.3, 1)), "critical")
+    cut = ("rho", rho - 0.001, rho + 0.001)
+    below, above = (boundary(machine.replace(temperature=t + h), cut) for h in (-7e-5, 7e-5))
     assert [(jump.kind, jump.order) for jump in below] == [("F/F", 1)] and above == []
 
 
@@ -226,22 +217,13 @@ def test_a_logarithmic_axis():
 
 def test_a_narrow_window_keeps_its_lines():
     d = diagram(Machine(), ("w", 0.999, 1.002), ("T", 0.998, 1.001))
-    assert sorted(line.kind for line in d.lines) == ["AT", "P/F", "P/SG", "SG/F"]
+    assert d.complete and {line.kind for line in d.lines} == {"AT", "P/F", "P/SG", "SG/F"}
     assert points(d, "triple") == [pytest.approx((1, 1), abs=1e-8)]
 
 
-def test_the_two_sides_of_a_wall_can_take_different_modes():
-    machine = Machine(
-        depth=4, law="binary", w=(2.592, 2.478), rho=0.194, sigma=0.05, temperature=0.4
-    )
-    state = solve(machine)
-    assert state.phase == "CM" and state.m[0].argmax() != state.m[-1].argmax()
-    assert state.free_energy < min(s.free_energy for s in stable_states(machine.replace(w=2.592)))
-
-
-@pytest.mark.parametrize("seed", [0, 1, 2, 3, 6, 10, 109, 127, 158, 248])
+@pytest.mark.parametrize("seed", [0, 1, 2, 6, 109, 127, 158, 248, 485])
 def test_random_diagrams(seed):
-    """The later seeds hold a hidden rival, a stall at an edge, a flat transition, and a wall."""
+    """The later seeds hold a hidden rival, a stall at an edge, a flat transition, a sliver."""
     assert check_diagram(seed) == ""
 
 

@@ -9,7 +9,7 @@ import math
 
 from phasediag.arrays import Array
 from phasediag.saddle.kernels import inlined, inner, small
-from phasediag.saddle.kernels.layout import CHI, Chain, Work
+from phasediag.saddle.kernels.layout import CHI, UNCORRELATED, Chain, Work
 
 
 @small
@@ -22,7 +22,7 @@ def upper(bond: int, layers: int) -> int:
 def group_end(chain: Chain, first: int, mode: int) -> int:
     """One past the last bond of the group that begins at bond `first`."""
     end = first + 1
-    if chain.rho[mode] != 0 and chain.w[first, mode] > 0:
+    if abs(chain.rho[mode]) > UNCORRELATED and chain.w[first, mode] > 0:
         while end < chain.w.shape[0] and chain.w[end, mode] > 0:
             end += 1
     return end

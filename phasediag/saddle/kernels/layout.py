@@ -31,6 +31,9 @@ SUMMARY_SIZE = 10
 MARGINAL = 1e-11
 """An eigenvalue within this of 1 is marginal, which counts as stable."""
 
+UNCORRELATED = 1e-14
+"""A smaller |ρ| is the round-off of an axis that passes through 0, and ties no bonds together."""
+
 
 class Chain(NamedTuple):
     """A machine. The other arrays are views of `theta`, on which every axis acts linearly."""

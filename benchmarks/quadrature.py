@@ -1,0 +1,138 @@
+"""Error against time for each way of taking the averages, and the limits that `auto` keeps to.
+
+python -m benchmarks.quadrature [PICTURE]
+"""
+
+import sys
+from pathlib import Path
+
+import mpmath
+import numba
+import numpy as np
+from matplotlib.axes import Axes
+from scipy.integrate import quad
+from scipy.optimize import fsolve
+
+from benchmarks.timing import best_time
+from phasediag import Machine, refine, solve
+from phasediag.files import stamp
+from phasediag.plotting.style import COLOURS, new_figure, save_figure
+from phasediag.saddle.kernels.gaussian import gaussian_field
+from phasediag.saddle.kernels.layout import Rule
+from phasediag.saddle.quadrature import AUTO_RULES, make_rule
+from phasediag.saddle.solver import Solver
+
+POINTS = {"warm": 1.9, "cold": 0.1}  # T, of an RBM with w = 2, σ = 1 and κ = 1/2.
+NODES = (4, 8, 16, 32, 64, 100, 200, 400, 1000)
+
+
+def with_scipy(machine: Machine, tolerance: float) -> np.ndarray:
+    """m, m̄, q and q̄ by adaptive quadrature inside a general root finder."""
+    w, t, ratio = machine.bond_w.item(), machine.temperature, np.sqrt(machine.kappa)
+
+    def layer(m: float, q: float, r: float) -> tuple[float, float]:
+        spread = np.sqrt((r * w * m) ** 2 + r * abs(q)) / t
+        half = quad(
+            lambda z: np.tanh(spread * z) ** 2 * np.exp(-z * z / 2),
+            0,
+            9,
+            (),
+            0,
+            tolerance,
+            tolerance,
+        )
+        q = half[0] * np.sqrt(2 / np.pi)
+        return r * w * m * (1 - q) / t, q
+
+    def residual(x: np.ndarray) -> np.ndarray:
+        (m, q), (m_bar, q_bar) = layer(x[1], x[3], ratio), layer(x[0], x[2], 1 / ratio)
+        return np.array([m, m_bar, q, q_bar]) - x
+
+    return fsolve(residual, [0.6, 0.6, 0.8, 0.8], xtol=tolerance, full_output=True)[0]
+
+
+def with_kernels(machine: Machine, *rule: object) -> tuple[float, np.ndarray]:
+    """The time and the result of one descent from the same start."""
+    solver = Solver(machine, make_rule(machine, *rule))
+    start = solver.start(np.array(0.6))
+    start[:, 0] = 0.8
+    found = solver.relax(start)
+    values = np.full(4, np.nan) if found is None else found.x[[0, 1, 0, 1], [2, 1, 0, 0]]
+    return best_time(lambda: solver.relax(start), 50), values
+
+
+def plot_point(ax: Axes, name: str, machine: Machine) -> None:
+    precise = refine(solve(machine), digits=20)
+    exact = np.array([precise.m[0][0], precise.m_bar[0][0], *precise.q], dtype=float)
+    methods = {
+        "Gauss–Hermite, 4 to 1,000 nodes": [with_kernels(machine, "hermite", n) for n in NODES],
+        "Fourier": [with_kernels(machine, "fourier")],
+        "quad and fsolve, tolerance 1e-3 to 1e-12": [
+            (best_time(lambda e=e: with_scipy(machine, e), 3), with_scipy(machine, e))
+            for e in (1e-3, 1e-6, 1e-9, 1e-12)
+        ],
+    }
+    for (label, runs), colour, marker in zip(methods.items(), COLOURS, "o*s", strict=False):
+        errors = [max(np.abs(values - exact).max(), 1e-16) for _, values in runs]
+        size = 12 if marker == "*" else 4
+        ax.loglog([t for t, _ in runs], errors, marker=marker, ms=size, color=colour, label=label)
+    ax.set(title=f"{name}: $T={machine.temperature}$", xlabel="seconds for one solution")
+
+
+@numba.njit
+def _repeat(spread: float, rule: Rule) -> float:
+    total = 0.0
+    for i in range(10_000):
+        total += gaussian_field(0.0, spread**2 * (1 - 1e-9 * i), 1.0, rule).quartic
+    return total
+
+
+@numba.njit
+def _quartic(mean: float, spread: float, rule: Rule) -> float:
+    return gaussian_field(mean, spread**2, 1.0, rule).quartic
+
+
+def widest(rule: Rule) -> float:
+    """The largest β × standard deviation at which E sech⁴ is within 1e-15, for two means."""
+
+    def error(mean: float, spread: float) -> float:
+        exact = mpmath.quad(
+            lambda z: mpmath.sech(mean + spread * z) ** 4 * mpmath.npdf(z), [-12, 0, 12]
+        )
+        return abs(_quartic(mean, spread, rule) - exact)
+
+    low, high = 1e-4, 1.0
+    with mpmath.workdps(20):
+        while high > 1.03 * low:
+            trial = np.sqrt(low * high)
+            low, high = (
+                (trial, high) if max(error(0, trial), error(0.3, trial)) < 1e-15 else (low, trial)
+            )
+    return low
+
+
+def main(picture: Path) -> None:
+    figure = new_figure(8, 3.6)
+    panels = figure.subplots(1, 2, sharex=True, sharey=True)
+    for ax, (name, temperature) in zip(panels, POINTS.items(), strict=True):
+        plot_point(ax, name, Machine(w=2, kappa=0.5, temperature=temperature))
+    panels[0].set_ylabel("largest error in the overlaps")
+    figure.legend(
+        handles=panels[0].lines, loc="outside lower center", ncols=3, frameon=False, fontsize=9
+    )
+    save_figure(figure, picture, stamp("benchmark", 1))
+
+    print("| nodes | exact up to | time / Fourier's there | `auto` takes it up to |")
+    print("|---|---|---|---|")
+    fourier = make_rule(Machine(), "fourier")
+    for nodes in (4, 8, 12, 16, 24, 32):
+        rule = make_rule(Machine(), "hermite", nodes)
+        spread = widest(rule)
+        ours, theirs = (best_time(lambda r=r, s=spread: _repeat(s, r)) for r in (rule, fourier))
+        print(
+            f"| {nodes} | {spread:.3g} | {ours / theirs:.2f} | {AUTO_RULES.get(nodes, 'never')} |"
+        )
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1] if len(sys.argv) > 1 else "docs/quadrature.png"))

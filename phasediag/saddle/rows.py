@@ -1,0 +1,57 @@
+"""Fill rows of neighbouring points with the states that are known at their ends."""
+
+import numpy as np
+
+from phasediag.arrays import Array, Indices
+from phasediag.saddle.kernels.layout import FREE_ENERGY, SUMMARY_SIZE
+from phasediag.saddle.kernels.relax import STABLE
+from phasediag.saddle.kernels.sweep import FRESH, MEMORY, Rows, Walk, sweep
+from phasediag.saddle.search import search
+from phasediag.saddle.solver import Solver
+from phasediag.saddle.symmetry import TIE
+
+JUMP = 0.02
+
+
+def fill_rows(
+    solver: Solver, thetas: Array, values: Array, bounds: Indices, ends: Array, stop: Indices
+) -> tuple[Array, Array]:
+    """The states, (point, room, layer, 1 + 2K), and their summaries along every row.
+
+    `ends` holds the states at the rows' first and last points, (2, row, room, layer, 1 + 2K),
+    padded with NaN. The other arguments are the fields of `Rows`.
+    """
+    states = np.zeros((len(thetas), *ends.shape[2:]))
+    pending = np.zeros(states.shape[:2], np.int64)
+    for points, known in zip((bounds[:-1], bounds[1:] - 1), ends, strict=True):
+        states[points] = np.nan_to_num(known)
+        pending[points] = np.where(np.isnan(known[..., 0, 0]), 0, FRESH)
+    summaries = np.full((*pending.shape, SUMMARY_SIZE), np.inf)
+    rows = Rows(thetas, values, bounds, states, summaries, pending, STABLE, stop)
+    x, prediction = np.zeros((2, *solver.shape))
+    walk = Walk(x, np.zeros(SUMMARY_SIZE), prediction, np.zeros((MEMORY, *solver.shape)))
+    sweep(*solver.arguments, rows, walk)
+    if _search_at_jumps(solver, rows):
+        sweep(*solver.arguments, rows, walk)
+    return states, summaries
+
+
+def _search_at_jumps(solver: Solver, rows: Rows) -> bool:
+    """A third state can hide in a sliver between two rivals. Return whether one was found."""
+    f = rows.summaries[..., FREE_ENERGY]
+    rivalled = np.isfinite(f[:, 1])
+    if not rivalled.any():
+        return False
+    best = np.abs(rows.states[np.arange(len(f)), f.argmin(axis=1)])
+    jumps = np.abs(np.diff(np.sort(best.reshape(len(f), -1)), axis=0)).max(axis=1) > JUMP
+    jumps &= (np.diff(f.argmin(axis=1)) != 0) | np.diff(rivalled)
+    jumps[rows.bounds[1:-1] - 1] = False
+    found = False
+    for point in np.union1d(np.flatnonzero(jumps), np.flatnonzero(jumps) + 1):
+        solver.chain.theta[:] = rows.thetas[point]
+        lowest = [] if rows.stop[0] else search(solver)[:1]
+        if lowest and lowest[0].free_energy < f[point].min() * (1 + TIE):
+            room = f[point].argmax()
+            rows.states[point, room], rows.pending[point, room] = lowest[0].x, FRESH
+            rows.summaries[point, room], found = np.inf, True
+    return found
