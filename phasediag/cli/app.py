@@ -1,5 +1,7 @@
 """The `phasediag` command: its subcommands and exit statuses."""
 
+import atexit
+import gc
 import pkgutil
 import sys
 from importlib import import_module
@@ -48,6 +50,10 @@ def phasediag(
 
 def main() -> None:
     """Run a command. Exit with 0 if done, 1 if the computation failed, 2 on bad input."""
+    # numba and matplotlib load very many lasting objects. Searching them for garbage, during the
+    # imports and again at exit, would take a fifth of a short command's time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         with announce_warnings():
             run_interruptibly(lambda: app(prog_name="phasediag"))

@@ -193,12 +193,14 @@ class Grid:
         states, summaries = fill_rows(solver, thetas, along, bounds, ends, self._stop)
         owned = np.ones(len(states), bool)  # A shared end belongs to the row that it begins.
         owned[bounds[1:] - 1] = last == self.shape[axis] - 1
-        return Batch(tuple(i[owned] for i in index), thetas[owned], states[owned], summaries[owned])
+        kept = np.flatnonzero(owned)
+        arrays = (array.take(kept, axis=0) for array in (thetas, states, summaries))
+        return Batch(tuple(i[kept] for i in index), *arrays)
 
     def _batch_points(self) -> int:
         """About how many points make a task of some tens of milliseconds."""
         cost = self.machine.n_bonds * self.machine.n_modes
-        return max(8192 // (cost if self.machine.law == "gaussian" else 8 * cost), 1)
+        return max(4096 // (cost if self.machine.law == "gaussian" else 8 * cost), 1)
 
 
 _SEARCH_COST = 40  # In points carried. It only shares out the work and the progress bar.

@@ -3,8 +3,8 @@
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import roots_hermitenorm
 
+from phasediag.arrays import Array
 from phasediag.errors import InputError
 from phasediag.model.laws import Law
 from phasediag.model.machine import Machine
@@ -15,7 +15,7 @@ from phasediag.saddle.kernels.layout import AUTO, FOURIER, HERMITE, Rule
 DEFAULT_NODES = 100
 MOST_NODES = 10_000
 
-AUTO_RULES = {1: 0.0, 4: 0.004, 8: 0.04, 12: 0.1}
+AUTO_RULES = {1: 0.0, 4: 0.008, 8: 0.06, 12: 0.12, 16: 0.17}
 """Node counts, and the largest β × standard deviation at which each is exact to round-off.
 
 Larger rules are slower than the Fourier form: see `benchmarks/quadrature.py`.
@@ -55,6 +55,19 @@ def _rule(kind: int, rules: tuple[tuple[int, float], ...]) -> Rule:
     sizes = np.array([count for count, _ in rules], dtype=np.int64)
     table = np.zeros((len(rules), sizes.max(initial=1), 2))
     for row, count in zip(table, sizes, strict=True):
-        abscissae, weights = roots_hermitenorm(count)  # NumPy's weights are NaN from 372 nodes.
-        row[:count, 0], row[:count, 1] = abscissae, weights / weights.sum()
+        row[:count, 0], row[:count, 1] = _gauss_hermite(count)
     return Rule(kind, sizes, np.array([widest for _, widest in rules], dtype=float), table)
+
+
+def _gauss_hermite(count: int) -> tuple[Array, Array]:
+    """Nodes and weights for a standard normal variable.
+
+    NumPy's weights are NaN from 372 nodes, and SciPy's module is slow to import.
+    """
+    if count <= DEFAULT_NODES:
+        nodes, weights = np.polynomial.hermite_e.hermegauss(count)
+    else:
+        from scipy.special import roots_hermitenorm
+
+        nodes, weights = roots_hermitenorm(count)
+    return nodes, weights / weights.sum()

@@ -6,14 +6,17 @@ counting, which would otherwise cost as much as the arithmetic of a small machin
 
 from phasediag.jit import kernel
 
-entry = kernel(_nrt=False)
+# Fused multiply-adds and reciprocals change only the last bit, and keep infinities and NaN.
+_OPTIONS = {"_nrt": False, "fastmath": {"contract", "arcp"}}
+
+entry = kernel(**_OPTIONS)
 """A kernel that Python may call."""
 
-inner = kernel(_nrt=False, no_cpython_wrapper=True)
+inner = kernel(no_cpython_wrapper=True, **_OPTIONS)
 """A kernel that only other kernels call."""
 
-small = kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
+small = kernel(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
 """A short kernel with several callers. Passing it the arrays would cost more than its work."""
 
-inlined = kernel(_nrt=False, inline="always")
+inlined = kernel(inline="always", **_OPTIONS)
 """A kernel with one caller, of which it is compiled as a part."""

@@ -48,9 +48,8 @@ def thermal_weights(x: float, decay: float, rest: float) -> tuple[float, float]:
     """
     if x < 0.1:
         y = x * x
-        gamma = 1 - y * (1 / 6 - y * (7 / 360 - y * (31 / 15120 - y * 127 / 604800)))
-        gamma -= y**5 * (73 / 3421440)
-        return gamma, 1 / 3 - y * (1 / 45 - y * (2 / 945 - y * (1 / 4725 - y * 2 / 93555)))
+        sinhc = 1 + y / 6 * (1 + y / 20 * (1 + y / 42 * (1 + y / 72 * (1 + y / 110))))
+        return 1 / sinhc, (1 + y / 10 * (1 + y / 28 * (1 + y / 54 * (1 + y / 88)))) / (3 * sinhc)
     inverse = 1 / (rest * x * x)
     return 2 * decay * x * x * x * inverse, (x * (2 - rest) - rest) * inverse
 

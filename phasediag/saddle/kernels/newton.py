@@ -9,7 +9,7 @@ basin of a stable state, and does not slow down near a continuous transition.
 import math
 
 from phasediag.arrays import Array
-from phasediag.saddle.kernels import inlined, inner
+from phasediag.saddle.kernels import inlined
 from phasediag.saddle.kernels.banded import factor, noise_is_stable, substitute
 from phasediag.saddle.kernels.equations import evaluate
 from phasediag.saddle.kernels.layout import (
@@ -28,7 +28,7 @@ MOST_STEPS = 600
 LONGEST_STEP = 0.3
 
 
-@inner
+@inlined
 def settle(
     chain: Chain,
     rule: Rule,

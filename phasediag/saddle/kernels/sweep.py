@@ -69,7 +69,7 @@ def sweep(
                 smooth = heading != 0 and same_modes and miss < SMOOTH
                 if not _record(rows, walk, point, heading, smooth) or not heading:
                     break
-                known = known if smooth else 0
+                known = known if same_modes and miss < 10 * SMOOTH else 0
 
 
 @inlined
