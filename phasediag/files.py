@@ -39,6 +39,22 @@ def check_output(path: PathLike, suffixes: Collection[str]) -> Path:
     return target
 
 
+def output_folder(path: PathLike) -> Path:
+    """Create the folder if need be. Refuse it if no file can be written there."""
+    folder = Path(path).expanduser()
+    try:
+        if folder.suffix.lower() in (*PICTURES, ".json", ".csv", ".npz") and not folder.exists():
+            raise InputError(f"output {str(folder)!r} looks like a file's name. Name a folder.")
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(
+            f"the folder {str(folder)!r} cannot be used ({error.strerror}). "
+            "Name a folder that you can write to."
+        ) from None
+    return folder
+
+
 _unfinished: set[str] = set()
 
 

@@ -19,13 +19,15 @@ PROBE = 1000
 """How many samples, spread over the data, the reconstruction loss is measured on."""
 
 
-def example(rng: np.random.Generator) -> Array:
+def example(rng: np.random.Generator, *, dense: bool = False) -> Array:
     """5,000 samples of 200 spins, each a noisy sum of five features with random signs.
 
-    The features cover from 36% to 12% of the spins, and overlap at random.
+    The features cover from 36% to 12% of the spins, and overlap at random. If `dense`, they have
+    the same lengths, but each is spread over all the spins.
     """
-    features = rng.choice([-1, 1], (5, 200))
-    features *= rng.permuted(np.arange(200) < np.array([[72], [56], [44], [32], [24]]), axis=1)
+    signs, sizes = rng.choice([-1, 1], (5, 200)), np.array([[72], [56], [44], [32], [24]])
+    cover = np.sqrt(sizes / 200) if dense else rng.permuted(np.arange(200) < sizes, axis=1)
+    features = signs * cover
     return np.sign(rng.choice([-1, 1], (5000, 5)) @ features + rng.normal(size=(5000, 200)))
 
 

@@ -20,14 +20,18 @@ def binarised(samples: Array, threshold: float | None = None) -> tuple[np.ndarra
     low, high = samples.min(), samples.max()
     cut = (low + high) / 2 if threshold is None else number("threshold", threshold)
     spins = np.where(samples > cut, np.float32(1), np.float32(-1))
-    if not np.ptp(spins, axis=0).any():
+    varying = np.ptp(spins, axis=0) > 0
+    if not varying.any():
         raise InputError(
             f"cut at {cut:g}, all samples are the same: their values run from {low:g} to "
             f"{high:g}. Give a threshold that separates them."
         )
+    lost = np.sum((np.ptp(samples, axis=0) > 0) & ~varying)
     return spins, (
         f"values above {cut:g} became +1 ({np.mean(spins > 0):.1%} of them) and the rest −1; "
         f"they ran from {low:g} to {high:g}"
+        + f"; {lost:,} of the {len(varying):,} columns varied and no longer do"
+        * bool(lost)
     )
 
 

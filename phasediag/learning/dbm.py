@@ -14,7 +14,7 @@ from phasediag.learning.learner import (
     checked_hidden,
     next_on_ladder,
 )
-from phasediag.learning.modes import interlayer_correlations, overlap_moments, sample
+from phasediag.learning.modes import overlap_moments, raw_cosines, sample
 from phasediag.model.network import Network
 
 JOINT_SWEEPS = 3
@@ -123,7 +123,7 @@ class DBM(BinaryLearner):
             "singular_values": np.linalg.svdvals(network.weights[0]),
             "upper_singular_values": [np.linalg.svdvals(matrix) for matrix in network.weights[1:]],
             "reconstruction_loss": history["reconstruction_loss"][-1],
-            "interlayer_correlations": interlayer_correlations(network),
+            "interlayer_correlations": raw_cosines(network),
             "overlaps": overlap_moments(network, spins),
             "data_overlaps": overlap_moments(network, self.probe),
         }

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from phasediag.errors import InputError
-from phasediag.files import PICTURES, PathLike, atomic, check_output, check_stamp, stamp, to_json
+from phasediag.files import PathLike, atomic, check_stamp, output_folder, stamp, to_json
 from phasediag.learning.learner import Learner
 
 FORMAT_VERSION = 1
@@ -87,17 +87,3 @@ class RunFolder:
 
     def _refusal(self, fault: str) -> InputError:
         return InputError(f"the folder {str(self.path)!r} {fault}. Choose another, or delete it.")
-
-
-def output_folder(path: PathLike) -> Path:
-    """Create the folder if need be. Refuse it if no file can be written there."""
-    folder = Path(path).expanduser()
-    if folder.suffix.lower() in (*PICTURES, ".json", ".csv", ".npz") and not folder.is_dir():
-        raise InputError(f"output {str(folder)!r} looks like a file's name. Name a folder.")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(
-            f"the folder {str(folder)!r} cannot be made ({error.strerror}). Choose another."
-        ) from None
-    return check_output(folder / "any.npz", [".npz"]).parent

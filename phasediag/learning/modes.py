@@ -15,10 +15,11 @@ OVERLAP_MODES = 100
 SNAPSHOTS = 10
 
 
-def interlayer_correlations(network: Network, modes: int = CORRELATED_MODES) -> list[Array]:
+def raw_cosines(network: Network, modes: int = CORRELATED_MODES) -> list[Array]:
     """For each inner layer, the cosines v_α · u_α' of the bonds below and above it, (α, α').
 
-    They are those of the singular vectors as they stand, with no correction for noise.
+    This is the poster's measure: the singular vectors as they stand, those inside the noise too.
+    It is not the model's ρ, which `trained.spectrum.correlation` estimates for the modes outside.
     """
     bonds = [np.linalg.svd(matrix, full_matrices=False) for matrix in network.weights]
     return [below.Vh[:modes] @ above.U[:, :modes] for below, above in pairwise(bonds)]

@@ -11,13 +11,17 @@ SKIPPED = "skipped"
 
 @dataclass(frozen=True)
 class Claim:
-    """What was claimed, the verdict, the condition or the reason in words, and the numbers."""
+    """What was claimed, the verdict, the condition or the reason in words, and the numbers.
+
+    `from_earlier_run` marks one that the last run skipped, and kept as it had been judged before.
+    """
 
     number: int
     claim: str
     verdict: str
     finding: str
     evidence: dict[str, Any]
+    from_earlier_run: bool = False
 
 
 def verdict(*cases: bool) -> str:

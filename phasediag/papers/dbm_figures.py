@@ -8,6 +8,7 @@ import pandas as pd
 from phasediag import Diagram, Machine, diagram
 from phasediag.papers.onsets import rho_star
 from phasediag.papers.plate import Plate, diagram_plate, overlay
+from phasediag.papers.rbm_figures import LAWS
 from phasediag.plotting.papers import in_units_of_sigma, legend, merge_legends, panels, small_panel
 from phasediag.plotting.style import COLOURS, SMALL
 
@@ -45,6 +46,7 @@ def widths() -> Plate:
     for ax, held_fixed in zip(axes, HELD_FIXED, strict=True):
         diagrams = {shape: over_w_and_t(narrowed(shape, held_fixed)) for shape in SHAPES}
         overlay(ax, diagrams)
+        ax.set(xlabel="$w$", ylabel="$T$")
         ax.set_title(f"{held_fixed} held fixed", fontsize="medium")
         every |= {f"{shape}; {held_fixed}": d for shape, d in diagrams.items()}
     axes[0].text(1.5, 0.8, "the three nearly coincide", fontsize=SMALL)
@@ -72,8 +74,8 @@ def infinite_depth() -> Plate:
     diagrams = {name: over_w_and_t(Machine(depth="inf", rho=rho)) for name, rho in values.items()}
     diagrams["RBM"] = over_w_and_t(Machine())
     figure, (top, bottom) = panels(2)
-    overlay(top, diagrams, [*COLOURS[:3], "black"])
-    in_units_of_sigma(top)
+    overlay(top, diagrams, [*COLOURS[:3], "0.55"])
+    in_units_of_sigma(top).set_title("L = ∞, against the RBM", fontsize="medium")
 
     temperatures = [0, 0.25, 0.5, 0.75, 1, 1.1, 1.2, 1.3, np.sqrt(2), 1.5]
     stars = [rho_star("inf", temperature) for temperature in temperatures]
@@ -97,7 +99,7 @@ def composition() -> Plate:
             x=("w2", 0, 1),
             y=("temperature", 0, 1.5),
         )
-        for law in ("gaussian", "binary", "laplace", "sparse:0.1")
+        for law in LAWS
     }
     figure, axes = panels(2, 2, shared=True)
     for ax, (law, d) in zip(axes, diagrams.items(), strict=True):

@@ -1,24 +1,26 @@
 """The trainings that the figures and the claims share. Each is run once, when first asked for."""
 
 import tempfile
+import warnings
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from phasediag import InputError, Network
+from phasediag import AccuracyWarning, InputError, Network
 from phasediag.arrays import Array
+from phasediag.learning.binary import example
 from phasediag.learning.data import binarised
 from phasediag.learning.dbm import DBM
 from phasediag.learning.folder import RunFolder
 from phasediag.learning.learner import Result
 from phasediag.learning.loop import train
-from phasediag.learning.modes import interlayer_correlations, overlap_moments, sample
+from phasediag.learning.modes import overlap_moments, raw_cosines, sample
 from phasediag.learning.path import with_path
 from phasediag.learning.recipes import prepare
 from phasediag.resources import Progress
 
-SIDE = 28
+SIDE, DIGITS = 28, 60_000
 POSTER: dict[str, Any] = {"hidden": (700, 700), "pretrain": 8, "epochs": 16, "rate": 0.006}
 
 SPOILT = {"stopped early": (2000, 0.006), "rate too high": (5000, 0.2)}
@@ -33,14 +35,21 @@ class Experiments:
 
     def __getitem__(self, machine: str) -> Result:
         if machine not in self._results:
-            learner, _ = prepare(machine)
-            if machine == "rbm":
-                with tempfile.TemporaryDirectory() as scratch:
-                    folder = RunFolder(scratch, learner)
-                    self._results[machine] = with_path(train(learner, folder=folder), folder)
-            else:
-                self._results[machine] = train(learner)
+            self._results[machine] = _trained(machine)
         return self._results[machine]
+
+    def dense_rbm(self) -> Result:
+        """The RBM's control: its built-in data has sparse features, which favour a composition."""
+        return _trained("rbm", example(np.random.default_rng(0), dense=True))
+
+
+def _trained(machine: str, samples: Array | None = None) -> Result:
+    learner, _ = prepare(machine, samples)
+    if machine != "rbm":
+        return train(learner)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = RunFolder(scratch, learner)
+        return with_path(train(learner, folder=folder), folder)
 
 
 class Sampled(NamedTuple):
@@ -65,6 +74,13 @@ class PosterExperiment:
                 f"the images have {images.shape[1]:,} value(s) each, and MNIST's have {SIDE**2}. "
                 "Give train-images-idx3-ubyte.gz."
             )
+        if len(images) != DIGITS:
+            warnings.warn(
+                f"the file has {len(images):,} images, and the poster used {DIGITS:,}: claims 11 "
+                "and 12 are judged on another experiment. Give train-images-idx3-ubyte.gz.",
+                AccuracyWarning,
+                stacklevel=2,
+            )
         self.digits, note = binarised(images)
         self.parameters = {**POSTER, "digits": len(images), "preparation": note, "seed": 0}
         self._held_out = min(1000, len(images) // 2)
@@ -86,7 +102,7 @@ class PosterExperiment:
             "trained": (trained, result.curves["samples"]),
             **{name: (own, sample(own, rng, progress=progress)) for name, own in failures.items()},
         }
-        [self.correlation] = interlayer_correlations(trained, max(trained.widths))
+        [self.correlation] = raw_cosines(trained, max(trained.widths))
         self.sampled = {
             name: Sampled(spins, overlap_moments(network, spins), self._likeness(spins))
             for name, (network, spins) in drawn.items()

@@ -1,11 +1,12 @@
 """Making the figures, judging the claims, and writing both to a folder."""
 
+import json
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from pkgutil import resolve_name
 
-from phasediag.files import atomic, stamp, to_json, write_csv
+from phasediag.files import atomic, check_stamp, stamp, to_json, write_csv
 from phasediag.papers import learning_claims, theory_claims
 from phasediag.papers.catalogue import FIGURES, MNIST
 from phasediag.papers.claim import Claim
@@ -36,7 +37,9 @@ class Gallery:
             *(judge() for judge in theory_claims.CLAIMS),
             learning_claims.principal_axes(self.experiments["gaussian"]),
             learning_claims.splitting(self.experiments["softmax"]),
-            learning_claims.towards_composition(self.experiments["rbm"]),
+            learning_claims.towards_composition(
+                {"sparse": self.experiments["rbm"], "dense": self.experiments.dense_rbm()}
+            ),
             learning_claims.interlayer_band(self.poster),
             learning_claims.several_overlaps(self.poster),
         ]
@@ -51,6 +54,26 @@ def save_plate(plate: Plate, name: str, folder: Path) -> None:
         plate.figure.set_layout_engine("none")  # It is laid out now.
     table = plate.table.reset_index(drop=True).round(7)
     write_csv(folder / f"{name}.csv", [dict(table.items())], record)
+
+
+def keep_earlier(claims: Sequence[Claim], folder: Path) -> list[Claim]:
+    """The claims, with each that was not measured taken from the folder's claims.json, if it can.
+
+    A run without MNIST leaves that experiment's figures in the folder, so it leaves their evidence.
+    """
+    path = folder / "claims.json"
+    try:
+        record = json.loads(path.read_bytes())
+        check_stamp(record, "claims", FORMAT_VERSION, path)
+        earlier = {row["number"]: Claim(**row) for row in record["claims"] if row["evidence"]}
+    except (OSError, ValueError, KeyError, TypeError):
+        earlier = {}
+    return [
+        replace(earlier[claim.number], from_earlier_run=True)
+        if not claim.evidence and claim.number in earlier
+        else claim
+        for claim in claims
+    ]
 
 
 def save_claims(claims: Sequence[Claim], folder: Path) -> None:

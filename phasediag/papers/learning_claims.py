@@ -1,5 +1,6 @@
 """Claims 8 to 12, judged by training."""
 
+from collections.abc import Mapping
 from itertools import groupby
 
 import numpy as np
@@ -11,6 +12,9 @@ from phasediag.papers.experiments import PosterExperiment
 
 BAND = 10
 """Two modes are near the diagonal if their ranks differ by at most this."""
+
+LARGE = (2, 3, 5)
+"""The poster does not say what is large, so each of these multiples of chance is tried."""
 
 FEW = 10
 """A few modes carry a machine if this many hold half of Σ⟨m²⟩ over the first hundred."""
@@ -58,23 +62,27 @@ def splitting(result: Result) -> Claim:
     )
 
 
-def towards_composition(result: Result) -> Claim:
-    cosines, path = result.summary["alignment_at_onset"], result.summary["path"]
-    phases = [str(phase) for phase, _ in groupby(point["phase"] for point in path)]
-    principal = bool((cosines > 0.9).all())
+def towards_composition(results: Mapping[str, Result]) -> Claim:
+    """Judged on a run for each kind of feature that the data is made of."""
+    names = ("alignment_at_onset", "alignment", "path", "misfits")
+    runs = {kind: {name: own.summary[name] for name in names} for kind, own in results.items()}
+    cases = {}
+    for kind, run in runs.items():
+        phases = [str(phase) for phase, _ in groupby(point["phase"] for point in run["path"])]
+        composes = (phases[0], phases[-1]) == ("P", "CM")
+        principal = bool((run["alignment_at_onset"] > 0.9).all())
+        cases[f"on data of {kind} features ({' → '.join(phases)})"] = principal and composes
+    least = np.min([run["alignment_at_onset"] for run in runs.values()])
     return Claim(
         10,
         "A binary RBM first learns principal components, and moves from P towards the "
         "compositional phase",
-        HOLDS if principal and (phases[0], phases[-1]) == ("P", "CM") else FAILS,
-        f"On data made of sparse features, each of the first {len(cosines)} modes has |cos| ≥ "
-        f"{cosines.min():.3f} with its component just before it passes w = 1. The path is "
-        f"{' → '.join(phases)}.",
-        {
-            "alignment_at_onset": cosines,
-            "final_alignment": result.summary["alignment"],
-            "path": path,
-        },
+        verdict(*cases.values()),
+        f"{split(cases)} Each of the first modes has |cos| ≥ {least:.3f} with its component just "
+        "before it passes w = 1."
+        + " The last ensemble fits badly: see the misfits in claims.json."
+        * any(run["misfits"] for run in runs.values()),
+        runs,
     )
 
 
@@ -95,15 +103,22 @@ def interlayer_band(poster: PosterExperiment | None) -> Claim:
     cosines = poster.correlation
     strength = band_strength(cosines)
     blocks = np.array([strength[at : at + BAND].mean() for at in range(0, len(strength), BAND)])
-    reach = {times: BAND * int(np.argmin(blocks > times)) for times in (2, 3, 5)}
-    inside, beyond = strength[: max(1, reach[2])].mean(), strength[reach[2] :].mean()
+    reach = {times: BAND * int(np.cumprod(blocks > times).sum()) for times in LARGE}
+    inside, beyond = (
+        strength[: max(1, reach[2])].mean(),
+        strength[min(reach[2], len(strength) - 1) :].mean(),
+    )
+    cases = {
+        f"if large is {times} times chance ({modes} modes)": 90 <= modes <= 150 and beyond < 2
+        for times, modes in reach.items()
+    }
     return Claim(
         11,
         text,
-        HOLDS if 90 <= reach[2] <= 150 and beyond < 2 else FAILS,
-        f"Near the diagonal, cos² stays above twice its chance value for {reach[2]} modes (five "
-        f"times for {reach[5]}). It averages {inside:.1f} times chance there and {beyond:.1f} "
-        f"beyond. The band is broad: no single |cos| exceeds {np.abs(cosines).max():.2f}.",
+        verdict(*cases.values()),
+        f"{split(cases)} Near the diagonal, cos² averages {inside:.1f} times chance over the first "
+        f"{reach[2]} modes, and {beyond:.1f} beyond. The band is broad: no single |cos| exceeds "
+        f"{np.abs(cosines).max():.2f}.",
         {
             "modes_above_chance_by_factor": {str(times): modes for times, modes in reach.items()},
             "mean_factor_inside": inside,

@@ -1,5 +1,7 @@
 """The figures of learning: the solvable machines, and the poster's DBM on MNIST."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -25,14 +27,30 @@ def _by_record(result: Result, *names: str) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
+def _stacked(**tables: Any) -> pd.DataFrame:
+    """Several tables as one, whose first column, `part`, names the table of each row."""
+    parts = {name: pd.DataFrame(table).convert_dtypes() for name, table in tables.items()}
+    return pd.concat(parts, names=["part"]).reset_index("part")
+
+
 def ising(result: Result) -> Plate:
     """Couplings and fields recovered from samples of a known Ising model."""
-    return Plate(plots.ising(result), pd.DataFrame(result.summary["recovery"]), _BUILT_IN)
+    summary = result.summary
+    i, j = np.triu_indices(len(summary["fields"]), 1)
+    fields = {"i": np.arange(len(summary["fields"])) + 1}
+    fields |= {"true": summary["true_fields"], "fitted": summary["fields"]}
+    couplings = {"i": i + 1, "j": j + 1}
+    couplings |= {"true": summary["true_couplings"][i, j], "fitted": summary["couplings"][i, j]}
+    table = _stacked(error=summary["recovery"], coupling=couplings, field=fields)
+    return Plate(plots.ising(result), table, _BUILT_IN)
 
 
 def gaussian(result: Result) -> Plate:
     """A Gaussian RBM learns the principal axes that are stronger than its noise."""
-    table = _by_record(result, "time", "singular_values", "predicted", "alignment")
+    curves = _by_record(result, "time", "singular_values", "predicted", "alignment")
+    names = ("data_variances", "model_variances", "predicted_singular_values")
+    ends = {name: result.summary[name] for name in names}
+    table = _stacked(curve=curves, end={"axis": np.arange(len(ends[names[0]])) + 1, **ends})
     return Plate(plots.gaussian(result), table, _BUILT_IN)
 
 

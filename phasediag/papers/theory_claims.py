@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from phasediag import Machine, solve
-from phasediag.model.laws import Law
 from phasediag.papers.claim import FAILS, HOLDS, Claim, split, verdict
 from phasediag.papers.dbm_figures import HELD_FIXED, SHAPES, narrowed
 from phasediag.papers.onsets import crossing, onset, rho_star
@@ -44,10 +43,7 @@ def law_decides() -> Claim:
         "One machine is in " + "; in ".join(f"{p} with {laws}" for p, laws in groups.items()) + ".",
         {
             "machine": {key: value for key, value in machine.to_dict().items() if key != "law"},
-            "laws": [
-                {"law": law, "kurtosis": Law.parse(law).kurtosis, "phase": s.phase, "m": s.m[0]}
-                for law, s in states.items()
-            ],
+            "laws": [{"law": law, "phase": s.phase, "m": s.m[0]} for law, s in states.items()],
         },
     )
 

@@ -1,7 +1,6 @@
 """The folder in which a long run keeps its finished samples, so that it can resume."""
 
 import json
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from phasediag.errors import InputError
-from phasediag.files import PathLike, atomic, stamp, to_json
+from phasediag.files import PathLike, atomic, output_folder, stamp, to_json
 from phasediag.simulation.experiment import Experiment, Measurement
 
 FORMAT_VERSION = 1
@@ -20,26 +19,18 @@ class Folder:
 
     def __init__(self, path: PathLike, run: Mapping[str, Any]) -> None:
         """Create the folder, or open it if it belongs to this very `run`."""
-        self._path = Path(path).expanduser()
+        self._path = output_folder(path)
         manifest = self._path / "run.json"
         record = to_json(stamp("run", FORMAT_VERSION) | dict(run), indent=1)
-        try:
-            self._path.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=self._path).close()
-            if manifest.exists():
-                self._require_same(json.loads(record), manifest)
-            elif any(self._path.glob("sample-*.json")):
-                raise InputError(
-                    f"the folder {str(path)!r} has samples but no run.json to say whose they are. "
-                    "Name a new folder."
-                )
-            else:
-                _write(manifest, record)
-        except OSError as error:
+        if manifest.exists():
+            self._require_same(json.loads(record), manifest)
+        elif any(self._path.glob("sample-*.json")):
             raise InputError(
-                f"the folder {str(path)!r} cannot be used ({error.strerror}). "
-                "Name a folder that you can write to."
-            ) from None
+                f"the folder {str(path)!r} has samples but no run.json to say whose they are. "
+                "Name a new folder."
+            )
+        else:
+            _write(manifest, record)
 
     def _require_same(self, wanted: dict[str, Any], manifest: Path) -> None:
         found = _read(manifest)
@@ -86,7 +77,7 @@ def _header(experiment: Experiment) -> dict[str, Any]:
 def _read(path: Path) -> dict[str, Any]:
     try:
         return dict(json.loads(path.read_bytes()))
-    except (FileNotFoundError, ValueError, TypeError):
+    except (OSError, ValueError, TypeError):
         return {}
 
 

@@ -4,6 +4,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from phasediag.papers.claim import FAILS, HOLDS, SKIPPED, Claim
+
 
 def test_list(cli):
     run = cli("figures", "--list")
@@ -24,10 +26,12 @@ def test_figures_by_name_and_the_claims(cli):
     claims = json.loads(Path("new/out/claims.json").read_text())["claims"]
     verdicts = {claim["number"]: claim["verdict"] for claim in claims}
     assert verdicts == (
-        dict.fromkeys([1, 2, 3, 6, 8, 9, 10], "holds")
-        | dict.fromkeys([4, 5, 7], "holds under a condition")
+        dict.fromkeys([1, 2, 3, 6, 8, 9], "holds")
+        | dict.fromkeys([4, 5, 7, 10], "holds under a condition")
         | dict.fromkeys([11, 12], "skipped")
     )
+    ends = {name: own["path"][-1]["phase"] for name, own in claims[9]["evidence"].items()}
+    assert ends == {"sparse": "CM", "dense": "F"}
     assert " 4  holds under a condition  Narrowing" in run.out
 
 
@@ -36,6 +40,24 @@ def test_without_mnist_its_figures_are_skipped(cli, monkeypatch):
     monkeypatch.setattr("phasediag.papers.gallery.Gallery.claims", lambda _: [])
     assert "mnist-overlaps     skipped" in cli("figures").out
     assert [path.name for path in Path("figures").iterdir()] == ["claims.json"]
+
+
+def test_a_run_without_mnist_keeps_the_evidence_from_it(cli, monkeypatch):
+    def run(verdict, evidence):
+        claims = [Claim(11, "A band", verdict, "Seen.", evidence)]
+        monkeypatch.setattr("phasediag.papers.gallery.Gallery.claims", lambda _: claims)
+        told = "earlier run" in cli("figures").out
+        [saved] = json.loads(Path("figures/claims.json").read_text())["claims"]
+        assert saved["from_earlier_run"] == told
+        return saved["verdict"], saved["evidence"], told
+
+    monkeypatch.setattr("phasediag.cli.commands.figures.chosen", lambda *_: [])
+    assert run(SKIPPED, {}) == run(SKIPPED, {}) == (SKIPPED, {}, False)
+    assert run(HOLDS, {"modes": 120}) == (HOLDS, {"modes": 120}, False)
+    assert run(SKIPPED, {}) == run(SKIPPED, {}) == (HOLDS, {"modes": 120}, True)
+    assert run(FAILS, {"modes": 40}) == (FAILS, {"modes": 40}, False)
+    Path("figures/claims.json").write_text("[1, 2")
+    assert run(SKIPPED, {}) == (SKIPPED, {}, False)
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from phasediag import ConvergenceError
+
 SAMPLES = np.random.default_rng(0).normal(size=(300, 4)) * [3, 2, 0.5, 0.2] + 10
 
 
@@ -31,6 +33,16 @@ def test_gaussian_from_a_csv(cli):
 def test_built_in_data(cli, machine, flags, line):
     run = cli("learn", machine, *flags, "-o", "run")
     assert (run.status, line in run.out, Path("run/figure.png").exists()) == (0, True, True)
+
+
+def test_the_numbers_outlive_a_diagram_that_fails(cli, monkeypatch):
+    def fail(*_, **__):
+        raise ConvergenceError("no line was found.")
+
+    monkeypatch.setattr("phasediag.plotting.learning.diagram", fail)
+    run = cli("learn", "rbm", "--hidden", 10, "--epochs", 1, "-o", "run", "--json")
+    assert run.status == 1
+    assert json.loads(Path("run/result.json").read_text()) == json.loads(run.out)
 
 
 def test_gzipped_idx_is_binarised_at_mid_range(cli):

@@ -5,11 +5,12 @@ import pytest
 from scipy.integrate import solve_ivp
 from scipy.optimize import brentq
 
-from phasediag import AccuracyWarning, Network
+from phasediag import AccuracyWarning, Machine, Network, draw
 from phasediag.learning import gaussian, modes
 from phasediag.learning.loop import train
 from phasediag.learning.recipes import prepare
 from phasediag.simulation.exact import enumerate_states
+from phasediag.trained.spectrum import correlation, spectrum
 
 
 def trained(machine, samples=None, **options):
@@ -139,8 +140,22 @@ def test_interlayer_correlation_of_planted_modes():
     axes = np.linalg.qr(np.random.default_rng(0).normal(size=(6, 6)))[0]
     below = np.eye(4)[:, :2] * [3, 2] @ axes[:, :2].T
     above = np.column_stack([axes[:, 1], 0.6 * axes[:, 0] + 0.8 * axes[:, 2]]) * [3, 2]
-    [cosines] = modes.interlayer_correlations(Network([below, above]), 2)
+    [cosines] = modes.raw_cosines(Network([below, above]), 2)
     assert np.abs(cosines) == pytest.approx(np.array([[0, 0.6], [1, 0]]), abs=1e-12)
+
+
+def test_raw_cosines_are_rho_shrunk_by_the_noise():
+    network = draw(Machine(depth=2, w=2, rho=0.8), 400, seed=0)
+    below, above = (spectrum(np.array(matrix, float)) for matrix in network.weights)
+    raw, rho = abs(modes.raw_cosines(network)[0][0, 0]), abs(correlation(below, above)[0, 0])
+    assert raw == pytest.approx(0.8 * (1 - 1 / 2**2), abs=0.06)
+    assert raw == pytest.approx(rho * below.upper.cosines[0] * above.lower.cosines[0], rel=1e-4)
+
+
+def test_columns_that_the_threshold_flattens_are_counted():
+    labelled = np.array([[0, 1, 0, 3], [1, 0, 0, 9], [1, 1, 0, 0.0]])
+    assert "2 of the 4 columns varied and no longer do" in prepare("rbm", labelled)[1]
+    assert "no longer" not in prepare("rbm", labelled[:, :3])[1]
 
 
 def test_overlaps_of_a_ferromagnet_and_of_a_bias():

@@ -93,8 +93,20 @@ def test_hasty_annealing_misses_the_thresholds():
     assert learning_claims.splitting(train(prepare("softmax", epochs=300)[0])).verdict == FAILS
 
 
-@pytest.mark.parametrize(("last", "verdict"), [("CM", HOLDS), ("F", FAILS)])
-def test_the_rbm_claim_needs_the_path_to_end_in_cm(last, verdict):
-    path = [{"phase": "P"}, {"phase": last}]
-    summary = {"alignment_at_onset": np.ones(2), "alignment": [], "path": path}
-    assert learning_claims.towards_composition(Result(summary, {})).verdict == verdict
+@pytest.mark.parametrize(
+    ("ends", "cosine", "verdict"),
+    [
+        (["CM", "CM"], 1, HOLDS),
+        (["CM", "F"], 1, CONDITIONAL),
+        (["F", "F"], 1, FAILS),
+        (["CM", "CM"], 0.5, FAILS),
+        (["CM", "CM"], np.nan, FAILS),
+    ],
+)
+def test_the_rbm_claim_needs_principal_modes_and_paths_that_end_in_cm(ends, cosine, verdict):
+    summary = {"alignment_at_onset": np.array([1, cosine]), "alignment": [], "misfits": []}
+    results = {
+        kind: Result(summary | {"path": [{"phase": "P"}, {"phase": end}]}, {})
+        for kind, end in zip("ab", ends, strict=True)
+    }
+    assert learning_claims.towards_composition(results).verdict == verdict

@@ -1,5 +1,6 @@
 """The numbers behind the figures, against closed forms."""
 
+import ast
 import json
 from math import cos, pi, sqrt
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import phasediag
 from phasediag.papers.catalogue import FIGURES
 from phasediag.papers.gallery import Gallery
 
@@ -87,6 +89,37 @@ def test_simulation_approaches_the_theory():
     assert misses.max().iloc[-1] < 0.05
 
 
+def test_every_panel_of_a_learning_figure_has_its_numbers():
+    fits = table("learn-ising").dropna(subset="fitted")
+    assert fits.part.value_counts().to_dict() == {"coupling": 45, "field": 10}
+    assert (fits.fitted - fits.true).abs().max() < 0.012
+    ends = table("learn-gaussian").query("part == 'end'")
+    assert list(ends.model_variances) == pytest.approx(list(ends.data_variances.clip(1)), rel=1e-6)
+    assert len(ends) == 8
+
+
+def test_the_rbm_has_a_colour_that_is_not_the_key_to_all_lines():
+    legend = Gallery().plate("infinite-depth").figure.axes[0].get_legend()
+    colours = {line.get_label(): line.get_color() for line in legend.get_lines()}
+    assert colours["RBM"] != colours["continuous"]
+
+
+@pytest.mark.parametrize("name", ["rbm_figures", "dbm_figures", "onsets", "plate", "theory_claims"])
+def test_the_theory_is_computed_through_the_public_interface(name):
+    source = (Path(phasediag.__file__).parent / "papers" / f"{name}.py").read_text("utf-8")
+    imported = {
+        f"{node.module}.{alias.name}"
+        for node in ast.walk(ast.parse(source))
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("phasediag")
+        for alias in node.names
+    }
+    layout = ("phasediag.papers.", "phasediag.plotting.papers.", "phasediag.plotting.style.")
+    computing = {
+        name.removeprefix("phasediag.") for name in imported if not name.startswith(layout)
+    }
+    assert computing <= set(phasediag.__all__)
+
+
 def test_the_committed_gallery_is_whole():
     page = (GALLERY / "README.md").read_text(encoding="utf-8")
     for name in FIGURES:
@@ -94,3 +127,8 @@ def test_the_committed_gallery_is_whole():
         assert all((GALLERY / f"{name}.{suffix}").exists() for suffix in ("png", "pdf", "csv"))
     claims = json.loads((GALLERY / "claims.json").read_text())["claims"]
     assert [claim["number"] for claim in claims] == list(range(1, 13))
+    assert all(claim["evidence"] for claim in claims)
+    sources = (GALLERY.parent / "docs" / "sources.md").read_text(encoding="utf-8")
+    for claim in claims:
+        verdict = claim["verdict"].replace("holds under", "under")
+        assert f"| {claim['number']} | {claim['claim']} | {verdict} |" in sources

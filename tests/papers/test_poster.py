@@ -6,9 +6,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from scipy.linalg import block_diag
-from scipy.stats import ortho_group
 
-from phasediag import InputError
+from phasediag import AccuracyWarning, InputError
 from phasediag.learning import dbm, modes
 from phasediag.papers import experiments, learning_claims
 from phasediag.papers.claim import CONDITIONAL, FAILS, HOLDS, SKIPPED
@@ -16,12 +15,23 @@ from phasediag.papers.experiments import PosterExperiment, Sampled
 from phasediag.papers.gallery import Gallery, save_plate
 
 
-@pytest.mark.parametrize(("paired", "verdict"), [(120, HOLDS), (40, FAILS), (0, FAILS)])
+@pytest.mark.parametrize(
+    ("paired", "verdict"), [(120, HOLDS), (40, FAILS), (0, FAILS), (500, FAILS)]
+)
 def test_the_reach_of_a_planted_band(paired, verdict):
-    cosines = block_diag(np.eye(paired), ortho_group.rvs(500 - paired, random_state=0))
+    noise = np.random.default_rng(0).normal(size=(500 - paired, 500 - paired))
+    cosines = block_diag(np.eye(paired), np.linalg.qr(noise)[0])
     claim = learning_claims.interlayer_band(SimpleNamespace(correlation=cosines))
     assert claim.evidence["modes_above_chance_by_factor"]["2"] == paired
     assert claim.verdict == verdict
+
+
+def test_a_reach_that_depends_on_the_threshold_holds_only_under_a_condition():
+    factors = np.repeat([10, 2.5, 1], [80, 40, 380])
+    cosines = np.sqrt(factors[:, None] / 500) * np.ones(500)
+    claim = learning_claims.interlayer_band(SimpleNamespace(correlation=cosines))
+    assert claim.evidence["modes_above_chance_by_factor"] == {"2": 120, "3": 80, "5": 80}
+    assert claim.verdict == CONDITIONAL
 
 
 def sampled(likeness, at_once, strong=3):
@@ -51,7 +61,8 @@ def test_a_small_experiment_generates_its_shapes(tmp_path, monkeypatch):
         monkeypatch.setattr(module, "sample", partial(modes.sample, sweeps=100))
     rng = np.random.default_rng(0)
     shapes = np.repeat(rng.random((400, 4)) < 0.5, 196, axis=1) ^ (rng.random((400, 784)) < 0.1)
-    poster = PosterExperiment(255.0 * shapes)
+    with pytest.warns(AccuracyWarning, match="400 images, and the poster used 60,000"):
+        poster = PosterExperiment(255.0 * shapes)
     poster.run(tmp_path)
     data, trained, early = (poster.sampled[name] for name in ("data", "trained", "stopped early"))
     assert trained.likeness > 0.95 * data.likeness > early.likeness

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from phasediag.cli.console import printable, say, working
+from phasediag.files import output_folder
 from phasediag.papers.catalogue import FIGURES, MNIST, chosen
 from phasediag.papers.claim import Claim
 
@@ -28,6 +29,7 @@ def command(
 
     Each figure is written as PNG and PDF, with its numbers as CSV. Every run prints the verdicts
     and writes claims.json. The training on MNIST is long; it resumes from DIR/mnist-training.
+    Without --mnist, claims 11 and 12 are skipped, or kept if an earlier run judged them in DIR.
 
     \b
     Examples:
@@ -42,9 +44,8 @@ def command(
         return
     names = chosen(names or [], mnist is not None)
 
-    from phasediag.learning.folder import output_folder
     from phasediag.papers.experiments import PosterExperiment
-    from phasediag.papers.gallery import Gallery, save_claims, save_plate
+    from phasediag.papers.gallery import Gallery, keep_earlier, save_claims, save_plate
     from phasediag.trained.samples import read_samples
 
     with working("MNIST") as progress:
@@ -61,7 +62,7 @@ def command(
             else:
                 print(f"{name:18} skipped: it needs --mnist FILE")
         say("Judging the claims.")
-        claims = gallery.claims()
+        claims = keep_earlier(gallery.claims(), folder)
     save_claims(claims, folder)
     print(f"\n{'':2}  {'verdict':25}claim, and what was found")
     print("\n".join(map(_row, claims)))
@@ -69,8 +70,10 @@ def command(
 
 
 def _row(claim: Claim) -> str:
+    finding = "Not judged now, but kept from an earlier run. " * claim.from_earlier_run
+    finding += claim.finding
     lines = [
         *textwrap.wrap(f"{claim.claim}.", 70),
-        *textwrap.wrap(claim.finding, 70, initial_indent="  ", subsequent_indent="  "),
+        *textwrap.wrap(finding, 70, initial_indent="  ", subsequent_indent="  "),
     ]
     return f"{claim.number:2}  {claim.verdict:25}" + f"\n{'':29}".join(lines)

@@ -83,7 +83,6 @@ def command(
         result = train(learner, folder=folder, progress=progress)
         if machine == "rbm":
             result = with_path(result, folder)
-        figure = getattr(plots, machine)(result)
     record = stamp("learn", 1, seed) | {
         "machine": machine,
         "settings": learner.settings,
@@ -97,8 +96,9 @@ def command(
     summary = record | result.summary
     with atomic(folder.path / "result.json") as scratch:
         scratch.write_text(to_json(summary))
-    save_figure(figure, folder.path / "figure.png", record)
-    print(to_json(summary) if json else printable(report(summary)))
+    print(to_json(summary) if json else printable(report(summary)), flush=True)
+    with working("Drawing"):
+        save_figure(getattr(plots, machine)(result), folder.path / "figure.png", record)
     say(f"Wrote {folder.path / 'figure.png'} and {folder.path / 'result.json'}")
 
 
