@@ -60,11 +60,12 @@ class Machine:
             "temperature": number("temperature", self.temperature, 0),
             "bias": number("bias", self.bias),
             "bias_std": number("bias_std", self.bias_std, 0),
-            "rho": _one_or_many(numbers("rho", self.rho, -1, 1)),
+            "rho": _one_or_many(numbers("rho", self.rho, -math.inf)),
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)
         self._check_counts()
+        numbers("rho", self.rho, -1, 1)  # After the counts, which explain a decimal comma.
 
     def _check_counts(self) -> None:
         for name, per_bond in (("sigma", np.ndim(self.sigma) == 1), ("w", np.ndim(self.w) == 2)):

@@ -49,6 +49,8 @@ def is_sequence(value: Any) -> bool:
 
 
 def _range(value: Any, low: float, high: float) -> str:
+    if low == -math.inf:
+        return "a smaller number"
     if high == LARGEST and value < low:
         return f"a number of at least {low:g}"
     return f"a number from {low:g} to {high:g}"

@@ -75,9 +75,12 @@ def fourier_field(field: Field, loadings: Loadings, grid: Grid) -> Moments:
     """Fill in the loadings' averages, and return the moments.
 
     If the grid is long, widen a window until the averages stop changing. The last change is the
-    reported error: of the overlaps, or of χ times the variance that it multiplies.
+    reported error: of the overlaps, or of χ as it enters the energies and the AT eigenvalue.
     """
-    nodes, chi, error = 256, math.inf, 0.0
+    nodes, chi = 256, math.inf
+    weight = max(math.sqrt(field.variance), field.temperature)
+    if field.temperature > 0:
+        weight = max(weight, min(field.variance / field.temperature, 1.0))
     while True:
         whole = grid.scale > 0 or grid.end < 8 * nodes * grid.step
         step = grid.step / 1.1
@@ -85,7 +88,7 @@ def fourier_field(field: Field, loadings: Loadings, grid: Grid) -> Moments:
         moments = _sums(field, loadings, part)
         if whole:
             return moments
-        error = abs(moments.chi - chi) * max(math.sqrt(field.variance), field.temperature)
+        error = abs(moments.chi - chi) * weight
         for j in range(field.terms):
             error = max(error, abs(loadings.overlap[j] - loadings.scratch[_EARLIER, j]))
             loadings.scratch[_EARLIER, j] = loadings.overlap[j]
