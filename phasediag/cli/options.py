@@ -94,6 +94,12 @@ def _read_toml(path: str) -> dict[str, Any]:
             f"the machine file {path!r} cannot be read: {error}. "
             'Give a UTF-8 TOML file, with lines like sigma = 0.5 and law = "binary".'
         ) from None
+    if not table:
+        raise InputError(f"the machine file {path!r} is empty. Write lines like sigma = 0.5.")
+    if headers := [key for key, value in table.items() if isinstance(value, dict)]:
+        raise InputError(
+            f"the machine file {path!r} has a section [{headers[0]}]. Remove that line."
+        )
     keywords = {standard_name(key): value for key, value in table.items()}
     if len(keywords) < len(table):
         raise InputError(f"the machine file {path!r} gives a parameter twice. Remove one line.")

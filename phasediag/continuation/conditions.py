@@ -16,7 +16,9 @@ from phasediag.saddle.kernels import layout
 from phasediag.saddle.kernels.relax import DESCEND, NEAREST, WEAK
 
 DISTINCT = 1e-3
-"""Two states that are further apart than this coexist; closer, they are merging."""
+"""Two states that are closer than this are taken for one."""
+MERGING = 0.05
+"""Two states that are closer than this are near the point where their first-order line ends."""
 PUSH = 3e-3
 """How far a state is pushed to see whether it returns, as it does on a continuous line."""
 

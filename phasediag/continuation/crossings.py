@@ -1,17 +1,19 @@
 """The lines that cross a segment of the window: bracket each by bisection, then name its kind."""
 
+import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from phasediag.continuation.conditions import (
     DISTINCT,
+    MERGING,
     AlmeidaThouless,
     Coexistence,
     Condition,
     Onset,
     Softening,
 )
-from phasediag.continuation.tracer import Root, Sample, clamp, correct
+from phasediag.continuation.tracer import Sample, clamp, correct
 from phasediag.continuation.window import Spot, Window
 from phasediag.saddle.kernels.relax import NEAREST, WEAK
 
@@ -62,37 +64,59 @@ def crossings(
 def _identify(window: Window, a: Spot, b: Spot) -> Crossing | None:
     """The line inside a tiny bracket. There is none in a steep crossover, or between copies."""
     direction = (b.u - a.u) / abs(b.u - a.u)
-    for condition in _candidates(window, a, b):
+    if _coexist(window, a, b):
+        jump = Coexistence(window, a, b)
+        root = correct(jump, a.u, direction, jump.guess, REACH)
+        if root is not None and _copies(jump, root.sample, direction):
+            return None
+        if root is not None and _exchange(jump, root.sample, direction):
+            return Crossing(jump, root.sample, (a, b))
+    # Beside a tricritical point a small jump cannot be resolved, and counts as continuous.
+    for condition in _continuous(window, a, b):
         root = correct(condition, a.u, direction, condition.guess, REACH)
-        if root is not None:
-            copies = condition.order == 1 and _copies(condition, root, direction)
-            return None if copies else Crossing(condition, root.sample, (a, b))
-        if a.phase != b.phase or a.broken != b.broken:
-            window.unconverged.append(a.u)
-            break
+        if root is not None and (
+            a.distance(b) < MERGING or condition.admits(root.sample, direction)
+        ):
+            return Crossing(condition, root.sample, (a, b))
+    if (a.phase != b.phase or a.broken != b.broken) and not _unresolved(a, b):
+        window.unconverged.append(a.u)
     return None
 
 
-def _copies(condition: Condition, root: Root, direction: complex) -> bool:
+def _beside(jump: Coexistence, seed: Sample, offset: complex) -> tuple[float, float]:
+    """The difference in f on the two sides of a line; NaN where only one state exists."""
+    before, after = (jump.evaluate(clamp(seed.u + h), seed.unknowns) for h in (-offset, offset))
+    return before.value if before else math.nan, after.value if after else math.nan
+
+
+def _copies(jump: Coexistence, seed: Sample, direction: complex) -> bool:
     """Whether two states keep equal free energies off the line too, as mirror images do."""
-    sides = (clamp(root.sample.u + h * direction) for h in (1e-4, -1e-4))
-    samples = [condition.evaluate(u, root.sample.unknowns) for u in sides]
-    return all(sample is not None and abs(sample.value) < FLAT * 1e-4 for sample in samples)
+    return all(abs(gap) < FLAT * 1e-4 for gap in _beside(jump, seed, 1e-4 * direction))
 
 
-def _candidates(window: Window, a: Spot, b: Spot) -> Iterator[Condition]:
-    """Just past an onset the overlaps are too small to show which modes or symmetries they keep."""
-    if _coexist(window, a, b):
-        yield Coexistence(window, a, b)
-        return
+def _exchange(jump: Coexistence, seed: Sample, direction: complex) -> bool:
+    """Whether each state is the lower on one side.
+
+    Where f is very flat, a state that grows out of the other only seems to coexist with it.
+    """
+    gaps = (_beside(jump, seed, 10.0**-n * direction) for n in range(9, 2, -1))
+    return any(a * b < 0 and min(abs(a), abs(b)) > 10 * jump.noise for a, b in gaps)
+
+
+def _continuous(window: Window, a: Spot, b: Spot) -> Iterator[Condition]:
+    """The conditions that could explain how the labels differ."""
     fewer, more = sorted((a, b), key=lambda spot: spot.condensed.sum())
-    resolved = min(a.amplitude, b.amplitude) > WEAK
-    if (new := more.condensed & ~fewer.condensed).any() and (resolved or not fewer.amplitude):
+    if (new := more.condensed & ~fewer.condensed).any() and not _unresolved(a, b):
         yield Onset(window, fewer, new)
-    if a.symmetries != b.symmetries and resolved:
+    if a.symmetries != b.symmetries and min(a.amplitude, b.amplitude) > WEAK:
         yield Softening(window, max(a, b, key=lambda spot: spot.symmetries))
     if a.broken != b.broken:
         yield AlmeidaThouless(window, a)
+
+
+def _unresolved(a: Spot, b: Spot) -> bool:
+    """Just past an onset the overlaps are too small to show which modes a state keeps."""
+    return 0 < min(a.amplitude, b.amplitude) <= WEAK
 
 
 def _coexist(window: Window, a: Spot, b: Spot) -> bool:

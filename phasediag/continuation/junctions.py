@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from phasediag.continuation.conditions import Condition
+from phasediag.continuation.conditions import MERGING, Condition
 from phasediag.continuation.explore import TOGETHER
 from phasediag.continuation.geometry import Points, middle_vertex
 from phasediag.continuation.strands import Strand, segment_through
@@ -12,8 +12,6 @@ from phasediag.continuation.tracer import Sample
 
 LOOSE = 1e-3
 """A line can stall this far short of a junction, where it runs in tangent to another."""
-MERGING = 0.05
-"""The two states of a first-order line that stops are merging if they are this close."""
 
 
 @dataclass(eq=False)
@@ -44,10 +42,10 @@ class Piece:
         spots = self.samples[end].detail
         return len(spots) == 2 and spots[0].distance(spots[1]) < MERGING
 
-    def end_at(self, end: int, u: complex) -> None:
-        """Move one end onto a junction."""
+    def end_at(self, end: int, u: complex, reason: str = "junction") -> None:
+        """Move one end onto a junction, or an edge."""
         self.samples[end] = self.samples[end]._replace(u=u)
-        self.ends[end] = "junction"
+        self.ends[end] = reason
 
 
 @dataclass(eq=False)
@@ -94,14 +92,23 @@ def join(strands: list[Strand[Condition]]) -> tuple[list[Piece], list[Junction]]
     for junction in junctions:
         [(piece, end), *others] = junction.arms
         if not others and not piece.merges_at(end):
-            x, y = (
-                round(v) if abs(v - round(v)) < TOGETHER else v
-                for v in (junction.u.real, junction.u.imag)
-            )
-            piece.end_at(end, complex(x, y))
-            piece.ends[end] = "failure" if complex(x, y) == junction.u else "window"
-            junction.arms = junction.arms if piece.ends[end] == "failure" else []
+            piece.ends[end] = "failure"
+            if (landing := _edge_ahead(piece, end)) is not None:
+                piece.end_at(end, landing, "window")
+                junction.arms = []
     return pieces, [junction for junction in junctions if junction.arms]
+
+
+def _edge_ahead(piece: Piece, end: int) -> complex | None:
+    """Where a line that stalled beside an edge meets it: straight on or, if it grazes, across."""
+    u = piece.samples[end].u
+    x, y = (round(v) if abs(v - round(v)) < TOGETHER else v for v in (u.real, u.imag))
+    across, chord = complex(x, y) - u, u - piece.samples[-2 if end else 1].u
+    if not across:
+        return None
+    rate = (chord * across.conjugate()).real / abs(across) ** 2
+    ahead = u + chord / rate if rate * LOOSE > abs(chord) else u
+    return complex(ahead.real if x == u.real else x, ahead.imag if y == u.imag else y)
 
 
 def _cluster(pieces: list[Piece]) -> list[Junction]:

@@ -26,7 +26,9 @@ def cells(window: Window, lines: Iterable[Points], surveyed: Sequence[Spot]) -> 
     places = np.array([spot.u for spot in surveyed])
     found = []
     for polygon in shapely.polygonize(shapely.get_parts(net)).geoms:
-        spot = window.equilibrium(clamp(innermost(polygon)[0], NEAR_EDGE))
+        # The very centre can lie on a line of symmetry, such as ρ = 0, with a phase of its own.
+        centre, radius = innermost(polygon)
+        spot = window.equilibrium(clamp(centre + (0.137 + 0.291j) * radius, NEAR_EDGE))
         inside = shapely.contains_xy(polygon, places.real, places.imag)
         contrary = [
             other

@@ -16,7 +16,8 @@ def number(name: str, value: Any, low: float = -LARGEST, high: float = LARGEST) 
     if isinstance(value, np.ndarray | np.generic) and value.ndim == 0:
         value = value.item()
     if isinstance(value, bool) or not isinstance(value, int | float):
-        raise InputError(f"{name} must be one number, not {value!r}. Write it like 0.5.")
+        quotes = ", without quotes" if isinstance(value, str) else ""
+        raise InputError(f"{name} must be one number, not {value!r}. Write it like 0.5{quotes}.")
     if value != value or value in (math.inf, -math.inf):
         raise InputError(f"{name} is {value}. Give a finite number.")
     if not low <= value <= high or abs(value) > 1e300:
@@ -38,7 +39,7 @@ def whole_number(name: str, value: Any, low: int, high: int) -> int:
     """`value` as an int in [low, high]."""
     if not number(name, value, -math.inf, math.inf).is_integer() or not low <= value <= high:
         raise InputError(
-            f"{name} = {value} is not allowed. Give a whole number from {low:,} to {high:,}."
+            f"{name} = {value:g} is not allowed. Give a whole number from {low:,} to {high:,}."
         )
     return int(value)
 

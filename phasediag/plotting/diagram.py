@@ -33,7 +33,7 @@ _POINTS: dict[str, dict[str, Any]] = {
     "critical": {"marker": "o", "markerfacecolor": "white"},
     "unconverged": {"marker": "x", "markeredgecolor": "red"},
 }
-_LABELLED = 0.035  # The least radius of a region that has room for its name.
+_LABELLED = 0.08  # The least radius, in inches, of a region that has room for its name.
 _GID = "phasediag-window"
 
 
@@ -87,6 +87,7 @@ def _frame(diagram: Diagram, ax: Axes) -> int:
 
 
 def _fill(diagram: Diagram, ax: Axes) -> None:
+    inches = min(ax.bbox.size) / ax.figure.dpi
     for region in diagram.regions:
         polygon = shapely.orient_polygons(outline(region, diagram.x_axis, diagram.y_axis))
         rings = [np.array(ring.coords).T for ring in (polygon.exterior, *polygon.interiors)]
@@ -98,12 +99,12 @@ def _fill(diagram: Diagram, ax: Axes) -> None:
         patch = PathPatch(Path.make_compound_path(*paths), linewidth=0, **_look(region))
         patch.set_gid(region.phase or "unconverged" if radius > 2e-4 else None)
         ax.add_artist(patch)
-        if radius > _LABELLED:
+        if radius * inches > _LABELLED:
             ax.text(
                 diagram.x_axis.value(centre.real),
                 diagram.y_axis.value(centre.imag),
                 region.phase or "?",
-                fontsize=12 if radius > 1.6 * _LABELLED else SMALL + 1,
+                fontsize=12 if radius * inches > 2 * _LABELLED else SMALL + 1,
                 ha="center",
                 va="center",
                 bbox={"facecolor": patch.get_facecolor(), "linewidth": 0, "pad": 1.5},

@@ -10,8 +10,6 @@ from phasediag.saddle.search import search
 from phasediag.saddle.solver import Solver
 from phasediag.saddle.symmetry import TIE
 
-JUMP = 0.02
-
 
 def fill_rows(
     solver: Solver, thetas: Array, values: Array, bounds: Indices, ends: Array, stop: Indices
@@ -39,15 +37,9 @@ def fill_rows(
 def _search_at_jumps(solver: Solver, rows: Rows) -> bool:
     """A third state can hide in a sliver between two rivals. Return whether one was found."""
     f = rows.summaries[..., FREE_ENERGY]
-    rivalled = np.isfinite(f[:, 1])
-    if not rivalled.any():
-        return False
-    best = np.abs(rows.states[np.arange(len(f)), f.argmin(axis=1)])
-    jumps = np.abs(np.diff(np.sort(best.reshape(len(f), -1)), axis=0)).max(axis=1) > JUMP
-    jumps &= (np.diff(f.argmin(axis=1)) != 0) | np.diff(rivalled)
-    jumps[rows.bounds[1:-1] - 1] = False
+    jumps = _jumps(rows)
     found = False
-    for point in np.union1d(np.flatnonzero(jumps), np.flatnonzero(jumps) + 1):
+    for point in np.union1d(jumps, jumps + 1):
         solver.chain.theta[:] = rows.thetas[point]
         lowest = [] if rows.stop[0] else search(solver)[:1]
         if lowest and lowest[0].free_energy < f[point].min() * (1 + TIE):
@@ -55,3 +47,20 @@ def _search_at_jumps(solver: Solver, rows: Rows) -> bool:
             rows.states[point, room], rows.pending[point, room] = lowest[0].x, FRESH
             rows.summaries[point, room], found = np.inf, True
     return found
+
+
+def _jumps(rows: Rows) -> Indices:
+    """The points after which the equilibrium changes branch.
+
+    There, one side's equilibrium is closer to a metastable state of the other than to its best.
+    """
+    f = rows.summaries[..., FREE_ENERGY]
+    rivalled = np.isfinite(f[:, 1])
+    pairs = np.setdiff1d(np.flatnonzero(rivalled[1:] | rivalled[:-1]), rows.bounds - 1)
+    changed = np.zeros(len(pairs), bool)
+    for here, there in ((pairs, pairs + 1), (pairs + 1, pairs)):
+        best = rows.states[here, f[here].argmin(axis=1)]
+        gaps = np.abs(rows.states[there] - best[:, None]).max(axis=(2, 3))
+        nearest = np.where(np.isfinite(f[there]), gaps, np.inf).argmin(axis=1)
+        changed |= f[there, nearest] > f[there].min(axis=1) * (1 - TIE)
+    return pairs[changed]

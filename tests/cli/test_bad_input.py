@@ -103,3 +103,13 @@ def test_an_output_of_an_unknown_type(cli, command):
 def test_keywords_in_place_of_a_machine(function):
     with pytest.raises(InputError, match="not a Machine"):
         function({"w": 2})
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("", "is empty"), ("[machine]\nw = 2", "section [machine]"), ('w = "2"', "without quotes")],
+)
+def test_a_machine_file_in_another_form(cli, tmp_path, text, cause):
+    (tmp_path / "m.toml").write_text(text)
+    run = cli("solve", "--machine", "m.toml")
+    assert run.status == 2 and cause in run.err

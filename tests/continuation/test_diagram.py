@@ -187,6 +187,13 @@ def test_dimerisation_is_a_continuous_line():
     assert split[0] < 1e-7 and 1e-4 < split[1] < 1e-2
 
 
+@pytest.mark.parametrize("low", [-1, 0])
+def test_a_flat_continuous_line_is_not_taken_for_a_jump(low):
+    d = diagram(Machine(depth="inf", law="binary", temperature=0.5), ("rho", low, 1), W)
+    assert d.complete and {line.order for line in d.lines} == {2}
+    assert not points(d, "critical") and not points(d, "tricritical")
+
+
 def test_equal_heavy_tailed_modes_condense_together():
     d = diagram(Machine(law="laplace", w=(1, 1)), W, T)
     assert sorted(line.kind for line in d.lines) == ["AT", "P/CM", "P/SG", "SG/CM"]

@@ -22,6 +22,17 @@ SCANS = {
         BINARY.replace(depth=4, temperature=0.6),
         {"rho": line(-0.3, 1, 14), "w": line(0.3, 2.2, 13)},
     ),
+    "a sliver between two rivals": (
+        Machine(
+            w=[[1.131, 1.502, 1.383], [0.851, 1.244, 0.891]],
+            sigma=0.313,
+            rho=(0.105, -0.14, -0.199),
+            widths=(0.212, 4.209, 2.071),
+            law="laplace",
+            temperature=0.278,
+        ),
+        {"w": line(1.502, 1.6, 2), "bias": line(0.002, 1.502, 21)},
+    ),
     "bulk": (BINARY.replace(depth="inf", temperature=0.5), {"rho": line(-1, 1, 151)}),
     "three axes": (
         Machine(law="sparse:0.5", w=(2, 1.7), sigma=0.5),
