@@ -3,9 +3,11 @@
 import numpy as np
 
 from phasediag.arrays import Array, Indices
+from phasediag.saddle.cooling import needs_cooling
 from phasediag.saddle.kernels.layout import FREE_ENERGY, SUMMARY_SIZE
 from phasediag.saddle.kernels.relax import STABLE
 from phasediag.saddle.kernels.sweep import FRESH, MEMORY, Rows, Walk, sweep
+from phasediag.saddle.parameters import as_chain
 from phasediag.saddle.search import search
 from phasediag.saddle.solver import Solver
 from phasediag.saddle.symmetry import TIE
@@ -29,20 +31,25 @@ def fill_rows(
     x, prediction = np.zeros((2, *solver.shape))
     walk = Walk(x, np.zeros(SUMMARY_SIZE), prediction, np.zeros((MEMORY, *solver.shape)))
     sweep(*solver.arguments, rows, walk)
-    if _search_at_jumps(solver, rows):
+    if _search_again(solver, rows):
         sweep(*solver.arguments, rows, walk)
     return states, summaries
 
 
-def _search_at_jumps(solver: Solver, rows: Rows) -> bool:
-    """A third state can hide in a sliver between two rivals. Return whether one was found."""
-    f = rows.summaries[..., FREE_ENERGY]
-    jumps = _jumps(rows)
+def _search_again(solver: Solver, rows: Rows) -> bool:
+    """Search where carrying states is not enough. Return whether a lower one was found.
+
+    A third state can hide in a sliver between two rivals, and one in the corner needs cooling.
+    """
+    f, jumps = rows.summaries[..., FREE_ENERGY], _jumps(rows)
+    corner = np.flatnonzero(needs_cooling(as_chain(solver.machine, rows.thetas)))
     found = False
-    for point in np.union1d(jumps, jumps + 1):
+    for point in np.unique(np.concatenate([jumps, jumps + 1, corner])):
         solver.chain.theta[:] = rows.thetas[point]
         lowest = [] if rows.stop[0] else search(solver)[:1]
-        if lowest and lowest[0].free_energy < f[point].min() * (1 + TIE):
+        if not lowest:
+            rows.summaries[point] = np.inf
+        elif lowest[0].free_energy < f[point].min() * (1 + TIE):
             room = f[point].argmax()
             rows.states[point, room], rows.pending[point, room] = lowest[0].x, FRESH
             rows.summaries[point, room], found = np.inf, True

@@ -12,6 +12,7 @@ from typing import TypeVar
 import numpy as np
 
 from phasediag.arrays import Array, Mask
+from phasediag.saddle.cooling import cooled, needs_cooling
 from phasediag.saddle.kernels.layout import BIAS
 from phasediag.saddle.solver import Solution, Solver, overlaps
 
@@ -23,12 +24,17 @@ EFFORT = 6000
 
 def search(solver: Solver) -> list[Solution]:
     """Stable states, least f first, among which is the equilibrium."""
-    return _improve(solver, solver.relax_all(_likely_starts(solver)))
+    return cooled(solver, _descend) if needs_cooling(solver.chain) else _descend(solver)
 
 
 def search_widely(solver: Solver) -> list[Solution]:
     """`search`, and then the metastable states that a far larger set of starts leads to."""
-    return _improve(solver, solver.relax_all(_unlikely_starts(solver), search(solver)))
+    found = search(solver)
+    return found and _improve(solver, solver.relax_all(_unlikely_starts(solver), found))
+
+
+def _descend(solver: Solver) -> list[Solution]:
+    return _improve(solver, solver.relax_all(_likely_starts(solver)))
 
 
 def _likely_starts(solver: Solver) -> Iterator[Array]:
@@ -107,12 +113,25 @@ def _unlikely_starts(solver: Solver) -> Iterator[Array]:
 def _improve(solver: Solver, found: list[Solution]) -> list[Solution]:
     """Apply local moves to the best state, until none lowers its free energy."""
     best = None
-    while len(found) > 1 and solver.machine.n_bonds > 1:
+    while found and solver.machine.n_bonds > 1:
         if best is not None and found[0].free_energy >= best.free_energy * (1 + 1e-11):
             break
         best = found[0]
-        found = solver.relax_all(_moves(solver, found), found)
+        found = solver.relax_all(_exchanges(solver, best), found)
+        if len(found) > 1:
+            found = solver.relax_all(_moves(solver, found), found)
     return found
+
+
+def _exchanges(solver: Solver, best: Solution) -> Iterator[Array]:
+    """A mixture with two of its modes exchanged: w and ρ need not rank them alike."""
+    both = np.array(overlaps(best.x, solver.machine.n_bonds))
+    mixed = np.flatnonzero(both.any(axis=(0, 1)))
+    if len(_leaders(solver)) > 1 or np.ptp(np.abs(solver.chain.rho)) > 0:
+        for pair in _spread(list(combinations(mixed, 2)), _budget(solver) // 2):
+            moved = both.copy()
+            moved[..., pair] = both[..., pair[::-1]]
+            yield solver.start(*moved)
 
 
 def _moves(solver: Solver, found: list[Solution]) -> Iterator[Array]:

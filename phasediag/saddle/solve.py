@@ -91,8 +91,8 @@ def _state(machine: Machine, found: list[Solution], keep_orientation: bool = Fal
     """The best of the solutions found."""
     if not found:
         raise ConvergenceError(
-            "no stable solution was found. If a quadrature is forced, set it to auto. Otherwise "
-            "move sigma or the temperature away from 0, and please report this machine."
+            "no stable solution was found. That can happen where sigma and the temperature both "
+            "vanish, or with a forced quadrature. Raise one of the two, or set quadrature to auto."
         )
     chain = as_chain(machine, pack(machine)[None])
     x, summary = np.array([s.x for s in found]), np.array([s.summary for s in found])

@@ -235,7 +235,8 @@ def test_random_diagrams(seed):
 
 
 def test_random_machines():
-    assert [fault for seed in range(30) if (fault := check_machine(seed))] == []
+    """The last is a mixture whose modes ρ reorders."""
+    assert [fault for seed in (*range(30), 8100) if (fault := check_machine(seed))] == []
 
 
 def test_missing_lines_leave_no_phase_drawn(monkeypatch):

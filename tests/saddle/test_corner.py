@@ -64,3 +64,11 @@ def test_a_scan_that_touches_the_corner_is_whole(law):
     grid = scan(Machine(law=law), sigma=np.linspace(0, 1, 4), T=np.linspace(0, 1.2, 4))
     assert grid.converged.all()
     assert grid.m.sel(sigma=0, temperature=0).item() == approx(MEAN_SIZE[law], abs=1e-8)
+
+
+def test_a_state_pinned_to_the_step_of_tanh():
+    """The third layer's two fields balance, so a unit whose loadings differ is free."""
+    machine = Machine(depth=3, kappa=60, law="binary", w=(1.3, 1), rho=0.8, sigma=0, temperature=0)
+    assert solve(machine).m[:, 0] == approx([1, 1, 0.9], abs=1e-7)
+    grid = scan(machine, rho=[0.7, 0.8, 0.9])
+    assert grid.m.sel(bond=3, mode=1).values == approx([0.85, 0.9, 0.95], abs=1e-7)

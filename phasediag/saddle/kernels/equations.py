@@ -32,7 +32,7 @@ from phasediag.saddle.kernels.layout import (
     Work,
 )
 
-COLDEST = 1e-12
+COLDEST = 1e-9
 """A layer with neither noise nor heat takes this temperature, times the machine's energy scale."""
 
 # The columns of Work.ports.
@@ -72,7 +72,7 @@ def _energy_scale(chain: Chain) -> float:
         scale = max(scale, chain.sigma[b])
         for mode in range(chain.w.shape[1]):
             scale = max(scale, chain.w[b, mode])
-    return scale if scale > 0 else 1.0
+    return scale if scale > 0 else COLDEST
 
 
 @inlined
