@@ -6,7 +6,7 @@ from phasediag.arrays import Array, Indices
 from phasediag.saddle.cooling import needs_cooling
 from phasediag.saddle.kernels.layout import FREE_ENERGY, SUMMARY_SIZE
 from phasediag.saddle.kernels.relax import STABLE
-from phasediag.saddle.kernels.sweep import FRESH, MEMORY, Rows, Walk, sweep
+from phasediag.saddle.kernels.sweep import BACKWARD, FORWARD, FRESH, MEMORY, Rows, Walk, sweep
 from phasediag.saddle.parameters import as_chain
 from phasediag.saddle.search import search
 from phasediag.saddle.solver import Solver
@@ -51,8 +51,8 @@ def _search_again(solver: Solver, rows: Rows) -> bool:
             rows.summaries[point] = np.inf
         elif lowest[0].free_energy < f[point].min() * (1 + TIE):
             room = f[point].argmax()
-            rows.states[point, room], rows.pending[point, room] = lowest[0].x, FRESH
-            rows.summaries[point, room], found = np.inf, True
+            rows.states[point, room], rows.summaries[point, room] = lowest[0]
+            rows.pending[point, room], found = FORWARD | BACKWARD, True
     return found
 
 
