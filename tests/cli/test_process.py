@@ -15,11 +15,18 @@ from phasediag import Machine, jit, scan
 ROOT = Path(__file__).parents[2]
 
 
+def _hear_ctrl_c():
+    """A shell's background job ignores the signal, and its children would inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def python(*arguments, cwd, env=None):
     command = [sys.executable, *arguments]
     environment = os.environ | {"PYTHONPATH": str(ROOT)} | (env or {})
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen(command, cwd=cwd, env=environment, text=True, **pipes)
+    return subprocess.Popen(
+        command, cwd=cwd, env=environment, text=True, preexec_fn=_hear_ctrl_c, **pipes
+    )
 
 
 def test_help_imports_nothing_heavy(tmp_path):
