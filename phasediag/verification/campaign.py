@@ -9,7 +9,6 @@ from functools import partial
 from itertools import product
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from phasediag.arrays import Array
 from phasediag.errors import InputError
@@ -17,6 +16,7 @@ from phasediag.files import PathLike
 from phasediag.model.machine import Machine
 from phasediag.resources import Progress, worker_count
 from phasediag.simulation.experiment import Experiment, Measurement, perform
+from phasediag.verification.blas import one_blas_thread
 from phasediag.verification.folder import Folder
 from phasediag.verification.plan import Plan
 
@@ -105,38 +105,13 @@ class Campaign:
             if stop.is_set():
                 raise CancelledError
 
-        with _one_blas_thread, ThreadPoolExecutor(self._workers) as threads:
+        with one_blas_thread(), ThreadPoolExecutor(self._workers) as threads:
             try:
-                yield threads, partial(perform, checkpoint=checkpoint)
+                yield threads, partial(_sample, checkpoint=checkpoint)
             finally:
                 stop.set()
 
 
-def _sample(experiment: Experiment) -> Measurement:
-    with _one_blas_thread:
-        return perform(experiment)
-
-
-class _OneBlasThread:
-    """Holds BLAS to one thread, so that its sums are always rounded in the same order.
-
-    The limit is the whole process's, so it is lifted only when the last holder leaves.
-    """
-
-    def __init__(self) -> None:
-        self._lock, self._limit, self._holders = threading.Lock(), ExitStack(), 0
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._holders:
-                self._limit.enter_context(threadpool_limits(1, "blas"))
-            self._holders += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._holders -= 1
-            if not self._holders:
-                self._limit.close()
-
-
-_one_blas_thread = _OneBlasThread()
+def _sample(experiment: Experiment, checkpoint: Callable[[], None] = lambda: None) -> Measurement:
+    with one_blas_thread():
+        return perform(experiment, checkpoint)

@@ -1,0 +1,44 @@
+"""Hold BLAS to one thread, so that its sums are always rounded in the same order."""
+
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+
+from threadpoolctl import threadpool_limits
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Any number of threads may be in this block. Some BLAS builds keep a limit for each."""
+    with _PROCESS_LIMIT, threadpool_limits(1, "blas"):
+        yield
+
+
+class _ProcessLimit:
+    """Other builds keep one limit, which has to last until the last holder leaves.
+
+    threadpoolctl lets only the thread that set it lift it, so a thread of its own does both.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._release, self._holders = threading.Lock(), ExitStack(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._holders:
+                keeper = self._release.enter_context(ThreadPoolExecutor(1))
+                limit = keeper.submit(threadpool_limits, 1, "blas").result()
+                self._release.callback(
+                    lambda: keeper.submit(limit.restore_original_limits).result()
+                )
+            self._holders += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._holders -= 1
+            if not self._holders:
+                self._release.close()
+
+
+_PROCESS_LIMIT = _ProcessLimit()
