@@ -1,8 +1,8 @@
 """The stable states at every point of a grid.
 
 A full search runs on a coarse subgrid. Every state that it finds is then carried along one axis
-after another, in both directions, which costs about three evaluations of the equations a point.
-The rows between two searched points are independent, so any number of threads gives one result.
+after another, in both directions, which costs about two evaluations of the equations a point.
+The rows are independent of each other, so any number of threads gives one result.
 """
 
 import math
@@ -161,13 +161,16 @@ class Grid:
         consume: Callable[[Batch], None],
         counted: bool,
     ) -> list[Callable[[], int]]:
-        """Tasks that together sweep every row between two known points along an axis."""
+        """Tasks that together sweep every row along an axis. A row ends on known points."""
+        spacing = math.ceil(self.shape[axis] / max(len(places[axis]) - 1, 1))
+        stride = max(min(LONGEST_ROW, self._batch_points()) // spacing, 1)
+        cuts = np.append(places[axis][: max(len(places[axis]) - 1, 1) : stride], places[axis][-1])
         shape = list(known.shape[:-3])
-        shape[axis] = max(shape[axis] - 1, 1)
+        shape[axis] = len(cuts) - 1
 
         def task(first: int, end: int) -> int:
-            batch = self._sweep(known, places, axis, np.unravel_index(np.arange(first, end), shape))
-            consume(batch)
+            rows = np.unravel_index(np.arange(first, end), shape)
+            consume(batch := self._sweep(known, places, axis, cuts, rows))
             return len(batch.states) if counted else 0
 
         count = math.prod(shape)
@@ -175,27 +178,25 @@ class Grid:
         return [partial(task, i, min(i + each, count)) for i in range(0, count, each)]
 
     def _sweep(
-        self, known: Array, places: list[Indices], axis: int, left: tuple[Indices, ...]
+        self, known: Array, places: list[Indices], axis: int, cuts: Indices, rows: Sequence[Indices]
     ) -> Batch:
-        """Sweep the rows that begin at the points `left` of `known`."""
-        right = list(left)
-        right[axis] = np.minimum(left[axis] + 1, len(places[axis]) - 1)
-        first, last = places[axis][left[axis]], places[axis][right[axis]]
+        """Sweep some rows. `rows` indexes `known`, except that along the axis it indexes `cuts`."""
+        first, last = cuts[rows[axis]], cuts[rows[axis] + 1]
         lengths = last - first + 1
         bounds = np.concatenate([[0], lengths.cumsum()])
-        index = [np.repeat(place[i], lengths) for place, i in zip(places, left, strict=True)]
-        index[axis] += np.arange(bounds[-1]) - np.repeat(bounds[:-1], lengths)
+        along = np.arange(bounds[-1]) + np.repeat(first - bounds[:-1], lengths)
+        nodes = [np.repeat(row, lengths) for row in rows]
+        nodes[axis] = places[axis].searchsorted(along)
+        index = [place[node] for place, node in zip(places, nodes, strict=True)]
+        seeded, index[axis] = np.flatnonzero(index[axis] == along), along
 
-        values = np.column_stack([v[i] for v, i in zip(self.values, index, strict=True)])
-        thetas = self.origin + values @ self.directions
-        solver, ends = Solver(self.machine, self.rule), np.array([known[left], known[tuple(right)]])
-        along = values[:, axis].copy()
-        states, summaries = fill_rows(solver, thetas, along, bounds, ends, self._stop)
-        owned = np.ones(len(states), bool)  # A shared end belongs to the row that it begins.
-        owned[bounds[1:] - 1] = last == self.shape[axis] - 1
-        kept = np.flatnonzero(owned)
-        arrays = (array.take(kept, axis=0) for array in (thetas, states, summaries))
-        return Batch(tuple(i[kept] for i in index), *arrays)
+        values = np.array([v[i] for v, i in zip(self.values, index, strict=True)])
+        thetas = values.T @ self.directions + self.origin
+        solver, seeds = Solver(self.machine, self.rule), known[tuple(n[seeded] for n in nodes)]
+        found = fill_rows(solver, thetas, values[axis], bounds, seeded, seeds, self._stop)
+        shared = bounds[1:][last < cuts[-1]] - 1  # Such an end belongs to the row that it begins.
+        kept = np.delete(np.arange(len(along)), shared) if len(shared) else slice(None)
+        return Batch(tuple(i[kept] for i in index), *(a[kept] for a in (thetas, *found)))
 
     def _batch_points(self) -> int:
         """About how many points make a task of some tens of milliseconds."""

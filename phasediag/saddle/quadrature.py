@@ -9,11 +9,11 @@ from phasediag.errors import InputError
 from phasediag.model.laws import Law
 from phasediag.model.machine import Machine
 from phasediag.model.numbers import whole_number
-from phasediag.saddle.kernels.layer import MOST_ATOMS
 from phasediag.saddle.kernels.layout import AUTO, FOURIER, HERMITE, Rule
 
 DEFAULT_NODES = 100
 MOST_NODES = 10_000
+MOST_ATOMS = 3**10
 
 AUTO_RULES = {1: 0.0, 4: 0.008, 8: 0.06, 12: 0.12, 16: 0.17}
 """Node counts, and the largest β × standard deviation at which each is exact to round-off.

@@ -1,10 +1,11 @@
-"""Fill rows of neighbouring points with the states that are known at their ends."""
+"""Fill rows of neighbouring points with the states that are known at some of them."""
 
 import numpy as np
 
 from phasediag.arrays import Array, Indices
 from phasediag.saddle.cooling import needs_cooling
 from phasediag.saddle.kernels.layout import FREE_ENERGY, SUMMARY_SIZE
+from phasediag.saddle.kernels.reference import by_address
 from phasediag.saddle.kernels.relax import STABLE
 from phasediag.saddle.kernels.sweep import BACKWARD, FORWARD, FRESH, MEMORY, Rows, Walk, sweep
 from phasediag.saddle.parameters import as_chain
@@ -14,25 +15,31 @@ from phasediag.saddle.symmetry import TIE
 
 
 def fill_rows(
-    solver: Solver, thetas: Array, values: Array, bounds: Indices, ends: Array, stop: Indices
+    solver: Solver,
+    thetas: Array,
+    values: Array,
+    bounds: Indices,
+    seeded: Indices,
+    seeds: Array,
+    stop: Indices,
 ) -> tuple[Array, Array]:
     """The states, (point, room, layer, 1 + 2K), and their summaries along every row.
 
-    `ends` holds the states at the rows' first and last points, (2, row, room, layer, 1 + 2K),
-    padded with NaN. The other arguments are the fields of `Rows`.
+    `seeds` holds the states at the points `seeded`, (seeded, room, layer, 1 + 2K), padded with NaN.
+    The other arguments are the fields of `Rows`.
     """
-    states = np.zeros((len(thetas), *ends.shape[2:]))
+    states = np.zeros((len(thetas), *seeds.shape[1:]))
     pending = np.zeros(states.shape[:2], np.int64)
-    for points, known in zip((bounds[:-1], bounds[1:] - 1), ends, strict=True):
-        states[points] = np.nan_to_num(known)
-        pending[points] = np.where(np.isnan(known[..., 0, 0]), 0, FRESH)
+    states[seeded] = np.where(np.isnan(seeds), 0, seeds)
+    pending[seeded] = np.where(np.isnan(seeds[..., 0, 0]), 0, FRESH)
     summaries = np.full((*pending.shape, SUMMARY_SIZE), np.inf)
     rows = Rows(thetas, values, bounds, states, summaries, pending, STABLE, stop)
     x, prediction = np.zeros((2, *solver.shape))
     walk = Walk(x, np.zeros(SUMMARY_SIZE), prediction, np.zeros((MEMORY, *solver.shape)))
-    sweep(*solver.arguments, rows, walk)
+    arguments = (*solver.arguments, by_address(rows), by_address(walk))
+    sweep(*arguments)
     if _search_again(solver, rows):
-        sweep(*solver.arguments, rows, walk)
+        sweep(*arguments)
     return states, summaries
 
 

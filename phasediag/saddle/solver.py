@@ -1,5 +1,6 @@
 """Python's handle on the kernels: one machine's workspace, and the solutions that it finds."""
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -7,9 +8,12 @@ import numpy as np
 
 from phasediag.arrays import Array, Mask
 from phasediag.errors import InputError
+from phasediag.model.laws import Law
 from phasediag.model.machine import Machine
 from phasediag.saddle.kernels import layout
+from phasediag.saddle.kernels.atoms import MOST_IN_HALF, TOTALS
 from phasediag.saddle.kernels.layout import Loadings, Rule, System, Work
+from phasediag.saddle.kernels.reference import by_address
 from phasediag.saddle.kernels.relax import STABLE, linearise, relax, softest
 from phasediag.saddle.kernels.sweep import SAME
 from phasediag.saddle.parameters import as_chain, pack
@@ -61,6 +65,7 @@ def workspace_bytes(machine: Machine) -> int:
     """The memory of one `Solver`. Refuses a machine whose bonds and modes are jointly too many."""
     size, band = _system_shape(machine)
     needed = 8 * (2 * size * band + (2 * machine.n_modes + 2) ** 2 + 16 * size)
+    needed += 8 * math.prod(_halves_shape(machine))
     if needed > LARGEST_WORKSPACE:
         raise InputError(
             f"{machine.n_bonds:,} bonds of {machine.n_modes:,} modes would need "
@@ -73,6 +78,14 @@ def workspace_bytes(machine: Machine) -> int:
 def _system_shape(machine: Machine) -> tuple[int, int]:
     size = machine.n_layers + 2 * machine.n_bonds * machine.n_modes
     return size, 2 * min(size - 1, 6 * machine.n_modes + 2) + 1
+
+
+def _halves_shape(machine: Machine) -> tuple[int, int, int]:
+    """Room for the atoms of either half of a layer's loadings, if the law is discrete."""
+    if not Law.parse(machine.law).discrete:
+        return 0, 0, 0
+    terms = min(machine.n_modes + 1, MOST_IN_HALF.bit_length())
+    return 2, min(3**terms, MOST_IN_HALF) + 1, TOTALS + 1 + terms
 
 
 class Solver:
@@ -90,7 +103,8 @@ class Solver:
         self.shape = (layers, 1 + 2 * modes)
         self.chain = as_chain(machine, pack(machine))
         self.rule = make_rule(machine) if rule is None else rule
-        loadings = Loadings._make([*np.zeros((4, n)), np.zeros((n, n)), np.zeros((4, n))])
+        halves = np.zeros(_halves_shape(machine))
+        loadings = Loadings._make([*np.zeros((4, n)), np.zeros((n, n)), np.zeros((4, n)), halves])
         self.system = System(
             shape=np.zeros(2, np.int64),
             q_slot=np.zeros(layers, np.int64),
@@ -106,10 +120,18 @@ class Solver:
             layers=np.zeros((layers, layout.LAYER_ERROR + 1)),
             growth=np.zeros((bonds, modes)),
             edges=np.zeros(bonds),
+            groups=np.zeros((bonds * modes, 3), np.int64),
             ports=np.zeros((n, 4), np.int64),
             gains=np.zeros(n),
         )
-        self.arguments = (self.chain, self.rule, loadings, self.system, self.work)
+        self._system = by_address(self.system)
+        self.arguments = (
+            by_address(self.chain),
+            by_address(self.rule),
+            by_address(loadings),
+            self._system,
+            by_address(self.work),
+        )
 
     def relax(self, start: Array, goal: int = STABLE) -> Solution | None:
         """The solution that `start` leads to, or None. See `kernels.relax` for the goals."""
@@ -136,7 +158,7 @@ class Solver:
     def softest(self, precision: float = 1e-6) -> tuple[float, Array]:
         """The leading eigenvalue less 1 at the last solution, and its direction, shaped like x."""
         direction = np.zeros(self.shape)
-        return softest(self.system, direction, precision), direction
+        return softest(self._system, direction, precision), direction
 
     def linearise(self, x: Array) -> tuple[Array, Array]:
         """F(x), and its dense Jacobian by the entries of x. Uncondensed entries get zeros."""

@@ -67,20 +67,20 @@ def noise_is_stable(system: System, shift: float) -> bool:
 
 
 @inner
-def is_stable(system: System, shift: float) -> bool:
-    """Whether no eigenvalue exceeds 1 + shift. If so, the matrix is left factored."""
-    return noise_is_stable(system, shift) and factor(system, shift) == 0
-
-
-@inner
 def soft_mode(system: System, precision: float) -> float:
-    """The leading eigenvalue less 1, to a relative precision. `vector` gets its direction."""
-    low, high = -1.0, 1.0
-    while not is_stable(system, high) and high < 1e200:
-        low, high = high, 4 * high
-    while high - low > precision * abs(high) + 1e-15:
-        trial = 0.5 * (low + high)
-        low, high = (low, trial) if is_stable(system, trial) else (trial, high)
+    """The leading eigenvalue less 1, to a relative precision. `vector` gets its direction.
+
+    It is the least shift at which the matrix is stable, which is bracketed and then bisected.
+    """
+    low, high, trial = -1.0, math.inf, 1.0
+    while True:
+        if trial >= 1e200 or (noise_is_stable(system, trial) and factor(system, trial) == 0):
+            high = trial
+        else:
+            low = trial
+        if high < math.inf and high - low <= precision * abs(high) + 1e-15:
+            break
+        trial = 0.5 * (low + high) if high < math.inf else 4 * trial
     factor(system, high)
     for i in range(system.shape[0]):
         system.vector[i] = math.sin(1.0 + i * i)  # Any vector without a symmetry.

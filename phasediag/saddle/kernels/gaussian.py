@@ -19,10 +19,10 @@ def gaussian_field(mean: float, variance: float, temperature: float, rule: Rule)
     for r in range(rule.sizes.size):
         if spread <= rule.widest[r] * temperature:
             return _hermite(mean, spread, temperature, rule, r)
-    distance = reach(variance, temperature)
-    if abs(mean) > 1.5 * distance:
+    if abs(mean) > saturation(variance, temperature):
         return Moments(math.copysign(1.0, mean), 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 1.0, 0.0)
-    return _trapezoid(mean, variance, temperature, 2 * math.pi / (abs(mean) + distance))
+    period = abs(mean) + reach(variance, temperature)
+    return _trapezoid(mean, variance, temperature, 2 * math.pi / period)
 
 
 @small
@@ -30,6 +30,12 @@ def reach(variance: float, temperature: float) -> float:
     """How far sech² βh, blurred by the variance, extends: Chernoff's bound at its best rate."""
     scale = max(0.5 * temperature, math.sqrt(variance / (2 * ALIASING)))
     return 0.5 * variance / scale + ALIASING * scale
+
+
+@small
+def saturation(variance: float, temperature: float) -> float:
+    """The mean beyond which tanh βh is ±1, far below round-off."""
+    return 1.5 * reach(variance, temperature)
 
 
 @small

@@ -7,9 +7,11 @@ uncondensed when its overlaps are exactly 0, and the equations then keep them so
 
 import math
 
-from phasediag.arrays import Array
+from phasediag.arrays import Array, Indices
 from phasediag.saddle.kernels import inlined, inner, small
-from phasediag.saddle.kernels.layout import CHI, UNCORRELATED, Chain, Work
+from phasediag.saddle.kernels.layout import CHI, UNCORRELATED, Chain, System, Work
+
+Group = tuple[int, int, int]
 
 
 @small
@@ -19,18 +21,29 @@ def upper(bond: int, layers: int) -> int:
 
 
 @small
-def group_end(chain: Chain, first: int, mode: int) -> int:
-    """One past the last bond of the group that begins at bond `first`."""
-    end = first + 1
-    if abs(chain.rho[mode]) > UNCORRELATED and chain.w[first, mode] > 0:
-        while end < chain.w.shape[0] and chain.w[end, mode] > 0:
-            end += 1
-    return end
+def list_groups(chain: Chain, groups: Indices) -> int:
+    """Fill a row of `groups` with the `members` of each group, and return how many there are."""
+    count = 0
+    for mode in range(chain.w.shape[1]):
+        for b in range(chain.w.shape[0]):
+            tied = b > 0 and abs(chain.rho[mode]) > UNCORRELATED
+            if not (tied and chain.w[b - 1, mode] > 0 and chain.w[b, mode] > 0):
+                groups[count, 0], groups[count, 1] = mode, b
+                count += 1
+            groups[count - 1, 2] = b + 1
+    return count
 
 
 @small
-def amplitude(x: Array, first: int, end: int, mode: int) -> float:
+def members(groups: Indices, g: int) -> tuple[int, int, int]:
+    """The mode of group g, its first bond, and one past its last."""
+    return groups[g, 0], groups[g, 1], groups[g, 2]
+
+
+@small
+def amplitude(x: Array, group: Group) -> float:
     """The group's largest overlap."""
+    mode, first, end = group
     modes, largest = x.shape[1] // 2, 0.0
     for b in range(first, end):
         largest = max(largest, abs(x[b, 1 + modes + mode]), abs(x[upper(b, len(x)), 1 + mode]))
@@ -38,8 +51,9 @@ def amplitude(x: Array, first: int, end: int, mode: int) -> float:
 
 
 @small
-def reset(x: Array, first: int, end: int, mode: int, factor: float, offset: float) -> None:
+def reset(x: Array, group: Group, factor: float, offset: float) -> None:
     """Replace each overlap m of the group by factor·m + offset."""
+    mode, first, end = group
     column = 1 + x.shape[1] // 2 + mode
     for b in range(first, end):
         above = upper(b, len(x))
@@ -48,41 +62,35 @@ def reset(x: Array, first: int, end: int, mode: int, factor: float, offset: floa
 
 
 @inlined
-def make_positive(chain: Chain, x: Array) -> None:
+def make_positive(groups: Indices, x: Array) -> None:
     """Flip each group so that its first overlaps that stand above round-off are positive."""
-    bonds, modes = chain.w.shape
-    for mode in range(modes):
-        first = 0
-        while first < bonds:
-            end = group_end(chain, first, mode)
-            noise = 1e-6 * amplitude(x, first, end, mode)
-            for b in range(first, end):
-                leading = x[b, 1 + modes + mode] + x[upper(b, len(x)), 1 + mode]
-                if abs(leading) > noise:
-                    if leading < 0:
-                        reset(x, first, end, mode, -1.0, 0.0)
-                    break
-            first = end
+    for g in range(len(groups)):
+        mode, first, end = group = members(groups, g)
+        noise = 1e-6 * amplitude(x, group)
+        for b in range(first, end):
+            leading = x[b, 1 + x.shape[1] // 2 + mode] + x[upper(b, len(x)), 1 + mode]
+            if abs(leading) > noise:
+                if leading < 0:
+                    reset(x, group, -1.0, 0.0)
+                break
 
 
 @inlined
-def find_growth(chain: Chain, work: Work, x: Array) -> float:
+def find_growth(chain: Chain, system: System, work: Work, groups: Indices) -> float:
     """Store the growth of each uncondensed group on all its bonds, and return the largest."""
-    bonds, modes = chain.w.shape
-    largest = 0.0
-    for mode in range(modes):
-        first = 0
-        while first < bonds:
-            end, growth = group_end(chain, first, mode), 0.0
-            if amplitude(x, first, end, mode) == 0:
-                for b in range(first, end):
-                    chi = work.layers[b, CHI] * work.layers[upper(b, len(x)), CHI]
-                    work.edges[b] = chain.w[b, mode] * math.sqrt(chi)
-                growth = chain_eigenvalue(work.edges[first:end], chain.rho[mode], bonds == len(x))
+    layers, largest = chain.widths.size, 0.0
+    for g in range(len(groups)):
+        mode, first, end = members(groups, g)
+        growth = 0.0
+        if system.slot[first, mode, 0] < 0:
             for b in range(first, end):
-                work.growth[b, mode] = growth
-            largest = max(largest, growth)
-            first = end
+                chi = work.layers[b, CHI] * work.layers[upper(b, layers), CHI]
+                work.edges[b - first] = chain.w[b, mode] * math.sqrt(chi)
+            ring = chain.sigma.size == layers
+            growth = chain_eigenvalue(work.edges[: end - first], chain.rho[mode], ring)
+        for b in range(first, end):
+            work.growth[b, mode] = growth
+        largest = max(largest, growth)
     return largest
 
 

@@ -78,6 +78,7 @@ class Loadings(NamedTuple):
     bend: Array  # (J,): E[v_j t″]
     response: Array  # (J + 1, J + 1): E[v_j v_k t′], then a row for q and a column for Δ
     scratch: Array  # (4, J)
+    halves: Array  # (2, atom, column): see `atoms`
 
 
 class System(NamedTuple):
@@ -100,6 +101,7 @@ class Work(NamedTuple):
     layers: Array  # (layer, 7): χ, quartic, entropy, E[ht], E t, used_fourier, error
     growth: Array  # (bond, mode): of each uncondensed group, else 0
     edges: Array  # (bond,)
+    groups: Indices  # (group, 3): see `groups.list_groups`
     ports: Indices  # (J + 2, 4): see `equations._scatter`
     gains: Array  # (J + 2,)
 

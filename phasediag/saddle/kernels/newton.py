@@ -8,7 +8,7 @@ basin of a stable state, and does not slow down near a continuous transition.
 
 import math
 
-from phasediag.arrays import Array
+from phasediag.arrays import Array, Indices
 from phasediag.saddle.kernels import inlined
 from phasediag.saddle.kernels.banded import factor, noise_is_stable, substitute
 from phasediag.saddle.kernels.equations import evaluate
@@ -35,25 +35,27 @@ def settle(
     loadings: Loadings,
     system: System,
     work: Work,
+    groups: Indices,
     x: Array,
     descend: bool,
-) -> tuple[float, bool]:
-    """Converge x in place. Return the residual, infinite on failure, and whether x is stable.
+) -> tuple[float, bool, float, int]:
+    """Converge x in place, and leave the averages and the Jacobian there in `work` and `system`.
 
-    On return, `work` and `system` hold the averages and the Jacobian at x.
+    Returns the residual (infinite on failure), whether x is stable, and the amplitude and index
+    of its weakest group.
     """
     radius, shift, last = LONGEST_STEP, 0.0, math.inf
     for layer in range(len(x)):
         x[layer, 0] = min(abs(x[layer, 0]), 1.0)
     for count in range(MOST_STEPS):
-        weakest = number(chain, system, x)
-        if weakest == 0 and is_unbiased(chain):
+        weakest, which = number(chain, system, groups, x)
+        if weakest == math.inf and is_unbiased(chain):
             _settle_paramagnet(chain, work, x)
         residual = evaluate(chain, rule, loadings, system, work, x)
         if residual == math.inf:
             break
         # On a ring of solutions J has the eigenvalue 1, and round-off must not drive x along it.
-        least = max(1e-9 * weakest, 1e-14)
+        least = max(1e-9 * weakest, 1e-14) if weakest < math.inf else 1e-14
         shift, size, stable = _step(system, work, x, residual, least, shift, radius, descend)
         noise = 1e-13 if count < 80 else 1e-10
         # Where σ = T = 0, a field can be pinned to the step of tanh, which magnifies the residual.
@@ -64,7 +66,7 @@ def settle(
             or pinned
         ):
             if noise_is_stable(system, 4 * MARGINAL):
-                return residual, stable or factor(system, least + 1e-10) <= 0
+                return residual, stable or factor(system, least + 1e-10) <= 0, weakest, which
             for layer in range(len(x)):
                 x[layer, 0] = max(x[layer, 0], 0.5)
             radius, last = LONGEST_STEP, math.inf
@@ -74,7 +76,7 @@ def settle(
         else:
             radius = min(1.5 * radius, LONGEST_STEP / (1 + count // 60))
         last = size
-    return math.inf, False
+    return math.inf, False, math.inf, 0
 
 
 @inlined

@@ -2,11 +2,11 @@
 
 import math
 
-from phasediag.arrays import Array
+from phasediag.arrays import Array, Indices
 from phasediag.saddle.kernels import entry, inlined, small
 from phasediag.saddle.kernels.banded import soft_mode
 from phasediag.saddle.kernels.equations import evaluate
-from phasediag.saddle.kernels.groups import amplitude, find_growth, group_end, make_positive, reset
+from phasediag.saddle.kernels.groups import find_growth, list_groups, make_positive, members, reset
 from phasediag.saddle.kernels.layout import (
     MARGINAL,
     RESIDUAL,
@@ -49,34 +49,37 @@ def relax(
 
     A weak group is put on trial: it is removed, and restored only if it grows again.
     """
-    on_trial, cleared, trial_bond, trial_mode = False, False, 0, 0
+    groups = work.groups[: list_groups(chain, work.groups)]
+    on_trial, cleared = -1, False
     for _ in range(60 + 2 * chain.w.size):
-        residual, stable = settle(chain, rule, loadings, system, work, x, goal != NEAREST)
-        growth = find_growth(chain, work, x) if residual < math.inf else math.inf
-        if on_trial:
-            on_trial = False
-            if growth == math.inf or work.growth[trial_bond, trial_mode] > 1 + MARGINAL:
+        residual, stable, weakest, which = settle(
+            chain, rule, loadings, system, work, groups, x, goal != NEAREST
+        )
+        growth = find_growth(chain, system, work, groups) if residual < math.inf else math.inf
+        if on_trial >= 0:
+            mode, first, _ = members(groups, on_trial)
+            on_trial = -1
+            if growth == math.inf or work.growth[first, mode] > 1 + MARGINAL:
                 copy(work.step[2], x)
                 cleared = True
                 continue
         if residual == math.inf:
             return False
-        weakest, trial_bond, trial_mode = _weakest_group(chain, x)
         if weakest < WEAK and not cleared:
             copy(x, work.step[2])
-            reset(x, trial_bond, group_end(chain, trial_bond, trial_mode), trial_mode, 0.0, 0.0)
-            on_trial = True
+            reset(x, members(groups, which), 0.0, 0.0)
+            on_trial = which
             continue
         cleared = False
         if goal == STABLE and not stable:
             _push(system, work, x, min(SEED, 0.3 * weakest) if weakest > 1e-6 else SEED)
         elif goal == STABLE and growth > 1 + MARGINAL:
-            _condense(chain, system, work, x)
+            _condense(system, work, groups, x)
         else:
             thermodynamics(chain, work, x, summary)
             replica_stability(chain, work, weakest < math.inf, summary)
             summary[RESIDUAL], summary[UNSTABLE] = residual, 0.0 if stable else 1.0
-            make_positive(chain, x)
+            make_positive(groups, x)
             return True
     return False
 
@@ -86,7 +89,7 @@ def linearise(
     chain: Chain, rule: Rule, loadings: Loadings, system: System, work: Work, x: Array
 ) -> float:
     """Evaluate the equations and their Jacobian at any x, and return the residual."""
-    number(chain, system, x)
+    number(chain, system, work.groups[: list_groups(chain, work.groups)], x)
     return evaluate(chain, rule, loadings, system, work, x)
 
 
@@ -107,45 +110,28 @@ def copy(source: Array, target: Array) -> None:
 
 
 @inlined
-def _weakest_group(chain: Chain, x: Array) -> tuple[float, int, int]:
-    """The amplitude, first bond and mode of the weakest condensed group; the last, on a tie."""
-    weakest, at_bond, at_mode = math.inf, 0, 0
-    for mode in range(chain.w.shape[1]):
-        first = 0
-        while first < chain.w.shape[0]:
-            end = group_end(chain, first, mode)
-            size = amplitude(x, first, end, mode)
-            if 0 < size <= weakest:
-                weakest, at_bond, at_mode = size, first, mode
-            first = end
-    return weakest, at_bond, at_mode
-
-
-@inlined
 def _push(system: System, work: Work, x: Array, size: float) -> None:
     """Move off a saddle, along its most unstable direction."""
-    softest(system, work.step[0], 0.05)
+    soft_mode(system, 0.05)
+    unpack(system, work.step[0])
     for layer in range(len(x)):
         for column in range(1, x.shape[1]):
             x[layer, column] += size * work.step[0, layer, column]
 
 
 @inlined
-def _condense(chain: Chain, system: System, work: Work, x: Array) -> None:
+def _condense(system: System, work: Work, groups: Indices, x: Array) -> None:
     """Seed the groups that grow fastest: one, or as many as are condensed already."""
-    bonds, modes = chain.w.shape
-    condensed = (system.shape[0] - len(x)) // 2
-    seeded = 0
+    condensed, seeded = (system.shape[0] - len(x)) // 2, 0
     while seeded < max(condensed, 1):
-        fastest, first, at_mode = 1 + MARGINAL, -1, 0
-        for mode in range(modes):
-            for b in range(bonds):
-                if work.growth[b, mode] > fastest * (1 + 1e-14):
-                    fastest, first, at_mode = work.growth[b, mode], b, mode
-        if first < 0:
+        fastest, chosen = 1 + MARGINAL, -1
+        for g in range(len(groups)):
+            mode, first, _ = members(groups, g)
+            if work.growth[first, mode] > fastest * (1 + 1e-14):
+                fastest, chosen = work.growth[first, mode], g
+        if chosen < 0:
             return
-        end = group_end(chain, first, at_mode)
-        reset(x, first, end, at_mode, 0.0, SEED)
-        for b in range(first, end):
-            work.growth[b, at_mode] = 0.0
+        mode, first, end = group = members(groups, chosen)
+        reset(x, group, 0.0, SEED)
+        work.growth[first, mode] = 0.0
         seeded += end - first

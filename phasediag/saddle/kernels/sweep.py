@@ -46,15 +46,17 @@ def sweep(
 ) -> None:
     """Spread the states marked FRESH along their rows, until no branch leads anywhere new.
 
-    A branch is followed until it meets a state that is already known. Where it jumps, the branch
-    that it lands on is also followed back, since that may have been the lower one for a while.
+    A branch is followed until it meets a state that has been carried on. Where it jumps, the
+    branch that it lands on is also followed back, since it may have been the lower one.
     """
     for row in range(rows.bounds.size - 1):
         first, end = rows.bounds[row], rows.bounds[row + 1]
-        for _ in range(50 * rows.pending.shape[1]):
-            point, room, task = _next_task(rows, first, end)
+        fresh = first
+        for _ in range((50 + 5 * (end - first)) * rows.pending.shape[1]):
+            point, room, task = _next_task(rows, first, fresh, end)
             if not task:
                 break
+            fresh = point if task == FRESH else end
             rows.pending[point, room] -= task
             copy(rows.states[point, room], walk.x)
             heading, known = (0 if task == FRESH else 1 if task == FORWARD else -1), 0
@@ -73,17 +75,19 @@ def sweep(
 
 
 @inlined
-def _next_task(rows: Rows, first: int, end: int) -> tuple[int, int, int]:
-    """A state to solve where it stands or, once there is none, to carry along.
+def _next_task(rows: Rows, first: int, fresh: int, end: int) -> tuple[int, int, int]:
+    """A state to solve where it stands, from the point `fresh` on. Else, one to carry along.
 
     The most ordered goes first: a mode fades out along a smooth branch, but has to be seeded in.
     """
+    for point in range(fresh, end):
+        for room in range(rows.pending.shape[1]):
+            if rows.pending[point, room] & FRESH:
+                return point, room, FRESH
     best, chosen = -1.0, (0, 0, 0)
     for point in range(first, end):
         for room in range(rows.pending.shape[1]):
             tasks = rows.pending[point, room]
-            if tasks & FRESH:
-                return point, room, FRESH
             if tasks and rows.states[point, room, 0, 0] > best:
                 best = rows.states[point, room, 0, 0]
                 chosen = (point, room, FORWARD if tasks & FORWARD else BACKWARD)
@@ -135,16 +139,19 @@ def _compare(x: Array, y: Array) -> tuple[float, bool]:
 
 @inlined
 def _record(rows: Rows, walk: Walk, point: int, heading: int, smooth: bool) -> bool:
-    """Keep the new solution, in place of the highest if need be. False if it adds nothing."""
+    """Keep the new solution, in place of the highest if need be. Return whether to carry it on.
+
+    A known state is carried on only if it was still waiting for that.
+    """
     f = walk.summary[FREE_ENERGY]
     back = FORWARD | BACKWARD if not heading else BACKWARD if heading > 0 else FORWARD
     highest = 0
     for room in range(rows.pending.shape[1]):
         other = rows.summaries[point, room, FREE_ENERGY]
         if abs(other - f) <= SAME * abs(f) and _compare(walk.x, rows.states[point, room])[0] < SAME:
-            if smooth:
-                rows.pending[point, room] &= ~back
-            return False
+            onward = rows.pending[point, room] & (FORWARD | BACKWARD) & ~back
+            rows.pending[point, room] &= ~(onward | back) if smooth else ~onward
+            return onward != 0
         if other > rows.summaries[point, highest, FREE_ENERGY]:
             highest = room
     if not f < rows.summaries[point, highest, FREE_ENERGY] - 1e-13 * abs(f):

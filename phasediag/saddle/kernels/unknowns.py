@@ -6,9 +6,11 @@ of a stable state has a maximum along the former and a minimum along the latter,
 lets `banded.factor` read stability from its pivots.
 """
 
-from phasediag.arrays import Array
+import math
+
+from phasediag.arrays import Array, Indices
 from phasediag.saddle.kernels import inlined, small
-from phasediag.saddle.kernels.groups import amplitude, group_end, reset, upper
+from phasediag.saddle.kernels.groups import amplitude, members, reset, upper
 from phasediag.saddle.kernels.layout import Chain, System
 
 VANISHED = 1e-10
@@ -16,9 +18,12 @@ VANISHED = 1e-10
 
 
 @small
-def number(chain: Chain, system: System, x: Array) -> float:
-    """Give each unknown its slot. Return the weakest condensed group's amplitude, or 0."""
-    weakest = _mark_condensed(chain, system, x)
+def number(chain: Chain, system: System, groups: Indices, x: Array) -> tuple[float, int]:
+    """Give each unknown its slot. Return the weakest condensed group's amplitude and index.
+
+    On a tie that is the last group. The amplitude is infinite if none is condensed.
+    """
+    weakest = _mark_condensed(chain, system, groups, x)
     bonds, modes = chain.w.shape
     system.q_slot[0] = 0
     size, most = 1, 0
@@ -41,23 +46,19 @@ def number(chain: Chain, system: System, x: Array) -> float:
 
 
 @inlined
-def _mark_condensed(chain: Chain, system: System, x: Array) -> float:
-    bonds, modes = chain.w.shape
-    weakest = 0.0
-    for mode in range(modes):
-        first = 0
-        while first < bonds:
-            end = group_end(chain, first, mode)
-            size = amplitude(x, first, end, mode)
-            condensed = size > VANISHED and chain.w[first, mode] > 0
-            if not condensed:
-                reset(x, first, end, mode, 0.0, 0.0)
-            elif weakest == 0 or size < weakest:
-                weakest = size
-            for b in range(first, end):
-                system.slot[b, mode, 0] = 0 if condensed else -1
-            first = end
-    return weakest
+def _mark_condensed(chain: Chain, system: System, groups: Indices, x: Array) -> tuple[float, int]:
+    weakest, which = math.inf, 0
+    for g in range(len(groups)):
+        mode, first, end = group = members(groups, g)
+        size = amplitude(x, group)
+        condensed = size > VANISHED and chain.w[first, mode] > 0
+        if not condensed:
+            reset(x, group, 0.0, 0.0)
+        elif size <= weakest:
+            weakest, which = size, g
+        for b in range(first, end):
+            system.slot[b, mode, 0] = 0 if condensed else -1
+    return weakest, which
 
 
 @inlined

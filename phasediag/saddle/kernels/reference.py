@@ -1,0 +1,109 @@
+"""Hand the records of `layout` to the kernels by address.
+
+numba passes a named tuple by value: every array's address, shape and strides, at every call. For a
+small machine that costs as much as the arithmetic. This module teaches numba a type that is one
+pointer, and whose fields read just as the record's own. It holds no physics.
+"""
+
+from typing import Any, NamedTuple, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import cgutils, types
+from numba.core.typing.templates import AttributeTemplate
+from numba.extending import (
+    NativeValue,
+    infer_getattr,
+    lower_getattr_generic,
+    models,
+    register_model,
+    unbox,
+)
+
+Record = TypeVar("Record", bound=NamedTuple)
+
+
+def by_address(record: Record) -> Record:
+    """What to give a kernel in place of the record. It shares the record's arrays."""
+    return cast(Record, _Reference(record))
+
+
+class _Reference:
+    """A record of integers and C-ordered arrays, which it keeps alive.
+
+    Its table holds, field after field, an integer's value or an array's address and shape.
+    """
+
+    def __init__(self, record: NamedTuple) -> None:
+        words = []
+        for field in record:
+            if isinstance(field, np.ndarray):
+                assert field.flags.c_contiguous
+                words += [field.ctypes.data, *field.shape]
+            else:
+                words.append(field)
+        vars(self).update(record._asdict())
+        self._table = np.array(words, np.intp)
+        self.address = self._table.ctypes.data
+        if type(record) not in _TYPES:
+            _TYPES[type(record)] = _ReferenceType(record)
+        self._numba_type_ = _TYPES[type(record)]
+
+
+class _ReferenceType(types.Type):
+    """`fields` gives each field's type, and its place in the table."""
+
+    def __init__(self, record: NamedTuple) -> None:
+        super().__init__(f"Reference[{type(record).__name__}]")
+        self.fields, place = {}, 0
+        for name, field in record._asdict().items():
+            self.fields[name] = numba.typeof(field), place
+            place += 1 + np.ndim(field)
+
+
+_TYPES: dict[type, _ReferenceType] = {}
+
+
+@register_model(_ReferenceType)
+class _Model(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: _ReferenceType) -> None:
+        super().__init__(manager, kind, cgutils.intp_t.as_pointer())
+
+
+@unbox(_ReferenceType)
+def _unbox(kind: _ReferenceType, reference: Any, c: Any) -> NativeValue:
+    address = c.pyapi.object_getattr_string(reference, "address")
+    table = c.pyapi.long_as_voidptr(address)
+    c.pyapi.decref(address)
+    return NativeValue(c.builder.bitcast(table, cgutils.intp_t.as_pointer()))
+
+
+@infer_getattr
+class _Fields(AttributeTemplate):
+    key = _ReferenceType
+
+    def generic_resolve(self, kind: _ReferenceType, name: str) -> Any:  # type: ignore[override]
+        return kind.fields[name][0]
+
+
+@lower_getattr_generic(_ReferenceType)
+def _read_field(context: Any, builder: Any, kind: _ReferenceType, table: Any, name: str) -> Any:
+    field, place = kind.fields[name]
+
+    def word(offset: int) -> Any:
+        value = builder.load(cgutils.gep_inbounds(builder, table, place + offset))
+        value.set_metadata("invariant.load", builder.module.add_metadata([]))
+        return value
+
+    if not isinstance(field, types.Array):
+        return word(0)
+    array = context.make_array(field)(context, builder)
+    shape = [word(1 + axis) for axis in range(field.ndim)]
+    strides = [cgutils.intp_t(field.dtype.bitwidth // 8)]
+    for length in shape[:0:-1]:
+        strides.insert(0, builder.mul(strides[0], length))
+    data = builder.inttoptr(word(0), array.data.type)
+    context.populate_array(
+        array, data=data, shape=shape, strides=strides, itemsize=strides[-1], meminfo=None
+    )
+    return array._getvalue()
