@@ -36,7 +36,13 @@ class Spot(NamedTuple):
     summary: Array
     condensed: Mask  # (bond, mode)
     growth: Array  # (bond, mode): of each uncondensed group
-    symmetries: int
+    label: tuple[bytes, int, bool]
+    """All that is discrete: `condensed`, `symmetries` and `broken`. It changes across a line."""
+
+    @property
+    def symmetries(self) -> int:
+        """How many of the machine's symmetries it keeps."""
+        return self.label[1]
 
     @property
     def free_energy(self) -> float:
@@ -45,7 +51,7 @@ class Spot(NamedTuple):
     @property
     def broken(self) -> bool:
         """Whether replica symmetry is broken."""
-        return bool(self.summary[layout.BROKEN])
+        return self.label[2]
 
     @property
     def amplitude(self) -> float:
@@ -55,11 +61,6 @@ class Spot(NamedTuple):
     @property
     def phase(self) -> str:
         return PHASES[phase_index(self.condensed.sum(axis=1).max(), self.broken)]
-
-    @property
-    def label(self) -> tuple[bytes, int, bool]:
-        """All that is discrete about the state. A line passes wherever it changes."""
-        return self.condensed.tobytes(), self.symmetries, self.broken
 
     def distance(self, other: "Spot") -> float:
         """The largest difference in any order parameter."""
@@ -106,7 +107,9 @@ class Window:
         if solution is None:
             return None
         condensed, growth = self.solver.system.slot[..., 0] >= 0, self.solver.work.growth.copy()
-        return Spot(u, *solution, condensed, growth, self._count_symmetries(solution.x))
+        x, summary = solution
+        label = condensed.tobytes(), self._count_symmetries(x), bool(summary[layout.BROKEN])
+        return Spot(u, x, summary, condensed, growth, label)
 
     def best(self, u: complex, starts: Iterable[Array]) -> Spot | None:
         """The stable state of least f that any of the starts leads to; the earliest, on a tie."""

@@ -6,6 +6,7 @@ The rows are independent of each other, so any number of threads gives one resul
 """
 
 import math
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -59,6 +60,7 @@ class Grid:
         self.searched = [_subgrid(n, per_axis) for n in self.shape]
         self.order = sorted(range(len(axes)), key=lambda axis: self.shape[axis])
         self._stop = np.zeros(1, np.int64)
+        self._thread = threading.local()
 
     def scratch_bytes(self, workers: int) -> int:
         """A bound on the memory that `solve` needs for itself."""
@@ -103,9 +105,8 @@ class Grid:
         found: dict[Node, list[Solution]] = {}
 
         def search_nodes(some: list[Node]) -> int:
-            solver = Solver(self.machine, self.rule)
             for node in some:
-                self._place(solver, node)
+                solver = self._solver_at(node)
                 found[node] = [] if self._stop[0] else _lowest(search(solver), solver)
             return _SEARCH_COST * len(some)
 
@@ -123,20 +124,27 @@ class Grid:
 
     def _share(self, found: dict[Node, list[Solution]]) -> None:
         """Where states compete, try each node's best on its neighbours: a search can miss one."""
-        solver = Solver(self.machine, self.rule)
         waiting = sorted(node for node, solutions in found.items() if len(solutions) > 1)
         while waiting:
             node = waiting.pop()
             for other in filter(found.__contains__, [*neighbours(node, 1), *neighbours(node, -1)]):
-                self._place(solver, other)
+                solver = self._solver_at(other)
                 before = found[other][0].free_energy if found[other] else 0
                 found[other] = _lowest(solver.relax_all([found[node][0].x], found[other]), solver)
                 if found[other] and found[other][0].free_energy < before * (1 + TIE):
                     waiting.append(other)
 
-    def _place(self, solver: Solver, node: Node) -> None:
+    def _solver(self) -> Solver:
+        """This thread's own."""
+        if not hasattr(self._thread, "solver"):
+            self._thread.solver = Solver(self.machine, self.rule)
+        return self._thread.solver
+
+    def _solver_at(self, node: Node) -> Solver:
         values = [v[p[i]] for v, p, i in zip(self.values, self.searched, node, strict=True)]
+        solver = self._solver()
         solver.chain.theta[:] = self.origin + np.dot(values, self.directions)
+        return solver
 
     def _fill(
         self, run: Callable[..., None], known: Array, places: list[Indices], axis: int
@@ -191,8 +199,10 @@ class Grid:
         seeded, index[axis] = np.flatnonzero(index[axis] == along), along
 
         values = np.array([v[i] for v, i in zip(self.values, index, strict=True)])
-        thetas = values.T @ self.directions + self.origin
-        solver, seeds = Solver(self.machine, self.rule), known[tuple(n[seeded] for n in nodes)]
+        thetas = np.vstack([values, np.ones(len(along))]).T @ np.vstack(
+            [self.directions, self.origin]
+        )
+        solver, seeds = self._solver(), known[tuple(n[seeded] for n in nodes)]
         found = fill_rows(solver, thetas, values[axis], bounds, seeded, seeds, self._stop)
         shared = bounds[1:][last < cuts[-1]] - 1  # Such an end belongs to the row that it begins.
         kept = np.delete(np.arange(len(along)), shared) if len(shared) else slice(None)

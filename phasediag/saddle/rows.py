@@ -51,7 +51,7 @@ def _search_again(solver: Solver, rows: Rows) -> bool:
     f, jumps = rows.summaries[..., FREE_ENERGY], _jumps(rows)
     corner = np.flatnonzero(needs_cooling(as_chain(solver.machine, rows.thetas)))
     found = False
-    for point in np.unique(np.concatenate([jumps, jumps + 1, corner])):
+    for point in sorted({*jumps, *(jumps + 1), *corner}):
         solver.chain.theta[:] = rows.thetas[point]
         lowest = [] if rows.stop[0] else search(solver)[:1]
         if not lowest:
@@ -70,7 +70,11 @@ def _jumps(rows: Rows) -> Indices:
     """
     f = rows.summaries[..., FREE_ENERGY]
     rivalled = np.isfinite(f[:, 1])
-    pairs = np.setdiff1d(np.flatnonzero(rivalled[1:] | rivalled[:-1]), rows.bounds - 1)
+    contested = rivalled[1:] | rivalled[:-1]
+    contested[rows.bounds[1:-1] - 1] = False
+    pairs = np.flatnonzero(contested)
+    if not len(pairs):
+        return pairs
     changed = np.zeros(len(pairs), bool)
     for here, there in ((pairs, pairs + 1), (pairs + 1, pairs)):
         best = rows.states[here, f[here].argmin(axis=1)]

@@ -139,11 +139,13 @@ def _solve(
         x, summaries = equilibria(chain, batch.states, batch.summaries)
         converged = summaries[:, ERROR] <= accuracy.USELESS
         errors.append(summaries[converged, ERROR].max(initial=0))
-        places = np.ravel_multi_index(batch.places, grid.shape)
+        places: Any = np.ravel_multi_index(batch.places, grid.shape)
+        failed = places[~converged]
+        if (np.diff(places) == 1).all():
+            places = slice(places[0], places[-1] + 1)  # It is written several times faster.
         for name, values in (report(chain, x, summaries) | {"converged": converged}).items():
             flat = fields[name].reshape(-1, *shapes[name])
-            flat[places] = values
-            flat[places[~converged]] = _VARIABLES[name][2]
+            flat[places], flat[failed] = values, _VARIABLES[name][2]
 
     grid.solve(store, workers, progress)
     accuracy.warn_of_corner(max(errors))

@@ -113,7 +113,7 @@ def _unlikely_starts(solver: Solver) -> Iterator[Array]:
 def _improve(solver: Solver, found: list[Solution]) -> list[Solution]:
     """Apply local moves to the best state, until none lowers its free energy."""
     best = None
-    while found and solver.machine.n_bonds > 1:
+    while found and len(solver.chain.w) > 1:
         if best is not None and found[0].free_energy >= best.free_energy * (1 + 1e-11):
             break
         best = found[0]
@@ -125,7 +125,7 @@ def _improve(solver: Solver, found: list[Solution]) -> list[Solution]:
 
 def _exchanges(solver: Solver, best: Solution) -> Iterator[Array]:
     """A mixture with two of its modes exchanged: w and ρ need not rank them alike."""
-    both = np.array(overlaps(best.x, solver.machine.n_bonds))
+    both = np.array(overlaps(best.x, len(solver.chain.w)))
     mixed = np.flatnonzero(both.any(axis=(0, 1)))
     if len(_leaders(solver)) > 1 or np.ptp(np.abs(solver.chain.rho)) > 0:
         for pair in _spread(list(combinations(mixed, 2)), _budget(solver) // 2):

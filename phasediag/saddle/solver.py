@@ -151,7 +151,7 @@ class Solver:
         """A starting point with q = 1, from overlaps that broadcast to (bond, mode)."""
         x = np.zeros(self.shape)
         x[:, 0] = 1
-        lower, upper = overlaps(x, self.machine.n_bonds)
+        lower, upper = overlaps(x, len(self.chain.w))
         lower[...], upper[...] = m, m if m_bar is None else m_bar
         return x
 

@@ -6,7 +6,7 @@ and after that with the later modes and bonds. These functions take a leading ax
 
 import numpy as np
 
-from phasediag.arrays import Array, Mask
+from phasediag.arrays import Array, Indices, Mask
 from phasediag.saddle.kernels.layout import FREE_ENERGY, GAUSSIAN, Chain
 from phasediag.saddle.solver import Solution, overlaps
 
@@ -40,8 +40,7 @@ def preferred_copy(chain: Chain, x: Array) -> Array:
     """Of each state's mirror images and exchanges of twin modes, the one that wins the tie."""
     bonds = chain.w.shape[-2]
     best = _sorted_twins(chain, x)
-    symmetric = is_mirror_symmetric(chain)
-    if bonds > 1 and symmetric.any():
+    if bonds > 1 and (symmetric := is_mirror_symmetric(chain)).any():
         images = [mirrored(x)]
         if bonds == x.shape[-2]:  # A ring can also be turned by one layer.
             images += [x[..., ::-1, :], mirrored(x[..., ::-1, :])]
@@ -52,17 +51,23 @@ def preferred_copy(chain: Chain, x: Array) -> Array:
 
 def equilibria(chain: Chain, states: Array, summaries: Array) -> tuple[Array, Array]:
     """Each point's state of least f, from (point, candidate, …) arrays of states and summaries."""
-    f, points = summaries[..., FREE_ENERGY], np.arange(len(states))
-    chosen = f.argmin(axis=1)
-    least = f[points, chosen]
-    x = preferred_copy(chain, states[points, chosen])
-    tied = (f <= least[:, None] * (1 - TIE)) & np.isfinite(f)
-    tied[points, chosen] = False
-    for candidate in np.flatnonzero(tied.any(axis=0)):
-        other = preferred_copy(chain, states[:, candidate])
-        better = tied[:, candidate] & _wins(other, x, chain.w.shape[-2])
-        x[better], chosen[better] = other[better], candidate
-    return x, summaries[points, chosen]
+    f = summaries[..., FREE_ENERGY]
+    lowest = f.argmin(axis=1)
+    chosen, least = lowest.copy(), _pick(f, lowest)
+    x = preferred_copy(chain, _pick(states, lowest))
+    for candidate, theirs in enumerate(f.T):
+        tied = (theirs <= least * (1 - TIE)) & np.isfinite(theirs) & (lowest != candidate)
+        if tied.any():
+            other = preferred_copy(chain, states[:, candidate])
+            better = tied & _wins(other, x, chain.w.shape[-2])
+            x[better], chosen[better] = other[better], candidate
+    return x, _pick(summaries, chosen)
+
+
+def _pick(candidates: Array, chosen: Indices) -> Array:
+    """candidates[point, chosen[point]] at each point, several times faster than by indexing."""
+    points, count, *rest = candidates.shape
+    return candidates.reshape(-1, *rest).take(np.arange(points) * count + chosen, axis=0)
 
 
 def families(solutions: list[Solution], chain: Chain) -> list[list[Solution]]:

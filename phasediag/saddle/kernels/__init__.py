@@ -5,18 +5,22 @@ counting, which would otherwise cost as much as the arithmetic of a small machin
 """
 
 from phasediag.jit import kernel
+from phasediag.saddle.kernels.compact import Compact
 
 # Fused multiply-adds and reciprocals change only the last bit, and keep infinities and NaN.
 _OPTIONS = {"_nrt": False, "fastmath": {"contract", "arcp"}}
 
-entry = kernel(**_OPTIONS)
+entry = kernel(pipeline_class=Compact, **_OPTIONS)
 """A kernel that Python may call."""
 
-inner = kernel(no_cpython_wrapper=True, **_OPTIONS)
+inner = kernel(pipeline_class=Compact, no_cpython_wrapper=True, **_OPTIONS)
 """A kernel that only other kernels call."""
 
-small = kernel(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
-"""A short kernel with several callers. Passing it the arrays would cost more than its work."""
+vectorised = kernel(no_cpython_wrapper=True, **_OPTIONS)
+"""The same, with loops that are long where there are many modes."""
+
+small = kernel(pipeline_class=Compact, no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
+"""A short kernel with several callers. A call would cost more than its work."""
 
 inlined = kernel(inline="always", **_OPTIONS)
 """A kernel with one caller, of which it is compiled as a part."""

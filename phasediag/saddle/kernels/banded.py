@@ -8,11 +8,11 @@ blocks are shorter chains, which are stable too, so the elimination needs no row
 
 import math
 
-from phasediag.saddle.kernels import inner, small
+from phasediag.saddle.kernels import inner, small, vectorised
 from phasediag.saddle.kernels.layout import System
 
 
-@inner
+@vectorised
 def factor(system: System, shift: float) -> int:
     """LU-factor into `system.factors`, and return the number of unstable directions."""
     size, half, lu = system.shape[0], system.shape[1], system.factors
