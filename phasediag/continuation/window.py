@@ -20,7 +20,7 @@ from phasediag.saddle.kernels.relax import NEAREST, STABLE
 from phasediag.saddle.parameters import as_chain, span
 from phasediag.saddle.quadrature import make_rule
 from phasediag.saddle.search import search
-from phasediag.saddle.solver import Solver
+from phasediag.saddle.solver import Solver, distance
 from phasediag.saddle.state import phase_index
 from phasediag.saddle.symmetry import TIE, SymmetryCount, equilibria, representatives
 
@@ -64,7 +64,7 @@ class Spot(NamedTuple):
 
     def distance(self, other: "Spot") -> float:
         """The largest difference in any order parameter."""
-        return float(np.abs(self.x - other.x).max())
+        return distance(self.x, other.x)
 
     def beats(self, other: "Spot", margin: float = ROUND_OFF) -> bool:
         """Whether its free energy is lower, by more than a relative margin."""

@@ -6,7 +6,6 @@ from phasediag.arrays import Array, Indices
 from phasediag.saddle.cooling import needs_cooling
 from phasediag.saddle.kernels.layout import FREE_ENERGY, SUMMARY_SIZE
 from phasediag.saddle.kernels.reference import by_address
-from phasediag.saddle.kernels.relax import STABLE
 from phasediag.saddle.kernels.sweep import BACKWARD, FORWARD, FRESH, MEMORY, Rows, Walk, sweep
 from phasediag.saddle.parameters import as_chain
 from phasediag.saddle.search import search
@@ -33,10 +32,10 @@ def fill_rows(
     states[seeded] = np.where(np.isnan(seeds), 0, seeds)
     pending[seeded] = np.where(np.isnan(seeds[..., 0, 0]), 0, FRESH)
     summaries = np.full((*pending.shape, SUMMARY_SIZE), np.inf)
-    rows = Rows(thetas, values, bounds, states, summaries, pending, STABLE, stop)
+    rows = Rows(thetas, values, bounds, states, summaries, pending, stop)
     x, prediction = np.zeros((2, *solver.shape))
     walk = Walk(x, np.zeros(SUMMARY_SIZE), prediction, np.zeros((MEMORY, *solver.shape)))
-    arguments = (*solver.arguments, by_address(rows), by_address(walk))
+    arguments = (solver.space, by_address(rows), by_address(walk))
     sweep(*arguments)
     if _search_again(solver, rows):
         sweep(*arguments)

@@ -6,6 +6,7 @@ by changing one bond at a time and by splicing it with the others.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import combinations, product
 from typing import TypeVar
 
@@ -41,13 +42,13 @@ def _likely_starts(solver: Solver) -> Iterator[Array]:
     """No mode; each mode that could lead, in each pattern of bonds; mixtures of the strongest."""
     bonds, modes = solver.chain.w.shape
     yield solver.start(np.zeros(modes))
-    alone = np.eye(modes)
     for mode in _leaders(solver):
+        alone = np.arange(modes) == mode
         for pattern in _patterns(bonds):
-            yield solver.start(pattern * alone[mode])
+            yield solver.start(pattern * alone)
         if solver.chain.theta[BIAS]:  # The bias and the mode can each hold one layer of a bond.
             for m, m_bar in ((0.3, 0.3), (1.0, 0.1), (0.1, 1.0)):
-                yield solver.start(m * alone[mode], m_bar * alone[mode])
+                yield solver.start(m * alone, m_bar * alone)
     if modes > 1:
         rank = np.argsort(np.argsort(-solver.chain.w, axis=1, kind="stable"), axis=1)
         for count in sorted({1, 2, min(3, modes), modes} - ({1} if bonds == 1 else set())):
@@ -71,6 +72,7 @@ def _leaders(solver: Solver) -> list[int]:
     return leaders[: _budget(solver)]
 
 
+@lru_cache(maxsize=4)
 def _patterns(bonds: int) -> list[Array]:
     """Which bonds are strong, (bond, 1): all, every other one, or the two with a wall between."""
     if bonds == 1:

@@ -12,7 +12,7 @@ from phasediag.model.laws import Law
 from phasediag.model.machine import Machine
 from phasediag.saddle.kernels import layout
 from phasediag.saddle.kernels.atoms import MOST_IN_HALF, TOTALS
-from phasediag.saddle.kernels.layout import Loadings, Rule, System, Work
+from phasediag.saddle.kernels.layout import Loadings, Rule, System, Work, Workspace
 from phasediag.saddle.kernels.reference import by_address
 from phasediag.saddle.kernels.relax import STABLE, linearise, relax, softest
 from phasediag.saddle.kernels.sweep import SAME
@@ -35,7 +35,12 @@ class Solution(NamedTuple):
 
     def distance(self, other: "Solution") -> float:
         """The largest difference in any order parameter."""
-        return float(np.abs(self.x - other.x).max())
+        return distance(self.x, other.x)
+
+
+def distance(x: Array, other: Array) -> float:
+    """The largest difference between two states in any order parameter."""
+    return float(np.maximum.reduce(abs(x - other), axis=None))
 
 
 def overlaps(x: Array, bonds: int) -> tuple[Array, Array]:
@@ -124,19 +129,12 @@ class Solver:
             ports=np.zeros((n, 4), np.int64),
             gains=np.zeros(n),
         )
-        self._system = by_address(self.system)
-        self.arguments = (
-            by_address(self.chain),
-            by_address(self.rule),
-            by_address(loadings),
-            self._system,
-            by_address(self.work),
-        )
+        self.space = by_address(Workspace(self.chain, self.rule, loadings, self.system, self.work))
 
     def relax(self, start: Array, goal: int = STABLE) -> Solution | None:
         """The solution that `start` leads to, or None. See `kernels.relax` for the goals."""
         x, summary = start.copy(), np.empty(layout.SUMMARY_SIZE)
-        return Solution(x, summary) if relax(*self.arguments, x, goal, summary) else None
+        return Solution(x, summary) if relax(self.space, x, goal, summary) else None
 
     def relax_all(self, starts: Iterable[Array], known: Iterable[Solution] = ()) -> list[Solution]:
         """`known`, and the distinct stable states that the starts lead to, least f first."""
@@ -158,11 +156,11 @@ class Solver:
     def softest(self, precision: float = 1e-6) -> tuple[float, Array]:
         """The leading eigenvalue less 1 at the last solution, and its direction, shaped like x."""
         direction = np.zeros(self.shape)
-        return softest(self._system, direction, precision), direction
+        return softest(self.space, direction, precision), direction
 
     def linearise(self, x: Array) -> tuple[Array, Array]:
         """F(x), and its dense Jacobian by the entries of x. Uncondensed entries get zeros."""
-        linearise(*self.arguments, x.copy())
+        linearise(self.space, x.copy())
         size, half = self.system.shape
         rows, columns = np.indices((size, size))
         band = self.system.jacobian[rows, np.clip(columns - rows + half, 0, 2 * half)]

@@ -17,7 +17,7 @@ inner = kernel(pipeline_class=Compact, no_cpython_wrapper=True, **_OPTIONS)
 """A kernel that only other kernels call."""
 
 vectorised = kernel(no_cpython_wrapper=True, **_OPTIONS)
-"""The same, with loops that are long where there are many modes."""
+"""The same, for a loop that is long where there are many modes."""
 
 small = kernel(pipeline_class=Compact, no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
 """A short kernel with several callers. A call would cost more than its work."""

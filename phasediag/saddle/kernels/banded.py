@@ -8,33 +8,43 @@ blocks are shorter chains, which are stable too, so the elimination needs no row
 
 import math
 
+from phasediag.arrays import Array
 from phasediag.saddle.kernels import inner, small, vectorised
 from phasediag.saddle.kernels.layout import System
 
+LONG = 16
+"""A longer row is worth a call to vector instructions."""
 
-@vectorised
+
+@inner
 def factor(system: System, shift: float) -> int:
     """LU-factor into `system.factors`, and return the number of unstable directions."""
     size, half, lu = system.shape[0], system.shape[1], system.factors
     for row in range(size):
-        for column in range(2 * half + 1):
+        for column in range(max(half - row, 0), half + min(half + 1, size - row)):
             lu[row, column] = -system.jacobian[row, column]
         lu[row, half] += 1 + shift
     unstable = 0
     for k in range(size):
         pivot = lu[k, half] if lu[k, half] else 1e-30
         unstable += system.role[k] if pivot < 0 else 0
-        lu[k, half] = 1 / pivot
+        lu[k, half] = inverse = 1 / pivot
         reach = min(half, size - 1 - k)
-        source = lu[k, half + 1 :]
         for d in range(1, reach + 1):
-            lu[k + d, half - d] *= lu[k, half]
-            multiplier = lu[k + d, half - d]
-            if multiplier:
-                target = lu[k + d, half - d + 1 :]
-                for i in range(reach):
-                    target[i] -= multiplier * source[i]
+            lu[k + d, half - d] = multiplier = lu[k + d, half - d] * inverse
+            if multiplier and reach > LONG:
+                _subtract(lu[k + d, half - d + 1 :], multiplier, lu[k, half + 1 :], reach)
+            elif multiplier:
+                for i in range(1, reach + 1):
+                    lu[k + d, half - d + i] -= multiplier * lu[k, half + i]
     return unstable
+
+
+@vectorised
+def _subtract(target: Array, multiplier: float, source: Array, count: int) -> None:
+    """Take a multiple of one row's first entries from another's."""
+    for i in range(count):
+        target[i] -= multiplier * source[i]
 
 
 @small

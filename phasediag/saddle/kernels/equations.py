@@ -27,9 +27,9 @@ from phasediag.saddle.kernels.layout import (
     Chain,
     Loadings,
     Moments,
-    Rule,
     System,
     Work,
+    Workspace,
 )
 
 COLDEST = 1e-9
@@ -40,10 +40,9 @@ ODD, EVEN, SIGN, COLUMN = range(4)
 
 
 @inner
-def evaluate(
-    chain: Chain, rule: Rule, loadings: Loadings, system: System, work: Work, x: Array
-) -> float:
+def evaluate(space: Workspace, x: Array) -> float:
     """Fill `work.image` with F(x), and `system.jacobian`. Return the largest |F(x) − x|."""
+    chain, loadings, system, work = space.chain, space.loadings, space.system, space.work
     for row in range(system.shape[0]):
         for column in range(2 * system.shape[1] + 1):
             system.jacobian[row, column] = 0.0
@@ -55,7 +54,7 @@ def evaluate(
             temperature = max(temperature, coldest)
         theta = chain.theta
         field = Field(count, chain.family, theta[SPARSITY], theta[BIAS], variance, temperature)
-        moments = average(field, loadings, rule)
+        moments = average(field, loadings, space.rule)
         _store(field, loadings, moments, work, layer)
         _scatter(count, loadings, system, work, layer)
         for column in range(x.shape[1]):

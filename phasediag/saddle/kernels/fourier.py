@@ -11,7 +11,7 @@ within 144/end of h = 0.
 import math
 from typing import NamedTuple
 
-from phasediag.saddle.kernels import inlined, inner, small, vectorised
+from phasediag.saddle.kernels import inlined, inner, small
 from phasediag.saddle.kernels.characteristic import CROSS, CURVATURE, SLOPE, product
 from phasediag.saddle.kernels.gaussian import (
     ALIASING,
@@ -98,7 +98,7 @@ def fourier_field(field: Field, loadings: Loadings, grid: Grid) -> Moments:
         nodes, chi = 4 * nodes, moments.chi
 
 
-@vectorised
+@inner
 def _sums(field: Field, loadings: Loadings, grid: Grid) -> Moments:
     t0 = t1 = t2 = t3 = entropy = 0.0
     clear(field.terms, loadings)

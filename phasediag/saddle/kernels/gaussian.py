@@ -82,7 +82,9 @@ def _trapezoid(mean: float, variance: float, temperature: float, step: float) ->
     turn_cos, turn_sin = (math.cos(step * mean), math.sin(step * mean)) if mean else (1.0, 0.0)
     decay, rest, damping, cos, sin = 1.0, 0.0, 1.0, 1.0, 0.0
     t0, t1, t2, t3, entropy = 0.5 * mean, 0.5, 0.0, 0.0, 1 / 6
-    for j in range(1, int(cutoff(variance, temperature) / step) + 1):
+    j = 0.0
+    for _ in range(int(cutoff(variance, temperature) / step)):
+        j += 1
         k = j * step
         rest += decay * decay * rest_step
         decay *= decay_ratio

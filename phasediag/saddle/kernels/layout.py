@@ -94,7 +94,7 @@ class System(NamedTuple):
 
 
 class Work(NamedTuple):
-    """One thread's workspace."""
+    """The arrays of one iteration."""
 
     image: Array  # (layer, 1 + 2K): the right-hand sides of the equations
     step: Array  # (3, layer, 1 + 2K): Newton's step, the one before, and a saved state
@@ -104,6 +104,16 @@ class Work(NamedTuple):
     groups: Indices  # (group, 3): see `groups.list_groups`
     ports: Indices  # (J + 2, 4): see `equations._scatter`
     gains: Array  # (J + 2,)
+
+
+class Workspace(NamedTuple):
+    """All that one thread needs to solve one machine."""
+
+    chain: Chain
+    rule: Rule
+    loadings: Loadings
+    system: System
+    work: Work
 
 
 # The columns of Work.layers.

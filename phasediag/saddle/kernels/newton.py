@@ -12,15 +12,7 @@ from phasediag.arrays import Array, Indices
 from phasediag.saddle.kernels import inlined
 from phasediag.saddle.kernels.banded import factor, noise_is_stable, substitute
 from phasediag.saddle.kernels.equations import evaluate
-from phasediag.saddle.kernels.layout import (
-    MARGINAL,
-    TEMPERATURE,
-    Chain,
-    Loadings,
-    Rule,
-    System,
-    Work,
-)
+from phasediag.saddle.kernels.layout import MARGINAL, TEMPERATURE, Chain, System, Work, Workspace
 from phasediag.saddle.kernels.observables import glass_temperature, is_unbiased
 from phasediag.saddle.kernels.unknowns import number, pack_residual, unpack
 
@@ -30,20 +22,14 @@ LONGEST_STEP = 0.3
 
 @inlined
 def settle(
-    chain: Chain,
-    rule: Rule,
-    loadings: Loadings,
-    system: System,
-    work: Work,
-    groups: Indices,
-    x: Array,
-    descend: bool,
+    space: Workspace, groups: Indices, x: Array, descend: bool
 ) -> tuple[float, bool, float, int]:
     """Converge x in place, and leave the averages and the Jacobian there in `work` and `system`.
 
     Returns the residual (infinite on failure), whether x is stable, and the amplitude and index
     of its weakest group.
     """
+    chain, system, work = space.chain, space.system, space.work
     radius, shift, last = LONGEST_STEP, 0.0, math.inf
     for layer in range(len(x)):
         x[layer, 0] = min(abs(x[layer, 0]), 1.0)
@@ -51,7 +37,7 @@ def settle(
         weakest, which = number(chain, system, groups, x)
         if weakest == math.inf and is_unbiased(chain):
             _settle_paramagnet(chain, work, x)
-        residual = evaluate(chain, rule, loadings, system, work, x)
+        residual = evaluate(space, x)
         if residual == math.inf:
             break
         # On a ring of solutions J has the eigenvalue 1, and round-off must not drive x along it.

@@ -29,36 +29,42 @@ def by_address(record: Record) -> Record:
 
 
 class _Reference:
-    """A record of integers and C-ordered arrays, which it keeps alive.
+    """A record of integers, C-ordered arrays and other records, which it keeps alive.
 
-    Its table holds, field after field, an integer's value or an array's address and shape.
+    Its table holds, field after field, an integer's value, an array's address and shape, or the
+    address of another table.
     """
 
-    def __init__(self, record: NamedTuple) -> None:
-        words = []
-        for field in record:
-            if isinstance(field, np.ndarray):
-                assert field.flags.c_contiguous
-                words += [field.ctypes.data, *field.shape]
-            else:
-                words.append(field)
-        vars(self).update(record._asdict())
-        self._table = np.array(words, np.intp)
+    def __init__(self, record: Any) -> None:
+        fields = {
+            k: _Reference(v) if isinstance(v, tuple) else v for k, v in record._asdict().items()
+        }
+        vars(self).update(fields)
+        self._table = np.array(
+            [word for field in fields.values() for word in _words(field)], np.intp
+        )
         self.address = self._table.ctypes.data
         if type(record) not in _TYPES:
-            _TYPES[type(record)] = _ReferenceType(record)
+            _TYPES[type(record)] = _ReferenceType(type(record).__name__, fields)
         self._numba_type_ = _TYPES[type(record)]
+
+
+def _words(field: Any) -> list[int]:
+    if isinstance(field, np.ndarray):
+        assert field.flags.c_contiguous
+        return [field.ctypes.data, *field.shape]
+    return [field.address if isinstance(field, _Reference) else field]
 
 
 class _ReferenceType(types.Type):
     """`fields` gives each field's type, and its place in the table."""
 
-    def __init__(self, record: NamedTuple) -> None:
-        super().__init__(f"Reference[{type(record).__name__}]")
+    def __init__(self, record: str, fields: dict[str, Any]) -> None:
+        super().__init__(f"Reference[{record}]")
         self.fields, place = {}, 0
-        for name, field in record._asdict().items():
+        for name, field in fields.items():
             self.fields[name] = numba.typeof(field), place
-            place += 1 + np.ndim(field)
+            place += len(_words(field))
 
 
 _TYPES: dict[type, _ReferenceType] = {}
@@ -95,6 +101,8 @@ def _read_field(context: Any, builder: Any, kind: _ReferenceType, table: Any, na
         value.set_metadata("invariant.load", builder.module.add_metadata([]))
         return value
 
+    if isinstance(field, _ReferenceType):
+        return builder.inttoptr(word(0), table.type)
     if not isinstance(field, types.Array):
         return word(0)
     array = context.make_array(field)(context, builder)

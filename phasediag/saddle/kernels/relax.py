@@ -7,16 +7,7 @@ from phasediag.saddle.kernels import entry, inlined, small
 from phasediag.saddle.kernels.banded import soft_mode
 from phasediag.saddle.kernels.equations import evaluate
 from phasediag.saddle.kernels.groups import find_growth, list_groups, make_positive, members, reset
-from phasediag.saddle.kernels.layout import (
-    MARGINAL,
-    RESIDUAL,
-    UNSTABLE,
-    Chain,
-    Loadings,
-    Rule,
-    System,
-    Work,
-)
+from phasediag.saddle.kernels.layout import MARGINAL, RESIDUAL, UNSTABLE, System, Work, Workspace
 from phasediag.saddle.kernels.newton import settle
 from phasediag.saddle.kernels.observables import replica_stability, thermodynamics
 from phasediag.saddle.kernels.unknowns import number, unpack
@@ -35,26 +26,16 @@ WEAK = 2e-3
 
 
 @entry
-def relax(
-    chain: Chain,
-    rule: Rule,
-    loadings: Loadings,
-    system: System,
-    work: Work,
-    x: Array,
-    goal: int,
-    summary: Array,
-) -> bool:
+def relax(space: Workspace, x: Array, goal: int, summary: Array) -> bool:
     """Move x to a solution of the kind `goal`, and fill its summary. False if that fails.
 
     A weak group is put on trial: it is removed, and restored only if it grows again.
     """
+    chain, system, work = space.chain, space.system, space.work
     groups = work.groups[: list_groups(chain, work.groups)]
     on_trial, cleared = -1, False
     for _ in range(60 + 2 * chain.w.size):
-        residual, stable, weakest, which = settle(
-            chain, rule, loadings, system, work, groups, x, goal != NEAREST
-        )
+        residual, stable, weakest, which = settle(space, groups, x, goal != NEAREST)
         growth = find_growth(chain, system, work, groups) if residual < math.inf else math.inf
         if on_trial >= 0:
             mode, first, _ = members(groups, on_trial)
@@ -85,19 +66,18 @@ def relax(
 
 
 @entry
-def linearise(
-    chain: Chain, rule: Rule, loadings: Loadings, system: System, work: Work, x: Array
-) -> float:
+def linearise(space: Workspace, x: Array) -> float:
     """Evaluate the equations and their Jacobian at any x, and return the residual."""
-    number(chain, system, work.groups[: list_groups(chain, work.groups)], x)
-    return evaluate(chain, rule, loadings, system, work, x)
+    groups = space.work.groups
+    number(space.chain, space.system, groups[: list_groups(space.chain, groups)], x)
+    return evaluate(space, x)
 
 
 @entry
-def softest(system: System, out: Array, precision: float) -> float:
+def softest(space: Workspace, out: Array, precision: float) -> float:
     """The Jacobian's leading eigenvalue less 1. `out`, shaped like a state, gets its direction."""
-    excess = soft_mode(system, precision)
-    unpack(system, out)
+    excess = soft_mode(space.system, precision)
+    unpack(space.system, out)
     return excess
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from phasediag.arrays import Array, Indices
 from phasediag.saddle.kernels import entry, inlined, small
-from phasediag.saddle.kernels.layout import FREE_ENERGY, Chain, Loadings, Rule, System, Work
-from phasediag.saddle.kernels.relax import copy, relax
+from phasediag.saddle.kernels.layout import FREE_ENERGY, Workspace
+from phasediag.saddle.kernels.relax import STABLE, copy, relax
 
 SAME = 1e-6
 """Two solutions closer than this are one."""
@@ -27,7 +27,6 @@ class Rows(NamedTuple):
     states: Array  # (point, room, layer, 1 + 2K)
     summaries: Array  # (point, room, SUMMARY_SIZE); infinite where the room is empty
     pending: Indices  # (point, room): the directions in which a state is still to be carried
-    goal: int
     stop: Indices  # (1,): another thread sets it to interrupt
 
 
@@ -41,9 +40,7 @@ class Walk(NamedTuple):
 
 
 @entry
-def sweep(
-    chain: Chain, rule: Rule, loadings: Loadings, system: System, work: Work, rows: Rows, walk: Walk
-) -> None:
+def sweep(space: Workspace, rows: Rows, walk: Walk) -> None:
     """Spread the states marked FRESH along their rows, until no branch leads anywhere new.
 
     A branch is followed until it meets a state that has been carried on. Where it jumps, the
@@ -63,9 +60,9 @@ def sweep(
             while first <= point + heading < end and not rows.stop[0]:
                 known = _predict(walk, rows.values, point, heading, known)
                 point += heading
-                for i in range(chain.theta.size):
-                    chain.theta[i] = rows.thetas[point, i]
-                if not relax(chain, rule, loadings, system, work, walk.x, rows.goal, walk.summary):
+                for i in range(space.chain.theta.size):
+                    space.chain.theta[i] = rows.thetas[point, i]
+                if not relax(space, walk.x, STABLE, walk.summary):
                     break
                 miss, same_modes = _compare(walk.x, walk.prediction)
                 smooth = heading != 0 and same_modes and miss < SMOOTH
