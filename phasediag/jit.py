@@ -10,6 +10,13 @@ import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_DEFAULTS: dict[str, Any] = {
+    "cache": True,
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
+
 
 def kernel(**options: Any) -> Callable[[Function], Function]:
     """Compile on first call, without the GIL, and cache the machine code on disk.
@@ -21,11 +28,11 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
     def decorate(function: Function) -> Function:
         folder = Path(function.__code__.co_filename).parent
         function.__qualname__ += f"_{_checksum(folder):08x}"
-        settings = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
+        settings = {**_DEFAULTS, **options}
         try:
-            return cast(Function, numba.njit(cache=True, **settings)(function))
-        except RuntimeError:  # Neither the install nor the user's cache folder is writable.
             return cast(Function, numba.njit(**settings)(function))
+        except RuntimeError:  # Neither the install nor the user's cache folder is writable.
+            return cast(Function, numba.njit(**dict(settings, cache=False))(function))
 
     return decorate
 

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 
-import psutil
-
 from phasediag.errors import InputError
 from phasediag.model.numbers import whole_number
 
@@ -22,6 +20,8 @@ def worker_count(workers: int | None) -> int:
 
 def require_memory(needed: float, work: str, remedy: str) -> None:
     """Refuse `work` if its `needed` bytes exceed 80% of the computer's memory."""
+    import psutil
+
     total = psutil.virtual_memory().total
     if needed > 0.8 * total:
         raise InputError(

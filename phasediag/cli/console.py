@@ -4,7 +4,7 @@ import sys
 import time
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from phasediag.errors import AccuracyWarning
@@ -35,28 +35,32 @@ def working(description: str) -> Iterator[Progress]:
 
     A terminal gets a bar. A log file gets a line every few seconds. Quick work shows nothing.
     """
+    due = time.monotonic() + 1
+    show: Progress | None = None
+
+    def report(done: int, total: int) -> None:
+        nonlocal due, show
+        late = time.monotonic() > due
+        if late and sys.stderr.isatty():
+            show = show or bars.enter_context(_bar(description))
+        elif late:
+            due = time.monotonic() + 5
+            say(f"{description}: {done:,} of {total:,}")
+        if show is not None:
+            show(done, total)
+
+    with ExitStack() as bars, _announce_compiling():
+        yield report
+
+
+@contextmanager
+def _bar(description: str) -> Iterator[Progress]:
     from rich.console import Console
     from rich.progress import Progress as Bar
 
-    bar = Bar(console=Console(stderr=True), transient=True, redirect_stdout=False)
-    task = bar.add_task(description)
-    due = time.monotonic() + 1
-
-    def report(done: int, total: int) -> None:
-        nonlocal due
-        bar.update(task, completed=done, total=total)
-        if time.monotonic() > due:
-            due = time.monotonic() + 5
-            if bar.console.is_terminal:
-                bar.start()
-            else:
-                say(f"{description}: {done:,} of {total:,}")
-
-    try:
-        with _announce_compiling():
-            yield report
-    finally:
-        bar.live.stop()
+    with Bar(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(description)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
 @contextmanager

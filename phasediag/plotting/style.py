@@ -41,8 +41,9 @@ def save_figure(figure: Figure, path: Path, record: Mapping[str, Any]) -> None:
     suffix = path.suffix.lower()
     metadata: dict[str, Any] = {"Subject" if suffix == ".pdf" else "Description": to_json(record)}
     metadata |= {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}.get(suffix, {})
+    quick: dict[str, Any] = {"pil_kwargs": {"compress_level": 3}} if suffix == ".png" else {}
     with atomic(path) as scratch:
-        figure.savefig(scratch, dpi=200, metadata=metadata)
+        figure.savefig(scratch, dpi=200, metadata=metadata, **quick)
 
 
 def symbol(axis: str) -> str:

@@ -19,8 +19,10 @@ inner = kernel(pipeline_class=Compact, no_cpython_wrapper=True, **_OPTIONS)
 vectorised = kernel(no_cpython_wrapper=True, **_OPTIONS)
 """The same, for a loop that is long where there are many modes."""
 
-small = kernel(pipeline_class=Compact, no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
-"""A short kernel with several callers. A call would cost more than its work."""
+small = kernel(
+    cache=False, pipeline_class=Compact, no_cpython_wrapper=True, forceinline=True, **_OPTIONS
+)
+"""One whose machine code is merged into its callers', since a call would cost much of its work."""
 
-inlined = kernel(inline="always", **_OPTIONS)
-"""A kernel with one caller, of which it is compiled as a part."""
+inlined = kernel(cache=False, inline="always", **_OPTIONS)
+"""One that is compiled as a part of its only caller, where that shortens the first run."""

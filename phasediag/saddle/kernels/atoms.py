@@ -8,7 +8,7 @@ so running totals give the rest. When cold, the cost is thus the square root of 
 import math
 
 from phasediag.arrays import Array
-from phasediag.saddle.kernels import inlined, inner
+from phasediag.saddle.kernels import inlined, inner, small
 from phasediag.saddle.kernels.fourier import Field, clear
 from phasediag.saddle.kernels.gaussian import gaussian_field, saturation
 from phasediag.saddle.kernels.layout import Loadings, Moments, Rule
@@ -23,14 +23,14 @@ SIGNAL, DIGITS, BAND_START, BAND_END = range(4)
 TOTALS = 2
 
 
-@inlined
+@small
 def middle(field: Field, loadings: Loadings) -> int:
     """The number of loadings in the first half. It is the larger, and parts no correlated pair."""
     count = (field.terms + 1) // 2
     return count + 1 if loadings.link[count - 1] else count
 
 
-@inlined
+@small
 def atom_count(field: Field, terms: int) -> float:
     """How many values `terms` loadings can take."""
     return math.pow(2.0 if field.p == 1 else 3.0, float(terms))
@@ -90,7 +90,7 @@ def sum_atoms(field: Field, loadings: Loadings, rule: Rule, split: int, size: in
     return Moments(t0, t1, t2, t3, q, quartic, entropy, 1.0 if too_wide else 0.0, 0.0)
 
 
-@inlined
+@small
 def _add_atom(weight: float, one: Moments, count: int, loadings: Loadings) -> None:
     """Add one atom's term to each average with a factor v_j or v_j v_i, for i ≤ j."""
     v = loadings.scratch[0]
@@ -101,7 +101,7 @@ def _add_atom(weight: float, one: Moments, count: int, loadings: Loadings) -> No
             loadings.response[j, i] += weight * v[j] * one.chi * v[i]
 
 
-@inlined
+@small
 def _add_up(field: Field, loadings: Loadings, split: int, size: int) -> None:
     """Fill in the second half's running totals. Those of its first row stay 0."""
     second, v = loadings.halves[1], loadings.scratch[0]
@@ -123,7 +123,7 @@ def _list_half(field: Field, loadings: Loadings, half: range, table: Array) -> i
     return size
 
 
-@inlined
+@small
 def _sort(table: Array, size: int) -> None:
     """Shell's sort of the first rows, by signal. NumPy's would allocate."""
     gap = size

@@ -8,7 +8,7 @@ and Δ = bias_std² + Σ r σ² q over both neighbours. Then m̄ = E[v t], m = E
 import math
 
 from phasediag.arrays import Array
-from phasediag.saddle.kernels import inlined, inner
+from phasediag.saddle.kernels import inner, small
 from phasediag.saddle.kernels.fourier import Field
 from phasediag.saddle.kernels.groups import upper
 from phasediag.saddle.kernels.layer import average
@@ -64,7 +64,7 @@ def evaluate(space: Workspace, x: Array) -> float:
     return residual
 
 
-@inlined
+@small
 def _energy_scale(chain: Chain) -> float:
     scale = max(abs(chain.theta[BIAS]), chain.theta[BIAS_STD])
     for b in range(chain.w.shape[0]):
@@ -74,7 +74,7 @@ def _energy_scale(chain: Chain) -> float:
     return scale if scale > 0 else COLDEST
 
 
-@inlined
+@small
 def _gather(
     chain: Chain, loadings: Loadings, system: System, work: Work, x: Array, layer: int
 ) -> tuple[int, float]:
@@ -110,7 +110,7 @@ def _gather(
     return j, variance
 
 
-@inlined
+@small
 def _store(field: Field, loadings: Loadings, moments: Moments, work: Work, layer: int) -> None:
     """Keep a layer's averages, and complete `response` to ∂(overlaps, q)/∂(c, Δ).
 
@@ -136,7 +136,7 @@ def _store(field: Field, loadings: Loadings, moments: Moments, work: Work, layer
     out[layer, LAYER_FOURIER], out[layer, LAYER_ERROR] = moments.used_fourier, moments.error
 
 
-@inlined
+@small
 def _scatter(count: int, loadings: Loadings, system: System, work: Work, layer: int) -> None:
     """Add a layer's responses to the banded Jacobian.
 

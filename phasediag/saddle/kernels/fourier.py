@@ -11,7 +11,7 @@ within 144/end of h = 0.
 import math
 from typing import NamedTuple
 
-from phasediag.saddle.kernels import inlined, inner, small
+from phasediag.saddle.kernels import inner, small
 from phasediag.saddle.kernels.characteristic import CROSS, CURVATURE, SLOPE, product
 from phasediag.saddle.kernels.gaussian import (
     ALIASING,
@@ -123,7 +123,7 @@ def _sums(field: Field, loadings: Loadings, grid: Grid) -> Moments:
     return fourier_moments(t0, t1, t2, t3, entropy, field.temperature)
 
 
-@inlined
+@small
 def _node(grid: Grid, j: int) -> tuple[float, float]:
     """The node k_j, and its weight in (2/π) ∫ dk. A tiny k stands for the limit k → 0."""
     k, weight = j * grid.step, 2 / math.pi * grid.step
@@ -137,7 +137,7 @@ def _node(grid: Grid, j: int) -> tuple[float, float]:
     return k, weight
 
 
-@inlined
+@small
 def _add_node(k: float, weight: float, count: int, loadings: Loadings) -> None:
     """Add one node's term to each average with a factor v_j or v_j v_i, for i ≤ j."""
     derivatives = loadings.scratch

@@ -131,7 +131,7 @@ def _hermite(mean: float, spread: float, temperature: float, rule: Rule, r: int)
     return Moments(t0, beta * t1, beta**2 * t2, beta**3 * t3, q, beta * quartic, entropy, 0.0, 0.0)
 
 
-@inlined
+@small
 def _spin(y: float) -> tuple[float, float, float]:
     """tanh y, sech² y and the entropy of a spin in the field y, each to full relative accuracy."""
     if abs(y) < 0.5:

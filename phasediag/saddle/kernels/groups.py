@@ -8,7 +8,7 @@ uncondensed when its overlaps are exactly 0, and the equations then keep them so
 import math
 
 from phasediag.arrays import Array, Indices
-from phasediag.saddle.kernels import inlined, inner, small
+from phasediag.saddle.kernels import inner, small
 from phasediag.saddle.kernels.layout import CHI, UNCORRELATED, Chain, System, Work
 
 Group = tuple[int, int, int]
@@ -61,7 +61,7 @@ def reset(x: Array, group: Group, factor: float, offset: float) -> None:
         x[above, 1 + mode] = factor * x[above, 1 + mode] + offset
 
 
-@inlined
+@small
 def make_positive(groups: Indices, x: Array) -> None:
     """Flip each group so that its first overlaps that stand above round-off are positive."""
     for g in range(len(groups)):
@@ -75,7 +75,7 @@ def make_positive(groups: Indices, x: Array) -> None:
                 break
 
 
-@inlined
+@small
 def find_growth(chain: Chain, system: System, work: Work, groups: Indices) -> float:
     """Store the growth of each uncondensed group on all its bonds, and return the largest."""
     layers, largest = chain.widths.size, 0.0

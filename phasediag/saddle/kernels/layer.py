@@ -2,7 +2,7 @@
 
 import math
 
-from phasediag.saddle.kernels import inlined
+from phasediag.saddle.kernels import inlined, small
 from phasediag.saddle.kernels.atoms import (
     MOST_IN_HALF,
     MOST_PAIRS,
@@ -41,7 +41,7 @@ def average(field: Field, loadings: Loadings, rule: Rule) -> Moments:
     return fourier_field(field, loadings, grid)
 
 
-@inlined
+@small
 def _merged(field: Field, loadings: Loadings, rule: Rule) -> Moments:
     """Gaussian loadings merge with the noise into one variable.
 

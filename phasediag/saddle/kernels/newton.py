@@ -9,7 +9,7 @@ basin of a stable state, and does not slow down near a continuous transition.
 import math
 
 from phasediag.arrays import Array, Indices
-from phasediag.saddle.kernels import inlined
+from phasediag.saddle.kernels import inlined, small
 from phasediag.saddle.kernels.banded import factor, noise_is_stable, substitute
 from phasediag.saddle.kernels.equations import evaluate
 from phasediag.saddle.kernels.layout import MARGINAL, TEMPERATURE, Chain, System, Work, Workspace
@@ -102,7 +102,7 @@ def _step(
     return shift, math.inf, False
 
 
-@inlined
+@small
 def _advance(work: Work, x: Array) -> float:
     """Take the step. Return its product with the one before, at the entry where that is largest."""
     step, product = work.step, 0.0

@@ -3,7 +3,7 @@
 import math
 
 from phasediag.arrays import Array
-from phasediag.saddle.kernels import inlined, inner, small
+from phasediag.saddle.kernels import inner, small
 from phasediag.saddle.kernels.groups import chain_eigenvalue, upper
 from phasediag.saddle.kernels.layout import (
     AT_EIGENVALUE,
@@ -30,7 +30,7 @@ from phasediag.saddle.kernels.layout import (
 )
 
 
-@inlined
+@small
 def thermodynamics(chain: Chain, work: Work, x: Array, summary: Array) -> None:
     """f, e and s per spin, from the averages in `work.layers`.
 
@@ -83,7 +83,7 @@ def is_unbiased(chain: Chain) -> bool:
     return chain.theta[BIAS] == 0 and chain.theta[BIAS_STD] == 0
 
 
-@inlined
+@small
 def replica_stability(chain: Chain, work: Work, condensed: bool, summary: Array) -> None:
     """The AT eigenvalue, of the tridiagonal matrix with β²σ²√(RR′) beside a zero diagonal.
 

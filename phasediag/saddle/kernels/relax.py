@@ -99,7 +99,7 @@ def _push(system: System, work: Work, x: Array, size: float) -> None:
             x[layer, column] += size * work.step[0, layer, column]
 
 
-@inlined
+@small
 def _condense(system: System, work: Work, groups: Indices, x: Array) -> None:
     """Seed the groups that grow fastest: one, or as many as are condensed already."""
     condensed, seeded = (system.shape[0] - len(x)) // 2, 0

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from phasediag.arrays import Array, Indices
-from phasediag.saddle.kernels import entry, inlined, small
+from phasediag.saddle.kernels import entry, small
 from phasediag.saddle.kernels.layout import FREE_ENERGY, Workspace
 from phasediag.saddle.kernels.relax import STABLE, copy, relax
 
@@ -71,7 +71,7 @@ def sweep(space: Workspace, rows: Rows, walk: Walk) -> None:
                 known = known if same_modes and miss < 10 * SMOOTH else 0
 
 
-@inlined
+@small
 def _next_task(rows: Rows, first: int, fresh: int, end: int) -> tuple[int, int, int]:
     """A state to solve where it stands, from the point `fresh` on. Else, one to carry along.
 
@@ -91,7 +91,7 @@ def _next_task(rows: Rows, first: int, fresh: int, end: int) -> tuple[int, int, 
     return chosen
 
 
-@inlined
+@small
 def _predict(walk: Walk, values: Array, point: int, heading: int, known: int) -> int:
     """Remember x, the state at `point`, and replace it by a prediction for the next point.
 
@@ -134,7 +134,7 @@ def _compare(x: Array, y: Array) -> tuple[float, bool]:
     return largest, same_modes
 
 
-@inlined
+@small
 def _record(rows: Rows, walk: Walk, point: int, heading: int, smooth: bool) -> bool:
     """Keep the new solution, in place of the highest if need be. Return whether to carry it on.
 

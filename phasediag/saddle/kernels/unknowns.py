@@ -61,7 +61,7 @@ def _mark_condensed(chain: Chain, system: System, groups: Indices, x: Array) -> 
     return weakest, which
 
 
-@inlined
+@small
 def pack_residual(system: System, image: Array, x: Array) -> None:
     """Write image − x into `system.vector`."""
     bonds, modes, _ = system.slot.shape
