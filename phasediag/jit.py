@@ -32,7 +32,8 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
         try:
             return cast(Function, numba.njit(**settings)(function))
         except RuntimeError:  # Neither the install nor the user's cache folder is writable.
-            return cast(Function, numba.njit(**dict(settings, cache=False))(function))
+            settings["cache"] = False
+            return cast(Function, numba.njit(**settings)(function))
 
     return decorate
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from phasediag.arrays import Array
 from phasediag.errors import InputError
 from phasediag.model.network import Network
-from phasediag.simulation.heat_bath import Singles, heat_bath, new_streams
+from phasediag.simulation.heat_bath import Singles, aligned, heat_bath, new_streams
 
 _COLDEST = 1e-20
 """Stands for T = 0, so that a spin with no field is still a fair coin."""
@@ -38,16 +38,17 @@ class Gibbs:
         if isinstance(start, int | np.integer):
             start = random_states(network.widths, int(start), rng)
         self.weights = [matrix.astype(np.float32) for matrix in network.weights]
-        self.biases = [bias.astype(np.float32) for bias in network.biases]
-        self.states = [np.array(spins, dtype=np.float32, order="C") for spins in start]
+        self.biases = [aligned(bias.astype(np.float32)) for bias in network.biases]
+        self.states = [aligned(np.asarray(spins, np.float32)) for spins in start]
         shapes = [spins.shape for spins in self.states]
         if not shapes or shapes != [(*shapes[0][:1], width) for width in network.widths]:
             raise InputError(
                 f"the starting spins have shapes {shapes}, but the layers have {network.widths} "
                 "units. Give one (chain, unit) array per layer."
             )
-        self._fields = [np.empty_like(spins) for spins in self.states]
+        self._fields = [aligned(spins) for spins in self.states]
         self._beta = np.empty(len(self.states[0]), dtype=np.float32)
+        self._order = [*range(1, len(shapes), 2), *range(0, len(shapes), 2)]
         self.streams = new_streams(rng)
         self.set_temperature(network.temperature)
 
@@ -57,11 +58,10 @@ class Gibbs:
 
     def sweep(self, count: int = 1, *, clamp_visible: bool = False) -> None:
         """Advance every chain by `count` sweeps. If clamped, layer 0 stays as it is."""
-        layers = range(len(self.states))
-        order = [*layers[1::2], *layers[2 if clamp_visible else 0 :: 2]]
         for _ in range(count):
-            for layer in order:
-                self._redraw(layer)
+            for layer in self._order:
+                if layer or not clamp_visible:
+                    self._redraw(layer)
 
     def sweep_energies(self) -> Array:
         """Make one sweep, and return each chain's energy after it, (chain,).
@@ -77,9 +77,9 @@ class Gibbs:
     def _redraw(self, layer: int) -> None:
         states, weights, field = self.states, self.weights, self._fields[layer]
         if layer == 0:
-            np.matmul(states[1], weights[0].T, out=field)
+            np.matmul(states[1], weights[0].T, field)
         else:
-            np.matmul(states[layer - 1], weights[layer - 1], out=field)
+            np.matmul(states[layer - 1], weights[layer - 1], field)
             if layer < len(weights):
                 field += states[layer + 1] @ weights[layer].T
         heat_bath(states[layer], field, self.biases[layer], self._beta, self.streams)
