@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from scipy.integrate import quad
 from scipy.optimize import fsolve
 
-from benchmarks.timing import best_time
+from benchmarks.timing import times
 from phasediag import Machine, refine, solve
 from phasediag.files import stamp
 from phasediag.plotting.style import COLOURS, new_figure, save_figure
@@ -58,7 +58,7 @@ def with_kernels(machine: Machine, *rule: object) -> tuple[float, np.ndarray]:
     start[:, 0] = 0.8
     found = solver.relax(start)
     values = np.full(4, np.nan) if found is None else found.x[[0, 1, 0, 1], [2, 1, 0, 0]]
-    return best_time(lambda: solver.relax(start), 50), values
+    return times([lambda: solver.relax(start)], 15)[0], values
 
 
 def plot_point(ax: Axes, name: str, machine: Machine) -> None:
@@ -68,7 +68,7 @@ def plot_point(ax: Axes, name: str, machine: Machine) -> None:
         "Gauss–Hermite, 4 to 1,000 nodes": [with_kernels(machine, "hermite", n) for n in NODES],
         "Fourier": [with_kernels(machine, "fourier")],
         "quad and fsolve, tolerance 1e-3 to 1e-12": [
-            (best_time(lambda e=e: with_scipy(machine, e), 3), with_scipy(machine, e))
+            (times([lambda e=e: with_scipy(machine, e)])[0], with_scipy(machine, e))
             for e in (1e-3, 1e-6, 1e-9, 1e-12)
         ],
     }
@@ -128,7 +128,7 @@ def main(picture: Path) -> None:
     for nodes in (4, 8, 12, 16, 24, 32):
         rule = make_rule(Machine(), "hermite", nodes)
         spread = widest(rule)
-        ours, theirs = (best_time(lambda r=r, s=spread: _repeat(s, r)) for r in (rule, fourier))
+        ours, theirs = times([lambda r=r, s=spread: _repeat(s, r) for r in (rule, fourier)], 15)
         print(
             f"| {nodes} | {spread:.3g} | {ours / theirs:.2f} | {AUTO_RULES.get(nodes, 'never')} |"
         )

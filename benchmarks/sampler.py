@@ -1,18 +1,17 @@
 """The cost of a Gibbs sweep, and how it grows with the layers: `python -m benchmarks.sampler`."""
 
-import time
 import tracemalloc
-from collections.abc import Callable
 
 import numpy as np
 from sklearn.neural_network import BernoulliRBM
 from threadpoolctl import threadpool_limits
 
+from benchmarks.timing import times
 from phasediag.model.machine import Machine
 from phasediag.simulation.draw import bytes_to_draw, draw
 from phasediag.simulation.gibbs import Gibbs
 
-CHAINS = 64
+CHAINS, ROUNDS = 64, 31
 WIDTHS = (256, 1024, 4096)
 MACHINE = Machine(w=1.7, sigma=0.7)
 USUAL, LARGE = 1000, 10_000
@@ -40,7 +39,7 @@ def _against_others(width: int) -> list[tuple[str, float, float]]:
     rbm.random_state_ = np.random.RandomState(0)
     pixels = (visible + 1) / 2
 
-    ours, bare, theirs = _times([gibbs.sweep, products, lambda: rbm.gibbs(pixels)])
+    ours, bare, theirs = times([gibbs.sweep, products, lambda: rbm.gibbs(pixels)], ROUNDS)
     what = f"Gibbs sweep of {CHAINS} chains, {width:,} units a layer"
     return [
         (f"{what} / the bare float32 products", ours / bare, 1.2),
@@ -54,7 +53,7 @@ def _growth() -> list[tuple[str, float, float]]:
     large = _sampler(LARGE)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    slow, fast = _times([large.sweep, _sampler(USUAL).sweep])
+    slow, fast = times([large.sweep, _sampler(USUAL).sweep], ROUNDS)
     growth = slow / fast / (LARGE / USUAL) ** 2
     return [
         (f"Gibbs sweep, time per weight at {LARGE:,} units / at {USUAL:,}", growth, 1.5),
@@ -68,22 +67,6 @@ def _growth() -> list[tuple[str, float, float]]:
 
 def _sampler(width: int) -> Gibbs:
     return Gibbs(draw(MACHINE, width), CHAINS, np.random.default_rng(0))
-
-
-def _times(calls: list[Callable[[], object]], rounds: int = 15) -> list[float]:
-    """The median CPU time of each call. They take turns, so that a busy spell hits all alike."""
-    for call in calls:
-        call()
-    repeats = [max(1, round(0.02 / _time(call, 1))) for call in calls]
-    turns = [list(map(_time, calls, repeats)) for _ in range(rounds)]
-    return list(np.median(turns, axis=0))
-
-
-def _time(call: Callable[[], object], repeats: int) -> float:
-    start = time.process_time()
-    for _ in range(repeats):
-        call()
-    return (time.process_time() - start) / repeats
 
 
 if __name__ == "__main__":

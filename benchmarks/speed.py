@@ -9,15 +9,15 @@ import platform
 import subprocess
 import sys
 import tempfile
-import time
 import tracemalloc
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks import baseline, checkpoints, sampler
-from benchmarks.timing import best_time
+from benchmarks.timing import elapsed, times
 from phasediag import Machine, diagram, scan, solve
 from phasediag.saddle.solver import Solver
 
@@ -52,23 +52,26 @@ def square_scan(side: int, workers: int = 1) -> object:
     return scan(RBM, w=np.linspace(0, 3, side), T=np.linspace(0, 2, side), workers=workers)
 
 
-def engine(b: float) -> Iterator[Row]:
+def engine() -> Iterator[Row]:
     """Each time over B."""
     axes = {"w": baseline.W, "temperature": baseline.TEMPERATURE}
     dbm = Machine(depth=2, rho=0.6, law="laplace", w=(1, 0.9))
-    for what, call, share in (
+    jobs = (
         ("the baseline's 128 × 128 scan", lambda: scan(RBM, workers=1, **axes), 100),
         ("the default diagram", lambda: diagram(workers=1), 20),
         ("the diagram of three layers and two modes", lambda: diagram(dbm, workers=1), 2),
         ("solve at depth 100", lambda: solve(deep(100)), 5),
         ("solve with 50 Laplace modes", lambda: solve(many_modes(50)), 2),
-    ):
-        yield f"{what} / B", best_time(call) / b, 1 / share
-    one, two = (best_time(lambda n=n: square_scan(1000, n), 3) for n in (1, 2))
+    )
+    b, *ours = times([baseline.textbook_scan, *(call for _, call, _ in jobs)], span=1)
+    print(f"| B, in seconds | {b:.2f} | | |")
+    for (what, _, share), seconds in zip(jobs, ours, strict=True):
+        yield f"{what} / B", seconds / b, 1 / share
+    one, two = times([lambda n=n: square_scan(1000, n) for n in (1, 2)])
     yield "1000 × 1000 scan, two threads / one", two / one, 1 / 1.7
 
 
-def processes(b: float) -> Iterator[Row]:
+def processes() -> Iterator[Row]:
     """Whole commands, each in a new process."""
     with tempfile.TemporaryDirectory() as folder:
 
@@ -79,15 +82,14 @@ def processes(b: float) -> Iterator[Row]:
             )
 
         yield "1000 × 1000 scan, peak memory / result", float(python("-c", SCAN_MEMORY).stdout), 2
-        ours = best_time(lambda: python("-m", "phasediag", "diagram"), 5)
-        yield (
-            "`phasediag diagram` / an empty plot",
-            ours / best_time(lambda: python("-c", EMPTY_PLOT), 5),
-            2,
+        command = partial(python, "-m", "phasediag", "diagram")
+        ours, empty = times([command, partial(python, "-c", EMPTY_PLOT)])
+        yield "`phasediag diagram` / an empty plot", ours / empty, 2
+        first_run = partial(command, NUMBA_CACHE_DIR=os.path.join(folder, "cache"))
+        before, first, after = map(
+            elapsed, (baseline.textbook_scan, first_run, baseline.textbook_scan)
         )
-        began = time.perf_counter()
-        python("-m", "phasediag", "diagram", NUMBA_CACHE_DIR=os.path.join(folder, "cache"))
-        yield "the very first run / B", (time.perf_counter() - began) / b, 6
+        yield "the very first run / B", 2 * first / (before + after), 6
         imports = python("-X", "importtime", "-m", "phasediag", "--help").stderr.split()
         yield "heavy imports of `--help`", len({"numba", "matplotlib", "xarray"} & set(imports)), 0
 
@@ -108,7 +110,8 @@ def growth() -> Iterator[tuple[str, float, float]]:
         ("a Newton step, 100 to 1,000 bonds", newton_step(100), newton_step(1000)),
         ("solve, 50 to 500 modes", lambda: solve(many_modes(50)), lambda: solve(many_modes(500))),
     ):
-        yield what, best_time(large, 2) / best_time(usual, 5), _peak(large) / _peak(usual)
+        slow, fast = times([large, usual], 3, span=0.3)
+        yield what, slow / fast, _peak(large) / _peak(usual)
 
 
 def _peak(call: Callable[[], object]) -> int:
@@ -122,10 +125,9 @@ def _peak(call: Callable[[], object]) -> int:
 def main() -> int:
     missed = 0
     with threadpool_limits(1):
-        b = best_time(baseline.textbook_scan, 2)
-        print(f"B = {b:.2f} s, on {platform.machine()} with {os.cpu_count()} cores\n")
+        print(f"On {platform.machine()} with {os.cpu_count()} cores\n")
         print("| work | ratio | at most | |\n|---|---|---|---|")
-        for rows in (lambda: engine(b), lambda: processes(b), sampler.measure, checkpoints.measure):
+        for rows in (engine, processes, sampler.measure, checkpoints.measure):
             for what, ratio, target in rows():
                 missed += ratio > target
                 verdict = "MISSED" if ratio > target else "met"
