@@ -1,9 +1,12 @@
+import os
 import sys
 from typing import NamedTuple
 
 import pytest
 
-from phasediag.cli.app import main
+# The test workers already fill the cores, and BLAS threads that wait for one slow a test tenfold.
+# This must come before NumPy is imported.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 class Run(NamedTuple):
@@ -15,6 +18,8 @@ class Run(NamedTuple):
 @pytest.fixture
 def cli(tmp_path, monkeypatch, capsys):
     """Run `phasediag ARGS` in this process, in an empty folder."""
+    from phasediag.cli.app import main
+
     monkeypatch.chdir(tmp_path)
 
     def run(*args):

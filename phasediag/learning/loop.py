@@ -1,16 +1,20 @@
 """The one training loop: updates, records, checkpoints, divergence and resuming."""
 
 import time
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
 
+from phasediag.blas import one_blas_thread
 from phasediag.errors import ConvergenceError
 from phasediag.learning.folder import RunFolder
-from phasediag.learning.learner import Learner, Result
+from phasediag.learning.learner import History, Learner, Result
 from phasediag.resources import Progress
 
 SECONDS_BETWEEN_SAVES = 10
+SMALL = 4 * 10**6
+"""A learner whose data and state hold fewer numbers than this is trained on one thread."""
 
 
 def train(
@@ -24,6 +28,15 @@ def train(
     Raises:
         ConvergenceError: If it diverged. No checkpoint is made of a state that has.
     """
+    size = learner.data.size + sum(array.size for array in learner.state.values())
+    with one_blas_thread() if size < SMALL else nullcontext():
+        return learner.result(*_run(learner, folder, progress))
+
+
+def _run(
+    learner: Learner, folder: RunFolder | None, progress: Progress | None
+) -> tuple[History, bool]:
+    """The history of the whole run, and whether it converged."""
     step, converged, records = folder.resume(learner) if folder else (0, False, [])
     save_due = time.monotonic() + SECONDS_BETWEEN_SAVES
     try:
@@ -50,7 +63,7 @@ def train(
             + (f" The last good checkpoint is {str(kept)!r}." if kept and kept.exists() else "")
         ) from None
     history = {name: np.array([record[name] for record in records]) for name in records[0]}
-    return learner.result(history, converged)
+    return history, converged
 
 
 def _record(learner: Learner, step: int, folder: RunFolder | None) -> dict[str, Any]:

@@ -11,12 +11,12 @@ from itertools import product
 import numpy as np
 
 from phasediag.arrays import Array
+from phasediag.blas import one_blas_thread
 from phasediag.errors import InputError
 from phasediag.files import PathLike
 from phasediag.model.machine import Machine
 from phasediag.resources import Progress, worker_count
 from phasediag.simulation.experiment import Experiment, Measurement, perform
-from phasediag.verification.blas import one_blas_thread
 from phasediag.verification.folder import Folder
 from phasediag.verification.plan import Plan
 

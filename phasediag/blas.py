@@ -1,17 +1,24 @@
-"""Hold BLAS to one thread, so that its sums are always rounded in the same order."""
+"""Hold BLAS to one thread.
+
+Its sums are then always rounded in the same order, and a small product never waits for a second
+thread that a busy computer has put aside.
+"""
 
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
-from threadpoolctl import threadpool_limits
+import scipy.linalg  # noqa: F401  (It loads NumPy's BLAS and its own, for the search below.)
+from threadpoolctl import ThreadpoolController
+
+_BLAS = ThreadpoolController().select(user_api="blas")  # Found once: the search is slow.
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """Any number of threads may be in this block. Some BLAS builds keep a limit for each."""
-    with _PROCESS_LIMIT, threadpool_limits(1, "blas"):
+    with _PROCESS_LIMIT, _BLAS.limit(limits=1):
         yield
 
 
@@ -28,7 +35,7 @@ class _ProcessLimit:
         with self._lock:
             if not self._holders:
                 keeper = self._release.enter_context(ThreadPoolExecutor(1))
-                limit = keeper.submit(threadpool_limits, 1, "blas").result()
+                limit = keeper.submit(_BLAS.limit, limits=1).result()
                 self._release.callback(
                     lambda: keeper.submit(limit.restore_original_limits).result()
                 )
