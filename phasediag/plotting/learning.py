@@ -12,10 +12,10 @@ from phasediag import Machine, diagram
 from phasediag.arrays import Array
 from phasediag.learning.learner import Result
 from phasediag.plotting.papers import legend, panels, plain_log, shared_legend
-from phasediag.plotting.style import COLOURS, SMALL
+from phasediag.plotting.style import COLOURS, PATH_COLOUR, SMALL
 
 MODES_SHOWN = 8
-_GREY, _PATH = "0.55", "#5B2C83"
+_GREY = "0.55"
 _DASHED: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 0.8}
 
 
@@ -122,8 +122,10 @@ def _path(ax: Axes, path: list[dict[str, Any]], ensemble: Machine) -> None:
     w1, w2 = (np.array([point[name] for point in path]) for name in ("w1", "w2"))
     reach = max(1.5, 1.2 * w1.max())
     plane = diagram(ensemble.replace(w=(1, 1), rho=0), x=("w1", 0, reach), y=("w2", 0, reach))
-    ax.plot(w1, w2, "o-", color=_PATH, ms=3, lw=1, zorder=5, clip_on=False, label="checkpoints")
-    ax.plot(w1[-1], w2[-1], "*", color=_PATH, mec="white", ms=13, zorder=6, label="the last")
+    ax.plot(
+        w1, w2, "o-", color=PATH_COLOUR, ms=3, lw=1, zorder=5, clip_on=False, label="checkpoints"
+    )
+    ax.plot(w1[-1], w2[-1], "*", color=PATH_COLOUR, mec="white", ms=13, zorder=6, label="the last")
     corner = (0.8 * reach, 0.94 * reach)
     for label in plane.plot(ax, caption=False).texts:  # The path runs along the middle of CM.
         if label.get_text() == plane.phase_at(*corner) == "CM":

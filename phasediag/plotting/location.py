@@ -6,10 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
-from matplotlib.ticker import LogLocator, NullFormatter
 
 from phasediag.arrays import Array
-from phasediag.plotting.style import COLOURS, SMALL, new_figure
+from phasediag.plotting.style import COLOURS, PATH_COLOUR, SMALL, new_figure, plain_ticks
 from phasediag.resources import Progress
 from phasediag.trained.noise import Bulk
 from phasediag.trained.placement import ensemble_diagram
@@ -19,7 +18,6 @@ if TYPE_CHECKING:
     from phasediag.trained.location import Checkpoint, Location
 
 MAX_PANELS = 4
-PATH_COLOUR = "#5B2C83"
 LINEAR_UP_TO = 6
 """A path that goes beyond this w/σ or T/σ is drawn on logarithmic axes."""
 
@@ -81,9 +79,7 @@ def plot_path(
     unit = r"/\sigma" * int(noisy)
     ax.set(xlabel=f"$w_1{unit}$", ylabel=f"$T{unit}$")
     for axis in (ax.xaxis, ax.yaxis) if ax.get_xscale() == "log" else ():
-        axis.set_major_locator(LogLocator(subs=(1, 3)))
-        axis.set_major_formatter("{x:g}")
-        axis.set_minor_formatter(NullFormatter())
+        plain_ticks(axis, (1, 3))
     whom = "The last checkpoint" if len(shown) > 1 else "The machine"
     fit = ", which fits it badly" * bool(last.misfits)
     caption = f"{whom} (★) on its ensemble{fit}:\n{ax.get_title('left')}"

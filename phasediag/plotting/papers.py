@@ -7,9 +7,8 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter
 
-from phasediag.plotting.style import SMALL, new_figure
+from phasediag.plotting.style import SMALL, new_figure, plain_ticks
 
 _LEGEND: dict[str, Any] = {"fontsize": SMALL, "frameon": False, "columnspacing": 1}
 
@@ -65,6 +64,4 @@ def plain_log(axis: Axis) -> None:
     """Label a short logarithmic axis at 1, 2, 5, 10, … in plain digits."""
     low, high = sorted(axis.get_view_interval())
     if 3 * low < high < 1000 * low:
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-        axis.set_major_formatter("{x:g}")
-        axis.set_minor_formatter(NullFormatter())
+        plain_ticks(axis, (1, 2, 5))

@@ -13,7 +13,15 @@ from phasediag.arrays import Array
 from phasediag.model.machine import Machine
 from phasediag.model.phases import PHASES
 from phasediag.plotting.labels import axis_label, fixed_parameters
-from phasediag.plotting.style import COLOURS, HATCH, HATCH_LABEL, PHASE_COLOURS, SMALL, new_figure
+from phasediag.plotting.style import (
+    COLOURS,
+    HATCH,
+    HATCH_LABEL,
+    PHASE_COLOURS,
+    SMALL,
+    new_figure,
+    scale_of,
+)
 
 MOST_CURVES = 6
 _TITLES = {
@@ -35,8 +43,8 @@ def plot_scan(grid: Dataset, machine: Machine) -> Figure:
     panels = figure.subplots(2, 3, sharex=True, sharey=len(axes) == 2)
     (_curves if len(axes) == 1 else _heat_maps)(grid, list(panels.flat))
     for ax in panels.flat:
-        ax.set_xscale(_scale(grid[axes[0]].values))
-        ax.set_yscale(_scale(grid[axes[-1]].values) if len(axes) == 2 else "linear")
+        ax.set_xscale(scale_of(grid[axes[0]].values))
+        ax.set_yscale(scale_of(grid[axes[-1]].values) if len(axes) == 2 else "linear")
     for ax in panels[-1]:
         ax.set_xlabel(axis_label(machine, axes[0], axes))
     for ax in panels[:, 0] if len(axes) == 2 else ():
@@ -108,10 +116,3 @@ def _heat_maps(grid: Dataset, panels: list[Axes]) -> None:
 
 def _approximate(grid: Dataset) -> Any:
     return (grid.converged & ~grid.replica_symmetric).values
-
-
-def _scale(values: Array) -> str:
-    """A geometric progression is drawn on a logarithmic axis."""
-    if len(values) < 3 or values[0] <= 0:
-        return "linear"
-    return "log" if np.allclose(values[1:] / values[:-1], values[1] / values[0], 1e-9) else "linear"

@@ -4,8 +4,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 
+from phasediag.arrays import Array
 from phasediag.files import atomic, to_json
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
@@ -14,6 +18,7 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 # Tints of that palette which also differ in lightness, so that they survive greyscale.
 PHASE_COLOURS = {"P": "#F7F4DC", "SG": "#9CCBEA", "F": "#F5CD7F", "CM": "#58B79C"}
 
+PATH_COLOUR = "#5B2C83"  # Of a training's path across a diagram.
 HATCH: dict[str, Any] = {"hatch": "////", "edgecolor": "#707070", "hatch_linewidth": 0.4}
 HATCH_LABEL = "RSB: values approximate"
 
@@ -51,3 +56,17 @@ def symbol(axis: str) -> str:
     stem = axis.rstrip("0123456789")
     index = axis[len(stem) :]
     return _SYMBOLS.get(stem, stem) + (f"_{{{index}}}" if index else "")
+
+
+def plain_ticks(axis: Axis, multiples: tuple[int, ...]) -> None:
+    """Label a logarithmic axis in plain digits, at these multiples of each power of ten."""
+    axis.set_major_locator(LogLocator(subs=multiples))
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_formatter(NullFormatter())
+
+
+def scale_of(values: Array) -> str:
+    """A geometric progression is drawn on a logarithmic axis."""
+    if len(values) < 3 or values[0] <= 0:
+        return "linear"
+    return "log" if np.allclose(values[1:] / values[:-1], values[1] / values[0], 1e-9) else "linear"

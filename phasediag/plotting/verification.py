@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from phasediag.plotting.style import COLOURS, SMALL, new_figure, symbol
+from phasediag.plotting.style import COLOURS, SMALL, new_figure, scale_of, symbol
 
 if TYPE_CHECKING:
     from phasediag.verification.results import Crossing, Verification, VerificationAlong
@@ -106,9 +106,7 @@ def _sizes(
             lw=1,
             label=f"$N$ = {size:,}",
         )
-    grid = result.values
-    if len(grid) > 2 and grid[0] > 0 and np.allclose(grid[1:] / grid[:-1], grid[1] / grid[0]):
-        ax.set_xscale("log")
+    ax.set_xscale(scale_of(result.values))
     ax.set_xlabel(f"${symbol(result.axis)}$")
 
 

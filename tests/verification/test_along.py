@@ -91,3 +91,11 @@ def test_failures_of_the_solver_between_the_points_do_not_stop_a_sweep(monkeypat
 def test_bad_axes_are_refused(axis, values, cause):
     with pytest.raises(InputError, match=cause):
         verify_along(MACHINE, axis, values)
+
+
+@pytest.mark.parametrize(
+    ("values", "scale"), [(np.linspace(2, 2.002, 3), "linear"), ([2, 4, 8], "log")]
+)
+def test_only_a_geometric_sweep_is_drawn_on_a_logarithmic_axis(values, scale):
+    figure = verify_along(MACHINE, "T", values, **TINY).figure()
+    assert {ax.get_xscale() for ax in figure.axes} == {scale}
