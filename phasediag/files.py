@@ -99,7 +99,13 @@ def check_stamp(record: Any, kind: str, version: int, path: PathLike) -> None:
 
 def to_json(value: Any, indent: int | None = None) -> str:
     """Strict JSON: arrays become lists, and infinities and NaN become null."""
-    return json.dumps(_plain(value), allow_nan=False, indent=indent)
+    return json.dumps(plain(value), allow_nan=False, indent=indent)
+
+
+def write_json(path: Path, record: Any, indent: int | None = None) -> None:
+    """Write `record` as strict JSON, whole or not at all."""
+    with atomic(path) as scratch:
+        scratch.write_text(to_json(record, indent) + "\n", encoding="utf-8")
 
 
 def write_csv(path: Path, blocks: Iterable[Mapping[str, Any]], record: Mapping[str, Any]) -> None:
@@ -119,11 +125,12 @@ def write_csv(path: Path, blocks: Iterable[Mapping[str, Any]], record: Mapping[s
             table.to_csv(file, header=number == 0, index=False)
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
+    """`value` as its JSON would be read back: with lists for arrays and tuples, and no NaN."""
     if isinstance(value, np.ndarray | np.generic):
-        return _plain(value.tolist())
+        return plain(value.tolist())
     if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value

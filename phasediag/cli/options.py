@@ -44,6 +44,11 @@ _MACHINE_FLAGS = {
 }
 
 
+def option(metavar: str, text: str, *spellings: str) -> Any:
+    """A flag that takes a value, with its line of help."""
+    return typer.Option(*spellings, metavar=metavar, help=text)
+
+
 def takes_machine(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the flags of a machine, and pass it the result as `machine`."""
 
@@ -62,10 +67,10 @@ def takes_machine(command: Callable[..., None]) -> Callable[..., None]:
 
 def _flag(name: str) -> inspect.Parameter:
     spellings, metavar, text = _MACHINE_FLAGS[name]
-    option = typer.Option(*spellings, metavar=metavar, help=text)
+    flag = option(metavar, text, *spellings)
     kind: Any = list[str] | None if name == "w" else str | None
     return inspect.Parameter(
-        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, option]
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, flag]
     )
 
 

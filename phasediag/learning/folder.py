@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from phasediag.errors import InputError
-from phasediag.files import PathLike, atomic, check_stamp, output_folder, stamp, to_json
+from phasediag.files import PathLike, atomic, check_stamp, output_folder, plain, stamp, to_json
 from phasediag.learning.learner import Learner
 
 FORMAT_VERSION = 1
@@ -22,7 +22,7 @@ def identity(learner: Learner) -> dict[str, Any]:
     digest = hashlib.sha256(np.ascontiguousarray(learner.data).data).hexdigest()[:16]
     data = f"{'×'.join(map(str, learner.data.shape))}:{digest}"
     run = {"machine": learner.name, **learner.settings, "seed": learner.seed, "data": data}
-    return json.loads(to_json(run))
+    return plain(run)
 
 
 def default_name(learner: Learner) -> str:

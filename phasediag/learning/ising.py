@@ -46,7 +46,7 @@ def gradient(theta: Array, moments: Array, states: Array) -> Array:
 def pseudo_gradient(theta: Array, samples: Array) -> Array:
     """The gradient of the pseudo-likelihood, the mean of Σ_i ln p(s_i | the other spins)."""
     half = np.zeros_like(theta)
-    for part in np.array_split(samples, -(-len(samples) // 4096)):  # Ctrl-C is heard between them.
+    for part in np.array_split(samples, -(-len(samples) // 4096)):  # Each part fits in the cache.
         misses = part - np.tanh(part @ theta)
         misses[:, 0] = 0
         half += misses.T @ part

@@ -9,8 +9,7 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.model.network import Network
-from phasediag.model.numbers import number, whole_number
-from phasediag.simulation.draw import MAX_SEED
+from phasediag.model.numbers import checked_seed, number, whole_number
 
 MAX_EPOCHS = 10**8
 MAX_HIDDEN = 10**5
@@ -96,8 +95,3 @@ def checked_hidden(hidden: int, low: int = 1) -> int:
 def checked_scale(name: str, value: float) -> float:
     """A rate or a standard deviation, which must be positive."""
     return number(name, value, 1e-12)
-
-
-def checked_seed(seed: int) -> int:
-    """A seed for NumPy's generators."""
-    return whole_number("seed", seed, 0, MAX_SEED)

@@ -9,8 +9,9 @@ from phasediag.errors import InputError
 from phasediag.learning import binary, gaussian, ising, softmax
 from phasediag.learning.data import binarised, centred
 from phasediag.learning.dbm import DBM
-from phasediag.learning.learner import Learner, checked_seed
+from phasediag.learning.learner import Learner
 from phasediag.learning.rbm import RBM
+from phasediag.model.numbers import checked_seed
 
 _RECIPES: dict[str, tuple[Any, Any]] = {
     "ising": (ising.IsingModel, ising.example),

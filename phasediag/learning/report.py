@@ -1,11 +1,12 @@
 """A training's summary as text: what was measured, beside what was predicted."""
 
-from collections.abc import Sequence
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
 import numpy as np
+
+from phasediag.columns import aligned
 
 ROWS = 12
 
@@ -93,12 +94,8 @@ def _table(columns: dict[str, Any], counter: str | None = None) -> list[str]:
     length = len(next(iter(columns.values())))
     columns = ({counter: range(1, length + 1)} if counter else {}) | columns
     cells = [[title, *map(_cell, column[:ROWS])] for title, column in columns.items()]
-    lines = ["  ".join(row) for row in zip(*map(_aligned, cells), strict=True)]
+    lines = aligned(list(zip(*cells, strict=True)))
     return lines + ([f"… and {length - ROWS:,} more, in result.json"] if length > ROWS else [])
-
-
-def _aligned(cells: Sequence[str]) -> list[str]:
-    return [cell.rjust(max(map(len, cells))) for cell in cells]
 
 
 def _cell(value: float) -> str:

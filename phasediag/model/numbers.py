@@ -44,6 +44,11 @@ def whole_number(name: str, value: Any, low: int, high: int) -> int:
     return int(value)
 
 
+def checked_seed(seed: Any) -> int:
+    """A seed for NumPy's generators."""
+    return whole_number("seed", seed, 0, 2**64 - 1)
+
+
 def is_sequence(value: Any) -> bool:
     """Whether `value` holds several entries."""
     return isinstance(value, list | tuple | range) or np.ndim(value) > 0

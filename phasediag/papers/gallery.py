@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from pkgutil import resolve_name
 
-from phasediag.files import atomic, check_stamp, stamp, to_json, write_csv
+from phasediag.files import check_stamp, stamp, write_csv, write_json
 from phasediag.papers import learning_claims, theory_claims
 from phasediag.papers.catalogue import FIGURES, MNIST
 from phasediag.papers.claim import Claim
@@ -79,5 +79,4 @@ def keep_earlier(claims: Sequence[Claim], folder: Path) -> list[Claim]:
 def save_claims(claims: Sequence[Claim], folder: Path) -> None:
     """Write claims.json."""
     record = stamp("claims", FORMAT_VERSION, 0) | {"claims": [asdict(claim) for claim in claims]}
-    with atomic(folder / "claims.json") as scratch:
-        scratch.write_text(to_json(record, indent=1) + "\n")
+    write_json(folder / "claims.json", record, indent=1)

@@ -10,11 +10,10 @@ from phasediag.errors import InputError
 from phasediag.model.laws import Law
 from phasediag.model.machine import Machine, require_machine
 from phasediag.model.network import Network
-from phasediag.model.numbers import whole_number
+from phasediag.model.numbers import checked_seed, whole_number
 from phasediag.resources import require_memory
 
 MAX_UNITS = 10**12
-MAX_SEED = 2**64 - 1
 
 
 def draw(machine: Machine, n_visible: int, seed: int = 0) -> Network:
@@ -30,7 +29,7 @@ def draw(machine: Machine, n_visible: int, seed: int = 0) -> Network:
         f"a network of {widths[0]:,} visible units",
         "Draw a smaller one.",
     )
-    seed = whole_number("seed", seed, 0, MAX_SEED)
+    seed = checked_seed(seed)
     rng = np.random.default_rng(seed)
     law = Law.parse(machine.law)
     v, u = zip(*(_pairs(law, machine.mode_rho, width, rng) for width in widths), strict=True)

@@ -13,7 +13,7 @@ from phasediag.arrays import Array
 from phasediag.errors import AccuracyWarning, InputError
 from phasediag.model.laws import Law
 from phasediag.model.network import Network
-from phasediag.model.numbers import whole_number
+from phasediag.model.numbers import checked_seed, whole_number
 from phasediag.resources import Progress
 from phasediag.trained.check import checked
 from phasediag.trained.conventions import Conventions, Given
@@ -82,7 +82,7 @@ def locate(
     )
     law = None if law is None else str(Law.parse(law))
     starts = whole_number("starts", starts, 0, MAX_STARTS)
-    seed = whole_number("seed", seed, 0, 2**64 - 1)
+    seed = checked_seed(seed)
     if not starts and (check or data is not None):
         raise InputError("--check and --data need the TAP states. Give --starts above 0.")
     stored = _chosen(series(source, given, several), step)

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from phasediag.arrays import Array
-from phasediag.files import PICTURES, PathLike, atomic, check_output, stamp, to_json
+from phasediag.files import PICTURES, PathLike, check_output, stamp, write_json
 from phasediag.model.machine import Machine
 from phasediag.resources import Progress
 from phasediag.trained.layout import Choice
@@ -137,8 +137,7 @@ class Location:
         target = check_output(path, OUTPUTS)
         record = self.to_dict()
         if target.suffix.lower() == ".json":
-            with atomic(target) as scratch:
-                scratch.write_text(to_json(record) + "\n", encoding="utf-8")
+            write_json(target, record)
             return
         from phasediag.plotting.location import location_figure
         from phasediag.plotting.style import save_figure

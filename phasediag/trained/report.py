@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from phasediag.columns import aligned
 from phasediag.model.phases import PHASE_NAMES
 from phasediag.trained.ensemble import leading_modes
 from phasediag.trained.layout import Choice
@@ -214,8 +215,5 @@ def _wrapped(text: str, first: str = "  ") -> list[str]:
     return textwrap.wrap(text, 100, break_long_words=False, break_on_hyphens=False, **indents)
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
-    cells = [header, *rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        yield "  " + "  ".join(map(str.rjust, row, widths))
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
+    return [f"  {line}" for line in aligned([header, *rows])]

@@ -1,7 +1,6 @@
 """The spectrum of a bond: its noise, and its modes corrected for that noise."""
 
 from dataclasses import dataclass
-from multiprocessing.pool import ThreadPool
 
 import numpy as np
 
@@ -53,10 +52,10 @@ class Side:
     vectors: Array
     cosines: Array
 
-    def cumulants(self, modes: int | None = None) -> Array:
-        """⟨u_α² u_β²⟩ of the leading modes, less its value for random orthogonal vectors."""
+    def cumulants(self) -> Array:
+        """⟨u_α² u_β²⟩ less its value for random orthogonal vectors, (mode, mode)."""
         count = self.live.sum()
-        squares = count * self.vectors[:, :modes] ** 2
+        squares = count * self.vectors**2
         gaussian = (1 + 2 * np.eye(squares.shape[1])) * count / (count + 2)
         return squares.T @ squares / count - gaussian
 
@@ -150,15 +149,8 @@ def _singular_pairs(tall: Array) -> tuple[Array, Array]:
             f"{MAX_UNITS:,}: give a part of the machine."
         )
     require_memory(32 * (tall.size + units**2), "the spectrum", "Give a part of the machine.")
-
-    def decompose() -> tuple[Array, Array]:
-        squares, vectors = np.linalg.eigh(tall.T @ tall)
-        return np.sqrt(squares[::-1].clip(0)), vectors[:, ::-1]
-
-    if units < 1000:
-        return decompose()
-    with ThreadPool(1) as pool:  # LAPACK does not hear Ctrl-C, but a thread that waits for it does.
-        return pool.apply(decompose)
+    squares, vectors = np.linalg.eigh(tall.T @ tall)
+    return np.sqrt(squares[::-1].clip(0)), vectors[:, ::-1]
 
 
 def _cosines(w: Array, sigma: float, c: float) -> Array:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from phasediag.errors import InputError
-from phasediag.files import PathLike, atomic, output_folder, stamp, to_json
+from phasediag.files import PathLike, output_folder, plain, stamp, write_json
 from phasediag.simulation.experiment import Experiment, Measurement
 
 FORMAT_VERSION = 1
@@ -21,16 +21,16 @@ class Folder:
         """Create the folder, or open it if it belongs to this very `run`."""
         self._path = output_folder(path)
         manifest = self._path / "run.json"
-        record = to_json(stamp("run", FORMAT_VERSION) | dict(run), indent=1)
+        record = plain(stamp("run", FORMAT_VERSION) | dict(run))
         if manifest.exists():
-            self._require_same(json.loads(record), manifest)
+            self._require_same(record, manifest)
         elif any(self._path.glob("sample-*.json")):
             raise InputError(
                 f"the folder {str(path)!r} has samples but no run.json to say whose they are. "
                 "Name a new folder."
             )
         else:
-            _write(manifest, record)
+            write_json(manifest, record, indent=1)
 
     def _require_same(self, wanted: dict[str, Any], manifest: Path) -> None:
         found = _read(manifest)
@@ -47,7 +47,7 @@ class Folder:
     def load(self, name: str, experiment: Experiment) -> Measurement | None:
         """The finished sample, or None if its file is missing, damaged or another sample's."""
         record = _read(self._file(name))
-        header = json.loads(to_json(_header(experiment)))
+        header = plain(_header(experiment))
         if record.keys() != {*header, *Measurement._fields}:
             return None
         different = [key for key, value in header.items() if record[key] != value]
@@ -60,7 +60,7 @@ class Folder:
 
     def save(self, name: str, experiment: Experiment, measurement: Measurement) -> None:
         """Keep a finished sample. JSON holds every digit, so resuming changes no result."""
-        _write(self._file(name), to_json(_header(experiment) | measurement._asdict()))
+        write_json(self._file(name), _header(experiment) | measurement._asdict())
 
     def _file(self, name: str) -> Path:
         return self._path / f"sample-{name}.json"
@@ -79,8 +79,3 @@ def _read(path: Path) -> dict[str, Any]:
         return dict(json.loads(path.read_bytes()))
     except (OSError, ValueError, TypeError):
         return {}
-
-
-def _write(path: Path, text: str) -> None:
-    with atomic(path) as scratch:
-        scratch.write_text(text + "\n", encoding="utf-8")

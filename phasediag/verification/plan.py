@@ -7,9 +7,9 @@ import numpy as np
 
 from phasediag.errors import InputError
 from phasediag.model.machine import Machine
-from phasediag.model.numbers import is_sequence, whole_number
+from phasediag.model.numbers import checked_seed, is_sequence, whole_number
 from phasediag.resources import require_memory
-from phasediag.simulation.draw import MAX_SEED, MAX_UNITS
+from phasediag.simulation.draw import MAX_UNITS
 from phasediag.simulation.experiment import bytes_to_perform
 
 MAX_SIZES = 20
@@ -41,7 +41,7 @@ class Plan:
         checked = {
             "sizes": tuple(sizes),
             "samples": whole_number("samples", self.samples, 2, MAX_SAMPLES),
-            "seed": whole_number("seed", self.seed, 0, MAX_SEED),
+            "seed": checked_seed(self.seed),
             "sweeps": whole_number("sweeps", self.sweeps, MIN_SWEEPS, MAX_SWEEPS),
             "tempering": bool(self.tempering),
         }

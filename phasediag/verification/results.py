@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 import numpy as np
 
 from phasediag.arrays import Array, Mask
-from phasediag.files import PICTURES, PathLike, atomic, check_output, stamp, to_json
+from phasediag.files import PICTURES, PathLike, check_output, stamp, write_json
 from phasediag.model.machine import Machine
 from phasediag.simulation.experiment import Measurement
 from phasediag.simulation.observables import Q_EDGES, binder_cumulant
@@ -131,8 +131,7 @@ class _Result(ABC):
         """Write `to_dict` to a .json file, or `figure` to a .png, .pdf or .svg."""
         target = check_output(path, OUTPUTS)
         if target.suffix.lower() == ".json":
-            with atomic(target) as scratch:
-                scratch.write_text(to_json(self.to_dict(), indent=1) + "\n", encoding="utf-8")
+            write_json(target, self.to_dict(), indent=1)
         else:
             from phasediag.plotting.style import save_figure
 

@@ -6,12 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from phasediag.cli.console import printable, say, working
-from phasediag.cli.options import Json, typed_number, typed_numbers
-from phasediag.files import atomic, stamp, to_json
-
-
-def _option(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text, show_default=False)
+from phasediag.cli.options import Json, option, typed_number, typed_numbers
+from phasediag.files import stamp, to_json, write_json
 
 
 def command(
@@ -25,20 +21,20 @@ def command(
         ),
     ] = None,
     hidden: Annotated[
-        str | None, _option("N[,N…]", "Hidden units; for dbm, one number per layer.")
+        str | None, option("N[,N…]", "Hidden units; for dbm, one number per layer.")
     ] = None,
     epochs: Annotated[
-        int | None, _option("N", "Passes over the data; ising and gaussian stop once converged.")
+        int | None, option("N", "Passes over the data; ising and gaussian stop once converged.")
     ] = None,
-    pretrain: Annotated[int | None, _option("N", "dbm: epochs for each bond alone.")] = None,
-    rate: Annotated[float | None, _option("X", "gaussian, rbm, dbm: the learning rate.")] = None,
-    batch: Annotated[int | None, _option("N", "rbm, dbm: samples per update.")] = None,
+    pretrain: Annotated[int | None, option("N", "dbm: epochs for each bond alone.")] = None,
+    rate: Annotated[float | None, option("X", "gaussian, rbm, dbm: the learning rate.")] = None,
+    batch: Annotated[int | None, option("N", "rbm, dbm: samples per update.")] = None,
     sigma_v: Annotated[
-        float | None, _option("X", "gaussian: σ_v, by default 1. softmax: where σ_v ends.")
+        float | None, option("X", "gaussian: σ_v, by default 1. softmax: where σ_v ends.")
     ] = None,
-    sigma_h: Annotated[float | None, _option("X", "gaussian: σ_h, by default 1.")] = None,
+    sigma_h: Annotated[float | None, option("X", "gaussian: σ_h, by default 1.")] = None,
     threshold: Annotated[
-        float | None, _option("X", "ising, rbm, dbm: values above it are +1. [default: mid-range]")
+        float | None, option("X", "ising, rbm, dbm: values above it are +1. [default: mid-range]")
     ] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Fixes every random number.")] = 0,
     output: Annotated[
@@ -94,8 +90,7 @@ def command(
         "folder": str(folder.path),
     }
     summary = record | result.summary
-    with atomic(folder.path / "result.json") as scratch:
-        scratch.write_text(to_json(summary))
+    write_json(folder.path / "result.json", summary)
     print(to_json(summary) if json else printable(report(summary)), flush=True)
     with working("Drawing"):
         save_figure(getattr(plots, machine)(result), folder.path / "figure.png", record)

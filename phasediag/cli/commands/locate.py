@@ -1,58 +1,54 @@
 """`phasediag locate`: place a trained machine on the phase diagram."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from phasediag.cli.console import printable, say, working
-from phasediag.cli.options import Json, typed_number
+from phasediag.cli.options import Json, option, typed_number
 from phasediag.files import PICTURES, check_output, to_json
-
-
-def _text(metavar: str, text: str, *spellings: str) -> Any:
-    return typer.Option(*spellings, metavar=metavar, help=text)
 
 
 def command(
     files: Annotated[list[str], typer.Argument(metavar="FILE...", show_default=False)],
     units: Annotated[
-        str | None, _text("01|pm1", "The units' values. Needed unless the file tells.")
+        str | None, option("01|pm1", "The units' values. Needed unless the file tells.")
     ] = None,
     rows: Annotated[
-        str | None, _text("lower|upper", "The layer in a matrix's rows. [default: lower]")
+        str | None, option("lower|upper", "The layer in a matrix's rows. [default: lower]")
     ] = None,
     temperature: Annotated[
         str | None,
-        _text("X", "The temperature. [default: the file's, or 1]", "-T", "--temperature"),
+        option("X", "The temperature. [default: the file's, or 1]", "-T", "--temperature"),
     ] = None,
     weights: Annotated[
-        str | None, _text("KEY[,KEY…]", "Each bond's matrix, from the visible layer up.")
+        str | None, option("KEY[,KEY…]", "Each bond's matrix, from the visible layer up.")
     ] = None,
     biases: Annotated[
-        str | None, _text("KEY[,KEY…]", "Each layer's biases, or none where it has none.")
+        str | None, option("KEY[,KEY…]", "Each layer's biases, or none where it has none.")
     ] = None,
     biases_inside: Annotated[
-        str | None, _text("first|last", "The row and column of each matrix that hold the biases.")
+        str | None, option("first|last", "The row and column of each matrix that hold the biases.")
     ] = None,
     several: Annotated[
         str | None,
-        _text("bonds|checkpoints", "What several files are, if their shapes don't tell."),
+        option("bonds|checkpoints", "What several files are, if their shapes don't tell."),
     ] = None,
-    step: Annotated[int | None, _text("N", "Use this checkpoint alone.")] = None,
+    step: Annotated[int | None, option("N", "Use this checkpoint alone.")] = None,
     law: Annotated[
-        str | None, _text("LAW", "The ensemble's law. [default: by the modes' kurtosis]", "--law")
+        str | None, option("LAW", "The ensemble's law. [default: by the modes' kurtosis]", "--law")
     ] = None,
-    starts: Annotated[int, _text("N", "Random starts of the TAP equations; 0 skips them.")] = 16,
+    starts: Annotated[int, option("N", "Random starts of the TAP equations; 0 skips them.")] = 16,
     data: Annotated[
-        str | None, _text("FILE", "Also start from samples: .npy, .npz, CSV or IDX.")
+        str | None, option("FILE", "Also start from samples: .npy, .npz, CSV or IDX.")
     ] = None,
     check: Annotated[
         bool, typer.Option("--check", help="Sample the machine from each state, and compare.")
     ] = False,
-    seed: Annotated[int, _text("N", "The seed of the starts and the sampler.")] = 0,
+    seed: Annotated[int, option("N", "The seed of the starts and the sampler.")] = 0,
     output: Annotated[
         list[str] | None,
-        _text(
+        option(
             "FILE",
             "Write .png, .pdf, .svg or .json; repeatable. [default: locate.png, unless --json]",
             "-o",

@@ -7,6 +7,7 @@ import typer
 
 from phasediag.cli.console import say, working
 from phasediag.cli.options import Json, Workers, takes_machine, typed_grid, typed_numbers
+from phasediag.columns import aligned
 from phasediag.files import check_output, to_json
 from phasediag.model.machine import Machine
 from phasediag.verification.cluster import dask_executor
@@ -112,7 +113,7 @@ def _point_table(result: "Verification") -> str:
     times = (f"{summary.autocorrelation_time:.1f} sweeps" for summary in result.per_size)
     rows.append(["autocorrelation", *times, "", "", ""])
     title = f"Phase {result.phase} in theory; {plan.samples} machines a size, seed {plan.seed}."
-    return f"{title}\n\n{_aligned(rows)}"
+    return "\n".join([title, "", *aligned(rows, named=True)])
 
 
 def _along_table(result: "VerificationAlong") -> str:
@@ -123,7 +124,7 @@ def _along_table(result: "VerificationAlong") -> str:
         energy = _with_error(x.extrapolated, x.error)
         rows.append([f"{value:.4g}", point.phase, energy, f"{x.theory:.4f}", point.verdict])
         reasons.append("" if point.verdict == "agree" else f"  {point.reason}")
-    lines = [row + reason for row, reason in zip(_aligned(rows).split("\n"), reasons, strict=True)]
+    lines = [row + reason for row, reason in zip(aligned(rows, named=True), reasons, strict=True)]
     for crossing in result.crossings:
         found = "do not clearly cross. Take more samples, or more points around it"
         if crossing.value is not None and crossing.error is not None:
@@ -139,9 +140,3 @@ def _along_table(result: "VerificationAlong") -> str:
 
 def _with_error(value: float, error: float) -> str:
     return f"{value:z.4f} ± {error:.4f}"
-
-
-def _aligned(rows: list[list[str]]) -> str:
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    lines = ("  ".join([name.ljust(first), *map(str.rjust, rest, widths)]) for name, *rest in rows)
-    return "\n".join(line.rstrip() for line in lines)
