@@ -9,6 +9,11 @@ Progress = Callable[[int, int], None]
 """Called with (work done, work in all) as a computation advances."""
 
 
+def stage(progress: Progress | None, start: int, length: int, total: int) -> Progress | None:
+    """The callback for a part of the work: `length` of its `total` steps, from `start` on."""
+    return progress and (lambda done, of: progress(start + length * done // of, total))
+
+
 def worker_count(workers: int | None) -> int:
     """The number of threads to use: by default numba's count, `NUMBA_NUM_THREADS`."""
     if workers is None:

@@ -1,4 +1,4 @@
-"""The options that commands share, and the reading of numbers and axes as they are typed."""
+"""The options that commands share, a machine's flags among them."""
 
 import inspect
 import tomllib
@@ -7,16 +7,12 @@ from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
-import numpy as np
 import typer
 
-from phasediag.arrays import Array
+from phasediag.cli.typed import typed_number, typed_numbers
 from phasediag.errors import InputError
-from phasediag.model.axes import standard_name, windows
+from phasediag.model.axes import standard_name
 from phasediag.model.machine import Machine, overridden
-from phasediag.model.numbers import whole_number
-
-MAX_AXIS_POINTS = 10**8
 
 Json = Annotated[bool, typer.Option("--json", help="Print the result as strict JSON.")]
 Workers = Annotated[
@@ -109,39 +105,3 @@ def _read_toml(path: str) -> dict[str, Any]:
     if len(keywords) < len(table):
         raise InputError(f"the machine file {path!r} gives a parameter twice. Remove one line.")
     return keywords
-
-
-def typed_number(name: str, text: str) -> float:
-    """One number, as typed after a flag."""
-    try:
-        return float(text.replace("−", "-"))
-    except ValueError:
-        raise InputError(
-            f"{name}: {text!r} is not a number. Write one number, with a decimal point: 0.5."
-        ) from None
-
-
-def typed_numbers(name: str, text: str) -> list[float]:
-    """Numbers separated by commas."""
-    return [typed_number(name, part) for part in text.split(",")]
-
-
-def typed_window(text: str) -> tuple[Any, ...]:
-    """`w=0:3` or `kappa=0.1:10:log`, as the tuple that `diagram` and `boundary` take."""
-    return _typed_axis(text, 2, "w=0:3, or kappa=0.1:10:log")
-
-
-def typed_grid(machine: Machine, text: str) -> tuple[str, Array]:
-    """`w=0:3:200` or `kappa=0.1:10:50:log`, as the axis's name and its values."""
-    name, low, high, count, *scale = _typed_axis(text, 3, "w=0:3:200, or kappa=0.1:10:50:log")
-    [axis] = windows(machine, (name, *sorted([low, high]), *scale))
-    count = whole_number(f"the number of points along {axis.name}", count, 2, MAX_AXIS_POINTS)
-    return axis.name, (np.geomspace if axis.log else np.linspace)(low, high, count)
-
-
-def _typed_axis(text: str, count: int, example: str) -> tuple[Any, ...]:
-    name, _, rest = text.partition("=")
-    parts = [part.strip().lower() for part in rest.split(":")]
-    if len(parts) < count or parts[count:] not in ([], ["log"]):
-        raise InputError(f"the axis {text!r} is not understood. Write it like {example}.")
-    return (name, *(typed_number(f"the axis {name}", p) for p in parts[:count]), *parts[count:])

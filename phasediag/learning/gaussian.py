@@ -7,7 +7,6 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.errors import AccuracyWarning, InputError
-from phasediag.learning.data import alignment, covariance, principal_axes
 from phasediag.learning.learner import (
     History,
     Learner,
@@ -16,6 +15,7 @@ from phasediag.learning.learner import (
     checked_hidden,
     checked_scale,
 )
+from phasediag.learning.principal import alignment, covariance, principal_axes
 from phasediag.resources import require_memory
 
 TOLERANCE = 1e-9

@@ -8,7 +8,6 @@ from scipy.spatial.distance import cdist
 
 from phasediag.arrays import Array, Indices
 from phasediag.errors import InputError
-from phasediag.learning.data import covariance, principal_axes
 from phasediag.learning.learner import (
     History,
     Learner,
@@ -17,6 +16,7 @@ from phasediag.learning.learner import (
     checked_hidden,
     checked_scale,
 )
+from phasediag.learning.principal import covariance, principal_axes
 from phasediag.resources import require_memory
 
 JITTER = 1e-4

@@ -10,8 +10,9 @@ from phasediag.files import check_stamp, stamp, write_csv, write_json
 from phasediag.papers import learning_claims, theory_claims
 from phasediag.papers.catalogue import FIGURES, MNIST
 from phasediag.papers.claim import Claim
-from phasediag.papers.experiments import Experiments, PosterExperiment
+from phasediag.papers.experiments import Experiments
 from phasediag.papers.plate import Plate
+from phasediag.papers.poster import PosterExperiment
 from phasediag.plotting.style import save_figure
 
 FORMAT_VERSION = 1

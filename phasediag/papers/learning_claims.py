@@ -8,7 +8,7 @@ import numpy as np
 from phasediag.arrays import Array
 from phasediag.learning.learner import Result
 from phasediag.papers.claim import FAILS, HOLDS, SKIPPED, Claim, split, verdict
-from phasediag.papers.experiments import PosterExperiment
+from phasediag.papers.poster import PosterExperiment
 
 BAND = 10
 """Two modes are near the diagonal if their ranks differ by at most this."""

@@ -7,9 +7,9 @@ import pandas as pd
 
 from phasediag.learning.learner import Result
 from phasediag.learning.modes import CORRELATED_MODES
-from phasediag.papers.experiments import SIDE, PosterExperiment
 from phasediag.papers.learning_claims import BAND, band_strength
 from phasediag.papers.plate import Plate
+from phasediag.papers.poster import SIDE, PosterExperiment
 from phasediag.plotting import learning as plots
 from phasediag.plotting.papers import legend, panels, shared_legend, small_panel
 from phasediag.plotting.style import COLOURS, SMALL, new_figure

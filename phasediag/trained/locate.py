@@ -14,14 +14,15 @@ from phasediag.errors import AccuracyWarning, InputError
 from phasediag.model.laws import Law
 from phasediag.model.network import Network
 from phasediag.model.numbers import checked_seed, whole_number
-from phasediag.resources import Progress
+from phasediag.resources import Progress, stage
 from phasediag.trained.check import checked
 from phasediag.trained.conventions import Conventions, Given
-from phasediag.trained.ensemble import matching_ensemble, misfits
+from phasediag.trained.ensemble import matching_ensemble
 from phasediag.trained.law import choose_law
 from phasediag.trained.location import Checkpoint, Location, Skipped
+from phasediag.trained.misfits import misfits
 from phasediag.trained.phase import in_detail, with_phase
-from phasediag.trained.placement import position, stage
+from phasediag.trained.placement import position
 from phasediag.trained.reading import DamagedError
 from phasediag.trained.samples import checked_samples, read_samples
 from phasediag.trained.series import Stored, series

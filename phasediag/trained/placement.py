@@ -9,7 +9,7 @@ from phasediag.continuation.assemble import diagram
 from phasediag.continuation.diagram import Diagram
 from phasediag.errors import ConvergenceError
 from phasediag.model.machine import Machine
-from phasediag.resources import Progress
+from phasediag.resources import Progress, stage
 from phasediag.trained.ensemble import leading_modes
 
 
@@ -32,11 +32,6 @@ def position(ensemble: Machine) -> tuple[float, float]:
     """The strongest mode's w, and T, in that unit."""
     unit = noise_unit(ensemble)
     return float(ensemble.bond_w.max() / unit), ensemble.temperature / unit
-
-
-def stage(progress: Progress | None, start: int, length: int, total: int) -> Progress | None:
-    """The callback for a part of the work: `length` of its `total` steps, from `start` on."""
-    return progress and (lambda done, of: progress(start + length * done // of, total))
 
 
 def ensemble_diagram(ensemble: Machine, x: tuple, y: tuple, progress: Progress | None) -> Diagram:

@@ -8,11 +8,11 @@ import pytest
 from scipy.linalg import block_diag
 
 from phasediag import AccuracyWarning, InputError
-from phasediag.learning import dbm, modes
-from phasediag.papers import experiments, learning_claims
+from phasediag.learning import modes
+from phasediag.papers import learning_claims
 from phasediag.papers.claim import CONDITIONAL, FAILS, HOLDS, SKIPPED
-from phasediag.papers.experiments import PosterExperiment, Sampled
 from phasediag.papers.gallery import Gallery, save_plate
+from phasediag.papers.poster import PosterExperiment, Sampled
 
 
 @pytest.mark.parametrize(
@@ -56,9 +56,9 @@ def test_the_verdict_on_overlaps(machines, verdict):
 
 def test_a_small_experiment_generates_its_shapes(tmp_path, monkeypatch):
     small = {"hidden": (20, 20), "pretrain": 40, "epochs": 40, "rate": 0.01}
-    monkeypatch.setattr(experiments, "POSTER", small)
-    for module in (experiments, dbm):
-        monkeypatch.setattr(module, "sample", partial(modes.sample, sweeps=100))
+    monkeypatch.setattr("phasediag.papers.poster.POSTER", small)
+    for module in ("papers.poster", "learning.dbm"):
+        monkeypatch.setattr(f"phasediag.{module}.sample", partial(modes.sample, sweeps=100))
     rng = np.random.default_rng(0)
     shapes = np.repeat(rng.random((400, 4)) < 0.5, 196, axis=1) ^ (rng.random((400, 784)) < 0.1)
     with pytest.warns(AccuracyWarning, match="400 images, and the poster used 60,000"):

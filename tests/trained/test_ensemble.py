@@ -3,8 +3,9 @@ import pytest
 
 from phasediag import Machine, Network, draw
 from phasediag.model.laws import Law
-from phasediag.trained.ensemble import leading_modes, matching_ensemble, misfits
+from phasediag.trained.ensemble import leading_modes, matching_ensemble
 from phasediag.trained.law import choose_law, mean_size
+from phasediag.trained.misfits import misfits
 from phasediag.trained.spectrum import spectrum
 
 

@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from phasediag.cli.console import working
-from phasediag.cli.options import Json, Nodes, Quadrature, Workers, takes_machine, typed_window
+from phasediag.cli.options import Json, Nodes, Quadrature, Workers, takes_machine
 from phasediag.cli.text import APPROXIMATE, machine_line
+from phasediag.cli.typed import typed_window
 from phasediag.files import stamp, to_json
 from phasediag.model.axes import windows
 from phasediag.model.machine import Machine

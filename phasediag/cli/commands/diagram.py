@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from phasediag.cli.console import printable, working
-from phasediag.cli.options import Json, Nodes, Quadrature, Workers, takes_machine, typed_window
+from phasediag.cli.options import Json, Nodes, Quadrature, Workers, takes_machine
 from phasediag.cli.text import APPROXIMATE, machine_line
+from phasediag.cli.typed import typed_window
 from phasediag.files import check_output, to_json
 from phasediag.model.axes import windows
 from phasediag.model.machine import Machine

@@ -44,8 +44,8 @@ def command(
         return
     names = chosen(names or [], mnist is not None)
 
-    from phasediag.papers.experiments import PosterExperiment
     from phasediag.papers.gallery import Gallery, keep_earlier, save_claims, save_plate
+    from phasediag.papers.poster import PosterExperiment
     from phasediag.trained.samples import read_samples
 
     with working("MNIST") as progress:

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from phasediag.cli.console import printable, say, working
-from phasediag.cli.options import Json, option, typed_number, typed_numbers
+from phasediag.cli.options import Json, option
+from phasediag.cli.typed import typed_number, typed_numbers
 from phasediag.files import stamp, to_json, write_json
 
 

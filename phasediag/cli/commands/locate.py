@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from phasediag.cli.console import printable, say, working
-from phasediag.cli.options import Json, option, typed_number
+from phasediag.cli.options import Json, option
+from phasediag.cli.typed import typed_number
 from phasediag.files import PICTURES, check_output, to_json
 
 

@@ -5,8 +5,9 @@ from typing import Annotated
 import typer
 
 from phasediag.cli.console import printable, working
-from phasediag.cli.options import Nodes, Quadrature, Workers, takes_machine, typed_grid
+from phasediag.cli.options import Nodes, Quadrature, Workers, takes_machine
 from phasediag.cli.text import APPROXIMATE, machine_line
+from phasediag.cli.typed import typed_grid
 from phasediag.errors import InputError
 from phasediag.files import PICTURES, check_output
 from phasediag.model.axes import axis_names

@@ -1,0 +1,50 @@
+"""A verification as a table."""
+
+from phasediag.columns import aligned
+from phasediag.verification.results import Verification, VerificationAlong
+
+_CURVES = {
+    "binder_m": "Binder cumulants of m",
+    "binder_q": "Binder cumulants of q",
+    "susceptibility": "scaled susceptibilities",
+}
+
+
+def point_table(result: Verification) -> str:
+    """A row per observable: its value at each size, its extrapolation and the theory."""
+    plan = result.plan
+    rows = [["observable", *(f"N = {n}" for n in plan.sizes), "extrapolated", "theory", "off by"]]
+    for name, x in result.observables.items():
+        values = map(_with_error, [*x.values, x.extrapolated], [*x.errors, x.error])
+        rows.append([name, *values, f"{x.theory:.4f}", f"{x.deviation:+.1f} errors"])
+    times = (f"{summary.autocorrelation_time:.1f} sweeps" for summary in result.per_size)
+    rows.append(["autocorrelation", *times, "", "", ""])
+    title = f"Phase {result.phase} in theory; {plan.samples} machines a size, seed {plan.seed}."
+    return "\n".join([title, "", *aligned(rows, named=True)])
+
+
+def along_table(result: VerificationAlong) -> str:
+    """A row per point, with its energy and verdict, and then a sentence per crossing."""
+    rows = [[result.axis, "phase", "energy", "theory", "verdict"]]
+    reasons = [""]
+    for value, point in zip(result.values, result.points, strict=True):
+        x = point.observables["energy"]
+        energy = _with_error(x.extrapolated, x.error)
+        rows.append([f"{value:.4g}", point.phase, energy, f"{x.theory:.4f}", point.verdict])
+        reasons.append("" if point.verdict == "agree" else f"  {point.reason}")
+    lines = [row + reason for row, reason in zip(aligned(rows, named=True), reasons, strict=True)]
+    for crossing in result.crossings:
+        found = "do not clearly cross. Take more samples, or more points around it"
+        if crossing.value is not None and crossing.error is not None:
+            found = f"cross at {_with_error(crossing.value, crossing.error)}"
+        slow = "" if crossing.equilibrated else " The chains there did not equilibrate."
+        rough = "" if crossing.replica_symmetric else ", roughly: replica symmetry is broken"
+        lines.append(
+            f"\nThe {crossing.kind} line is at {result.axis} = {crossing.theory:.4f} in theory"
+            f"{rough}. The {_CURVES[crossing.quantity]} {found}.{slow}"
+        )
+    return "\n".join(lines)
+
+
+def _with_error(value: float, error: float) -> str:
+    return f"{value:z.4f} ± {error:.4f}"
