@@ -151,7 +151,7 @@ def several_overlaps(poster: PosterExperiment | None) -> Claim:
     trained = rows["trained"]
     cases = {f"of '{name}'": rows[name]["overlaps_at_once"] < 1.5 for name in failures}
     generating = trained["overlaps_at_once"] >= 2 and trained["modes_for_half"] <= FEW
-    counts = ", ".join(f"{abs(rows[name]['overlaps_at_once']):.1f}" for name in failures)
+    counts = ", ".join(f"{rows[name]['overlaps_at_once']:z.1f}" for name in failures)
     return Claim(
         12,
         text,

@@ -54,6 +54,13 @@ def test_the_verdict_on_overlaps(machines, verdict):
     assert learning_claims.several_overlaps(SimpleNamespace(sampled=named)).verdict == verdict
 
 
+def test_fewer_overlaps_than_by_chance_are_reported_with_their_sign():
+    machines = [sampled(0.8, 5), sampled(0.8, 5), sampled(0.5, 0.1), sampled(0.5, 0.29)]
+    named = dict(zip(["data", "trained", "a", "b"], machines, strict=True))
+    claim = learning_claims.several_overlaps(SimpleNamespace(sampled=named))
+    assert "The failures have -0.2, 0.0 at once" in claim.finding
+
+
 def test_a_small_experiment_generates_its_shapes(tmp_path, monkeypatch):
     small = {"hidden": (20, 20), "pretrain": 40, "epochs": 40, "rate": 0.01}
     monkeypatch.setattr("phasediag.papers.poster.POSTER", small)
