@@ -38,8 +38,10 @@ def responsibilities(data: Array, centres: Array, logits: Array, variance: float
     """p(hidden unit | sample), (hidden unit, sample), if the mixture's weights are ∝ e^logits."""
     fields = centres @ data.T / variance
     fields += (logits - np.sum(centres**2, axis=1) / (2 * variance))[:, None]
-    odds = np.exp(fields - fields.max(axis=0))
-    return odds / odds.sum(axis=0)
+    fields -= fields.max(axis=0)
+    odds = np.exp(fields, out=fields)
+    odds /= odds.sum(axis=0)
+    return odds
 
 
 def gradient(data: Array, centres: Array, logits: Array, variance: float) -> tuple[Array, Array]:
@@ -129,7 +131,10 @@ class SoftmaxRBM(Learner):
         groups, parted = np.zeros((2, self.settings["hidden"]), dtype=np.int64)
         for record, centres in enumerate(history["centres"]):
             variance = history["variance"][record]
-            parts = connected_components(cdist(centres, centres) < APART * np.sqrt(variance))[1]
+            close = cdist(centres, centres) < APART * np.sqrt(variance)
+            if np.array_equal(close, groups[:, None] == groups):
+                continue
+            parts = connected_components(close)[1]
             for group in np.unique(groups):
                 members = np.flatnonzero(groups == group)
                 if len(set(parts[members])) > 1:

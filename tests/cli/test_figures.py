@@ -4,6 +4,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from phasediag.papers import theory_claims
 from phasediag.papers.claim import FAILS, HOLDS, SKIPPED, Claim
 
 
@@ -14,7 +15,12 @@ def test_list(cli):
     assert not list(Path().iterdir())
 
 
-def test_figures_by_name_and_the_claims(cli):
+def test_figures_by_name_and_the_claims(cli, monkeypatch):
+    """Claims 5 and 6 take a hundred searches, so they are judged once: in the tests of claims."""
+    judges = list(theory_claims.CLAIMS)
+    assert judges[4:6] == [theory_claims.depth_and_rho_star, theory_claims.convergence_in_depth]
+    del judges[4:6]
+    monkeypatch.setattr(theory_claims, "CLAIMS", judges)
     run = cli("figures", "RBM", "learn-rbm", "learn-softmax", "-o", "new/out")
     assert run.status == 0
     written = {path.name for path in Path("new/out").iterdir()}
@@ -26,11 +32,11 @@ def test_figures_by_name_and_the_claims(cli):
     claims = json.loads(Path("new/out/claims.json").read_text())["claims"]
     verdicts = {claim["number"]: claim["verdict"] for claim in claims}
     assert verdicts == (
-        dict.fromkeys([1, 2, 3, 6, 8, 9], "holds")
-        | dict.fromkeys([4, 5, 7, 10], "holds under a condition")
+        dict.fromkeys([1, 2, 3, 8, 9], "holds")
+        | dict.fromkeys([4, 7, 10], "holds under a condition")
         | dict.fromkeys([11, 12], "skipped")
     )
-    ends = {name: own["path"][-1]["phase"] for name, own in claims[9]["evidence"].items()}
+    ends = {name: own["path"][-1]["phase"] for name, own in claims[-3]["evidence"].items()}
     assert ends == {"sparse": "CM", "dense": "F"}
     assert " 4  holds under a condition  Narrowing" in run.out
 

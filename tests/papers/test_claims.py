@@ -54,7 +54,7 @@ def test_rho_star():
     claim = theory_claims.depth_and_rho_star()
     cold, triple, warm = (list(x.values()) for x in list(claim.evidence.values())[:3])
     star = sqrt(2) - 1
-    assert claim.verdict == CONDITIONAL
+    assert (claim.number, claim.verdict) == (5, CONDITIONAL)
     assert cold == pytest.approx([star] * 5, abs=1e-6)
     assert triple == pytest.approx([star, 0.410021, 0.409385, 0.411012, star], abs=1e-6)
     assert warm == pytest.approx([0.450, 0.470, 0.447, 0.186, 0], abs=6e-4)
@@ -63,7 +63,7 @@ def test_rho_star():
 def test_the_ends_of_a_long_machine_order_first():
     claim = theory_claims.convergence_in_depth()
     uncorrelated, *others = claim.evidence["cases"]
-    assert claim.verdict == HOLDS
+    assert (claim.number, claim.verdict) == (6, HOLDS)
     assert uncorrelated["onset"][-1] == pytest.approx(1.49045, abs=1e-5)
     assert uncorrelated["bulk"] == pytest.approx(sqrt(pi), abs=1e-7)
     assert all(case["onset"][-1] == pytest.approx(case["bulk"], rel=5e-3) for case in others)
