@@ -21,6 +21,10 @@ from phasediag.trained.reading import DamagedError, existing
 _COUNTER = "(?i)(?:update|epoch|step|checkpoint|ckpt|iter|iteration)[-_=]?"
 _STEP = re.compile(_COUNTER + "([0-9]{1,18})")
 _NUMBER = r"([0-9]+(?:\.[0-9]+)?)([kK](?![a-zA-Z]))?"  # In a file's name: 20, 0.25 or 10k.
+# After a word like step, also 1e5 or 2M. Elsewhere s1e5 may be seed 1 and epoch 5.
+_EXPONENT = r"(?:e\+?[0-9]{1,2}(?![0-9a-z]))?"
+_COUNT = rf"{_COUNTER}([0-9]+(?:\.[0-9]+)?{_EXPONENT})((?-i:[kKM])(?![a-z]))?"
+_FACTORS = {"": 1, "k": 10**3, "m": 10**6}
 
 
 @dataclass(frozen=True)
@@ -130,7 +134,7 @@ def _numbers(paths: Sequence[Path]) -> list[tuple[Fraction, ...]]:
         raise InputError("a file is given twice. Name each file once.")
     folder = os.path.commonpath([path.parent for path in paths])
     names = [str(path.relative_to(folder).with_suffix("")) for path in paths]
-    numbers = [_found(_COUNTER + _NUMBER, name) for name in names]
+    numbers = [_found(_COUNT, name) for name in names]
     if len(names) == 1 or len(set(numbers)) > 1:
         return numbers
     numbers = [_found(_NUMBER, name) for name in names]
@@ -140,7 +144,7 @@ def _numbers(paths: Sequence[Path]) -> list[tuple[Fraction, ...]]:
 
 
 def _found(pattern: str, name: str) -> tuple[Fraction, ...]:
-    return tuple(Fraction(n) * (1000 if k else 1) for n, k in re.findall(pattern, name))
+    return tuple(Fraction(n) * _FACTORS[k.lower()] for n, k in re.findall(pattern, name))
 
 
 def _peek(groups: Sequence[Group], given: Given) -> list[Network | list[Entry]]:
