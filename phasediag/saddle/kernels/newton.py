@@ -44,13 +44,7 @@ def settle(
         least = max(1e-9 * weakest, 1e-14) if weakest < math.inf else 1e-14
         shift, size, stable = _step(system, work, x, residual, least, shift, radius, descend)
         noise = 1e-13 if count < 80 else 1e-10
-        # Where σ = T = 0, a field can be pinned to the step of tanh, which magnifies the residual.
-        pinned = stable and size < 1e-12 and count > 20
-        if (
-            (size < 1e-12 and residual < 1e-11)
-            or (residual < noise and size > 0.9 * last)
-            or pinned
-        ):
+        if (size < 1e-12 and residual < 1e-11) or (residual < noise and size > 0.9 * last):
             if noise_is_stable(system, 4 * MARGINAL):
                 return residual, stable or factor(system, least + 1e-10) <= 0, weakest, which
             for layer in range(len(x)):
