@@ -12,12 +12,11 @@ from phasediag.errors import InputError
 from phasediag.files import (
     PICTURES,
     PathLike,
-    atomic,
     check_output,
     check_stamp,
     stamp,
-    to_json,
     write_csv,
+    write_json,
 )
 from phasediag.model.axes import Axis
 from phasediag.model.machine import Machine
@@ -30,8 +29,7 @@ def save(diagram: Diagram, path: PathLike) -> None:
     """Write the kind of file that the suffix names."""
     target = check_output(path, SUFFIXES)
     if target.suffix.lower() == ".json":
-        with atomic(target) as scratch:
-            scratch.write_text(to_json(as_record(diagram)) + "\n", encoding="utf-8")
+        write_json(target, as_record(diagram))
     elif target.suffix.lower() == ".csv":
         blocks = [_columns(number, line) for number, line in enumerate(diagram.lines)]
         write_csv(target, blocks or [dict.fromkeys(_COLUMNS, ())], _header(diagram))

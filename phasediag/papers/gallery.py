@@ -52,7 +52,6 @@ def save_plate(plate: Plate, name: str, folder: Path) -> None:
     record |= {"figure": name, "parameters": plate.parameters}
     for suffix in (".png", ".pdf"):
         save_figure(plate.figure, folder / f"{name}{suffix}", record)
-        plate.figure.set_layout_engine("none")  # It is laid out now.
     table = plate.table.reset_index(drop=True).round(7)
     write_csv(folder / f"{name}.csv", [dict(table.items())], record)
 

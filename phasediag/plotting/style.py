@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
@@ -21,6 +22,8 @@ PHASE_COLOURS = {"P": "#F7F4DC", "SG": "#9CCBEA", "F": "#F5CD7F", "CM": "#58B79C
 PATH_COLOUR = "#5B2C83"  # Of a training's path across a diagram.
 HATCH: dict[str, Any] = {"hatch": "////", "edgecolor": "#707070", "hatch_linewidth": 0.4}
 HATCH_LABEL = "RSB: values approximate"
+
+DPI = 200
 
 SMALL = 8
 """The size, in points, of legends and captions."""
@@ -41,14 +44,19 @@ def new_figure(width: float = 4.6, height: float = 3.9) -> Figure:
     return Figure(figsize=(width, height), layout="constrained")
 
 
+@rc_context({"figure.autolayout": False, "figure.constrained_layout.use": False})
 def save_figure(figure: Figure, path: Path, record: Mapping[str, Any]) -> None:
     """Write a PNG, PDF or SVG atomically, with `record` as JSON in its metadata."""
+    if layout := figure.get_layout_engine():  # Left to savefig, this costs a second drawing.
+        figure.set_dpi(DPI)
+        layout.execute(figure)
+        figure.set_layout_engine(None)
     suffix = path.suffix.lower()
     metadata: dict[str, Any] = {"Subject" if suffix == ".pdf" else "Description": to_json(record)}
     metadata |= {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}.get(suffix, {})
     quick: dict[str, Any] = {"pil_kwargs": {"compress_level": 3}} if suffix == ".png" else {}
     with atomic(path) as scratch:
-        figure.savefig(scratch, dpi=200, metadata=metadata, **quick)
+        figure.savefig(scratch, dpi=DPI, metadata=metadata, **quick)
 
 
 def symbol(axis: str) -> str:

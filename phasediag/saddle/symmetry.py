@@ -4,11 +4,13 @@ On a tie in f, the state with the larger overlap of the visible layer with the f
 and after that with the later modes and bonds. These functions take a leading axis of points.
 """
 
+from typing import Any
+
 import numpy as np
 
 from phasediag.arrays import Array, Indices, Mask
 from phasediag.saddle.kernels.layout import FREE_ENERGY, GAUSSIAN, Chain
-from phasediag.saddle.solver import Solution, overlaps
+from phasediag.saddle.solver import Solution, distance, overlaps
 
 TIE = 1e-10
 """Free energies within this fraction of each other are equal."""
@@ -138,17 +140,18 @@ class SymmetryCount:
         self._ring = bonds == chain.widths.size
         classes = {tuple(np.flatnonzero(twins(chain, mode))) for mode in range(modes)}
         self._twins = [list(members) for members in classes if len(members) > 1]
-        self._bonds = bonds
+        entries: Any = np.arange(chain.widths.size * (1 + 2 * modes)).reshape(chain.widths.size, -1)
+        self._overlaps = np.array(overlaps(entries, bonds), np.intp)  # (m or m̄, bond, mode)
 
     def __call__(self, x: Array) -> int:
         if not self._reflects and not self._twins:
             return 0
-        both = np.abs(overlaps(x, self._bonds))  # (m or m̄, bond, mode)
+        both = abs(x.take(self._overlaps))
         tolerance, count = 1e-5 * both.max(), 0
         if self._reflects:
             plain = np.sort(both)
             images = [plain[::-1, ::-1], *([plain[::-1], plain[:, ::-1]] if self._ring else [])]
-            count += sum(np.abs(image - plain).max() <= tolerance for image in images)
+            count += sum(distance(image, plain) <= tolerance for image in images)
         for members in self._twins:
             columns = both[..., members].reshape(-1, len(members))
             ordered = columns[:, columns.sum(axis=0).argsort()]

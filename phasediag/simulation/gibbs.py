@@ -56,12 +56,11 @@ class Gibbs:
         """Sample at this T from now on: one for all chains, or one each."""
         self._beta[:] = 1 / np.maximum(temperature, _COLDEST)
 
-    def sweep(self, count: int = 1, *, clamp_visible: bool = False) -> None:
-        """Advance every chain by `count` sweeps. If clamped, layer 0 stays as it is."""
+    def sweep(self, count: int = 1) -> None:
+        """Advance every chain by `count` sweeps."""
         for _ in range(count):
             for layer in self._order:
-                if layer or not clamp_visible:
-                    self._redraw(layer)
+                self._redraw(layer)
 
     def sweep_energies(self) -> Array:
         """Make one sweep, and return each chain's energy after it, (chain,).

@@ -19,11 +19,13 @@ from phasediag.trained.formats import Entry, entries
 from phasediag.trained.reading import DamagedError, existing
 
 _COUNTER = "(?i)(?:update|epoch|step|checkpoint|ckpt|iter|iteration)[-_=]?"
-_STEP = re.compile(_COUNTER + "([0-9]{1,18})")
 _NUMBER = r"([0-9]+(?:\.[0-9]+)?)([kK](?![a-zA-Z]))?"  # In a file's name: 20, 0.25 or 10k.
 # After a word like step, also 1e5 or 2M. Elsewhere s1e5 may be seed 1 and epoch 5.
 _EXPONENT = r"(?:e\+?[0-9]{1,2}(?![0-9a-z]))?"
-_COUNT = rf"{_COUNTER}([0-9]+(?:\.[0-9]+)?{_EXPONENT})((?-i:[kKM])(?![a-z]))?"
+_SUFFIX = r"((?-i:[kKM])(?![a-z]))?"
+_COUNT = rf"{_COUNTER}([0-9]+(?:\.[0-9]+)?{_EXPONENT}){_SUFFIX}"
+# In a key, step_3.1.weight is layer 1 of step 3. Only step_1.5k and the like have a fraction.
+_STEP = re.compile(rf"{_COUNTER}([0-9]{{1,18}}(?:\.[0-9]+(?=[ekm]))?{_EXPONENT}){_SUFFIX}")
 _FACTORS = {"": 1, "k": 10**3, "m": 10**6}
 
 
@@ -203,7 +205,7 @@ def _inner_series(found: Sequence[Entry], given: Given) -> list[Stored]:
             if not match.string[match.end() :].startswith(("/", ".")):  # W_epoch10 is called W.
                 name = _STEP.sub("", entry.key).strip("_-") or "W"
                 entry = replace(entry, key=f"{match[0]}/{name}")
-            groups.setdefault(int(match[1]), []).append(entry)
+            groups.setdefault(int(_found(_STEP.pattern, entry.key)[0]), []).append(entry)
         else:
             shared.append(entry)
     for step, group in groups.items():

@@ -79,16 +79,6 @@ def test_energies_are_those_of_the_new_states():
         assert sampler.sweep_energies() == pytest.approx(energy(DEEP, sampler.states), abs=1e-5)
 
 
-def test_a_clamped_layer_gives_the_conditional_distribution():
-    gibbs = Gibbs(DEEP, CHAINS, np.random.default_rng(7))
-    gibbs.states[0][:] = [1, -1]
-    gibbs.sweep(30, clamp_visible=True)
-    exact = enumerate_states(DEEP)
-    conditional = exact.probabilities[np.all(exact.states[0] == [1, -1], axis=1)]
-    assert np.all(gibbs.states[0] == [1, -1])
-    assert p_value(gibbs.states[1:], conditional / conditional.sum()) > 1e-3
-
-
 def test_weights_changed_in_place_take_effect():
     blank = Network([np.zeros((4, 3))], temperature=RBM.temperature)
     gibbs = Gibbs(blank, CHAINS, np.random.default_rng(8))

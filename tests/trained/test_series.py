@@ -239,6 +239,14 @@ def test_a_run_in_hdf5(model_type, units):
     assert_same(stored[2].read()[0], [W / 10], [A, B], units)
 
 
+def test_groups_may_count_in_thousands_and_powers_of_ten():
+    steps = {"step_10k": 10_000, "step_1.5k": 1500, "step_1e5": 100_000, "step_900": 900}
+    np.savez("run.npz", **{f"{name}/W": W / step for name, step in steps.items()})
+    stored = series("run.npz", Given(units="pm1"), None)
+    assert [item.step for item in stored] == [900, 1500, 10_000, 100_000]
+    assert stored[2].read()[0].weights[0] == pytest.approx(W / 10_000)
+
+
 def test_a_run_that_goes_on_in_a_second_file():
     write_run("a.h5", "BBRBM", [5, 20])
     write_run("b.h5", "BBRBM", [100, 30])
