@@ -12,7 +12,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from phasediag.arrays import Array, Mask
+from phasediag.arrays import Array
 from phasediag.saddle.cooling import cooled, needs_cooling
 from phasediag.saddle.kernels.layout import BIAS
 from phasediag.saddle.solver import Solution, Solver, overlaps
@@ -54,9 +54,6 @@ def _likely_starts(solver: Solver) -> Iterator[Array]:
         for count in sorted({1, 2, min(3, modes), modes} - ({1} if bonds == 1 else set())):
             for pattern in _patterns(bonds)[:3]:
                 yield solver.start(pattern * (rank < count) / np.sqrt(count))
-        for pattern, below in _walls(bonds):  # The two sides of a wall can take different modes.
-            for lower in (0, 1):
-                yield solver.start(pattern * (rank == np.where(below, lower, 1 - lower)))
 
 
 def _leaders(solver: Solver) -> list[int]:
@@ -78,15 +75,15 @@ def _patterns(bonds: int) -> list[Array]:
     if bonds == 1:
         return [np.ones((1, 1))]
     even = 1.0 - np.arange(bonds)[:, None] % 2
-    return [np.ones((bonds, 1)), even, 1 - even, *(pattern for pattern, _ in _walls(bonds))]
+    return [np.ones((bonds, 1)), even, 1 - even, *_walls(bonds)]
 
 
-def _walls(bonds: int) -> list[tuple[Array, Mask]]:
-    """Dimerised patterns with a wall near an end or the middle, and which bonds lie below it."""
+def _walls(bonds: int) -> list[Array]:
+    """Dimerised patterns with a wall near an end or the middle."""
     index, middle = np.arange(bonds)[:, None], bonds // 2
     places = {1, 2, 3, middle - 1, middle, middle + 1, bonds - 3, bonds - 2, bonds - 1}
     sides = [index < place for place in sorted(places) if 0 < place < bonds]
-    return [(np.where(below, 1.0 - index % 2, index % 2), below) for below in sides]
+    return [np.where(below, 1.0 - index % 2, index % 2) for below in sides]
 
 
 def _unlikely_starts(solver: Solver) -> Iterator[Array]:
