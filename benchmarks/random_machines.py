@@ -50,6 +50,21 @@ def random_machine(rng: np.random.Generator, most_bonds: int = 8, most_modes: in
     )
 
 
+def random_mixture(rng: np.random.Generator) -> Machine:
+    """A cold, shallow machine with sparse modes of like strength: it has very many states."""
+    depth = int(rng.choice([1, 1, 2, 3]))
+    return Machine(
+        depth=depth,
+        law=f"sparse:{rng.uniform(0.05, 0.8):.3f}",
+        w=np.sort(rng.uniform(0.6, 1, rng.integers(2, 6 if depth == 1 else 4)))[::-1],
+        rho=rng.random(),
+        kappa=10 ** rng.uniform(-1.3, 0.5),
+        sigma=rng.choice([0, 0.03, 0.1]),
+        temperature=rng.uniform(0.01, 0.1),
+        bias=rng.uniform(0.05, 0.6) * (rng.random() < 0.8),
+    )
+
+
 def _shape(rng: np.random.Generator, bonds: int) -> dict[str, object]:
     style = rng.random()
     if style < 0.25:

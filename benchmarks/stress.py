@@ -1,8 +1,8 @@
 """Try the solver and the tracer on random machines, and print every fault.
 
-    python -m benchmarks.stress [--machines 10000] [--diagrams 200] [--first 0]
+    python -m benchmarks.stress [--machines 10000] [--diagrams 200] [--mixtures 2000] [--scans 100]
 
-Case i is seeded by i, so `--first i --machines 1 --diagrams 0` repeats it.
+Case i is seeded by i, and `--first i` begins there. Set a count to 0 to leave that part out.
 """
 
 import argparse
@@ -11,11 +11,12 @@ import time
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 import numpy as np
 
-from benchmarks.random_machines import random_machine, random_window
-from phasediag import ConvergenceError, Diagram, diagram, solve
+from benchmarks.random_machines import random_machine, random_mixture, random_window
+from phasediag import ConvergenceError, Diagram, Machine, diagram, scan, solve
 from phasediag.continuation.geometry import nearest
 from phasediag.model.axes import moved
 from phasediag.saddle.solver import Solver
@@ -25,10 +26,12 @@ PROBES = 40
 AWAY = 2e-4  # From the lines, as a fraction of the window.
 
 
-def check_machine(seed: int) -> str:
+def check_machine(
+    seed: int, draw: Callable[[np.random.Generator], Machine] = random_machine
+) -> str:
     """The fault, if `solve` fails or warns, or a random start finds a lower stable state."""
     rng = np.random.default_rng([1, seed])
-    machine = random_machine(rng)
+    machine = draw(rng)
     with warnings.catch_warnings(action="error"):
         try:
             state = solve(machine)
@@ -65,6 +68,22 @@ def check_diagram(seed: int) -> str:
     return ""
 
 
+def check_scan(seed: int) -> str:
+    """The fault, if a 60 × 60 scan has a hole, or is above `solve` at a random point."""
+    rng = np.random.default_rng([3, seed])
+    machine = random_machine(rng, most_bonds=4, most_modes=3)
+    axes = {axis.name: axis.value(np.linspace(0, 1, 60)) for axis in random_window(rng, machine)}
+    with warnings.catch_warnings(action="ignore"):
+        grid = scan(machine, workers=1, **axes)
+        if not grid.converged.all():
+            return f"not converged: {machine}, {tuple(axes)}"
+        for place in rng.integers(60, size=(PROBES, 2)):
+            at = {name: values[i] for (name, values), i in zip(axes.items(), place, strict=True)}
+            if grid.free_energy.sel(at) > solve(moved(machine, **at)).free_energy + 1e-9:
+                return f"wrong at {at}: {machine}"
+    return ""
+
+
 def _away(traced: Diagram, u: complex) -> bool:
     x, y = traced.x_axis, traced.y_axis
     lines = (x.fraction(line.x) + 1j * y.fraction(line.y) for line in traced.lines)
@@ -94,12 +113,19 @@ def run(name: str, check: Callable[[int], str], seeds: range) -> int:
     return faults
 
 
+PARTS = {
+    "machine": (check_machine, 10_000),
+    "diagram": (check_diagram, 200),
+    "mixture": (partial(check_machine, draw=random_mixture), 2000),
+    "scan": (check_scan, 100),
+}
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    for flag, default in (("--machines", 10_000), ("--diagrams", 200), ("--first", 0)):
-        parser.add_argument(flag, type=int, default=default)
-    asked = parser.parse_args()
+    parser.add_argument("--first", type=int, default=0)
+    for name, (_, count) in PARTS.items():
+        parser.add_argument(f"--{name}s", dest=name, type=int, default=count)
+    asked = vars(parser.parse_args())
     diagram()  # Compile once, before the workers start.
-    total = run("machine", check_machine, range(asked.first, asked.first + asked.machines))
-    total += run("diagram", check_diagram, range(asked.first, asked.first + asked.diagrams))
-    sys.exit(1 if total else 0)
+    seeds = {name: range(asked["first"], asked["first"] + asked[name]) for name in PARTS}
+    sys.exit(1 if sum(run(name, check, seeds[name]) for name, (check, _) in PARTS.items()) else 0)

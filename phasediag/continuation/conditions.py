@@ -21,6 +21,8 @@ MERGING = 0.05
 """Two states that are closer than this are near the point where their first-order line ends."""
 PUSH = 3e-3
 """How far a state is pushed to see whether it returns, as it does on a continuous line."""
+DRIFT = 2e-5
+"""How far round-off can carry a weakly ordered state along a marginal direction."""
 
 
 class Condition(ABC):
@@ -153,7 +155,8 @@ class Softening(Continuous):
         return self.window.solver.softest()[1]
 
     def holds(self, spot: Spot, first: Spot) -> bool:
-        return spot.label == first.label and spot.growth.max() <= 1 + _SLACK
+        alike = spot.label[::2] == first.label[::2] and spot.growth.max() <= 1 + _SLACK
+        return alike and self.window.count_symmetries(spot.x, DRIFT) >= first.symmetries
 
 
 class AlmeidaThouless(Condition):

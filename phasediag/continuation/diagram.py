@@ -128,8 +128,8 @@ class Diagram:
         """Draw the diagram, on a new pyplot figure unless `ax` is given, and return the axes.
 
         To compare diagrams, lay them on one `ax`: with a `colour` or a `label`, or on top of
-        another diagram, only the lines are drawn, in one colour. `caption` states the fixed
-        parameters above the plot.
+        another diagram, only the lines are drawn, in one colour. Those that broken replica symmetry
+        makes approximate are then faint. `caption` states the fixed parameters above the plot.
         """
         from phasediag.plotting.diagram import plot_diagram
 

@@ -90,7 +90,7 @@ class Window:
         self._known: dict[tuple[int, ...], Array] = {}
         self._cells = 1
         self.place(complex(0.5772156649, 0.3678794412))  # No symmetry holds here by chance.
-        self._count_symmetries = SymmetryCount(self.solver.chain)
+        self.count_symmetries = SymmetryCount(self.solver.chain)
 
     def place(self, u: complex) -> None:
         """Set the solver's machine to that of the point u."""
@@ -108,7 +108,7 @@ class Window:
             return None
         condensed, growth = self.solver.system.slot[..., 0] >= 0, self.solver.work.growth.copy()
         x, summary = solution
-        label = condensed.tobytes(), self._count_symmetries(x), bool(summary[layout.BROKEN])
+        label = condensed.tobytes(), self.count_symmetries(x), bool(summary[layout.BROKEN])
         return Spot(u, x, summary, condensed, growth, label)
 
     def best(self, u: complex, starts: Iterable[Array]) -> Spot | None:
@@ -206,4 +206,6 @@ class Window:
             {name: [pair[side][i] for pair in pairs] for name, i in columns.items()}
             for side in (0, 1)
         )
-        accuracy.warn_of_forced_rule(self.quadrature, forced, automatic)
+        accuracy.warn_of_forced_rule(
+            self.quadrature, forced, automatic, ", so lines may be far from their true places"
+        )

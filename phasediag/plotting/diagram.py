@@ -34,7 +34,8 @@ _POINTS: dict[str, dict[str, Any]] = {
     "unconverged": {"marker": "x", "markeredgecolor": "red"},
 }
 _LABELLED = 0.08  # The least radius, in inches, of a region that has room for its name.
-_GID = "phasediag-window"
+_GID, _KEY = "phasediag-window", "phasediag-key"
+_FAINT = 0.4  # The opacity of an approximate line that no hatching marks.
 
 
 def plot_diagram(
@@ -55,12 +56,16 @@ def plot_diagram(
     colour = colour or ("black" if filled else COLOURS[earlier % len(COLOURS)])
     if filled:
         _fill(diagram, ax)
-    _draw_lines(diagram, ax, colour)
-    if label is not None:
-        ax.add_line(Line2D([], [], color=colour, label=label))
+    _draw_lines(diagram, ax, colour, hatched=filled)
+    fixed = fixed_parameters(diagram.machine, (diagram.x_axis.name, diagram.y_axis.name))
+    if diagram.quadrature != "auto":
+        fixed += f",\n{diagram.quadrature.capitalize()} quadrature forced"
+    # matplotlib keeps a label that begins with _ out of its own legends.
+    ax.add_line(
+        Line2D([], [], color=colour, label=f"_{fixed}" if label is None else label, gid=_KEY)
+    )
     if caption:
-        axes = (diagram.x_axis.name, diagram.y_axis.name)
-        _caption(ax, fixed_parameters(diagram.machine, axes), earlier)
+        _caption(ax, fixed, earlier)
     if legend:
         _legend(ax)
     return ax
@@ -117,9 +122,10 @@ def _look(region: Region) -> dict[str, Any]:
     return {"facecolor": PHASE_COLOURS[region.phase], **({} if region.replica_symmetric else HATCH)}
 
 
-def _draw_lines(diagram: Diagram, ax: Axes, colour: str) -> None:
+def _draw_lines(diagram: Diagram, ax: Axes, colour: str, hatched: bool) -> None:
     for line in diagram.lines:
-        ax.plot(line.x, line.y, color=colour, gid=_style(line), **_LINES[_style(line)])
+        alpha = None if hatched or line.replica_symmetric else _FAINT
+        ax.plot(line.x, line.y, color=colour, alpha=alpha, gid=_style(line), **_LINES[_style(line)])
     for point in diagram.points:
         if point.kind in _POINTS:
             look = _point_look(point.kind)
@@ -138,9 +144,25 @@ def _point_look(kind: str) -> dict[str, Any]:
 def _caption(ax: Axes, text: str, earlier: int) -> None:
     """State the fixed parameters. Diagrams on one ax keep those that they have in common."""
     if earlier:
-        common = ax.get_title("left").replace(",\n", ", ").split(", ")
-        text = ", ".join(part for part in text.replace(",\n", ", ").split(", ") if part in common)
+        text = ", ".join(part for part in _parts(text) if part in _parts(ax.get_title("left")))
     ax.set_title(text, loc="left", fontsize=SMALL + 1)
+
+
+def _parts(caption: str) -> list[str]:
+    return caption.replace(",\n", ", ").split(", ")
+
+
+def _unlabelled(ax: Axes) -> list[Line2D]:
+    """Among several diagrams, a key for each with no label: the parameters that set it apart."""
+    keys = [(line, str(line.get_label())) for line in ax.lines if line.get_gid() == _KEY]
+    title, found = ax.get_title("left"), []
+    for number, (line, text) in enumerate(keys, 1):
+        if len(keys) > 1 and text.startswith("_"):
+            own = ", ".join(
+                part for part in _parts(text[1:]) if title and part not in _parts(title)
+            )
+            found.append(Line2D([], [], color=line.get_color(), label=own or f"diagram {number}"))
+    return found
 
 
 def _legend(ax: Axes) -> None:
@@ -163,7 +185,9 @@ def _legend(ax: Axes) -> None:
         for kind in _POINTS
         if kind in drawn
     ]
-    keys += ax.get_legend_handles_labels()[0]
+    if any(line.get_alpha() == _FAINT for line in ax.lines):
+        keys.append(Line2D([], [], color="black", alpha=_FAINT, label="RSB: line approximate"))
+    keys += [*_unlabelled(ax), *ax.get_legend_handles_labels()[0]]
     below = ax.figure.dpi_scale_trans
     ax.legend(
         handles=keys,

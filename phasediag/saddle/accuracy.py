@@ -32,8 +32,13 @@ def warn_of_corner(error: float) -> None:
         warn(f"the values may be off by {error:.0e}: {CORNER}. {CORNER_REMEDY}")
 
 
-def warn_of_forced_rule(name: str, forced: Mapping[str, Any], exact: Mapping[str, Any]) -> None:
-    """Compare the fields that a forced rule gave with those of the automatic one."""
+def warn_of_forced_rule(
+    name: str, forced: Mapping[str, Any], exact: Mapping[str, Any], harm: str = ""
+) -> None:
+    """Compare the fields that a forced rule gave with those of the automatic one.
+
+    `harm` says what else an error would spoil.
+    """
     errors = {}
     for field in (name for name in _COMPARED if name in forced):
         given, right = np.asarray(forced[field]), np.asarray(exact[field])
@@ -46,5 +51,5 @@ def warn_of_forced_rule(name: str, forced: Mapping[str, Any], exact: Mapping[str
         phase = ", and the phase is wrong" * bool(np.any(forced.get("phase") != exact.get("phase")))
         warn(
             f"quadrature {name} is inaccurate here: {worst} is off by up to {errors[worst]:.1e}"
-            f"{phase}. Set quadrature to auto."
+            f"{phase}{harm}. Set quadrature to auto."
         )

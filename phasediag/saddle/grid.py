@@ -29,6 +29,8 @@ MOST_STATES = 5
 LONGEST_ROW = 256
 SEARCHED = {1: 65, 2: 9, 3: 6}
 """How many values of each axis get a full search, by the number of axes; beyond these, 4."""
+RECHECKED = {1: 256, 2: 48, 3: 12}
+"""Likewise, wherever several states of a machine with several modes compete; beyond these, 6."""
 
 Node = tuple[int, ...]
 
@@ -56,8 +58,10 @@ class Grid:
         self.values = list(axes.values())
         self.shape = tuple(map(len, self.values))
         self.origin, self.directions = span(machine, list(axes))
-        per_axis = searched or SEARCHED.get(sum(n > 1 for n in self.shape), 4)
-        self.searched = [_subgrid(n, per_axis) for n in self.shape]
+        varied = sum(n > 1 for n in self.shape)
+        self.searched = [_subgrid(n, searched or SEARCHED.get(varied, 4)) for n in self.shape]
+        self._rechecks = machine.n_modes > 1 and searched is None
+        self._strides = [math.ceil(n / RECHECKED.get(varied, 6)) for n in self.shape]
         self.order = sorted(range(len(axes)), key=lambda axis: self.shape[axis])
         self._stop = np.zeros(1, np.int64)
         self._thread = threading.local()
@@ -203,7 +207,10 @@ class Grid:
             [self.directions, self.origin]
         )
         solver, seeds = self._solver(), known[tuple(n[seeded] for n in nodes)]
-        found = fill_rows(solver, thetas, values[axis], bounds, seeded, seeds, self._stop)
+        fine = np.full(len(along), self._rechecks and axis == self.order[-1])
+        for i, stride in zip(index, self._strides, strict=True):
+            fine[fine] = i[fine] % stride == 0
+        found = fill_rows(solver, thetas, values[axis], bounds, seeded, seeds, fine, self._stop)
         shared = bounds[1:][last < cuts[-1]] - 1  # Such an end belongs to the row that it begins.
         kept = np.delete(np.arange(len(along)), shared) if len(shared) else slice(None)
         return Batch(tuple(i[kept] for i in index), *(a[kept] for a in (thetas, *found)))

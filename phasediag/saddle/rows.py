@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from phasediag.arrays import Array, Indices
+from phasediag.arrays import Array, Indices, Mask
 from phasediag.saddle.cooling import needs_cooling
 from phasediag.saddle.kernels.layout import FREE_ENERGY, SUMMARY_SIZE
 from phasediag.saddle.kernels.reference import by_address
@@ -20,12 +20,14 @@ def fill_rows(
     bounds: Indices,
     seeded: Indices,
     seeds: Array,
+    fine: Mask,
     stop: Indices,
 ) -> tuple[Array, Array]:
     """The states, (point, room, layer, 1 + 2K), and their summaries along every row.
 
     `seeds` holds the states at the points `seeded`, (seeded, room, layer, 1 + 2K), padded with NaN.
-    The other arguments are the fields of `Rows`.
+    The points of the `fine` subgrid are searched if states compete there. The other arguments
+    are the fields of `Rows`.
     """
     states = np.zeros((len(thetas), *seeds.shape[1:]))
     pending = np.zeros(states.shape[:2], np.int64)
@@ -37,20 +39,22 @@ def fill_rows(
     walk = Walk(x, np.zeros(SUMMARY_SIZE), prediction, np.zeros((MEMORY, *solver.shape)))
     arguments = (solver.space, by_address(rows), by_address(walk))
     sweep(*arguments)
-    if _search_again(solver, rows):
+    if _search_again(solver, rows, fine):
         sweep(*arguments)
     return states, summaries
 
 
-def _search_again(solver: Solver, rows: Rows) -> bool:
+def _search_again(solver: Solver, rows: Rows, fine: Mask) -> bool:
     """Search where carrying states is not enough. Return whether a lower one was found.
 
-    A third state can hide in a sliver between two rivals, and one in the corner needs cooling.
+    A third state can hide in a sliver between two rivals, or on an island among mixtures of modes.
+    One in the corner needs cooling.
     """
     f, jumps = rows.summaries[..., FREE_ENERGY], _jumps(rows)
     corner = np.flatnonzero(needs_cooling(as_chain(solver.machine, rows.thetas)))
+    crowded = np.flatnonzero(fine & np.isfinite(f[:, 1]))
     found = False
-    for point in sorted({*jumps, *(jumps + 1), *corner}):
+    for point in sorted({*jumps, *(jumps + 1), *corner, *crowded}):
         solver.chain.theta[:] = rows.thetas[point]
         lowest = [] if rows.stop[0] else search(solver)[:1]
         if not lowest:

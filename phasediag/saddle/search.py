@@ -2,7 +2,8 @@
 
 Descents begin from the patterns that stable states are known to take. Where a deep machine has
 several states, its bonds choose among them nearly independently, so the best is then improved
-by changing one bond at a time and by splicing it with the others.
+by changing one bond at a time and by splicing it with the others. A mixture of discrete modes is
+improved by changing one mode's share.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,7 +15,7 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.saddle.cooling import cooled, needs_cooling
-from phasediag.saddle.kernels.layout import BIAS
+from phasediag.saddle.kernels.layout import BIAS, SPARSE
 from phasediag.saddle.solver import Solution, Solver, overlaps
 
 Item = TypeVar("Item")
@@ -54,6 +55,16 @@ def _likely_starts(solver: Solver) -> Iterator[Array]:
         for count in sorted({1, 2, min(3, modes), modes} - ({1} if bonds == 1 else set())):
             for pattern in _patterns(bonds)[:3]:
                 yield solver.start(pattern * (rank < count) / np.sqrt(count))
+        if _is_rugged(solver):
+            for count, ratio in product(
+                sorted({2, min(3, modes), min(4, modes), modes}), (0.35, 0.6)
+            ):
+                yield solver.start(0.7 * (rank < count) * ratio**rank)
+
+
+def _is_rugged(solver: Solver) -> bool:
+    """Discrete modes mix in many proportions: one for each way to order the values of the field."""
+    return solver.chain.family == SPARSE and solver.chain.w.shape[1] > 1
 
 
 def _leaders(solver: Solver) -> list[int]:
@@ -112,12 +123,14 @@ def _unlikely_starts(solver: Solver) -> Iterator[Array]:
 def _improve(solver: Solver, found: list[Solution]) -> list[Solution]:
     """Apply local moves to the best state, until none lowers its free energy."""
     best = None
-    while found and len(solver.chain.w) > 1:
+    while found and (len(solver.chain.w) > 1 or _is_rugged(solver)):
         if best is not None and found[0].free_energy >= best.free_energy * (1 + 1e-11):
             break
         best = found[0]
         found = solver.relax_all(_exchanges(solver, best), found)
-        if len(found) > 1:
+        if _is_rugged(solver) and len(found) > 1:
+            found = solver.relax_all(_reweightings(solver, found[:2]), found)
+        if len(solver.chain.w) > 1 and len(found) > 1:
             found = solver.relax_all(_moves(solver, found), found)
     return found
 
@@ -131,6 +144,21 @@ def _exchanges(solver: Solver, best: Solution) -> Iterator[Array]:
             moved = both.copy()
             moved[..., pair] = both[..., pair[::-1]]
             yield solver.start(*moved)
+
+
+def _reweightings(solver: Solver, found: list[Solution]) -> Iterator[Array]:
+    """Each state with one mode dropped, weakened, strengthened or added: on all bonds, or one."""
+    bonds, budget = len(solver.chain.w), _budget(solver)
+    strongest = np.argsort(-solver.chain.w.max(axis=0), kind="stable")[:8]
+    parts = [slice(None), *_spread([slice(b, b + 1) for b in range(bonds) if bonds > 1], 4)]
+    for part, solution, mode, i in _spread(
+        list(product(parts, found, strongest, range(3))), budget
+    ):
+        moved = np.array(overlaps(solution.x, bonds))
+        own, leading = moved[:, part, mode], np.abs(moved[:, part]).max(axis=-1)
+        present = np.abs(own).max() > 0.05 * leading.max()
+        own[...] = (0, 0.6, 1.4)[i] * own if present else (0.3, 0.5, 0.9)[i] * leading
+        yield solver.start(*moved)
 
 
 def _moves(solver: Solver, found: list[Solution]) -> Iterator[Array]:

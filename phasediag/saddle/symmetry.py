@@ -143,11 +143,12 @@ class SymmetryCount:
         entries: Any = np.arange(chain.widths.size * (1 + 2 * modes)).reshape(chain.widths.size, -1)
         self._overlaps = np.array(overlaps(entries, bonds), np.intp)  # (m or m̄, bond, mode)
 
-    def __call__(self, x: Array) -> int:
+    def __call__(self, x: Array, drift: float = 0.0) -> int:
+        """Overlaps that differ by less than `drift` count as equal."""
         if not self._reflects and not self._twins:
             return 0
         both = abs(x.take(self._overlaps))
-        tolerance, count = 1e-5 * both.max(), 0
+        tolerance, count = max(1e-5 * both.max(), drift), 0
         if self._reflects:
             plain = np.sort(both)
             images = [plain[::-1, ::-1], *([plain[::-1], plain[:, ::-1]] if self._ring else [])]

@@ -271,3 +271,12 @@ def test_forced_hermite_gives_the_warm_lines_and_warns_of_the_cold():
 def test_phase_at_refuses_a_point_outside():
     with pytest.raises(InputError, match="w = 4"):
         reference("RBM").phase_at(4, 1)
+
+
+@pytest.mark.parametrize("sigma", [0, 0.3])
+def test_a_mirror_symmetry_breaks_right_up_to_the_onset(sigma):
+    """At ρ = 0 the two bonds decouple at the onset T = w, so the F/F line ends on it."""
+    d = diagram(Machine(law="binary", depth=2, sigma=sigma), ("rho", 0, 1), ("T", 0, 2))
+    [line] = lines(d, "F/F", order=2)
+    assert d.complete
+    assert (line.x.min(), line.y.max()) == pytest.approx((0, 1), abs=1e-7)

@@ -72,3 +72,15 @@ def test_a_state_pinned_to_the_step_of_tanh():
     assert solve(machine).m[:, 0] == approx([1, 1, 0.9], abs=1e-7)
     grid = scan(machine, rho=[0.7, 0.8, 0.9])
     assert grid.m.sel(bond=3, mode=1).values == approx([0.85, 0.9, 0.95], abs=1e-7)
+
+
+@pytest.mark.parametrize("faint", [1e-8, 1e-10, 1e-14])
+def test_units_with_no_loading_feel_the_faintest_field(faint):
+    """They are 70% of each layer. Under noise alone they form a glass, with χ = 0.7 √(2/π)/σ."""
+    corner = Machine(law="sparse:0.3", sigma=0, temperature=0)
+    glass = solve(corner.replace(sigma=faint))
+    assert [*glass.q, glass.entropy] == approx([1, 1, -(0.7**2) / (2 * pi)], abs=1e-7)
+    for name in ("bias", "bias_std"):
+        frozen = solve(corner.replace(**{name: faint}))
+        assert [*frozen.q, frozen.entropy] == approx([1, 1, 0], abs=1e-7)
+    assert solve(corner.replace(w=(1, faint))).q == approx([1 - 0.7**2] * 2, abs=1e-7)

@@ -113,3 +113,14 @@ def test_progress_rises_to_the_number_of_points():
 def test_bad_axes_are_refused(options, cause):
     with pytest.raises(InputError, match=cause):
         scan(Machine(), **options)
+
+
+def test_a_mixture_that_is_lowest_only_on_an_island_is_found():
+    machine = Machine(
+        law="sparse:0.2", depth=2, w=(0.99, 0.75, 0.75), sigma=0.03, temperature=0.02, rho=0.5
+    )
+    bias, kappa = np.linspace(0, 2, 41)[:11], np.geomspace(0.05, 20, 21)
+    grid = scan(machine, bias=bias, kappa=kappa)
+    for i, j in ((3, 1), (3, 2), (4, 3)):
+        alone = solve(machine.replace(bias=bias[i], kappa=kappa[j]))
+        assert grid.free_energy[i, j].item() == pytest.approx(alone.free_energy, abs=1e-10)

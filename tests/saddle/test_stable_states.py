@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from benchmarks.random_machines import random_mixture
+from benchmarks.stress import check_machine
 from phasediag import Machine, solve, stable_states
 from tests.saddle.support import assert_same, random_machine
 
@@ -54,3 +56,23 @@ def test_the_list_begins_with_the_equilibrium_and_each_state_stays_put(seed):
     assert all(a.free_energy < b.free_energy for a, b in pairwise(states))
     for state in states:
         assert_same(solve(machine, start=state), state, 1e-9)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "free_energy"),
+    [
+        (
+            dict(w=(0.86, 0.82, 0.79, 0.78), kappa=0.85, sigma=0, temperature=0.02, bias=0.17),
+            -0.307873,
+        ),
+        (dict(w=(0.9, 0.89), kappa=0.7, sigma=0.1, temperature=0.1, bias=0.2), -0.329520),
+    ],
+)
+def test_a_graded_mixture_of_sparse_modes_is_the_equilibrium(keywords, free_energy):
+    state = solve(Machine(law="sparse:0.5", **keywords))
+    assert (state.phase, state.free_energy) == ("CM", approx(free_energy, abs=1e-6))
+
+
+@pytest.mark.parametrize("seed", [*range(12), 683])
+def test_no_random_start_beats_a_mixture(seed):
+    assert check_machine(seed, random_mixture) == ""

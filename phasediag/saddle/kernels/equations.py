@@ -33,7 +33,7 @@ from phasediag.saddle.kernels.layout import (
 )
 
 COLDEST = 1e-9
-"""A layer with neither noise nor heat takes this temperature, times the machine's energy scale."""
+"""A layer with neither noise nor heat takes at most this temperature, times the largest energy."""
 
 # The columns of Work.ports.
 ODD, EVEN, SIGN, COLUMN = range(4)
@@ -46,13 +46,14 @@ def evaluate(space: Workspace, x: Array) -> float:
     for row in range(system.shape[0]):
         for column in range(2 * system.shape[1] + 1):
             system.jacobian[row, column] = 0.0
-    coldest, residual = COLDEST * _energy_scale(chain), 0.0
+    theta, residual, warm = chain.theta, 0.0, _coldest(chain, 0.0)
     for layer in range(len(x)):
         count, variance = _gather(chain, loadings, system, work, x, layer)
-        temperature = chain.theta[TEMPERATURE]
-        if variance < coldest * coldest:
-            temperature = max(temperature, coldest)
-        theta = chain.theta
+        temperature = theta[TEMPERATURE]
+        if temperature < warm and variance < warm * warm:
+            noise = theta[BIAS_STD] ** 2 + work.gains[count] + work.gains[count + 1]
+            coldest = _coldest(chain, noise)
+            temperature = max(temperature, coldest) if variance < coldest * coldest else temperature
         field = Field(count, chain.family, theta[SPARSITY], theta[BIAS], variance, temperature)
         moments = average(field, loadings, space.rule)
         _store(field, loadings, moments, work, layer)
@@ -65,13 +66,23 @@ def evaluate(space: Workspace, x: Array) -> float:
 
 
 @small
-def _energy_scale(chain: Chain) -> float:
-    scale = max(abs(chain.theta[BIAS]), chain.theta[BIAS_STD])
+def _coldest(chain: Chain, noise: float) -> float:
+    """The temperature that stands for 0 in a layer whose Δ vanishes, and is `noise` at q = 1.
+
+    Units with no signal feel even the faintest noise, bias or mode, so it stays far below them all.
+    """
+    bias = abs(chain.theta[BIAS])
+    largest = max(bias, chain.theta[BIAS_STD])
+    least = bias if bias > 0 else math.inf
     for b in range(chain.w.shape[0]):
-        scale = max(scale, chain.sigma[b])
+        largest = max(largest, chain.sigma[b])
         for mode in range(chain.w.shape[1]):
-            scale = max(scale, chain.w[b, mode])
-    return scale if scale > 0 else COLDEST
+            largest = max(largest, chain.w[b, mode])
+            if chain.w[b, mode] > 0:
+                least = min(least, chain.w[b, mode])
+    if noise > 0:
+        largest = min(largest, math.sqrt(noise))
+    return min(COLDEST * largest, 1e-3 * least) if largest > 0 else COLDEST * COLDEST
 
 
 @small
