@@ -4,6 +4,7 @@ python -m benchmarks.quadrature [PICTURE]
 """
 
 import sys
+from functools import partial
 from pathlib import Path
 
 import mpmath
@@ -80,10 +81,10 @@ def plot_point(ax: Axes, name: str, machine: Machine) -> None:
 
 
 @numba.njit
-def _repeat(spread: float, rule: Rule) -> float:
+def _repeat(mean: float, spread: float, rule: Rule) -> float:
     total = 0.0
     for i in range(10_000):
-        total += gaussian_field(0.0, spread**2 * (1 - 1e-9 * i), 1.0, rule).quartic
+        total += gaussian_field(mean, spread**2 * (1 - 1e-9 * i), 1.0, rule).quartic
     return total
 
 
@@ -122,16 +123,15 @@ def main(picture: Path) -> None:
     )
     save_figure(figure, picture, stamp("benchmark", 1))
 
-    print("| nodes | exact up to | time / Fourier's there | `auto` takes it up to |")
-    print("|---|---|---|---|")
+    print("| nodes | exact up to | time / Fourier's, at mean 0 | at mean 0.3 | `auto` up to |")
+    print("|---|---|---|---|---|")
     fourier = make_rule(Machine(), "fourier")
-    for nodes in (4, 8, 12, 16, 24, 32):
+    for nodes in (4, 8, 12, 16, 24, 32, 48):
         rule = make_rule(Machine(), "hermite", nodes)
         spread = widest(rule)
-        ours, theirs = times([lambda r=r, s=spread: _repeat(s, r) for r in (rule, fourier)], 15)
-        print(
-            f"| {nodes} | {spread:.3g} | {ours / theirs:.2f} | {AUTO_RULES.get(nodes, 'never')} |"
-        )
+        calls = [partial(_repeat, mean, spread, r) for mean in (0.0, 0.3) for r in (rule, fourier)]
+        ratios = " | ".join(f"{a / b:.2f}" for a, b in np.reshape(times(calls, 31), (2, 2)))
+        print(f"| {nodes} | {spread:.3g} | {ratios} | {AUTO_RULES.get(nodes, 'never')} |")
 
 
 if __name__ == "__main__":

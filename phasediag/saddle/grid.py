@@ -108,15 +108,19 @@ class Grid:
         nodes = list(np.ndindex(shape))
         found: dict[Node, list[Solution]] = {}
 
+        mesh = np.meshgrid(*map(np.take, self.values, self.searched), indexing="ij")
+        thetas = self._thetas(np.reshape(mesh, (len(shape), -1))).reshape(*shape, -1)
+
         def search_nodes(some: list[Node]) -> int:
+            solver = self._solver()
             for node in some:
-                solver = self._solver_at(node)
+                solver.chain.theta[:] = thetas[node]
                 found[node] = [] if self._stop[0] else _lowest(search(solver), solver)
             return _SEARCH_COST * len(some)
 
         each = max(self._batch_points() // _SEARCH_COST, 1)
         run([partial(search_nodes, nodes[i : i + each]) for i in range(0, len(nodes), each)])
-        self._share(found)
+        self._share(found, thetas)
         rooms = min(max(map(len, found.values())) + 1, MOST_STATES)
         known = np.full(
             (*shape, rooms, self.machine.n_layers, 1 + 2 * self.machine.n_modes), np.nan
@@ -126,13 +130,14 @@ class Grid:
                 known[(*node, room)] = solution.x
         return known
 
-    def _share(self, found: dict[Node, list[Solution]]) -> None:
+    def _share(self, found: dict[Node, list[Solution]], thetas: Array) -> None:
         """Where states compete, try each node's best on its neighbours: a search can miss one."""
         waiting = sorted(node for node, solutions in found.items() if len(solutions) > 1)
         while waiting:
             node = waiting.pop()
             for other in filter(found.__contains__, [*neighbours(node, 1), *neighbours(node, -1)]):
-                solver = self._solver_at(other)
+                solver = self._solver()
+                solver.chain.theta[:] = thetas[other]
                 before = found[other][0].free_energy if found[other] else 0
                 found[other] = _lowest(solver.relax_all([found[node][0].x], found[other]), solver)
                 if found[other] and found[other][0].free_energy < before * (1 + TIE):
@@ -144,11 +149,10 @@ class Grid:
             self._thread.solver = Solver(self.machine, self.rule)
         return self._thread.solver
 
-    def _solver_at(self, node: Node) -> Solver:
-        values = [v[p[i]] for v, p, i in zip(self.values, self.searched, node, strict=True)]
-        solver = self._solver()
-        solver.chain.theta[:] = self.origin + np.dot(values, self.directions)
-        return solver
+    def _thetas(self, values: Array) -> Array:
+        """The machines, (point, parameter), at the axes' values, (axis, point)."""
+        with_origin = np.vstack([values, np.ones(values.shape[1])])
+        return with_origin.T @ np.vstack([self.directions, self.origin])
 
     def _fill(
         self, run: Callable[..., None], known: Array, places: list[Indices], axis: int
@@ -203,9 +207,7 @@ class Grid:
         seeded, index[axis] = np.flatnonzero(index[axis] == along), along
 
         values = np.array([v[i] for v, i in zip(self.values, index, strict=True)])
-        thetas = np.vstack([values, np.ones(len(along))]).T @ np.vstack(
-            [self.directions, self.origin]
-        )
+        thetas = self._thetas(values)
         solver, seeds = self._solver(), known[tuple(n[seeded] for n in nodes)]
         fine = np.full(len(along), self._rechecks and axis == self.order[-1])
         for i, stride in zip(index, self._strides, strict=True):

@@ -15,7 +15,7 @@ DEFAULT_NODES = 100
 MOST_NODES = 10_000
 MOST_ATOMS = 3**10
 
-AUTO_RULES = {1: 0.0, 4: 0.008, 8: 0.06, 12: 0.12, 16: 0.17}
+AUTO_RULES = {1: 0.0, 4: 0.008, 8: 0.06, 12: 0.12, 16: 0.17, 24: 0.25}
 """Node counts, and the largest β × standard deviation at which each is exact to round-off.
 
 Larger rules are slower than the Fourier form: see `benchmarks/quadrature.py`.

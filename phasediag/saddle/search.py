@@ -42,7 +42,7 @@ def _descend(solver: Solver) -> list[Solution]:
 def _likely_starts(solver: Solver) -> Iterator[Array]:
     """No mode; each mode that could lead, in each pattern of bonds; mixtures of the strongest."""
     bonds, modes = solver.chain.w.shape
-    yield solver.start(np.zeros(modes))
+    yield solver.start(0.0)
     for mode in _leaders(solver):
         alone = np.arange(modes) == mode
         for pattern in _patterns(bonds):

@@ -129,6 +129,9 @@ class Solver:
             ports=np.zeros((n, 4), np.int64),
             gains=np.zeros(n),
         )
+        self._start = np.zeros(self.shape)
+        self._start[:, 0] = 1
+        self._m, self._m_bar = overlaps(self._start, bonds)
         self.space = by_address(Workspace(self.chain, self.rule, loadings, self.system, self.work))
 
     def relax(self, start: Array, goal: int = STABLE) -> Solution | None:
@@ -145,13 +148,10 @@ class Solver:
                 found.append(new)
         return sorted(found, key=lambda solution: solution.free_energy)
 
-    def start(self, m: Array, m_bar: Array | None = None) -> Array:
+    def start(self, m: Array | float, m_bar: Array | None = None) -> Array:
         """A starting point with q = 1, from overlaps that broadcast to (bond, mode)."""
-        x = np.zeros(self.shape)
-        x[:, 0] = 1
-        lower, upper = overlaps(x, len(self.chain.w))
-        lower[...], upper[...] = m, m if m_bar is None else m_bar
-        return x
+        self._m[...], self._m_bar[...] = m, m if m_bar is None else m_bar
+        return self._start.copy()
 
     def softest(self, precision: float = 1e-6) -> tuple[float, Array]:
         """The leading eigenvalue less 1 at the last solution, and its direction, shaped like x."""
