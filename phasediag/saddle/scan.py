@@ -71,9 +71,7 @@ def scan(
 
     values = _checked_axes(require_machine(machine), axes)
     workers = worker_count(workers)
-    lowest, _ = (  # Building the two corners refuses any value that is out of range.
-        moved(machine, **{name: end(v) for name, v in values.items()}) for end in (np.min, np.max)
-    )
+    lowest = moved(machine, **{name: v.min() for name, v in values.items()})
     rule = make_rule(lowest, quadrature, nodes)
     distinct = {name: np.unique(v) for name, v in values.items()}
     grid = Grid(machine, distinct, rule)
@@ -108,6 +106,8 @@ def _checked_axes(machine: Machine, axes: dict[str, ArrayLike]) -> dict[str, Arr
         values = np.atleast_1d([] if nested else given)
         if values.ndim != 1 or not values.size or values.dtype.kind not in "iuf":
             raise InputError(f"the axis {name} must be a flat list of numbers, like [0.5, 1, 2].")
+        for end in (values.min(), values.max()):
+            moved(machine, **{name: end})
         checked[name] = values.astype(float)
     if (points := math.prod(map(len, checked.values()))) > MOST_POINTS:
         raise InputError(f"the scan has {points:,} points. Use at most {MOST_POINTS:,}.")
