@@ -74,7 +74,7 @@ def infinite_depth() -> Plate:
     diagrams = {name: over_w_and_t(Machine(depth="inf", rho=rho)) for name, rho in values.items()}
     diagrams["RBM"] = over_w_and_t(Machine())
     figure, (top, bottom) = panels(2)
-    overlay(top, diagrams, [*COLOURS[:3], "0.55"])
+    overlay(top, diagrams)
     in_units_of_sigma(top).set_title("L = ∞, against the RBM", fontsize="medium")
 
     temperatures = [0, 0.25, 0.5, 0.75, 1, 1.1, 1.2, 1.3, np.sqrt(2), 1.5]

@@ -1,6 +1,6 @@
 """A figure of the gallery with its numbers, and diagrams laid over one another."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
@@ -34,9 +34,9 @@ def diagram_plate(figure: "Figure", diagrams: Mapping[str, Diagram]) -> Plate:
     return Plate(figure, pd.DataFrame(rows), machines)
 
 
-def overlay(ax: "Axes", diagrams: Mapping[str, Diagram], colours: Sequence[str] = COLOURS) -> None:
+def overlay(ax: "Axes", diagrams: Mapping[str, Diagram]) -> None:
     """Lay diagrams over w and T on one another, and name the phases in their corners."""
-    for (label, d), colour in zip(diagrams.items(), colours, strict=False):
+    for (label, d), colour in zip(diagrams.items(), COLOURS, strict=False):
         d.plot(ax, colour=colour, label=label, caption=False)
     for w, temperature in ((0.35, 1.75), (0.35, 0.45), (2.65, 1.45)):
         phases = sorted({d.phase_at(w, temperature) for d in diagrams.values()})
