@@ -1,7 +1,7 @@
 """The stable states at every point of a grid.
 
 A full search runs on a coarse subgrid. Every state that it finds is then carried along one axis
-after another, in both directions, which costs about two evaluations of the equations a point.
+after another, in both directions, which costs one or two evaluations of the equations a point.
 The rows are independent of each other, so any number of threads gives one result.
 """
 

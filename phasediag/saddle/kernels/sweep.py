@@ -12,7 +12,7 @@ SAME = 1e-6
 """Two solutions closer than this are one."""
 SMOOTH = 0.01
 """A solution further than this from its prediction may lie on another branch."""
-MEMORY = 6
+MEMORY = 10
 """The most earlier states from which the next is predicted."""
 
 FORWARD, BACKWARD, FRESH = 1, 2, 4
@@ -69,6 +69,16 @@ def sweep(space: Workspace, rows: Rows, walk: Walk) -> None:
                 if not _record(rows, walk, point, heading, smooth) or not heading:
                     break
                 known = known if same_modes and miss < 10 * SMOOTH else 0
+                _polish(walk.x, space.work.step)
+
+
+@small
+def _polish(x: Array, step: Array) -> None:
+    """Take the Newton step that was too short to need: extrapolation would magnify its absence."""
+    for layer in range(x.shape[0]):
+        for column in range(x.shape[1]):
+            if abs(step[0, layer, column]) < 1e-3 * abs(x[layer, column]):
+                x[layer, column] += step[0, layer, column]
 
 
 @small
