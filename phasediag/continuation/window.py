@@ -16,11 +16,11 @@ from phasediag.resources import Progress
 from phasediag.saddle import accuracy
 from phasediag.saddle.grid import Batch, Grid, neighbours
 from phasediag.saddle.kernels import layout
-from phasediag.saddle.kernels.relax import NEAREST, STABLE
+from phasediag.saddle.kernels.relax import NEAREST, STABLE, distance
 from phasediag.saddle.parameters import as_chain, span
 from phasediag.saddle.quadrature import make_rule
 from phasediag.saddle.search import search
-from phasediag.saddle.solver import Solver, distance
+from phasediag.saddle.solver import Solver
 from phasediag.saddle.state import phase_index
 from phasediag.saddle.symmetry import TIE, SymmetryCount, equilibria, representatives
 
@@ -81,7 +81,8 @@ class Window:
         lowest = moved(machine, **{axis.name: axis.low for axis in axes})
         self.solver = Solver(machine, make_rule(lowest, quadrature, nodes))
         self.unconverged: list[complex] = []
-        self._origin, self._directions = span(machine, [axis.name for axis in axes])
+        self._span = span(machine, [axis.name for axis in axes])
+        self._values = np.ones(len(axes) + 1)
         # At w = 0 or ρ = 0 a group falls apart. A line that ends there needs the limit instead.
         self._least = [
             {"w": 1e-13 * axis.high, "rho": 1e-13}.get(axis.name.rstrip("0123456789"), 0)
@@ -94,11 +95,9 @@ class Window:
 
     def place(self, u: complex) -> None:
         """Set the solver's machine to that of the point u."""
-        values = [
-            axis.value(fraction) or least
-            for axis, fraction, least in zip(self.axes, (u.real, u.imag), self._least, strict=False)
-        ]
-        np.add(self._origin, np.dot(values, self._directions), out=self.solver.chain.theta)
+        for i, axis in enumerate(self.axes):
+            self._values[i] = axis.value(u.imag if i else u.real) or self._least[i]
+        self._values.dot(self._span, self.solver.chain.theta)
 
     def relax(self, u: complex, start: Array, goal: int = STABLE) -> Spot | None:
         """The solution at u that `start` leads to. See `kernels.relax` for the goals."""
@@ -159,7 +158,7 @@ class Window:
         def keep(batch: Batch) -> None:
             x, _ = equilibria(as_chain(self.machine, batch.theta), batch.states, batch.summaries)
             found = np.isfinite(batch.summaries[..., layout.FREE_ENERGY])
-            for i, node in enumerate(zip(*(p.tolist() for p in batch.places), strict=True)):
+            for i, node in enumerate(map(tuple, batch.places.T.tolist())):
                 self._known[node], lowest[node] = batch.states[i, found[i]], x[i]
 
         self._cells = cells

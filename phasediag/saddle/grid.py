@@ -14,12 +14,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phasediag.arrays import Array, Indices
+from phasediag.arrays import Array, Indices, Mask
 from phasediag.model.machine import Machine
 from phasediag.resources import Progress
 from phasediag.saddle.kernels.layout import FREE_ENERGY, Rule
 from phasediag.saddle.parameters import span
-from phasediag.saddle.rows import fill_rows
+from phasediag.saddle.rows import fill_rows, seeded_rows
 from phasediag.saddle.search import search
 from phasediag.saddle.solver import Solution, Solver, workspace_bytes
 from phasediag.saddle.symmetry import TIE, representatives
@@ -36,12 +36,17 @@ Node = tuple[int, ...]
 
 
 class Batch(NamedTuple):
-    """Some finished points. Where a candidate is missing, its summary is infinite."""
+    """Some finished points. Candidates come in order of f; a missing one's summary is infinite."""
 
-    places: tuple[Indices, ...]  # (axis, point): the places in the grid
+    places: Indices  # (axis, point): the places in the grid
     theta: Array  # (point, parameter)
     states: Array  # (point, candidate, layer, 1 + 2K)
     summaries: Array  # (point, candidate, SUMMARY_SIZE)
+
+    def without(self, points: Indices) -> "Batch":
+        """The batch less some of its points."""
+        kept = np.delete(np.arange(len(self.theta)), points)
+        return Batch(self.places.take(kept, axis=1), *(a.take(kept, axis=0) for a in self[1:]))
 
 
 class Grid:
@@ -57,7 +62,7 @@ class Grid:
         self.machine, self.rule = machine, rule
         self.values = list(axes.values())
         self.shape = tuple(map(len, self.values))
-        self.origin, self.directions = span(machine, list(axes))
+        self._span = span(machine, list(axes))
         varied = sum(n > 1 for n in self.shape)
         self.searched = [_subgrid(n, searched or SEARCHED.get(varied, 4)) for n in self.shape]
         self._rechecks = machine.n_modes > 1 and searched is None
@@ -108,8 +113,8 @@ class Grid:
         nodes = list(np.ndindex(shape))
         found: dict[Node, list[Solution]] = {}
 
-        mesh = np.meshgrid(*map(np.take, self.values, self.searched), indexing="ij")
-        thetas = self._thetas(np.reshape(mesh, (len(shape), -1))).reshape(*shape, -1)
+        mesh = np.reshape(np.meshgrid(*self.searched, indexing="ij"), (len(shape), -1))
+        thetas = self._thetas(mesh).reshape(*shape, -1)
 
         def search_nodes(some: list[Node]) -> int:
             solver = self._solver()
@@ -149,10 +154,10 @@ class Grid:
             self._thread.solver = Solver(self.machine, self.rule)
         return self._thread.solver
 
-    def _thetas(self, values: Array) -> Array:
-        """The machines, (point, parameter), at the axes' values, (axis, point)."""
-        with_origin = np.vstack([values, np.ones(values.shape[1])])
-        return with_origin.T @ np.vstack([self.directions, self.origin])
+    def _thetas(self, places: Indices) -> Array:
+        """The machines, (point, parameter), at some places of the grid, (axis, point)."""
+        values = np.array([*map(np.take, self.values, places), np.ones(places.shape[1])])
+        return values.T @ self._span
 
     def _fill(
         self, run: Callable[..., None], known: Array, places: list[Indices], axis: int
@@ -194,28 +199,36 @@ class Grid:
         return [partial(task, i, min(i + each, count)) for i in range(0, count, each)]
 
     def _sweep(
-        self, known: Array, places: list[Indices], axis: int, cuts: Indices, rows: Sequence[Indices]
+        self,
+        known: Array,
+        places: list[Indices],
+        axis: int,
+        cuts: Indices,
+        which: Sequence[Indices],
     ) -> Batch:
-        """Sweep some rows. `rows` indexes `known`, except that along the axis it indexes `cuts`."""
-        first, last = cuts[rows[axis]], cuts[rows[axis] + 1]
+        """Sweep some rows. `which` indexes `known`, but along the axis it indexes `cuts`."""
+        first, last = cuts[which[axis]], cuts[which[axis] + 1]
         lengths = last - first + 1
         bounds = np.concatenate([[0], lengths.cumsum()])
         along = np.arange(bounds[-1]) + np.repeat(first - bounds[:-1], lengths)
-        nodes = [np.repeat(row, lengths) for row in rows]
+        nodes = [np.repeat(row, lengths) for row in which]
         nodes[axis] = places[axis].searchsorted(along)
-        index = [place[node] for place, node in zip(places, nodes, strict=True)]
+        index = np.array([*map(np.take, places, nodes)])
         seeded, index[axis] = np.flatnonzero(index[axis] == along), along
 
-        values = np.array([v[i] for v, i in zip(self.values, index, strict=True)])
-        thetas = self._thetas(values)
-        solver, seeds = self._solver(), known[tuple(n[seeded] for n in nodes)]
-        fine = np.full(len(along), self._rechecks and axis == self.order[-1])
-        for i, stride in zip(index, self._strides, strict=True):
-            fine[fine] = i[fine] % stride == 0
-        found = fill_rows(solver, thetas, values[axis], bounds, seeded, seeds, fine, self._stop)
+        seeds = known[tuple(n[seeded] for n in nodes)]
+        thetas, values = self._thetas(index), self.values[axis][along]
+        rows = seeded_rows(thetas, values, bounds, seeded, seeds, self._stop)
+        fill_rows(self._solver(), rows, self._rechecked(index, axis))
+        batch = Batch(index, thetas, rows.states, rows.summaries)
         shared = bounds[1:][last < cuts[-1]] - 1  # Such an end belongs to the row that it begins.
-        kept = np.delete(np.arange(len(along)), shared) if len(shared) else slice(None)
-        return Batch(tuple(i[kept] for i in index), *(a[kept] for a in (thetas, *found)))
+        return batch.without(shared) if len(shared) else batch
+
+    def _rechecked(self, places: Indices, axis: int) -> Mask:
+        """Which places, (axis, point), lie on the finer subgrid. Only the last sweep has one."""
+        if not self._rechecks or axis != self.order[-1]:
+            return np.zeros(places.shape[1], bool)
+        return (places.T % self._strides).max(axis=1) == 0
 
     def _batch_points(self) -> int:
         """About how many points make a task of some tens of milliseconds."""

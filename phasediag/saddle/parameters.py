@@ -39,18 +39,19 @@ def pack(machine: Machine) -> Array:
     return np.concatenate([scalars, *rows])
 
 
-def span(machine: Machine, names: Sequence[str]) -> tuple[Array, Array]:
-    """The origin, (parameter,), and directions, (axis, parameter), of a family of machines.
+def span(machine: Machine, names: Sequence[str]) -> Array:
+    """A family of machines, (axis + 1, parameter): each axis's direction, then the origin.
 
-    At the axes' values, theta = origin + values @ directions, with no round-off from the origin.
+    At the axes' values, theta = (*values, 1) @ span, with no round-off from the origin.
     """
-    origin = pack(machine)
-    directions = np.empty((len(names), origin.size))
-    for direction, name in zip(directions, names, strict=True):
-        at_zero, at_one = (_changed(machine, changes(machine, name, value)) for value in (0.0, 1.0))
-        direction[:] = at_one - at_zero
-    origin[directions.any(axis=0)] = 0
-    return origin, directions
+    directions = np.array(
+        [
+            _changed(machine, changes(machine, name, 1.0))
+            - _changed(machine, changes(machine, name, 0.0))
+            for name in names
+        ]
+    )
+    return np.vstack([directions, np.where(directions.any(axis=0), 0, pack(machine))])
 
 
 def _changed(machine: Machine, change: dict[str, Any]) -> Array:

@@ -13,35 +13,26 @@ from phasediag.saddle.solver import Solver
 from phasediag.saddle.symmetry import TIE
 
 
-def fill_rows(
-    solver: Solver,
-    thetas: Array,
-    values: Array,
-    bounds: Indices,
-    seeded: Indices,
-    seeds: Array,
-    fine: Mask,
-    stop: Indices,
-) -> tuple[Array, Array]:
-    """The states, (point, room, layer, 1 + 2K), and their summaries along every row.
-
-    `seeds` holds the states at the points `seeded`, (seeded, room, layer, 1 + 2K), padded with NaN.
-    The points of the `fine` subgrid are searched if states compete there. The other arguments
-    are the fields of `Rows`.
-    """
+def seeded_rows(
+    thetas: Array, values: Array, bounds: Indices, seeded: Indices, seeds: Array, stop: Indices
+) -> Rows:
+    """Rows that are empty but for `seeds`, (seeded, room, layer, 1 + 2K), padded with NaN."""
     states = np.zeros((len(thetas), *seeds.shape[1:]))
     pending = np.zeros(states.shape[:2], np.int64)
     states[seeded] = np.where(np.isnan(seeds), 0, seeds)
     pending[seeded] = np.where(np.isnan(seeds[..., 0, 0]), 0, FRESH)
     summaries = np.full((*pending.shape, SUMMARY_SIZE), np.inf)
-    rows = Rows(thetas, values, bounds, states, summaries, pending, stop)
+    return Rows(thetas, values, bounds, states, summaries, pending, stop)
+
+
+def fill_rows(solver: Solver, rows: Rows, fine: Mask) -> None:
+    """Carry the seeds along every row. The `fine` points are searched if states compete there."""
     x, prediction = np.zeros((2, *solver.shape))
     walk = Walk(x, np.zeros(SUMMARY_SIZE), prediction, np.zeros((MEMORY, *solver.shape)))
     arguments = (solver.space, by_address(rows), by_address(walk))
     sweep(*arguments)
     if _search_again(solver, rows, fine):
         sweep(*arguments)
-    return states, summaries
 
 
 def _search_again(solver: Solver, rows: Rows, fine: Mask) -> bool:
@@ -59,10 +50,10 @@ def _search_again(solver: Solver, rows: Rows, fine: Mask) -> bool:
         lowest = [] if rows.stop[0] else search(solver)[:1]
         if not lowest:
             rows.summaries[point] = np.inf
-        elif lowest[0].free_energy < f[point].min() * (1 + TIE):
-            room = f[point].argmax()
-            rows.states[point, room], rows.summaries[point, room] = lowest[0]
-            rows.pending[point, room], found = FORWARD | BACKWARD, True
+        elif lowest[0].free_energy < f[point, 0] * (1 + TIE):
+            for rooms, new in zip((rows.states, rows.summaries), lowest[0], strict=True):
+                rooms[point] = [new, *rooms[point, :-1]]
+            rows.pending[point, 0], found = FORWARD | BACKWARD, True
     return found
 
 
@@ -80,8 +71,7 @@ def _jumps(rows: Rows) -> Indices:
         return pairs
     changed = np.zeros(len(pairs), bool)
     for here, there in ((pairs, pairs + 1), (pairs + 1, pairs)):
-        best = rows.states[here, f[here].argmin(axis=1)]
-        gaps = np.abs(rows.states[there] - best[:, None]).max(axis=(2, 3))
+        gaps = np.abs(rows.states[there] - rows.states[here, :1]).max(axis=(2, 3))
         nearest = np.where(np.isfinite(f[there]), gaps, np.inf).argmin(axis=1)
-        changed |= f[there, nearest] > f[there].min(axis=1) * (1 - TIE)
+        changed |= f[there, nearest] > f[there, 0] * (1 - TIE)
     return pairs[changed]

@@ -139,7 +139,7 @@ def _solve(
         x, summaries = equilibria(chain, batch.states, batch.summaries)
         converged = summaries[:, ERROR] <= accuracy.USELESS
         errors.append(summaries[converged, ERROR].max(initial=0))
-        places: Any = np.ravel_multi_index(batch.places, grid.shape)
+        places: Any = np.ravel_multi_index(tuple(batch.places), grid.shape)
         failed = places[~converged]
         if (np.diff(places) == 1).all():
             places = slice(places[0], places[-1] + 1)  # It is written several times faster.

@@ -14,7 +14,7 @@ from phasediag.saddle.kernels import layout
 from phasediag.saddle.kernels.atoms import MOST_IN_HALF, TOTALS
 from phasediag.saddle.kernels.layout import Loadings, Rule, System, Work, Workspace
 from phasediag.saddle.kernels.reference import by_address
-from phasediag.saddle.kernels.relax import STABLE, linearise, relax, softest
+from phasediag.saddle.kernels.relax import STABLE, distance, linearise, relax, softest
 from phasediag.saddle.kernels.sweep import SAME
 from phasediag.saddle.parameters import as_chain, pack
 from phasediag.saddle.quadrature import make_rule
@@ -36,11 +36,6 @@ class Solution(NamedTuple):
     def distance(self, other: "Solution") -> float:
         """The largest difference in any order parameter."""
         return distance(self.x, other.x)
-
-
-def distance(x: Array, other: Array) -> float:
-    """The largest difference between two states in any order parameter."""
-    return float(np.maximum.reduce(abs(x - other), axis=None))
 
 
 def overlaps(x: Array, bonds: int) -> tuple[Array, Array]:

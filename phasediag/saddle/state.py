@@ -66,7 +66,7 @@ def report(chain: Chain, x: Array, summaries: Array) -> dict[str, Any]:
     if bonds > 1:
         m, m_bar = (each * signs(chain) + 0.0 for each in _with_passive(chain, m, m_bar))
     return {
-        "phase": np.array(PHASES)[phase_index(counts.max(axis=-1), broken)],
+        "phase": np.take(PHASES, phase_index(counts.max(axis=-1), broken)),
         "condensed_modes": counts,
         "q": x[..., 0],
         "m": m,
@@ -77,7 +77,7 @@ def report(chain: Chain, x: Array, summaries: Array) -> dict[str, Any]:
         "at_eigenvalue": summaries[:, layout.AT_EIGENVALUE],
         "replica_symmetric": ~broken,
         "residual": summaries[:, layout.RESIDUAL],
-        "quadrature": np.where(summaries[:, layout.USED_FOURIER] == 1, "fourier", "hermite"),
+        "quadrature": np.take(["hermite", "fourier"], summaries[:, layout.USED_FOURIER] == 1),
     }
 
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from phasediag.arrays import Array, Indices, Mask
+from phasediag.arrays import Array, Mask
 from phasediag.saddle.kernels.layout import FREE_ENERGY, GAUSSIAN, Chain
-from phasediag.saddle.solver import Solution, distance, overlaps
+from phasediag.saddle.solver import Solution, overlaps
 
 TIE = 1e-10
 """Free energies within this fraction of each other are equal."""
@@ -52,24 +52,17 @@ def preferred_copy(chain: Chain, x: Array) -> Array:
 
 
 def equilibria(chain: Chain, states: Array, summaries: Array) -> tuple[Array, Array]:
-    """Each point's state of least f, from (point, candidate, …) arrays of states and summaries."""
+    """Each point's equilibrium, from (point, candidate, …) states and summaries in order of f."""
     f = summaries[..., FREE_ENERGY]
-    lowest = f.argmin(axis=1)
-    chosen, least = lowest.copy(), _pick(f, lowest)
-    x = preferred_copy(chain, _pick(states, lowest))
-    for candidate, theirs in enumerate(f.T):
-        tied = (theirs <= least * (1 - TIE)) & np.isfinite(theirs) & (lowest != candidate)
+    x, summary = preferred_copy(chain, states[:, 0]), summaries[:, 0]
+    for candidate in range(1, f.shape[1]):
+        tied = (f[:, candidate] <= f[:, 0] * (1 - TIE)) & np.isfinite(f[:, candidate])
         if tied.any():
             other = preferred_copy(chain, states[:, candidate])
             better = tied & _wins(other, x, chain.w.shape[-2])
-            x[better], chosen[better] = other[better], candidate
-    return x, _pick(summaries, chosen)
-
-
-def _pick(candidates: Array, chosen: Indices) -> Array:
-    """candidates[point, chosen[point]] at each point, several times faster than by indexing."""
-    points, count, *rest = candidates.shape
-    return candidates.reshape(-1, *rest).take(np.arange(points) * count + chosen, axis=0)
+            x = np.where(better[:, None, None], other, x)
+            summary = np.where(better[:, None], summaries[:, candidate], summary)
+    return x, summary
 
 
 def families(solutions: list[Solution], chain: Chain) -> list[list[Solution]]:
@@ -152,7 +145,7 @@ class SymmetryCount:
         if self._reflects:
             plain = np.sort(both)
             images = [plain[::-1, ::-1], *([plain[::-1], plain[:, ::-1]] if self._ring else [])]
-            count += sum(distance(image, plain) <= tolerance for image in images)
+            count += sum(abs(image - plain).max() <= tolerance for image in images)
         for members in self._twins:
             columns = both[..., members].reshape(-1, len(members))
             ordered = columns[:, columns.sum(axis=0).argsort()]

@@ -81,6 +81,16 @@ def softest(space: Workspace, out: Array, precision: float) -> float:
     return excess
 
 
+@entry
+def distance(x: Array, other: Array) -> float:
+    """The largest difference between two states in any order parameter."""
+    largest = 0.0
+    for layer in range(x.shape[0]):
+        for column in range(x.shape[1]):
+            largest = max(largest, abs(x[layer, column] - other[layer, column]))
+    return largest
+
+
 @small
 def copy(source: Array, target: Array) -> None:
     """Copy one state onto another."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from phasediag.arrays import Array, Indices
 from phasediag.saddle.kernels import entry, small
 from phasediag.saddle.kernels.layout import FREE_ENERGY, Workspace
-from phasediag.saddle.kernels.relax import STABLE, copy, relax
+from phasediag.saddle.kernels.relax import STABLE, copy, distance, relax
 
 SAME = 1e-6
 """Two solutions closer than this are one."""
@@ -19,7 +19,7 @@ FORWARD, BACKWARD, FRESH = 1, 2, 4
 
 
 class Rows(NamedTuple):
-    """Runs of neighbouring points along one axis. A point has room for several states."""
+    """Runs of neighbouring points along one axis. A point holds several states, in order of f."""
 
     thetas: Array  # (point, parameter)
     values: Array  # (point,): of the axis along which the rows run
@@ -64,7 +64,8 @@ def sweep(space: Workspace, rows: Rows, walk: Walk) -> None:
                     space.chain.theta[i] = rows.thetas[point, i]
                 if not relax(space, walk.x, STABLE, walk.summary):
                     break
-                miss, same_modes = _compare(walk.x, walk.prediction)
+                miss = distance(walk.x, walk.prediction)
+                same_modes = _same_modes(walk.x, walk.prediction)
                 smooth = heading != 0 and same_modes and miss < SMOOTH
                 if not _record(rows, walk, point, heading, smooth) or not heading:
                     break
@@ -133,15 +134,13 @@ def _predict(walk: Walk, values: Array, point: int, heading: int, known: int) ->
 
 
 @small
-def _compare(x: Array, y: Array) -> tuple[float, bool]:
-    """The largest difference between two states, and whether the same entries vanish."""
-    largest, same_modes = 0.0, True
+def _same_modes(x: Array, y: Array) -> bool:
+    """Whether the same entries of two states vanish."""
     for layer in range(x.shape[0]):
         for column in range(x.shape[1]):
-            a, b = x[layer, column], y[layer, column]
-            largest = max(largest, abs(a - b))
-            same_modes = same_modes and (a == 0) == (b == 0)
-    return largest, same_modes
+            if (x[layer, column] == 0) != (y[layer, column] == 0):
+                return False
+    return True
 
 
 @small
@@ -152,19 +151,27 @@ def _record(rows: Rows, walk: Walk, point: int, heading: int, smooth: bool) -> b
     """
     f = walk.summary[FREE_ENERGY]
     back = FORWARD | BACKWARD if not heading else BACKWARD if heading > 0 else FORWARD
-    highest = 0
     for room in range(rows.pending.shape[1]):
         other = rows.summaries[point, room, FREE_ENERGY]
-        if abs(other - f) <= SAME * abs(f) and _compare(walk.x, rows.states[point, room])[0] < SAME:
+        if other == math.inf:
+            break
+        if abs(other - f) <= SAME * abs(f) and distance(walk.x, rows.states[point, room]) < SAME:
             onward = rows.pending[point, room] & (FORWARD | BACKWARD) & ~back
             rows.pending[point, room] &= ~(onward | back) if smooth else ~onward
             return onward != 0
-        if other > rows.summaries[point, highest, FREE_ENERGY]:
-            highest = room
-    if not f < rows.summaries[point, highest, FREE_ENERGY] - 1e-13 * abs(f):
+    if not f < other - 1e-13 * abs(f):
         return False
-    copy(walk.x, rows.states[point, highest])
-    for i in range(walk.summary.size):
-        rows.summaries[point, highest, i] = walk.summary[i]
-    rows.pending[point, highest] = 0 if smooth else back
+    while room > 0 and f < rows.summaries[point, room - 1, FREE_ENERGY]:
+        x, summary = rows.states[point, room - 1], rows.summaries[point, room - 1]
+        _put(rows, point, room, x, summary, rows.pending[point, room - 1])
+        room -= 1
+    _put(rows, point, room, walk.x, walk.summary, 0 if smooth else back)
     return True
+
+
+@small
+def _put(rows: Rows, point: int, room: int, x: Array, summary: Array, pending: int) -> None:
+    copy(x, rows.states[point, room])
+    for i in range(summary.size):
+        rows.summaries[point, room, i] = summary[i]
+    rows.pending[point, room] = pending
