@@ -34,8 +34,15 @@ _POINTS: dict[str, dict[str, Any]] = {
     "unconverged": {"marker": "x", "markeredgecolor": "red"},
 }
 _LABELLED = 0.08  # The least radius, in inches, of a region that has room for its name.
-_GID, _KEY = "phasediag-window", "phasediag-key"
 _FAINT = 0.4  # The opacity of an approximate line that no hatching marks.
+
+
+class _Key(Line2D):
+    """An empty line that stands for one diagram on an ax, in legends and for later diagrams."""
+
+    def __init__(self, diagram: Diagram, colour: str, label: str | None) -> None:
+        super().__init__([], [], color=colour, label=label)
+        self.diagram, self.named = diagram, label is not None
 
 
 def plot_diagram(
@@ -51,44 +58,38 @@ def plot_diagram(
         from matplotlib import pyplot
 
         ax = pyplot.subplots(figsize=SIZE, layout="constrained")[1]
-    earlier = _frame(diagram, ax)
+    earlier = [key.diagram for key in _keys(ax)]
+    _frame(diagram, earlier, ax)
     filled = not earlier and colour is None and label is None
-    colour = colour or ("black" if filled else COLOURS[earlier % len(COLOURS)])
+    colour = colour or ("black" if filled else COLOURS[len(earlier) % len(COLOURS)])
     if filled:
         _fill(diagram, ax)
     _draw_lines(diagram, ax, colour, hatched=filled)
-    fixed = fixed_parameters(diagram.machine, (diagram.x_axis.name, diagram.y_axis.name))
-    if diagram.quadrature != "auto":
-        fixed += f",\n{diagram.quadrature.capitalize()} quadrature forced"
-    # matplotlib keeps a label that begins with _ out of its own legends.
-    ax.add_line(
-        Line2D([], [], color=colour, label=f"_{fixed}" if label is None else label, gid=_KEY)
-    )
+    ax.add_line(_Key(diagram, colour, label))
     if caption:
-        _caption(ax, fixed, earlier)
+        _caption(ax, _fixed(diagram), len(earlier))
     if legend:
         _legend(ax)
     return ax
 
 
-def _frame(diagram: Diagram, ax: Axes) -> int:
-    """Set up the axes, wide enough for every diagram on them. Return how many came before."""
-    x, y = diagram.x_axis, diagram.y_axis
-    marker = f"{_GID} {x.name} {y.name}"
-    others = [line for line in ax.lines if str(line.get_gid()).startswith(_GID)]
-    if any(line.get_gid() != marker for line in others):
+def _keys(ax: Axes) -> list[_Key]:
+    return [line for line in ax.lines if isinstance(line, _Key)]
+
+
+def _frame(diagram: Diagram, earlier: list[Diagram], ax: Axes) -> None:
+    """Set up the axes, wide enough for every diagram on them."""
+    x, y, drawn = diagram.x_axis, diagram.y_axis, [*earlier, diagram]
+    if any((d.x_axis.name, d.y_axis.name) != (x.name, y.name) for d in earlier):
         raise InputError("this ax holds a diagram over other axes. Draw on a new one.")
-    others.append(ax.add_line(Line2D([x.low, x.high], [y.low, y.high], visible=False, gid=marker)))
-    corners = np.vstack([line.get_xydata() for line in others])
     ax.set(
         xscale="log" if x.log else "linear",
         yscale="log" if y.log else "linear",
-        xlim=(corners[:, 0].min(), corners[:, 0].max()),
-        ylim=(corners[:, 1].min(), corners[:, 1].max()),
+        xlim=(min(d.x_axis.low for d in drawn), max(d.x_axis.high for d in drawn)),
+        ylim=(min(d.y_axis.low for d in drawn), max(d.y_axis.high for d in drawn)),
         xlabel=axis_label(diagram.machine, x.name, (x.name, y.name)),
         ylabel=axis_label(diagram.machine, y.name, (x.name, y.name)),
     )
-    return len(others) - 1
 
 
 def _fill(diagram: Diagram, ax: Axes) -> None:
@@ -141,6 +142,13 @@ def _point_look(kind: str) -> dict[str, Any]:
     return {"linestyle": "", "markersize": 5.5, **_POINTS[kind]}
 
 
+def _fixed(diagram: Diagram) -> str:
+    """The parameters that the axes leave alone, and a forced quadrature."""
+    text = fixed_parameters(diagram.machine, (diagram.x_axis.name, diagram.y_axis.name))
+    forced = diagram.quadrature != "auto"
+    return f"{text},\n{diagram.quadrature.capitalize()} quadrature forced" if forced else text
+
+
 def _caption(ax: Axes, text: str, earlier: int) -> None:
     """State the fixed parameters. Diagrams on one ax keep those that they have in common."""
     if earlier:
@@ -154,14 +162,12 @@ def _parts(caption: str) -> list[str]:
 
 def _unlabelled(ax: Axes) -> list[Line2D]:
     """Among several diagrams, a key for each with no label: the parameters that set it apart."""
-    keys = [(line, str(line.get_label())) for line in ax.lines if line.get_gid() == _KEY]
-    title, found = ax.get_title("left"), []
-    for number, (line, text) in enumerate(keys, 1):
-        if len(keys) > 1 and text.startswith("_"):
-            own = ", ".join(
-                part for part in _parts(text[1:]) if title and part not in _parts(title)
-            )
-            found.append(Line2D([], [], color=line.get_color(), label=own or f"diagram {number}"))
+    keys, title, found = _keys(ax), ax.get_title("left"), []
+    for number, key in enumerate(keys, 1):
+        if len(keys) > 1 and not key.named:
+            parts = _parts(_fixed(key.diagram)) if title else []
+            own = ", ".join(part for part in parts if part not in _parts(title))
+            found.append(Line2D([], [], color=key.get_color(), label=own or f"diagram {number}"))
     return found
 
 

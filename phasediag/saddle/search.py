@@ -13,7 +13,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from phasediag.arrays import Array
+from phasediag.arrays import Array, Indices
 from phasediag.saddle.cooling import cooled, needs_cooling
 from phasediag.saddle.kernels.layout import BIAS, SPARSE
 from phasediag.saddle.solver import Solution, Solver, overlaps
@@ -101,7 +101,7 @@ def _unlikely_starts(solver: Solver) -> Iterator[Array]:
     """Every mode alone, mixtures, every pattern of bonds, flips of sign, and random starts."""
     bonds, modes = solver.chain.w.shape
     alone, budget = np.eye(modes), _budget(solver)
-    strongest = np.argsort(-solver.chain.w.max(axis=0), kind="stable")[:7]
+    strongest = _strongest(solver, 7)
     mixtures = [
         alone[list(chosen)].sum(axis=0) / np.sqrt(count)
         for count in range(2, len(strongest) + 1)
@@ -149,10 +149,9 @@ def _exchanges(solver: Solver, best: Solution) -> Iterator[Array]:
 def _reweightings(solver: Solver, found: list[Solution]) -> Iterator[Array]:
     """Each state with one mode dropped, weakened, strengthened or added: on all bonds, or one."""
     bonds, budget = len(solver.chain.w), _budget(solver)
-    strongest = np.argsort(-solver.chain.w.max(axis=0), kind="stable")[:8]
     parts = [slice(None), *_spread([slice(b, b + 1) for b in range(bonds) if bonds > 1], 4)]
     for part, solution, mode, i in _spread(
-        list(product(parts, found, strongest, range(3))), budget
+        list(product(parts, found, _strongest(solver, 8), range(3))), budget
     ):
         moved = np.array(overlaps(solution.x, bonds))
         own, leading = moved[:, part, mode], np.abs(moved[:, part]).max(axis=-1)
@@ -171,7 +170,7 @@ def _moves(solver: Solver, found: list[Solution]) -> Iterator[Array]:
         moved[:, bond] = np.arange(modes) == mode
         yield solver.start(*moved)
     leading = np.abs(best).sum(axis=(0, 1)).argmax()
-    others = [mode for mode in np.argsort(-solver.chain.w.max(axis=0))[:3] if mode != leading]
+    others = [mode for mode in _strongest(solver, 3) if mode != leading]
     for mode, cut, side in _spread(list(product(others, range(1, bonds), (0, 1))), budget // 2):
         moved, part = best.copy(), slice(cut) if side else slice(cut, None)
         moved[:, part, [leading, mode]] = best[:, part, [mode, leading]]
@@ -180,6 +179,11 @@ def _moves(solver: Solver, found: list[Solution]) -> Iterator[Array]:
         theirs, below = np.array(overlaps(other.x, bonds)), (np.arange(bonds) < cut)[:, None]
         yield solver.start(*np.where(below, best, theirs))
         yield solver.start(*np.where(below, theirs, best))
+
+
+def _strongest(solver: Solver, count: int) -> Indices:
+    """The modes with the largest w on any bond, the strongest first."""
+    return np.argsort(-solver.chain.w.max(axis=0), kind="stable")[:count]
 
 
 def _budget(solver: Solver) -> int:

@@ -45,6 +45,13 @@ def test_diagrams_share_an_ax(ax):
         diagram(Machine(), ("sigma", 0, 2)).plot(ax)
 
 
+def test_diagrams_with_no_label_are_told_apart_by_their_parameters(ax):
+    for kappa in (1, 4):
+        diagram(Machine(kappa=kappa)).plot(ax)
+    assert legend(ax)[-2:] == [r"$\kappa=1$", r"$\kappa=4$"]
+    assert "RBM" in ax.get_title("left") and "kappa" not in ax.get_title("left")
+
+
 def test_the_caption_states_what_the_axes_leave_fixed(ax):
     machine = Machine(widths=(784, 700, 500), w=(2, 1.5), sigma=(0.6, 0.4), rho=0.3, bias=0.1)
     caption = fixed_parameters(machine, ("w2", "width1"))

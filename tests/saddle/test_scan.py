@@ -70,6 +70,15 @@ def test_the_result_does_not_depend_on_the_workers(workers):
     assert scan(BINARY, workers=workers, **axes).identical(scan(BINARY, workers=1, **axes))
 
 
+def test_a_grid_of_rows_cut_into_pieces_matches_its_transpose():
+    """Past 256 values a row is cut, and the pieces share their ends."""
+    bias, temperature = line(0, 0.7, 600), line(0.05, 1.2, 600)
+    grid, other = scan(BINARY, bias=bias, T=temperature), scan(BINARY, T=temperature, bias=bias)
+    assert grid.converged.all()
+    np.testing.assert_allclose(grid.free_energy, other.free_energy.T, 0, 1e-12)
+    np.testing.assert_allclose(grid.q, other.q.transpose(*grid.q.dims), 0, 1e-8)
+
+
 def test_axes_keep_the_order_and_the_repeats_that_they_were_given():
     biases, temperatures = [0.6, 0.1, 0.45, 0.1], [1, 0.2, 0.5]
     grid = scan(BINARY, bias=biases, T=temperatures)
