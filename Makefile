@@ -16,6 +16,7 @@ lint: .venv/has-lint
 	$(BIN)/lint-imports
 
 bench: .venv/has-test
+	$(BIN)/python -m benchmarks.quadrature
 	$(BIN)/python -m benchmarks.speed
 
 stress: .venv/has-core

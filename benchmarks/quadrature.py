@@ -14,7 +14,7 @@ from matplotlib.axes import Axes
 from scipy.integrate import quad
 from scipy.optimize import fsolve
 
-from benchmarks.timing import times
+from benchmarks.timing import ratios, turns
 from phasediag import Machine, refine, solve
 from phasediag.files import stamp
 from phasediag.plotting.style import COLOURS, new_figure, save_figure
@@ -59,7 +59,7 @@ def with_kernels(machine: Machine, *rule: object) -> tuple[float, np.ndarray]:
     start[:, 0] = 0.8
     found = solver.relax(start)
     values = np.full(4, np.nan) if found is None else found.x[[0, 1, 0, 1], [2, 1, 0, 0]]
-    return times([lambda: solver.relax(start)], 15)[0], values
+    return np.median(turns([lambda: solver.relax(start)], 15)), values
 
 
 def plot_point(ax: Axes, name: str, machine: Machine) -> None:
@@ -69,7 +69,7 @@ def plot_point(ax: Axes, name: str, machine: Machine) -> None:
         "Gauss–Hermite, 4 to 1,000 nodes": [with_kernels(machine, "hermite", n) for n in NODES],
         "Fourier": [with_kernels(machine, "fourier")],
         "quad and fsolve, tolerance 1e-3 to 1e-12": [
-            (times([lambda e=e: with_scipy(machine, e)])[0], with_scipy(machine, e))
+            (np.median(turns([partial(with_scipy, machine, e)])), with_scipy(machine, e))
             for e in (1e-3, 1e-6, 1e-9, 1e-12)
         ],
     }
@@ -129,10 +129,12 @@ def main(picture: Path) -> None:
     for nodes in (4, 8, 12, 16, 24, 32, 48):
         rule = make_rule(Machine(), "hermite", nodes)
         spread = widest(rule)
-        calls = [partial(_repeat, mean, spread, r) for mean in (0.0, 0.3) for r in (rule, fourier)]
-        ratios = " | ".join(f"{a / b:.2f}" for a, b in np.reshape(times(calls, 31), (2, 2)))
-        print(f"| {nodes} | {spread:.3g} | {ratios} | {AUTO_RULES.get(nodes, 'never')} |")
+        pairs = (
+            [partial(_repeat, mean, spread, r) for r in (fourier, rule)] for mean in (0.0, 0.3)
+        )
+        costs = " | ".join(f"{ratios(turns(pair, 31))[0]:.2f}" for pair in pairs)
+        print(f"| {nodes} | {spread:.3g} | {costs} | {AUTO_RULES.get(nodes, 'never')} |")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1] if len(sys.argv) > 1 else "docs/quadrature.png"))
+    main(Path(sys.argv[1] if len(sys.argv) > 1 else "quadrature.png"))

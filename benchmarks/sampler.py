@@ -1,12 +1,12 @@
 """The cost of a Gibbs sweep, and how it grows with the layers: `python -m benchmarks.sampler`."""
 
-import tracemalloc
+from functools import partial
 
 import numpy as np
 from sklearn.neural_network import BernoulliRBM
 from threadpoolctl import threadpool_limits
 
-from benchmarks.timing import times
+from benchmarks.timing import peak_bytes, ratios, turns
 from phasediag.model.machine import Machine
 from phasediag.simulation.draw import bytes_to_draw, draw
 from phasediag.simulation.gibbs import Gibbs
@@ -39,29 +39,24 @@ def _against_others(width: int) -> list[tuple[str, float, float]]:
     rbm.random_state_ = np.random.RandomState(0)
     pixels = (visible + 1) / 2
 
-    ours, bare, theirs = times([gibbs.sweep, products, lambda: rbm.gibbs(pixels)], ROUNDS)
+    bare, theirs = ratios(turns([gibbs.sweep, products, lambda: rbm.gibbs(pixels)], ROUNDS))
     what = f"Gibbs sweep of {CHAINS} chains, {width:,} units a layer"
     return [
-        (f"{what} / the bare float32 products", ours / bare, 1.2),
-        (f"{what} / scikit-learn", ours / theirs, 1.0),
+        (f"{what} / the bare float32 products", 1 / bare, 1.2),
+        (f"{what} / scikit-learn", 1 / theirs, 1.0),
     ]
 
 
 def _growth() -> list[tuple[str, float, float]]:
     """Time and memory should grow as the weights do. The time may lose the processor's cache."""
-    tracemalloc.start()
-    large = _sampler(LARGE)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    slow, fast = times([large.sweep, _sampler(USUAL).sweep], ROUNDS)
-    growth = slow / fast / (LARGE / USUAL) ** 2
+    usual, large = (peak_bytes(partial(_sampler, width)) for width in (USUAL, LARGE))
+    [slower] = ratios(turns([_sampler(width).sweep for width in (USUAL, LARGE)], ROUNDS))
+    weights, sizes = (LARGE / USUAL) ** 2, f"per weight at {LARGE:,} units / at {USUAL:,}"
+    stated = bytes_to_draw(MACHINE, LARGE)
     return [
-        (f"Gibbs sweep, time per weight at {LARGE:,} units / at {USUAL:,}", growth, 1.5),
-        (
-            f"drawing and sampling {LARGE:,} units, peak memory / the stated need",
-            peak / bytes_to_draw(MACHINE, LARGE),
-            1.05,
-        ),
+        (f"Gibbs sweep, time {sizes}", slower / weights, 1.5),
+        (f"drawing and sampling, peak memory {sizes}", large / usual / weights, 1.0),
+        (f"that peak at {LARGE:,} units / the stated need", large / stated, 1.05),
     ]
 
 

@@ -9,7 +9,6 @@ import platform
 import subprocess
 import sys
 import tempfile
-import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -17,7 +16,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks import baseline, checkpoints, sampler
-from benchmarks.timing import elapsed, times
+from benchmarks.timing import elapsed, peak_bytes, ratios, turns
 from phasediag import Machine, diagram, scan, solve
 from phasediag.saddle.solver import Solver
 
@@ -63,12 +62,12 @@ def engine() -> Iterator[Row]:
         ("solve at depth 100", lambda: solve(deep(100)), 5),
         ("solve with 50 Laplace modes", lambda: solve(many_modes(50)), 2),
     )
-    b, *ours = times([baseline.textbook_scan, *(call for _, call, _ in jobs)], span=1)
-    print(f"| B, in seconds | {b:.2f} | | |")
-    for (what, _, share), seconds in zip(jobs, ours, strict=True):
-        yield f"{what} / B", seconds / b, 1 / share
-    one, two = times([lambda n=n: square_scan(1000, n) for n in (1, 2)])
-    yield "1000 × 1000 scan, two threads / one", two / one, 1 / 1.7
+    seconds = turns([baseline.textbook_scan, *(call for _, call, _ in jobs)], 7, span=1)
+    print(f"| B, in seconds | {np.median(seconds[:, 0]):.2f} | | |")
+    for (what, _, share), ratio in zip(jobs, ratios(seconds), strict=True):
+        yield f"{what} / B", ratio, 1 / share
+    [threaded] = ratios(turns([partial(square_scan, 1000, n) for n in (1, 2)], 15))
+    yield "1000 × 1000 scan, two threads / one", threaded, 1 / 1.7
 
 
 def processes() -> Iterator[Row]:
@@ -83,8 +82,8 @@ def processes() -> Iterator[Row]:
 
         yield "1000 × 1000 scan, peak memory / result", float(python("-c", SCAN_MEMORY).stdout), 2
         command = partial(python, "-m", "phasediag", "diagram")
-        ours, empty = times([command, partial(python, "-c", EMPTY_PLOT)])
-        yield "`phasediag diagram` / an empty plot", ours / empty, 2
+        [whole] = ratios(turns([partial(python, "-c", EMPTY_PLOT), command], 9))
+        yield "`phasediag diagram` / an empty plot", whole, 2
         first_run = partial(command, NUMBA_CACHE_DIR=os.path.join(folder, "cache"))
         before, first, after = map(
             elapsed, (baseline.textbook_scan, first_run, baseline.textbook_scan)
@@ -110,16 +109,8 @@ def growth() -> Iterator[tuple[str, float, float]]:
         ("a Newton step, 100 to 1,000 bonds", newton_step(100), newton_step(1000)),
         ("solve, 50 to 500 modes", lambda: solve(many_modes(50)), lambda: solve(many_modes(500))),
     ):
-        slow, fast = times([large, usual], 3, span=0.3)
-        yield what, slow / fast, _peak(large) / _peak(usual)
-
-
-def _peak(call: Callable[[], object]) -> int:
-    tracemalloc.start()
-    call()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
+        [slower] = ratios(turns([usual, large], 3, span=0.3))
+        yield what, slower, peak_bytes(large) / peak_bytes(usual)
 
 
 def main() -> int:

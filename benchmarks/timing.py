@@ -1,6 +1,7 @@
-"""Timing that the benchmarks share."""
+"""The measures of time and memory that the benchmarks share."""
 
 import time
+import tracemalloc
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -8,17 +9,21 @@ import numpy as np
 Call = Callable[[], object]
 
 
-def times(calls: Sequence[Call], rounds: int = 5, span: float = 0.02) -> list[float]:
-    """The wall time of each call, in seconds: its median over the rounds, after a warm-up.
-
-    The calls take turns, so that a busy spell hits all alike. A turn repeats a call for `span`.
-    """
+def turns(calls: Sequence[Call], rounds: int = 5, span: float = 0.02) -> np.ndarray:
+    """Wall times in seconds, (round, call), after a warm-up. A turn repeats a call for `span`."""
     repeats = []
     for call in calls:
         call()
         repeats.append(max(1, round(span / elapsed(call))))
-    turns = [list(map(elapsed, calls, repeats)) for _ in range(rounds)]
-    return np.median(turns, axis=0).tolist()
+    return np.array([list(map(elapsed, calls, repeats)) for _ in range(rounds)])
+
+
+def ratios(seconds: np.ndarray) -> list[float]:
+    """Each later call's time over the first's, from `turns`: the median over the rounds.
+
+    A shared computer changes its pace every few seconds, so only times of one round are divided.
+    """
+    return np.median(seconds[:, 1:] / seconds[:, :1], axis=0).tolist()
 
 
 def elapsed(call: Call, repeats: int = 1) -> float:
@@ -27,3 +32,12 @@ def elapsed(call: Call, repeats: int = 1) -> float:
     for _ in range(repeats):
         call()
     return (time.perf_counter() - began) / repeats
+
+
+def peak_bytes(call: Call) -> int:
+    """The most memory that a call holds at once."""
+    tracemalloc.start()
+    call()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
