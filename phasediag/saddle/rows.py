@@ -9,7 +9,7 @@ from phasediag.saddle.kernels.reference import by_address
 from phasediag.saddle.kernels.sweep import BACKWARD, FORWARD, FRESH, MEMORY, Rows, Walk, sweep
 from phasediag.saddle.parameters import as_chain
 from phasediag.saddle.search import search
-from phasediag.saddle.solver import Solver
+from phasediag.saddle.solver import Solution, Solver
 from phasediag.saddle.symmetry import TIE
 
 
@@ -51,10 +51,17 @@ def _search_again(solver: Solver, rows: Rows, fine: Mask) -> bool:
         if not lowest:
             rows.summaries[point] = np.inf
         elif lowest[0].free_energy < f[point, 0] * (1 + TIE):
-            for rooms, new in zip((rows.states, rows.summaries), lowest[0], strict=True):
-                rooms[point] = [new, *rooms[point, :-1]]
-            rows.pending[point, 0], found = FORWARD | BACKWARD, True
+            _put_first(rows, point, lowest[0])
+            found = True
     return found
+
+
+def _put_first(rows: Rows, point: int, lowest: Solution) -> None:
+    """Give a point a new lowest state, to be carried both ways. The others move up a room."""
+    first = (*lowest, np.array(FORWARD | BACKWARD))
+    for rooms, new in zip((rows.states, rows.summaries, rows.pending), first, strict=True):
+        rooms[point] = np.roll(rooms[point], 1, axis=0)
+        rooms[point, 0] = new
 
 
 def _jumps(rows: Rows) -> Indices:
