@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -66,8 +67,19 @@ def engine() -> Iterator[Row]:
     print(f"| B, in seconds | {np.median(seconds[:, 0]):.2f} | | |")
     for (what, _, share), ratio in zip(jobs, ratios(seconds), strict=True):
         yield f"{what} / B", ratio, 1 / share
-    [threaded] = ratios(turns([partial(square_scan, 1000, n) for n in (1, 2)], 15))
+
+
+def half_scan(half: int) -> None:
+    scan(RBM, w=np.linspace(0, 3, 1000)[half::2], T=np.linspace(0, 2, 1000), workers=1)
+
+
+def threads() -> Iterator[Row]:
+    """Two processes share nothing, so they show what this computer's second core is worth."""
+    with ProcessPoolExecutor(2) as pool:
+        calls = [partial(square_scan, 1000, workers) for workers in (1, 2)]
+        threaded, apart = ratios(turns([*calls, lambda: list(pool.map(half_scan, (0, 1)))], 25))
     yield "1000 × 1000 scan, two threads / one", threaded, 1 / 1.7
+    print(f"| the same in two separate processes | 1/{1 / apart:.3g} | | |")
 
 
 def processes() -> Iterator[Row]:
@@ -118,19 +130,18 @@ def main() -> int:
     with threadpool_limits(1):
         print(f"On {platform.machine()} with {os.cpu_count()} cores\n")
         print("| work | ratio | at most | |\n|---|---|---|---|")
-        for rows in (engine, processes, sampler.measure, checkpoints.measure):
+        for rows in (engine, threads, processes, sampler.measure, checkpoints.measure):
             for what, ratio, target in rows():
                 missed += ratio > target
                 verdict = "MISSED" if ratio > target else "met"
-                print(f"| {what} | {_short(ratio)} | {_short(target)} | {verdict} |", flush=True)
+                shown = (
+                    f"1/{1 / r:.3g}" if 0 < target < 1 else f"{r:.3g}" for r in (ratio, target)
+                )
+                print(f"| {what} | {' | '.join(shown)} | {verdict} |", flush=True)
         print("\n| ten times the size | time | memory |\n|---|---|---|")
         for what, slower, larger in growth():
             print(f"| {what} | × {slower:.1f} | × {larger:.1f} |", flush=True)
     return 1 if missed else 0
-
-
-def _short(ratio: float) -> str:
-    return f"1/{1 / ratio:.0f}" if 0 < ratio <= 0.2 else f"{ratio:.3g}"
 
 
 if __name__ == "__main__":

@@ -76,7 +76,7 @@ class Grid:
         longest = self.order[-1]
         kept = math.prod(self.shape) // self.shape[longest] * len(self.searched[longest])
         state = 8 * self.machine.n_layers * (1 + 2 * self.machine.n_modes)
-        states = MOST_STATES * (2 * kept + workers * (LONGEST_ROW + self._swept_points()))
+        states = MOST_STATES * (2 * kept + workers * (LONGEST_ROW + 4 * self._batch_points()))
         return states * state + workers * workspace_bytes(self.machine)
 
     def solve(
@@ -195,7 +195,8 @@ class Grid:
             return len(batch.states) if counted else 0
 
         count = math.prod(shape)
-        each = max(self._swept_points() * shape[axis] // self.shape[axis], 1)
+        each = max(self._batch_points() * shape[axis] // self.shape[axis], 1)
+        each = min(max(count // 64, each), 4 * each)  # Each task holds the GIL for a while.
         return [partial(task, i, min(i + each, count)) for i in range(0, count, each)]
 
     def _sweep(
@@ -234,10 +235,6 @@ class Grid:
         """About how many points make a task of ten milliseconds."""
         cost = self.machine.n_bonds * self.machine.n_modes
         return max(4096 // (cost if self.machine.law == "gaussian" else 8 * cost), 1)
-
-    def _swept_points(self) -> int:
-        """The points in a task of rows: more on a large grid, as each task takes the GIL."""
-        return min(max(math.prod(self.shape) // 64, self._batch_points()), 4 * self._batch_points())
 
 
 _SEARCH_COST = 40  # In points carried. It only shares out the work and the progress bar.
