@@ -6,12 +6,12 @@ import numpy as np
 from sklearn.neural_network import BernoulliRBM
 from threadpoolctl import threadpool_limits
 
-from benchmarks.timing import peak_bytes, ratios, turns
+from benchmarks.timing import Call, peak_bytes, ratios, turns
 from phasediag.model.machine import Machine
 from phasediag.simulation.draw import bytes_to_draw, draw
 from phasediag.simulation.gibbs import Gibbs
 
-CHAINS, ROUNDS = 64, 31
+CHAINS, SAMPLERS, ROUNDS = 64, 5, 11
 WIDTHS = (256, 1024, 4096)
 MACHINE = Machine(w=1.7, sigma=0.7)
 USUAL, LARGE = 1000, 10_000
@@ -24,6 +24,17 @@ def measure() -> list[tuple[str, float, float]]:
 
 
 def _against_others(width: int) -> list[tuple[str, float, float]]:
+    """Over several samplers, so that no one layout in memory or busy spell decides."""
+    bare, theirs = ratios(np.vstack([turns(_rivals(width), ROUNDS) for _ in range(SAMPLERS)]))
+    what = f"Gibbs sweep of {CHAINS} chains, {width:,} units a layer"
+    return [
+        (f"{what} / the bare float32 products", 1 / bare, 1.2),
+        (f"{what} / scikit-learn", 1 / theirs, 1.0),
+    ]
+
+
+def _rivals(width: int) -> list[Call]:
+    """A new sampler's sweep, its bare products, and scikit-learn's sweep."""
     gibbs = _sampler(width)
     [weights], [visible, hidden] = gibbs.weights, gibbs.states
     up, down = np.empty_like(hidden), np.empty_like(visible)
@@ -38,13 +49,7 @@ def _against_others(width: int) -> list[tuple[str, float, float]]:
     rbm.intercept_hidden_, rbm.intercept_visible_ = -2 * weights.sum(0), -2 * weights.sum(1)
     rbm.random_state_ = np.random.RandomState(0)
     pixels = (visible + 1) / 2
-
-    bare, theirs = ratios(turns([gibbs.sweep, products, lambda: rbm.gibbs(pixels)], ROUNDS))
-    what = f"Gibbs sweep of {CHAINS} chains, {width:,} units a layer"
-    return [
-        (f"{what} / the bare float32 products", 1 / bare, 1.2),
-        (f"{what} / scikit-learn", 1 / theirs, 1.0),
-    ]
+    return [gibbs.sweep, products, lambda: rbm.gibbs(pixels)]
 
 
 def _growth() -> list[tuple[str, float, float]]:
