@@ -14,7 +14,7 @@ from matplotlib.axes import Axes
 from scipy.integrate import quad
 from scipy.optimize import fsolve
 
-from benchmarks.timing import ratios, turns
+from benchmarks.timing import Call, ratios, turns
 from phasediag import Machine, refine, solve
 from phasediag.files import stamp
 from phasediag.plotting.style import COLOURS, new_figure, save_figure
@@ -52,14 +52,14 @@ def with_scipy(machine: Machine, tolerance: float) -> np.ndarray:
     return fsolve(residual, [0.6, 0.6, 0.8, 0.8], xtol=tolerance, full_output=True)[0]
 
 
-def with_kernels(machine: Machine, *rule: object) -> tuple[float, np.ndarray]:
-    """The time and the result of one descent from the same start."""
+def with_kernels(machine: Machine, *rule: object) -> tuple[Call, np.ndarray]:
+    """One descent from the same start, and its result."""
     solver = Solver(machine, make_rule(machine, *rule))
     start = solver.start(np.array(0.6))
     start[:, 0] = 0.8
     found = solver.relax(start)
     values = np.full(4, np.nan) if found is None else found.x[[0, 1, 0, 1], [2, 1, 0, 0]]
-    return np.median(turns([lambda: solver.relax(start)], 15)), values
+    return partial(solver.relax, start), values
 
 
 def plot_point(ax: Axes, name: str, machine: Machine) -> None:
@@ -69,14 +69,17 @@ def plot_point(ax: Axes, name: str, machine: Machine) -> None:
         "Gauss–Hermite, 4 to 1,000 nodes": [with_kernels(machine, "hermite", n) for n in NODES],
         "Fourier": [with_kernels(machine, "fourier")],
         "quad and fsolve, tolerance 1e-3 to 1e-12": [
-            (np.median(turns([partial(with_scipy, machine, e)])), with_scipy(machine, e))
+            (partial(with_scipy, machine, e), with_scipy(machine, e))
             for e in (1e-3, 1e-6, 1e-9, 1e-12)
         ],
     }
+    calls = [call for runs in methods.values() for call, _ in runs]
+    seconds = dict(zip(calls, turns(calls, 15).min(axis=0), strict=True))
     for (label, runs), colour, marker in zip(methods.items(), COLOURS, "o*s", strict=False):
         errors = [max(np.abs(values - exact).max(), 1e-16) for _, values in runs]
         size = 12 if marker == "*" else 4
-        ax.loglog([t for t, _ in runs], errors, marker=marker, ms=size, color=colour, label=label)
+        times = [seconds[call] for call, _ in runs]
+        ax.loglog(times, errors, marker=marker, ms=size, color=colour, label=label)
     ax.set(title=f"{name}: $T={machine.temperature}$", xlabel="seconds for one solution")
 
 
