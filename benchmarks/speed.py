@@ -48,8 +48,8 @@ def many_modes(modes: int) -> Machine:
     return Machine(law="laplace", w=np.linspace(2.5, 1.5, modes), sigma=0.5)
 
 
-def square_scan(side: int, workers: int = 1) -> object:
-    return scan(RBM, w=np.linspace(0, 3, side), T=np.linspace(0, 2, side), workers=workers)
+def square_scan(side: int, workers: int = 1, rows: slice = slice(None)) -> object:
+    return scan(RBM, w=np.linspace(0, 3, side)[rows], T=np.linspace(0, 2, side), workers=workers)
 
 
 def engine() -> Iterator[Row]:
@@ -70,7 +70,8 @@ def engine() -> Iterator[Row]:
 
 
 def half_scan(half: int) -> None:
-    scan(RBM, w=np.linspace(0, 3, 1000)[half::2], T=np.linspace(0, 2, 1000), workers=1)
+    """Every other row. Nothing is returned, so nothing is sent between processes."""
+    square_scan(1000, rows=slice(half, None, 2))
 
 
 def threads() -> Iterator[Row]:

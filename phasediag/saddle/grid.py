@@ -27,6 +27,8 @@ from phasediag.saddle.symmetry import TIE, representatives
 MOST_STATES = 5
 """At each point, this many states of least free energy are carried on."""
 LONGEST_ROW = 256
+MOST_BATCHES = 4
+"""On a large grid a task sweeps up to this many batches, since each task holds the GIL a while."""
 SEARCHED = {1: 65, 2: 9, 3: 6}
 """How many values of each axis get a full search, by the number of axes; beyond these, 4."""
 RECHECKED = {1: 256, 2: 48, 3: 12}
@@ -76,7 +78,8 @@ class Grid:
         longest = self.order[-1]
         kept = math.prod(self.shape) // self.shape[longest] * len(self.searched[longest])
         state = 8 * self.machine.n_layers * (1 + 2 * self.machine.n_modes)
-        states = MOST_STATES * (2 * kept + workers * (LONGEST_ROW + 4 * self._batch_points()))
+        task = LONGEST_ROW + MOST_BATCHES * self._batch_points()
+        states = MOST_STATES * (2 * kept + workers * task)
         return states * state + workers * workspace_bytes(self.machine)
 
     def solve(
@@ -196,7 +199,7 @@ class Grid:
 
         count = math.prod(shape)
         each = max(self._batch_points() * shape[axis] // self.shape[axis], 1)
-        each = min(max(count // 64, each), 4 * each)  # Each task holds the GIL for a while.
+        each = min(max(count // 64, each), MOST_BATCHES * each)
         return [partial(task, i, min(i + each, count)) for i in range(0, count, each)]
 
     def _sweep(

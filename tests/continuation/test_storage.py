@@ -10,7 +10,6 @@ from PIL import Image
 from phasediag import Diagram, InputError, Machine, diagram
 from phasediag.continuation.storage import as_record
 from phasediag.files import to_json
-from phasediag.plotting.style import new_figure
 
 
 @pytest.fixture(scope="module")
@@ -62,18 +61,3 @@ def test_other_files_are_refused(tmp_path, text, message):
     (tmp_path / "d.json").write_text(text)
     with pytest.raises(InputError, match=message):
         Diagram.load(tmp_path / "d.json")
-
-
-def test_an_overlay_names_its_diagrams_and_marks_their_approximate_lines():
-    ax = new_figure().add_subplot()
-    for kappa in (1, 0.2):
-        diagram(Machine(kappa=kappa)).plot(ax)
-    keys = {text.get_text() for text in ax.get_legend().texts}
-    assert keys >= {r"$\kappa=1$", r"$\kappa=0.2$", "RSB: line approximate"}
-    [faint] = [line for line in ax.lines if line.get_alpha()]
-    assert faint.get_ydata().min() == 0  # Of the second diagram's lines, SG/F alone.
-
-
-def test_the_caption_states_a_forced_rule():
-    forced = diagram(quadrature="fourier").plot(new_figure().add_subplot())
-    assert "Fourier quadrature forced" in forced.get_title("left")

@@ -45,11 +45,17 @@ def test_diagrams_share_an_ax(ax):
         diagram(Machine(), ("sigma", 0, 2)).plot(ax)
 
 
-def test_diagrams_with_no_label_are_told_apart_by_their_parameters(ax):
-    for kappa in (1, 4):
+def test_an_overlay_names_its_diagrams_and_marks_their_approximate_lines(ax):
+    for kappa in (1, 0.2):
         diagram(Machine(kappa=kappa)).plot(ax)
-    assert legend(ax)[-2:] == [r"$\kappa=1$", r"$\kappa=4$"]
+    assert legend(ax)[-3:] == ["RSB: line approximate", r"$\kappa=1$", r"$\kappa=0.2$"]
     assert "RBM" in ax.get_title("left") and "kappa" not in ax.get_title("left")
+    [faint] = [line for line in ax.lines if line.get_alpha()]
+    assert faint.get_ydata().min() == 0  # Of the second diagram's lines, SG/F alone.
+
+
+def test_the_caption_states_a_forced_rule(ax):
+    assert "Fourier quadrature forced" in diagram(quadrature="fourier").plot(ax).get_title("left")
 
 
 def test_the_caption_states_what_the_axes_leave_fixed(ax):
