@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from phasediag.errors import InputError
-from phasediag.files import PathLike, output_folder, plain, stamp, write_json
+from phasediag.files import PathLike, check_stamp, output_folder, plain, stamp, write_json
 from phasediag.simulation.experiment import Experiment, Measurement
 
 FORMAT_VERSION = 1
@@ -34,7 +34,9 @@ class Folder:
 
     def _require_same(self, wanted: dict[str, Any], manifest: Path) -> None:
         found = _read(manifest)
-        if different := [name for name, value in wanted.items() if found.get(name) != value]:
+        if found.get("format") == wanted["format"]:
+            check_stamp(found, "run", FORMAT_VERSION, manifest)
+        if different := _differences(wanted, found):
             cause = "its run.json is not a run's" if "format" in different else None
             raise self._refusal(cause or "they differ in " + ", ".join(different))
 
@@ -50,7 +52,8 @@ class Folder:
         header = plain(_header(experiment))
         if record.keys() != {*header, *Measurement._fields}:
             return None
-        different = [key for key, value in header.items() if record[key] != value]
+        check_stamp(record, "sample", FORMAT_VERSION, self._file(name))
+        different = _differences(header, record)
         if different == ["order"]:
             raise self._refusal("its chains were started from another theory's state")
         if different:
@@ -72,6 +75,12 @@ def _header(experiment: Experiment) -> dict[str, Any]:
         "size": experiment.size,
         "order": experiment.order,
     }
+
+
+def _differences(wanted: dict[str, Any], found: dict[str, Any]) -> list[str]:
+    return [
+        k for k, value in wanted.items() if not k.endswith("_version") and found.get(k) != value
+    ]
 
 
 def _read(path: Path) -> dict[str, Any]:

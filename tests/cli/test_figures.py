@@ -6,6 +6,7 @@ import pytest
 
 from phasediag.papers import theory_claims
 from phasediag.papers.claim import FAILS, HOLDS, SKIPPED, Claim
+from tests.release import interface
 
 
 def test_list(cli):
@@ -26,6 +27,7 @@ def test_figures_by_name_and_the_claims(cli, monkeypatch):
     written = {path.name for path in Path("new/out").iterdir()}
     assert written >= {"rbm.png", "rbm.pdf", "rbm.csv", "claims.json"}
     assert len(written) == 10
+    assert interface.missing("figures", interface.file_facts(Path("new/out"))) == []
     assert json.loads(pd.read_csv("new/out/rbm.csv").about[0])["parameters"]["rbm"]["sigma"] == 1
     assert list(pd.read_csv("new/out/learn-rbm.csv").phase.iloc[[0, -1]]) == ["P", "CM"]
 
