@@ -2,14 +2,14 @@ import pytest
 
 from phasediag import InputError
 from phasediag.files import output_folder
-from phasediag.verification.folder import Folder
+from phasediag.verification.samples import SampleFolder
 
 
 def test_an_output_folder_is_made_and_left_empty(tmp_path):
     assert list(output_folder(tmp_path / "a" / "sigma-0.5").iterdir()) == []
 
 
-@pytest.mark.parametrize("open_folder", [output_folder, lambda path: Folder(path, {})])
+@pytest.mark.parametrize("open_folder", [output_folder, lambda path: SampleFolder(path, {})])
 @pytest.mark.parametrize(
     ("name", "cause"),
     [("out.png", "a file's name"), ("taken", "cannot be used"), ("taken/in", "cannot be used")],

@@ -8,7 +8,7 @@ import numpy as np
 
 from phasediag.blas import one_blas_thread
 from phasediag.errors import ConvergenceError
-from phasediag.learning.folder import RunFolder
+from phasediag.learning.checkpoints import TrainingFolder
 from phasediag.learning.learner import History, Learner, Result
 from phasediag.resources import Progress
 
@@ -18,7 +18,7 @@ SMALL = 4 * 10**6
 
 
 def train(
-    learner: Learner, *, folder: RunFolder | None = None, progress: Progress | None = None
+    learner: Learner, *, folder: TrainingFolder | None = None, progress: Progress | None = None
 ) -> Result:
     """Update `learner` until it converges or has made all its steps.
 
@@ -34,10 +34,10 @@ def train(
 
 
 def _run(
-    learner: Learner, folder: RunFolder | None, progress: Progress | None
+    learner: Learner, folder: TrainingFolder | None, progress: Progress | None
 ) -> tuple[History, bool]:
     """The history of the whole run, and whether it converged."""
-    step, converged, records = folder.resume(learner) if folder else (0, False, [])
+    step, converged, records = folder.resume() if folder else (0, False, [])
     save_due = time.monotonic() + SECONDS_BETWEEN_SAVES
     try:
         with np.errstate(over="raise", invalid="raise", divide="raise"):
@@ -52,7 +52,7 @@ def _run(
                     records.append(_record(learner, step, folder))
                     record_due = learner.next_record(step)
                 if folder and (last or time.monotonic() > save_due):
-                    folder.save(learner, step, converged, records)
+                    folder.save(step, converged, records)
                     save_due = time.monotonic() + SECONDS_BETWEEN_SAVES
                 if progress:
                     progress(step, learner.steps)
@@ -66,7 +66,7 @@ def _run(
     return history, converged
 
 
-def _record(learner: Learner, step: int, folder: RunFolder | None) -> dict[str, Any]:
+def _record(learner: Learner, step: int, folder: TrainingFolder | None) -> dict[str, Any]:
     record = {"step": step, **learner.observe()}
     if folder and (network := learner.network()):
         folder.checkpoint(step).parent.mkdir(exist_ok=True)

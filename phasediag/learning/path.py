@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from phasediag.learning.folder import RunFolder
+from phasediag.learning.checkpoints import TrainingFolder
 from phasediag.learning.learner import Result
 from phasediag.trained.locate import locate
 
 
-def with_path(result: Result, folder: RunFolder) -> Result:
+def with_path(result: Result, folder: TrainingFolder) -> Result:
     """The result, with each checkpoint's matching ensemble: its phase, σ, law and top two w."""
     files = [folder.checkpoint(step) for step in result.curves["step"]]
     points = locate(files, starts=0).checkpoints

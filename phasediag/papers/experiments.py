@@ -6,7 +6,7 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.learning.binary import example
-from phasediag.learning.folder import RunFolder
+from phasediag.learning.checkpoints import TrainingFolder
 from phasediag.learning.learner import Result
 from phasediag.learning.loop import train
 from phasediag.learning.path import with_path
@@ -34,5 +34,5 @@ def _trained(machine: str, samples: Array | None = None) -> Result:
     if machine != "rbm":
         return train(learner)
     with tempfile.TemporaryDirectory() as scratch:
-        folder = RunFolder(scratch, learner)
+        folder = TrainingFolder(scratch, learner)
         return with_path(train(learner, folder=folder), folder)

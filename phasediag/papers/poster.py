@@ -8,9 +8,9 @@ import numpy as np
 
 from phasediag import AccuracyWarning, InputError, Network
 from phasediag.arrays import Array
+from phasediag.learning.checkpoints import TrainingFolder
 from phasediag.learning.data import binarised
 from phasediag.learning.dbm import DBM
-from phasediag.learning.folder import RunFolder
 from phasediag.learning.loop import train
 from phasediag.learning.modes import overlap_moments, raw_cosines, sample
 from phasediag.resources import Progress
@@ -62,7 +62,7 @@ class PosterExperiment:
         singular values, and no interlayer correlation.
         """
         learner, rng = DBM(self.digits, **POSTER), np.random.default_rng(0)
-        result = train(learner, folder=RunFolder(folder, learner), progress=progress)
+        result = train(learner, folder=TrainingFolder(folder, learner), progress=progress)
         trained = learner.network()
         below, above = trained.weights
         failures = {name: self._spoilt(*recipe) for name, recipe in SPOILT.items()}

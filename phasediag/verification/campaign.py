@@ -17,8 +17,8 @@ from phasediag.files import PathLike
 from phasediag.model.machine import Machine
 from phasediag.resources import Progress, worker_count
 from phasediag.simulation.experiment import Experiment, Measurement, perform
-from phasediag.verification.folder import Folder
 from phasediag.verification.plan import Plan
+from phasediag.verification.samples import SampleFolder
 
 Task = Callable[[Experiment], Measurement]
 
@@ -45,7 +45,7 @@ class Campaign:
         self._workers = worker_count(workers) if executor is None else 1
         plan.check(machines, self._workers)
         run = {"machines": [machine.to_dict() for machine in machines], **asdict(plan)}
-        self._folder = None if folder is None else Folder(folder, run)
+        self._folder = None if folder is None else SampleFolder(folder, run)
 
     def run(self, orders: Sequence[Array], progress: Progress | None) -> list[Measurement]:
         """Each machine's samples, as one Measurement whose fields begin with axes (size, sample).

@@ -6,7 +6,7 @@ import pytest
 from phasediag import ConvergenceError, InputError, Network
 from phasediag.files import to_json
 from phasediag.learning import loop
-from phasediag.learning.folder import RunFolder
+from phasediag.learning.checkpoints import TrainingFolder
 from phasediag.learning.recipes import prepare
 
 SPINS = np.sign(np.random.default_rng(0).normal(size=(200, 6)) + np.resize([1, -1], (200, 1)))
@@ -14,7 +14,7 @@ SPINS = np.sign(np.random.default_rng(0).normal(size=(200, 6)) + np.resize([1, -
 
 def run(path, machine="rbm", samples=SPINS, progress=None, **options):
     learner, _ = prepare(machine, samples, **options)
-    return loop.train(learner, folder=RunFolder(path, learner), progress=progress)
+    return loop.train(learner, folder=TrainingFolder(path, learner), progress=progress)
 
 
 @pytest.mark.parametrize(

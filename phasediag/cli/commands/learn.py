@@ -58,7 +58,7 @@ def command(
       phasediag learn rbm train-images-idx3-ubyte.gz --hidden 100 --epochs 5 -o run
       phasediag learn dbm spins.npy --hidden 200,100
     """
-    from phasediag.learning.folder import RunFolder, default_name
+    from phasediag.learning.checkpoints import TrainingFolder, default_name
     from phasediag.learning.loop import train
     from phasediag.learning.path import with_path
     from phasediag.learning.recipes import prepare
@@ -75,7 +75,7 @@ def command(
     samples = None if data is None else read_samples(data)
     learner, note = prepare(machine, samples, seed=seed, **options)
     del samples
-    folder = RunFolder(default_name(learner) if output is None else output, learner)
+    folder = TrainingFolder(default_name(learner) if output is None else output, learner)
     with working("Training") as progress:
         result = train(learner, folder=folder, progress=progress)
         if machine == "rbm":
