@@ -9,8 +9,8 @@ from phasediag.learning.binary import example
 from phasediag.learning.checkpoints import TrainingFolder
 from phasediag.learning.learner import Result
 from phasediag.learning.loop import train
-from phasediag.learning.path import with_path
 from phasediag.learning.recipes import prepare
+from phasediag.trained.path import training_path
 
 
 class Experiments:
@@ -35,4 +35,6 @@ def _trained(machine: str, samples: Array | None = None) -> Result:
         return train(learner)
     with tempfile.TemporaryDirectory() as scratch:
         folder = TrainingFolder(scratch, learner)
-        return with_path(train(learner, folder=folder), folder)
+        result = train(learner, folder=folder)
+        result.summary.update(training_path(map(folder.checkpoint, result.curves["step"])))
+    return result

@@ -1,1 +1,1 @@
-"""Trained machines: reading their files, their spectra, their TAP states and their phase."""
+"""The physics of a trained machine: its spectra, its TAP states and the phase of its ensemble."""

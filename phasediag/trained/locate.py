@@ -14,20 +14,20 @@ from phasediag.errors import AccuracyWarning, InputError
 from phasediag.model.laws import Law
 from phasediag.model.network import Network
 from phasediag.model.numbers import checked_seed, whole_number
+from phasediag.reading.opening import DamagedError
+from phasediag.reading.samples import checked_samples, read_samples
 from phasediag.resources import Progress, stage
 from phasediag.trained.check import checked
-from phasediag.trained.conventions import Conventions, Given
 from phasediag.trained.ensemble import matching_ensemble
 from phasediag.trained.law import choose_law
 from phasediag.trained.location import Checkpoint, Location, Skipped
 from phasediag.trained.misfits import misfits
 from phasediag.trained.phase import in_detail, with_phase
 from phasediag.trained.placement import position
-from phasediag.trained.reading import DamagedError
-from phasediag.trained.samples import checked_samples, read_samples
-from phasediag.trained.series import Stored, series
 from phasediag.trained.spectrum import Spectrum, correlation, spectrum
 from phasediag.trained.tap import tap_states
+from phasediag.weights.conventions import Conventions, Given
+from phasediag.weights.series import Stored, series
 
 MAX_STARTS = 2000
 _DIAGRAM_STEPS = 100  # What the search for the nearest line counts for, if a checkpoint is 1.

@@ -7,10 +7,10 @@ from phasediag.arrays import Array
 from phasediag.files import PICTURES, PathLike, check_output, stamp, write_json
 from phasediag.model.machine import Machine
 from phasediag.resources import Progress
-from phasediag.trained.layout import Choice
 from phasediag.trained.placement import NearestLine
 from phasediag.trained.spectrum import Bond
 from phasediag.trained.tap import Search, TapState
+from phasediag.weights.layout import Choice
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -9,11 +9,11 @@ import numpy as np
 from phasediag.columns import aligned
 from phasediag.model.phases import PHASE_NAMES
 from phasediag.trained.ensemble import leading_modes
-from phasediag.trained.layout import Choice
 from phasediag.trained.location import Checkpoint, Location
 from phasediag.trained.spectrum import Bond
 from phasediag.trained.tap import TapState
-from phasediag.trained.units import UNITS
+from phasediag.weights.layout import Choice
+from phasediag.weights.units import UNITS
 
 _SHOWN = 6
 _STATES_SHOWN = 10

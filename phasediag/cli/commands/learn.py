@@ -60,12 +60,12 @@ def command(
     """
     from phasediag.learning.checkpoints import TrainingFolder, default_name
     from phasediag.learning.loop import train
-    from phasediag.learning.path import with_path
     from phasediag.learning.recipes import prepare
     from phasediag.learning.report import report
     from phasediag.plotting import learning as plots
     from phasediag.plotting.style import save_figure
-    from phasediag.trained.samples import read_samples
+    from phasediag.reading.samples import read_samples
+    from phasediag.trained.path import training_path
 
     machine = machine.strip().lower()
     given = {"hidden": _widths(machine, hidden), "epochs": epochs, "pretrain": pretrain}
@@ -79,7 +79,7 @@ def command(
     with working("Training") as progress:
         result = train(learner, folder=folder, progress=progress)
         if machine == "rbm":
-            result = with_path(result, folder)
+            result.summary.update(training_path(map(folder.checkpoint, result.curves["step"])))
     record = stamp("learn", 1, seed) | {
         "machine": machine,
         "settings": learner.settings,

@@ -7,13 +7,11 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.errors import InputError
-from phasediag.trained.formats import Entry
-from phasediag.trained.layout import leaf
+from phasediag.weights.entry import Entry
+from phasediag.weights.libraries import torchrbm
 
 UNITS = {"01": "{0, 1}", "pm1": "±1"}
 
-_MODEL_TYPES = {"BBRBM": "01", "IIRBM": "pm1"}
-_MODEL_LETTERS = {"P": "Potts", "G": "Gaussian", "R": "ReLU"}
 _WORDS = {"Potts": "potts|categorical|softmax", "ReLU": "relu", "Gaussian": "gauss"}
 _STATE_COUNT = r"(n|num)_?(states|colou?rs)"
 _ABOUT_UNITS = rf"^(?!.*(init|noise)).*(type|kind|unit|model|nature|visible|hidden|{_STATE_COUNT})"
@@ -37,7 +35,7 @@ def to_spins(weights: Sequence[Array], biases: Sequence[Array]) -> tuple[list[Ar
 
 
 def stated_units(entries: Sequence[Entry]) -> str | None:
-    """The units that a file names as its model_type. Refuses one that names other units."""
+    """The units that a file states in its model_type. A file that names other units is refused."""
     units = None
     for entry in entries:
         if entry.axes or not re.search(_ABOUT_UNITS, entry.key.lower()):
@@ -45,12 +43,9 @@ def stated_units(entries: Sequence[Entry]) -> str | None:
         value = entry.read().item()
         text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
         kinds = [kind for kind, words in _WORDS.items() if re.search(words, text.lower())]
-        if leaf(entry) == "model_type" and re.fullmatch("[A-Z]{1,3}R?BM(_[A-Z]+)?", text):
-            units = _MODEL_TYPES.get(text)
-            letters = re.sub("R?BM.*", "", text)
-            named = [kind for letter, kind in _MODEL_LETTERS.items() if letter in letters]
-            kinds = [] if units else named or ["non-binary"]
-        if re.fullmatch(_STATE_COUNT, leaf(entry)) and text.isdigit() and int(text) > 2:
+        if entry.leaf == "model_type" and re.fullmatch("[A-Z]{1,3}R?BM(_[A-Z]+)?", text):
+            units, kinds = torchrbm.BINARY_MODELS.get(text), torchrbm.other_units(text)
+        if re.fullmatch(_STATE_COUNT, entry.leaf) and text.isdigit() and int(text) > 2:
             kinds = ["Potts"]
         if kinds:
             raise _outside(f"{entry} is {text!r}", f"{kinds[0]} units")
@@ -64,7 +59,7 @@ def refuse_other_units(weights: Sequence[Entry], others: Sequence[Entry]) -> Non
             kind = "Potts units" if len(entry.axes) == 3 else "convolutional or Potts weights"
             raise _outside(f"{entry} has the shape {entry.shape}", kind)
     for entry in others:
-        if len(entry.axes) > 1 and re.fullmatch("(v|h)_?bias", leaf(entry)):
+        if len(entry.axes) > 1 and re.fullmatch("(v|h)_?bias", entry.leaf):
             raise _outside(f"{entry} gives each unit several biases", "Potts units")
         if entry.axes and re.search(r"(\b|_)imag(inary)?(\b|_)", entry.name.lower()):
             raise _outside(f"{entry} is an imaginary part", "complex weights")

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,11 +11,12 @@ from phasediag.arrays import Array
 from phasediag.errors import AccuracyWarning, InputError
 from phasediag.model.network import Network
 from phasediag.model.numbers import LARGEST, number
-from phasediag.trained import layout
-from phasediag.trained.formats import TORCH_SUFFIXES, Entry
-from phasediag.trained.layout import Choice
-from phasediag.trained.reading import DamagedError
-from phasediag.trained.units import UNITS, real_values, refuse_other_units, stated_units, to_spins
+from phasediag.reading.opening import DamagedError
+from phasediag.weights import layout
+from phasediag.weights.entry import Entry
+from phasediag.weights.layout import Choice
+from phasediag.weights.libraries import LIBRARIES
+from phasediag.weights.units import UNITS, real_values, refuse_other_units, stated_units, to_spins
 
 Conventions = dict[str, Choice]
 
@@ -153,7 +153,11 @@ def _widths(weights: Sequence[Entry], matrices: Sequence[Array]) -> list[int]:
 
 
 def _split_off_biases(matrices: Sequence[Array], where: str) -> tuple[list[Array], list[Array]]:
-    """Each layer has one more unit, which is always 1: its weights are its neighbours' biases."""
+    """Take the biases out of matrices that hold them in their first or last row and column.
+
+    Such a file gives each layer one more unit, which is always 1. The weights of that unit are the
+    biases of the neighbouring layers.
+    """
     constant, rest = (0, slice(1, None)) if where == "first" else (-1, slice(-1))
     biases = [np.zeros(len(matrices[0]) - 1)]
     for matrix in matrices:
@@ -201,7 +205,7 @@ def _warn_of_unread_biases(
     for layer, (found, width) in enumerate(zip(vectors, widths, strict=True)):
         if not found and (fitting := [entry for entry in unused if entry.axes == (width,)]):
             warnings.warn(
-                f"layer {layer} was given no biases, though {layout.leaf(fitting[0])!r} has its "
+                f"layer {layer} was given no biases, though {fitting[0].leaf!r} has its "
                 "length. If those are its biases, name them with --biases.",
                 AccuracyWarning,
                 stacklevel=2,
@@ -209,13 +213,14 @@ def _warn_of_unread_biases(
 
 
 def _left_out(entry: Entry) -> str:
-    return f"{entry.name} {entry.shape}" + ", a label layer" * (layout.leaf(entry) == "labpen")
+    notes = [note for library in LIBRARIES for name, note in library.left_out if name == entry.leaf]
+    return ", ".join([f"{entry.name} {entry.shape}", *notes])
 
 
 def _units(
     given: str | None, stated: str | None, weights: Sequence[Entry], others: Sequence[Entry]
 ) -> tuple[Choice, str | None]:
-    """The units, and the library that implies them."""
+    """The units, and the name of the library if it is its layout that tells them."""
     if stated:
         if given not in (None, stated):
             raise InputError(
@@ -224,9 +229,9 @@ def _units(
         return Choice(stated, "file"), "rbms"
     if given:
         return Choice(given, "given"), None
-    torch = Path(weights[0].file).suffix.lower() in TORCH_SUFFIXES
-    if library := layout.library_units(weights, others, torch):
-        return Choice("01", "layout"), library
+    for library in LIBRARIES:
+        if library.wrote(weights, others):
+            return Choice("01", "layout"), library.name
     raise InputError(
         f"{weights[0].file!r} does not say whether its units are {{0, 1}} or ±1, and a wrong guess "
         "changes every coupling fourfold. Give --units 01 or --units pm1."
@@ -237,14 +242,14 @@ def _temperature(others: Sequence[Entry], given: Given) -> Choice:
     if given.temperature is not None:
         return Choice(float(given.temperature), "given")
     for entry in others:
-        if not entry.axes and layout.leaf(entry) == "temperature":
+        if not entry.axes and entry.leaf == "temperature":
             stated = entry.read().item()
             if isinstance(stated, int | float):
                 return Choice(float(stated), "file")
     for entry in others:
-        if not entry.axes and layout.leaf(entry) in _LIKE_TEMPERATURE and entry.read().item() != 1:
+        if not entry.axes and entry.leaf in _LIKE_TEMPERATURE and entry.read().item() != 1:
             warnings.warn(
-                f"T = 1 is assumed, though the file has {layout.leaf(entry)!r}. If that sets the "
+                f"T = 1 is assumed, though the file has {entry.leaf!r}. If that sets the "
                 "temperature, give it with -T.",
                 AccuracyWarning,
                 stacklevel=2,

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from phasediag import InputError
-from phasediag.trained.samples import read_samples
+from phasediag.reading.samples import read_samples
 
 TABLE = np.array([[0.5, -1.25, 3e-7], [-0.03, 2.0, 0.1], [1.5, 0.0, -4.0], [0.25, 1.0, 7.5]])
 

@@ -7,20 +7,19 @@ from itertools import pairwise
 from pathlib import Path
 
 from phasediag.errors import InputError
-from phasediag.trained.formats import Entry
+from phasediag.weights.entry import Entry
+from phasediag.weights.libraries import BY_MATRIX
 
-_MATLAB_BONDS = ("vishid", "hidpen")
 _WEIGHTS = r"w|j|weights?|weight_?matrix|couplings?|kernel|components|w_?vh|w_?hv"
 _BIAS = r"(b|bias|biases|intercept|field|fields)"
 _LOWER = rf"a|(v|vis|visible)_?{_BIAS}|{_BIAS}_?(v|vis|visible)"
 _UPPER = rf"c|(h|hid|hidden)_?{_BIAS}|{_BIAS}_?(h|hid|hidden)"
 _VISIBLE = rf"{_LOWER}|v|vis|visible"
-_MATLAB_LAYERS = ("visbiases", "hidbiases", "penbiases")
 
 
 @dataclass(frozen=True)
 class Choice:
-    """One convention of a reading.
+    """One decision about how a file was read, such as its units.
 
     Attributes:
         value: What was used.
@@ -29,11 +28,6 @@ class Choice:
 
     value: str | float | list[str] | list[list[str]]
     origin: str
-
-
-def leaf(entry: Entry) -> str:
-    """The last part of the entry's name, in lower case."""
-    return re.split("[/.]", entry.name)[-1].lower().strip("_")
 
 
 def natural(text: str) -> list[str | int]:
@@ -62,7 +56,8 @@ def find_weights(entries: Sequence[Entry], keys: Sequence[str] | None) -> list[E
     if keys is not None:
         return [entry for key in keys for entry in named(entries, key) if len(entry.shape) > 1]
     matrices = [entry for entry in entries if len(entry.axes) > 1]
-    if stack := [entry for name in _MATLAB_BONDS for entry in matrices if leaf(entry) == name]:
+    stacked = [name for name, library in BY_MATRIX.items() if library.layers]
+    if stack := [entry for name in stacked for entry in matrices if entry.leaf == name]:
         return stack
     by_name = [e for e in entries if len(e.shape) > 1 and e.axes and _is(_WEIGHTS, e)]
     chosen = by_name + [e for e in matrices if not e.key and e not in by_name]
@@ -87,12 +82,11 @@ def stored_shape(entry: Entry) -> tuple[int, int]:
 def find_rows(weights: Sequence[Entry], others: Sequence[Entry]) -> Choice:
     """Whether the rows are the "lower" or the "upper" layer, if the keys or the biases show it.
 
-    That the bonds fit only when transposed shows nothing: they may be in the reverse order.
+    Matrices that fit together only when transposed are no evidence, since they may simply have
+    been given in the reverse order.
     """
-    if leaf(weights[0]) == "components":
-        return Choice("upper", "layout")
-    if leaf(weights[0]) in (*_MATLAB_BONDS, "weight_matrix"):
-        return Choice("lower", "layout")
+    if library := BY_MATRIX.get(weights[0].leaf):
+        return Choice(library.rows, "layout")
     shapes = [stored_shape(entry) for entry in weights]
     placed = [
         (layer, entry.axes)
@@ -119,10 +113,11 @@ def chain(shapes: Sequence[tuple[int, int]]) -> list[int] | None:
 def find_biases(
     weights: Sequence[Entry], others: Sequence[Entry], widths: Sequence[int]
 ) -> tuple[list[list[Entry]], str]:
-    """Each layer's vectors of biases, and whether the "file" shows that or it is "assumed".
+    """Each layer's vectors of biases, and the origin of that choice: "file" or "assumed".
 
-    A name like vbias fixes the layer, and an inner layer of stacked RBMs has one from each.
-    Numbered vectors go to the layers of their length, in order, the visible one first.
+    A name like vbias fixes the layer. An inner layer of stacked RBMs has two vectors, one from
+    each RBM. The remaining vectors go to the layers of their length in order, from the visible
+    layer up.
     """
     layers: list[list[Entry]] = [[] for _ in widths]
     loose = []
@@ -155,26 +150,14 @@ def find_biases(
     return layers, origin
 
 
-def library_units(weights: Sequence[Entry], others: Sequence[Entry], torch: bool) -> str | None:
-    """The library whose layout this is, among those that know only units in {0, 1}."""
-    names = {leaf(entry) for entry in (*weights, *others)}
-    if leaf(weights[0]) == "components":
-        return "scikit-learn"
-    if leaf(weights[0]) in _MATLAB_BONDS:
-        return "Salakhutdinov's MATLAB code"
-    if re.fullmatch(r"update_\d+/weight_matrix", weights[0].key) and "model_type" not in names:
-        return "TorchRBM"
-    return "learnergy" if torch and names == {"w", "a", "b"} else None
-
-
 def _is(pattern: str, entry: Entry) -> bool:
     """Whether the last part of the entry's name, less any number, is of this pattern."""
-    return bool(re.fullmatch(f"({pattern})_?[0-9]*", leaf(entry)))
+    return bool(re.fullmatch(f"({pattern})_?[0-9]*", entry.leaf))
 
 
 def _origin_of_names(others: Sequence[Entry]) -> str:
-    """Of b and c, some authors give b to the visible layer and some to the hidden one."""
-    return "assumed" if {"b", "c"} <= {leaf(entry) for entry in others} else "file"
+    """Biases named b and c are only "assumed", since authors differ on which one is visible."""
+    return "assumed" if {"b", "c"} <= {entry.leaf for entry in others} else "file"
 
 
 def _may_be_biases(entry: Entry, widths: Sequence[int]) -> bool:
@@ -184,15 +167,17 @@ def _may_be_biases(entry: Entry, widths: Sequence[int]) -> bool:
 
 
 def _named_layer(entry: Entry, weights: Sequence[Entry], others: Sequence[Entry]) -> int | None:
-    """The layer that a vector's name gives it, counted from the bond that is saved beside it."""
-    bonds = [leaf(matrix) for matrix in weights]
-    if leaf(entry) in _MATLAB_LAYERS and bonds[0] in _MATLAB_BONDS:
-        layer = _MATLAB_LAYERS.index(leaf(entry)) - _MATLAB_BONDS.index(bonds[0])
+    """The layer to which a vector belongs by its name, or None if the name does not tell.
+
+    A name like hbias is relative to a bond: the one that is saved in the same group or file.
+    """
+    name, library = entry.leaf, BY_MATRIX.get(weights[0].leaf)
+    if library and name in library.layers:
+        layer = library.layers.index(name) - library.matrices.index(weights[0].leaf)
         return layer if 0 <= layer <= len(weights) else None
     beside = [bond for bond, matrix in enumerate(weights) if _scope(matrix) == _scope(entry)]
     bond = beside[0] if len(beside) == 1 else 0 if len(weights) == 1 else None
-    name = leaf(entry)
-    letters = {leaf(other) for other in others} & {"a", "b", "c"}
+    letters = {other.leaf for other in others} & {"a", "b", "c"}
     if name in letters:  # Of (a, b) or (b, c), the first is the visible layer's.
         pair = sorted(letters) if len(letters) == 2 and bond is not None else []
         return (bond or 0) + pair.index(name) if pair else None

@@ -16,8 +16,8 @@ from scipy.io import savemat
 from scipy.special import softmax
 
 from phasediag import AccuracyWarning, InputError, Network
-from phasediag.trained.conventions import Given
-from phasediag.trained.series import series
+from phasediag.weights.conventions import Given
+from phasediag.weights.series import series
 
 rng = np.random.default_rng(0)
 W, W2, SQUARE = (rng.normal(size=shape) for shape in ((5, 3), (3, 4), (3, 3)))

@@ -8,8 +8,8 @@ import numpy as np
 from phasediag.arrays import Array
 from phasediag.errors import InputError
 from phasediag.files import PathLike
-from phasediag.trained.reading import numpy_arrays, reading, require_room
-from phasediag.trained.tables import read_table
+from phasediag.reading.opening import numpy_arrays, reading, require_room
+from phasediag.reading.tables import read_table
 
 _IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 
@@ -21,8 +21,7 @@ def read_samples(path: PathLike) -> Array:
     """
     if str(path).lower().endswith((".npy", ".npz")):
         return checked_samples(_only_table(numpy_arrays(path), path), repr(str(path)))
-    with reading(path, "samples (.npy, .npz, CSV or IDX)") as source:
-        require_room(source.stat().st_size / 2, path)
+    with reading(path, "samples (.npy, .npz, CSV or IDX)", 2) as source:
         content = source.read_bytes()
         if source.suffix.lower() == ".gz":
             content = gzip.decompress(content)

@@ -1,5 +1,6 @@
-"""What every reader of a user's file shares: the check beforehand, and the report of a failure."""
+"""Every reader opens a user's file here, so that all make the same checks and the same reports."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,7 +17,7 @@ class DamagedError(InputError):
 
 
 def existing(path: PathLike) -> Path:
-    """`path`, if it is a file."""
+    """Return `path` if it names a file, and else refuse it."""
     source = Path(path).expanduser()
     if source.is_dir():
         raise InputError(f"{str(path)!r} is a folder. Name the files in it.")
@@ -26,9 +27,14 @@ def existing(path: PathLike) -> Path:
 
 
 @contextmanager
-def reading(path: PathLike, kind: str) -> Iterator[Path]:
-    """Yield the file's path, and report whatever a library raises on it as a DamagedError."""
+def reading(path: PathLike, kind: str, bytes_per_number: float = math.inf) -> Iterator[Path]:
+    """Yield the file's path, and report whatever a library raises on it as a DamagedError.
+
+    A reader that loads the whole file gives the `bytes_per_number` of its format. The file is then
+    refused if its numbers would not fit in memory.
+    """
     source = existing(path)
+    require_room(source.stat().st_size / bytes_per_number, path)
     try:
         yield source
     except (InputError, MemoryError):
@@ -48,8 +54,8 @@ def require_room(numbers: float, path: PathLike) -> None:
 
 def numpy_arrays(path: PathLike) -> dict[str, np.ndarray]:
     """The arrays of a .npz file by key, or that of a .npy file under the key ""."""
-    with reading(path, "NumPy arrays (nothing is unpickled)") as source, source.open("rb") as file:
-        require_room(source.stat().st_size / 8, path)
+    kind = "NumPy arrays (nothing is unpickled)"
+    with reading(path, kind, 8) as source, source.open("rb") as file:
         stored = np.load(file, allow_pickle=False)
         if isinstance(stored, np.ndarray):
             return {"": stored}

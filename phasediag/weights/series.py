@@ -13,10 +13,12 @@ import numpy as np
 
 from phasediag.errors import InputError
 from phasediag.model.network import Network
-from phasediag.trained import layout
-from phasediag.trained.conventions import Conventions, Given, interpret, one_of, own_network
-from phasediag.trained.formats import Entry, entries
-from phasediag.trained.reading import DamagedError, existing
+from phasediag.reading.opening import DamagedError
+from phasediag.weights import layout
+from phasediag.weights.conventions import Conventions, Given, interpret, one_of, own_network
+from phasediag.weights.entry import Entry
+from phasediag.weights.libraries import LIBRARIES
+from phasediag.weights.sources import Contents, Source, labels, open_together
 
 _COUNTER = "(?i)(?:update|epoch|step|checkpoint|ckpt|iter|iteration)[-_=]?"
 _NUMBER = r"([0-9]+(?:\.[0-9]+)?)([kK](?![a-zA-Z]))?"  # In a file's name: 20, 0.25 or 10k.
@@ -31,40 +33,14 @@ _FACTORS = {"": 1, "k": 10**3, "m": 10**6}
 
 @dataclass(frozen=True)
 class Stored:
-    """One checkpoint, not yet read: its step if it has one, and what to call it."""
+    """A checkpoint that is not yet read. It has a step if it is numbered, and a label."""
 
     step: int | None
     label: str
     read: Callable[[], tuple[Network, Conventions]]
 
 
-@dataclass(frozen=True)
-class _Source:
-    """A path or an object in memory."""
-
-    content: Any
-    label: str
-
-    @property
-    def is_file(self) -> bool:
-        return isinstance(self.content, str | os.PathLike)
-
-    def open(self) -> Network | list[Entry]:
-        if isinstance(self.content, Network):
-            return self.content
-        found = entries(self.content, self.label)
-        header = next((entry for entry in found if entry.key == "header" and not entry.shape), None)
-        if self.is_file and header and "phasediag.network" in str(header.read()):
-            try:
-                return Network.load(self.content)
-            except InputError as error:
-                raise DamagedError(error) from None
-        if not found:
-            raise DamagedError(f"{self.label!r} holds no array. Check the file's name.")
-        return found
-
-
-Group = tuple[int | None, list[_Source]]
+Group = tuple[int | None, list[Source]]
 
 
 def series(source: Any, given: Given, several: str | None) -> list[Stored]:
@@ -73,30 +49,30 @@ def series(source: Any, given: Given, several: str | None) -> list[Stored]:
     sources, groups = _sources(source)
     peeked = _peek(groups, given)
     if peeked and not isinstance(peeked[0], Network) and _inner_steps(peeked[0]):
-        found = peeked[0] if len(groups) == 1 else _opened(sources)
+        found = peeked[0] if len(groups) == 1 else open_together(sources)
         if not isinstance(found, Network):
             return _inner_series(found, given)
     if len(groups) == 1 and peeked:
-        return [Stored(groups[0][0], _label(sources), partial(_convert, peeked[0], given))]
+        return [Stored(groups[0][0], labels(sources), partial(_convert, peeked[0], given))]
     if (several or _bonds_or_checkpoints(peeked, sources, given)) == "bonds":
         # w0, w1, … count the bonds. Other numbers, as in W_784x500, say nothing of their order.
         counting = [step for step, _ in groups] in ([*range(i, i + len(groups))] for i in (0, 1))
         groups = [(None, [s for _, group in groups for s in group] if counting else sources)]
-    return [Stored(step, _label(group), partial(_read, group, given)) for step, group in groups]
+    return [Stored(step, labels(group), partial(_read, group, given)) for step, group in groups]
 
 
-def _sources(source: Any) -> tuple[list[_Source], list[Group]]:
+def _sources(source: Any) -> tuple[list[Source], list[Group]]:
     """The sources as they were given, and grouped in order as if they were checkpoints."""
     if isinstance(source, Mapping) and all(isinstance(key, int | np.integer) for key in source):
         steps: list[int | None] = [int(step) for step in sorted(source)]
-        sources = [_source(source[step], f"step {step}") for step in steps]
+        sources = [Source(source[step], f"step {step}") for step in steps]
     else:
         items = list(source) if isinstance(source, list | tuple | Iterator) else [source]
         if items and isinstance(items[0], list) and all(map(np.isscalar, items[0])):
             raise InputError("the input is a nested list. Give an array, or one list of files.")
         steps = [*range(len(items))] if len(items) != 1 else [None]
-        labels = ["the input" if step is None else f"item {step}" for step in steps]
-        sources = list(map(_source, items, labels))
+        names = ["the input" if step is None else f"item {step}" for step in steps]
+        sources = list(map(Source, items, names))
         if sources and all(member.is_file for member in sources):
             return sources, _numbered_files(sources)
     if not sources:
@@ -104,15 +80,8 @@ def _sources(source: Any) -> tuple[list[_Source], list[Group]]:
     return sources, [(step, [member]) for step, member in zip(steps, sources, strict=True)]
 
 
-def _source(content: Any, label: str) -> _Source:
-    if isinstance(content, str | os.PathLike):
-        existing(content)
-        label = os.fspath(content)
-    return _Source(content, label)
-
-
-def _numbered_files(sources: Sequence[_Source]) -> list[Group]:
-    """Files with the same number go together. Those with none come last, as they were given."""
+def _numbered_files(sources: Sequence[Source]) -> list[Group]:
+    """Group the files by the numbers in their names. Files with no number come last, as given."""
     numbers = _numbers([Path(source.label).expanduser().absolute() for source in sources])
     distinct = sorted(set(filter(None, numbers)))
     counters = [column for column in zip(*distinct, strict=False) if len(set(column)) > 1]
@@ -123,7 +92,7 @@ def _numbered_files(sources: Sequence[_Source]) -> list[Group]:
         counts = distinct[0][-1:]
     whole = counts and all(count.denominator == 1 for count in counts)
     steps = map(int, counts) if whole else range(len(distinct))
-    members: dict[tuple[Fraction, ...], list[_Source]] = {key: [] for key in [*distinct, ()]}
+    members: dict[tuple[Fraction, ...], list[Source]] = {key: [] for key in [*distinct, ()]}
     for source, key in zip(sources, numbers, strict=True):
         members[key].append(source)
     groups: list[Group] = [(step, members[key]) for step, key in zip(steps, distinct, strict=True)]
@@ -131,7 +100,10 @@ def _numbered_files(sources: Sequence[_Source]) -> list[Group]:
 
 
 def _numbers(paths: Sequence[Path]) -> list[tuple[Fraction, ...]]:
-    """The numbers that tell each file from the rest: those after a word like epoch, or else all."""
+    """For each file, the numbers in its name that tell it from the others.
+
+    They are those that follow a word like "epoch". If these do not differ, all numbers count.
+    """
     if len(set(paths)) < len(paths):
         raise InputError("a file is given twice. Name each file once.")
     folder = os.path.commonpath([path.parent for path in paths])
@@ -149,12 +121,12 @@ def _found(pattern: str, name: str) -> tuple[Fraction, ...]:
     return tuple(Fraction(n) * _FACTORS[k.lower()] for n, k in re.findall(pattern, name))
 
 
-def _peek(groups: Sequence[Group], given: Given) -> list[Network | list[Entry]]:
+def _peek(groups: Sequence[Group], given: Given) -> list[Contents]:
     """The contents of the first two groups that can be read and hold weights."""
-    peeked: list[Network | list[Entry]] = []
+    peeked: list[Contents] = []
     for _, members in groups:
         try:
-            found = _opened(members)
+            found = open_together(members)
         except DamagedError:
             continue
         if isinstance(found, Network) or _inner_steps(found) or _shapes(found, given):
@@ -165,19 +137,21 @@ def _peek(groups: Sequence[Group], given: Given) -> list[Network | list[Entry]]:
 
 
 def _bonds_or_checkpoints(
-    peeked: Sequence[Network | list[Entry]], sources: Sequence[_Source], given: Given
+    peeked: Sequence[Contents], sources: Sequence[Source], given: Given
 ) -> str:
-    """Checkpoints are all of one shape. So are the bonds between equal layers: then ask."""
+    """Whether several sources are the "bonds" of one machine or its "checkpoints".
+
+    Checkpoints all have one shape. So do the bonds between layers of equal width, and if nothing
+    else tells the two apart, the user has to.
+    """
     counted = len({tuple(_STEP.findall(source.label)) for source in sources}) > 1
-    if any(isinstance(found, Network) for found in peeked):
+    arrays = [found for found in peeked if not isinstance(found, Network)]
+    if len(arrays) < len(peeked):
         return "checkpoints"
-    shapes = [_shapes(found, given) for found in peeked if not isinstance(found, Network)]
+    shapes = [_shapes(found, given) for found in arrays]
     if len(shapes) < 2:
         return "checkpoints" if counted else "bonds"
-    names = [
-        [layout.leaf(e) for e in found if e.key] for found in peeked if isinstance(found, list)
-    ]
-    if shapes[0] != shapes[1] or ("vishid" in names[0]) != ("vishid" in names[1]):
+    if shapes[0] != shapes[1] or _starts_a_stack(arrays[0]) != _starts_a_stack(arrays[1]):
         return "bonds"
     if counted or len(shapes[0]) > 1 or len(set(shapes[0][0])) > 1:
         return "checkpoints"
@@ -185,6 +159,12 @@ def _bonds_or_checkpoints(
         f"the matrices all have the shape {shapes[0][0]}, so they may be the bonds of one machine "
         "or its checkpoints. Give --several bonds or --several checkpoints."
     )
+
+
+def _starts_a_stack(found: Sequence[Entry]) -> bool:
+    """Whether a matrix has the name that a library keeps for the lowest bond of a stack."""
+    lowest = [library.matrices[0] for library in LIBRARIES if library.layers]
+    return any(entry.key and entry.leaf in lowest for entry in found)
 
 
 def _shapes(found: Sequence[Entry], given: Given) -> list[tuple[int, ...]]:
@@ -197,7 +177,7 @@ def _inner_steps(found: Sequence[Entry]) -> bool:
 
 
 def _inner_series(found: Sequence[Entry], given: Given) -> list[Stored]:
-    """A checkpoint per numbered group. Each also sees what lies outside all such groups."""
+    """A checkpoint for each group like update_100. The file's other arrays go to all of them."""
     groups: dict[int, list[Entry]] = {}
     shared = []
     for entry in found:
@@ -223,29 +203,9 @@ def _inner_series(found: Sequence[Entry], given: Given) -> list[Stored]:
     ]
 
 
-def _opened(sources: Sequence[_Source]) -> Network | list[Entry]:
-    found: list[Entry] = []
-    for source in sources:
-        content = source.open()
-        if isinstance(content, Network):
-            if len(sources) > 1:
-                raise InputError(
-                    f"{source.label!r} is a whole network, and cannot be joined with "
-                    f"{_label([other for other in sources if other is not source])}. Give it "
-                    "alone, or as a checkpoint with a number of its own."
-                )
-            return content
-        found += content
-    return found
+def _read(sources: Sequence[Source], given: Given) -> tuple[Network, Conventions]:
+    return _convert(open_together(sources), given)
 
 
-def _read(sources: Sequence[_Source], given: Given) -> tuple[Network, Conventions]:
-    return _convert(_opened(sources), given)
-
-
-def _convert(found: Network | list[Entry], given: Given) -> tuple[Network, Conventions]:
+def _convert(found: Contents, given: Given) -> tuple[Network, Conventions]:
     return own_network(found, given) if isinstance(found, Network) else interpret(found, given)
-
-
-def _label(sources: Sequence[_Source]) -> str:
-    return ", ".join(source.label for source in sources)
