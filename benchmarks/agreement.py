@@ -12,8 +12,8 @@ import numpy as np
 from phasediag import Machine, verify
 from phasediag.files import stamp
 from phasediag.plotting.style import COLOURS, SMALL, new_figure, save_figure
-from phasediag.plotting.verification import plot_crossing
 from phasediag.verification.along import verify_along
+from phasediag.verification.figures import plot_crossing
 from phasediag.verification.results import Verification, VerificationAlong
 
 PICTURE = Path(__file__).parents[1] / "docs" / "agreement.png"

@@ -9,7 +9,7 @@ from phasediag import Diagram, Machine, diagram
 from phasediag.papers.onsets import rho_star
 from phasediag.papers.plate import Plate, diagram_plate, overlay
 from phasediag.papers.rbm_figures import LAWS
-from phasediag.plotting.papers import in_units_of_sigma, legend, merge_legends, panels, small_panel
+from phasediag.plotting.panels import in_units_of_sigma, legend, merge_legends, panels, small_panel
 from phasediag.plotting.style import COLOURS, SMALL
 
 SHAPES = {"equal widths": (1, 1, 1), "middle halved": (1, 0.5, 1), "last halved": (1, 1, 0.5)}

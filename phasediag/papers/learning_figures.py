@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from phasediag.learning import figures as plots
 from phasediag.learning.learner import Result
 from phasediag.learning.modes import CORRELATED_MODES
 from phasediag.papers.learning_claims import BAND, band_strength
 from phasediag.papers.plate import Plate
 from phasediag.papers.poster import SIDE, PosterExperiment
-from phasediag.plotting import learning as plots
-from phasediag.plotting.papers import legend, panels, shared_legend, small_panel
+from phasediag.plotting.panels import legend, panels, shared_legend, small_panel
 from phasediag.plotting.style import COLOURS, SMALL, new_figure
 
 _BUILT_IN = {"data": "built in", "seed": 0}

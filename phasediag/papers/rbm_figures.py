@@ -5,7 +5,7 @@ import pandas as pd
 
 from phasediag import Machine, diagram, solve, verify
 from phasediag.papers.plate import Plate, diagram_plate
-from phasediag.plotting.papers import in_units_of_sigma, legend, merge_legends, panels, small_panel
+from phasediag.plotting.panels import in_units_of_sigma, legend, merge_legends, panels, small_panel
 from phasediag.plotting.style import COLOURS
 
 LAWS = ("gaussian", "binary", "laplace", "sparse:0.1")

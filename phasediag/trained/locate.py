@@ -18,9 +18,10 @@ from phasediag.reading.opening import DamagedError
 from phasediag.reading.samples import checked_samples, read_samples
 from phasediag.resources import Progress, stage
 from phasediag.trained.check import checked
+from phasediag.trained.checkpoint import Checkpoint, Skipped
 from phasediag.trained.ensemble import matching_ensemble
 from phasediag.trained.law import choose_law
-from phasediag.trained.location import Checkpoint, Location, Skipped
+from phasediag.trained.location import Location
 from phasediag.trained.misfits import misfits
 from phasediag.trained.phase import in_detail, with_phase
 from phasediag.trained.placement import position

@@ -9,9 +9,9 @@ from phasediag.model.laws import Law
 from phasediag.model.machine import Machine
 from phasediag.resources import Progress
 from phasediag.saddle.solve import solve
+from phasediag.trained.checkpoint import Checkpoint
 from phasediag.trained.ensemble import leading_modes
 from phasediag.trained.law import sparse_law
-from phasediag.trained.location import Checkpoint
 from phasediag.trained.placement import nearest_line
 from phasediag.trained.spectrum import weakest_visible
 

@@ -1,15 +1,15 @@
 """A Location in words and tables."""
 
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from phasediag.columns import aligned
 from phasediag.model.phases import PHASE_NAMES
+from phasediag.trained.checkpoint import Checkpoint, Skipped
 from phasediag.trained.ensemble import leading_modes
-from phasediag.trained.location import Checkpoint, Location
 from phasediag.trained.spectrum import Bond
 from phasediag.trained.tap import TapState
 from phasediag.weights.layout import Choice
@@ -25,13 +25,15 @@ _ORIGINS = {
 }
 
 
-def report(location: Location) -> str:
+def report(
+    conventions: Mapping[str, Choice], checkpoints: Sequence[Checkpoint], skipped: Sequence[Skipped]
+) -> str:
     """The conventions, a line per checkpoint, then the last checkpoint in full."""
-    last = location.checkpoints[-1]
-    sections = [_conventions(location)]
-    if len(location.checkpoints) + len(location.skipped) > 1:
-        sections.append(_series(location))
-    bits = location.conventions["units"].value == "01"
+    last = checkpoints[-1]
+    sections = [_conventions(conventions, last)]
+    if len(checkpoints) + len(skipped) > 1:
+        sections.append(_series(checkpoints, skipped))
+    bits = conventions["units"].value == "01"
     sections += [
         _bond(number, bond, last.widths, bits) for number, bond in enumerate(last.bonds, 1)
     ]
@@ -40,10 +42,9 @@ def report(location: Location) -> str:
     return "\n\n".join("\n".join(section) for section in sections)
 
 
-def _conventions(location: Location) -> Iterator[str]:
-    last = location.checkpoints[-1]
+def _conventions(conventions: Mapping[str, Choice], last: Checkpoint) -> Iterator[str]:
     yield f"Machine of {'-'.join(map(str, last.widths))} units, from {last.source}"
-    for name, choice in location.conventions.items():
+    for name, choice in conventions.items():
         known = name in ("library", "left_out")
         origin = "" if known else f" ({_ORIGINS[choice.origin]})"
         yield f"  {name.replace('_', ' '):<12} {_in_words(name, choice)}{origin}"
@@ -62,12 +63,13 @@ def _in_words(name: str, choice: Choice) -> str:
     return "; ".join(value) if isinstance(value, list) else value
 
 
-def _series(location: Location) -> Iterator[str]:
+def _series(checkpoints: Sequence[Checkpoint], skipped: Sequence[Skipped]) -> Iterator[str]:
     yield "Checkpoints, each with the phase of its own ensemble"
     header = ["step", "σ", "modes", "w/σ", "T/σ", "phase", "fit", "states", "least F: q"]
-    yield from _table(header, map(_series_row, location.checkpoints))
-    for skipped in location.skipped:
-        yield from _wrapped(f"Skipped {_step(skipped.step, skipped.source)}: {skipped.reason}")
+    yield from _table(header, map(_series_row, checkpoints))
+    for item in skipped:
+        name = item.source if item.step is None else f"step {item.step}"
+        yield from _wrapped(f"Skipped {name}: {item.reason}")
     yield from _wrapped(
         "Each phase is solved with the leading modes alone. The last checkpoint "
         "follows, with all its modes and its distance to a line; --step chooses another."
@@ -88,10 +90,6 @@ def _series_row(checkpoint: Checkpoint) -> list[str]:
         f"{len(states)}{unconverged}" if search else "-",
         _numbers(states[0].q, ".3f") + verdict if states else "-",
     ]
-
-
-def _step(step: int | None, source: str) -> str:
-    return source if step is None else f"step {step}"
 
 
 def _bond(number: int, bond: Bond, widths: Sequence[int], bits: bool) -> Iterator[str]:

@@ -30,8 +30,9 @@ from phasediag.verification.crossing import (
 )
 from phasediag.verification.defaults import SAMPLES, SIZES, SWEEPS
 from phasediag.verification.equilibration import equilibration_doubt
+from phasediag.verification.findings import Crossing, Verdict
 from phasediag.verification.plan import Plan
-from phasediag.verification.results import Crossing, Verdict, Verification, VerificationAlong
+from phasediag.verification.results import Verification, VerificationAlong
 from phasediag.verification.surroundings import survey
 from phasediag.verification.verdict import judge
 

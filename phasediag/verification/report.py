@@ -1,7 +1,7 @@
 """A verification as a table."""
 
 from phasediag.columns import aligned
-from phasediag.verification.results import Verification, VerificationAlong
+from phasediag.verification.findings import AlongFindings, PointFindings
 
 _CURVES = {
     "binder_m": "Binder cumulants of m",
@@ -10,7 +10,7 @@ _CURVES = {
 }
 
 
-def point_table(result: Verification) -> str:
+def point_table(result: PointFindings) -> str:
     """A row per observable: its value at each size, its extrapolation and the theory."""
     plan = result.plan
     rows = [["observable", *(f"N = {n}" for n in plan.sizes), "extrapolated", "theory", "off by"]]
@@ -23,7 +23,7 @@ def point_table(result: Verification) -> str:
     return "\n".join([title, "", *aligned(rows, named=True)])
 
 
-def along_table(result: VerificationAlong) -> str:
+def along_table(result: AlongFindings) -> str:
     """A row per point, with its energy and verdict, and then a sentence per crossing."""
     rows = [[result.axis, "phase", "energy", "theory", "verdict"]]
     reasons = [""]

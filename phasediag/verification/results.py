@@ -1,216 +1,43 @@
-"""What a verification found: at one point, or along an axis."""
+"""The results of `verify` and `verify_along`: their findings, which they can draw and save."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from phasediag.arrays import Array, Mask
-from phasediag.files import PICTURES, PathLike, check_output, stamp, write_json
-from phasediag.model.machine import Machine
-from phasediag.simulation.experiment import Measurement
-from phasediag.simulation.observables import Q_EDGES, binder_cumulant
-from phasediag.verification.extrapolation import Observable
-from phasediag.verification.plan import Plan
+from phasediag.files import PICTURES, PathLike, check_output
+from phasediag.plotting.saving import save_result
+from phasediag.verification.findings import AlongFindings, PointFindings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-FORMAT_VERSION = 1
 OUTPUTS = (".json", *PICTURES)
 
-Verdict = Literal["agree", "disagree", "inconclusive"]
 
-
-@dataclass(frozen=True, eq=False)
-class SizeSummary:
-    """Further averages over the drawn machines of one size. They do not enter the verdict.
-
-    Attributes:
-        size: The number of visible units.
-        m: |m|, (bond, mode).
-        m_bar: |m̄|, (bond, mode).
-        binder_m: The Binder cumulant of (m + m̄)/2, (bond, mode).
-        binder_q: That of q, the overlap of two replicas over all units.
-        susceptibility: The spin-glass susceptibility.
-        q: The centres of the bins of `q_density`.
-        q_density: P(q).
-        autocorrelation_time: The median over the machines, in sweeps.
-        sweeps: The longest run that was measured.
-        unsettled: The number of machines whose run was still too short.
-    """
-
-    size: int
-    m: Array
-    m_bar: Array
-    binder_m: Array
-    binder_q: float
-    susceptibility: float
-    q: Array
-    q_density: Array
-    autocorrelation_time: float
-    sweeps: int
-    unsettled: int
-
-    @classmethod
-    def of(cls, size: int, samples: Measurement) -> "SizeSummary":
-        """Summarise a Measurement whose fields begin with the axis (sample,)."""
-        m, m_bar = samples.m.mean(axis=0)
-        return cls(
-            size=size,
-            m=m,
-            m_bar=m_bar,
-            binder_m=binder_cumulant(*samples.m_moments.mean(axis=0)),
-            binder_q=float(binder_cumulant(*samples.q_moments.mean(axis=0))),
-            susceptibility=float(np.mean(samples.susceptibility)),
-            q=(Q_EDGES[1:] + Q_EDGES[:-1]) / 2,
-            q_density=samples.q_density.mean(axis=0),
-            autocorrelation_time=float(np.median(samples.autocorrelation_time)),
-            sweeps=int(np.max(samples.sweeps)),
-            unsettled=int(np.sum(np.logical_not(samples.settled))),
-        )
-
-
-@dataclass(frozen=True)
-class Crossing:
-    """Where the curves of all sizes meet: the simulation's estimate of a continuous line.
-
-    Attributes:
-        kind: The line's, like "P/F".
-        quantity: The Binder cumulant "binder_m" or "binder_q", or "susceptibility": ln(χ_SG/N^⅓).
-        theory: The line's place on the axis, in theory.
-        replica_symmetric: If False, that place is only approximate.
-        value: The crossing, or None if the curves do not clearly cross.
-        error: Its standard error, or None.
-        equilibrated: Whether the chains at the two nearest points reached equilibrium.
-        curves: The quantity, (point, size).
-        curve_errors: Its standard errors, (point, size).
-    """
-
-    kind: str
-    quantity: str
-    theory: float
-    replica_symmetric: bool
-    value: float | None
-    error: float | None
-    equilibrated: bool
-    curves: Array
-    curve_errors: Array
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class _Result(ABC):
-    _kind: ClassVar[str]
-
-    verdict: Verdict
-    reason: str
-    machine: Machine
-    plan: Plan
-
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__} {self.verdict}: {self.reason}>"
-
-    def to_dict(self) -> dict[str, Any]:
-        """Everything, as `--json` prints it."""
-        return self._header() | self._findings()
-
-    def _header(self) -> dict[str, Any]:
-        summary = {
-            "machine": self.machine.to_dict(),
-            "verdict": self.verdict,
-            "reason": self.reason,
-        }
-        return stamp(self._kind, FORMAT_VERSION) | asdict(self.plan) | summary
-
-    @abstractmethod
-    def _findings(self) -> dict[str, Any]: ...
-
-    def save(self, path: PathLike) -> None:
-        """Write `to_dict` to a .json file, or `figure` to a .png, .pdf or .svg."""
-        target = check_output(path, OUTPUTS)
-        if target.suffix.lower() == ".json":
-            write_json(target, self.to_dict(), indent=1)
-        else:
-            from phasediag.plotting.style import save_figure
-
-            save_figure(self.figure(), target, self._header())
-
-    @abstractmethod
-    def figure(self) -> "Figure":
-        """The simulation drawn over the theory."""
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Verification(_Result):
-    """The comparison at one point.
-
-    Attributes:
-        verdict: "agree", "disagree" or "inconclusive".
-        reason: Why, and what to change.
-        machine: The ensemble that was simulated.
-        plan: The `sizes`, `samples`, `seed`, `sweeps` and `tempering`.
-        phase: The theory's.
-        observables: By name: `energy`, `q_squared_0`, … (per layer), and `m_squared_1`,
-            `m_bar_squared_1`, … (per bond, summed over the modes).
-        per_size: Further measurements.
-    """
-
-    _kind = "verification"
-
-    phase: str
-    observables: Mapping[str, Observable]
-    per_size: Sequence[SizeSummary]
-
-    def _findings(self) -> dict[str, Any]:
-        return {
-            "phase": self.phase,
-            "observables": {name: asdict(x) for name, x in self.observables.items()},
-            "per_size": [asdict(summary) for summary in self.per_size],
-        }
+class Verification(PointFindings):
+    """The comparison at one point. `Findings` and `PointFindings` describe its fields."""
 
     def figure(self) -> "Figure":
         """Each observable against 1/N with the theory at 1/N = 0, and P(q)."""
-        from phasediag.plotting.verification import point_figure
+        from phasediag.verification.figures import point_figure
 
         return point_figure(self)
 
+    def save(self, path: PathLike) -> None:
+        """Write `to_dict` to a .json file, or `figure` to a .png, .pdf or .svg."""
+        save_result(check_output(path, OUTPUTS), self.to_dict(), self.figure, self._header(), 1)
 
-@dataclass(frozen=True, eq=False, repr=False)
-class VerificationAlong(_Result):
-    """The comparison along an axis. It disagrees if any point does, else agrees if any point does.
 
-    Attributes:
-        axis: The parameter's name.
-        values: Its values, rising, (point,).
-        points: The comparison at each.
-        crossings: For each continuous line at which a mode or the glass sets in.
-        curve_values: A finer grid of the axis.
-        curves: The theory on that grid, by the observable's name. NaN where it was not solved.
-        curve_broken: Where on that grid replica symmetry is broken.
-    """
+class VerificationAlong(AlongFindings):
+    """The comparison along an axis. `Findings` and `AlongFindings` describe its fields."""
 
-    _kind = "verification-along"
-
-    axis: str
-    values: Array
     points: Sequence[Verification]
-    crossings: Sequence[Crossing]
-    curve_values: Array
-    curves: Mapping[str, Array]
-    curve_broken: Mask
-
-    def _findings(self) -> dict[str, Any]:
-        return {
-            "axis": self.axis,
-            "values": self.values,
-            "points": [point.to_dict() for point in self.points],
-            "crossings": [asdict(crossing) for crossing in self.crossings],
-        }
 
     def figure(self) -> "Figure":
         """Each size's points over the theory's curves, and the Binder cumulants."""
-        from phasediag.plotting.verification import along_figure
+        from phasediag.verification.figures import along_figure
 
         return along_figure(self)
+
+    def save(self, path: PathLike) -> None:
+        """Write `to_dict` to a .json file, or `figure` to a .png, .pdf or .svg."""
+        save_result(check_output(path, OUTPUTS), self.to_dict(), self.figure, self._header(), 1)

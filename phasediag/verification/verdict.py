@@ -9,8 +9,9 @@ from phasediag.simulation.experiment import Measurement
 from phasediag.verification import invariants
 from phasediag.verification.equilibration import equilibration_doubt
 from phasediag.verification.extrapolation import Observable, extrapolate
+from phasediag.verification.findings import SizeSummary, Verdict
 from phasediag.verification.plan import Plan
-from phasediag.verification.results import SizeSummary, Verdict, Verification
+from phasediag.verification.results import Verification
 from phasediag.verification.surroundings import Surroundings
 
 LARGEST_ERROR = 0.05

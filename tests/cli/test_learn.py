@@ -39,7 +39,7 @@ def test_the_numbers_outlive_a_diagram_that_fails(cli, monkeypatch):
     def fail(*_, **__):
         raise ConvergenceError("no line was found.")
 
-    monkeypatch.setattr("phasediag.plotting.learning.diagram", fail)
+    monkeypatch.setattr("phasediag.learning.figures.diagram", fail)
     run = cli("learn", "rbm", "--hidden", 10, "--epochs", 1, "-o", "run", "--json")
     assert run.status == 1
     assert json.loads(Path("run/result.json").read_text()) == json.loads(run.out)

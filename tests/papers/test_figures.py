@@ -113,7 +113,7 @@ def test_the_theory_is_computed_through_the_public_interface(name):
         if isinstance(node, ast.ImportFrom) and node.module.startswith("phasediag")
         for alias in node.names
     }
-    layout = ("phasediag.papers.", "phasediag.plotting.papers.", "phasediag.plotting.style.")
+    layout = ("phasediag.papers.", "phasediag.plotting.panels.", "phasediag.plotting.style.")
     computing = {
         name.removeprefix("phasediag.") for name in imported if not name.startswith(layout)
     }

@@ -58,11 +58,11 @@ def command(
       phasediag learn rbm train-images-idx3-ubyte.gz --hidden 100 --epochs 5 -o run
       phasediag learn dbm spins.npy --hidden 200,100
     """
+    from phasediag.learning import figures as plots
     from phasediag.learning.checkpoints import TrainingFolder, default_name
     from phasediag.learning.loop import train
     from phasediag.learning.recipes import prepare
     from phasediag.learning.report import report
-    from phasediag.plotting import learning as plots
     from phasediag.plotting.style import save_figure
     from phasediag.reading.samples import read_samples
     from phasediag.trained.path import training_path

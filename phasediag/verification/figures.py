@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib import colormaps
@@ -12,9 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from phasediag.plotting.style import COLOURS, SMALL, new_figure, scale_of, symbol
-
-if TYPE_CHECKING:
-    from phasediag.verification.results import Crossing, Verification, VerificationAlong
+from phasediag.verification.findings import AlongFindings, Crossing, PointFindings
 
 _COLUMNS = 3
 _MOST_OBSERVABLES = 8
@@ -26,7 +23,7 @@ _QUANTITIES = {
 }
 
 
-def point_figure(result: "Verification") -> Figure:
+def point_figure(result: PointFindings) -> Figure:
     """A panel per observable, against 1/N, and one of P(q)."""
     names, note = _shown([result])
     figure, panels = _panels(len(names) + 1, f"{result.phase} phase: {result.verdict}{note}")
@@ -50,7 +47,7 @@ def point_figure(result: "Verification") -> Figure:
     return figure
 
 
-def along_figure(result: "VerificationAlong") -> Figure:
+def along_figure(result: AlongFindings) -> Figure:
     """A panel per observable, along the axis, and one for each crossing."""
     names, note = _shown(result.points)
     tally = Counter(point.verdict for point in result.points)
@@ -67,7 +64,7 @@ def along_figure(result: "VerificationAlong") -> Figure:
     return figure
 
 
-def plot_crossing(ax: Axes, result: "VerificationAlong", crossing: "Crossing") -> Axes:
+def plot_crossing(ax: Axes, result: AlongFindings, crossing: Crossing) -> Axes:
     """Each size's curve, their crossing with its error, and the theory's line."""
     _sizes(ax, result, crossing.curves, crossing.curve_errors, line="-")
     ax.axvline(crossing.theory, color="black", lw=1, ls="-" if crossing.replica_symmetric else ":")
@@ -83,7 +80,7 @@ def plot_crossing(ax: Axes, result: "VerificationAlong", crossing: "Crossing") -
     return ax
 
 
-def _theory(ax: Axes, result: "VerificationAlong", curve: np.ndarray) -> None:
+def _theory(ax: Axes, result: AlongFindings, curve: np.ndarray) -> None:
     """The theory's curve, dotted where replica symmetry is broken."""
     broken = result.curve_broken
     for hidden, style, label in ((broken, "-", "theory"), (~broken, ":", "theory, approximate")):
@@ -92,7 +89,7 @@ def _theory(ax: Axes, result: "VerificationAlong", curve: np.ndarray) -> None:
 
 
 def _sizes(
-    ax: Axes, result: "VerificationAlong", values: np.ndarray, errors: np.ndarray, line: str = ""
+    ax: Axes, result: AlongFindings, values: np.ndarray, errors: np.ndarray, line: str = ""
 ) -> None:
     sizes = result.plan.sizes
     for index, size in enumerate(sizes):
@@ -117,7 +114,7 @@ def _panels(count: int, title: str) -> tuple[Figure, list[Axes]]:
     return figure, [figure.add_subplot(rows, _COLUMNS, index + 1) for index in range(count)]
 
 
-def _shown(points: Sequence["Verification"]) -> tuple[list[str], str]:
+def _shown(points: Sequence[PointFindings]) -> tuple[list[str], str]:
     """The observables that fit on a page, and a note for the title if some are left out."""
     names = list(points[0].observables)
     if len(names) <= _MOST_OBSERVABLES:

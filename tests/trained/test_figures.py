@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from phasediag import Machine, draw, locate
-from phasediag.plotting.location import PATH_COLOUR, location_figure
+from phasediag.trained.figures import PATH_COLOUR, location_figure
 
 
 def test_the_figure_shows_the_bulk_and_the_whole_path():
     machines = {step: Machine(w=w, sigma=0.1, law="binary") for step, w in ((5, 0), (50, 2))}
     location = locate({step: draw(machine, 150) for step, machine in machines.items()}, starts=0)
-    spectrum, diagram = location_figure(location).axes
+    spectrum, diagram = location_figure(location.checkpoints).axes
 
     modes, rest, bulk, _ = spectrum.lines
     assert modes.get_ydata() == pytest.approx([2], rel=0.02)

@@ -1,4 +1,4 @@
-"""The layout that the gallery's figures share."""
+"""The panels and legends that the figures of the gallery and of the trainers share."""
 
 from collections.abc import Sequence
 from typing import Any

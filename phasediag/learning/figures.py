@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from phasediag import Machine, diagram
 from phasediag.arrays import Array
 from phasediag.learning.learner import Result
-from phasediag.plotting.papers import legend, panels, plain_log, shared_legend
+from phasediag.plotting.panels import legend, panels, plain_log, shared_legend
 from phasediag.plotting.style import COLOURS, PATH_COLOUR, SMALL
 
 MODES_SHOWN = 8

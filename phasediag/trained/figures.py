@@ -1,6 +1,7 @@
 """A trained machine's spectra, and its path across the phase diagram."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,34 +11,32 @@ from matplotlib.patheffects import withStroke
 from phasediag.arrays import Array
 from phasediag.plotting.style import COLOURS, PATH_COLOUR, SMALL, new_figure, plain_ticks
 from phasediag.resources import Progress
+from phasediag.trained.checkpoint import Checkpoint
 from phasediag.trained.noise import Bulk
 from phasediag.trained.placement import ensemble_diagram
 from phasediag.trained.spectrum import Bond
-
-if TYPE_CHECKING:
-    from phasediag.trained.location import Checkpoint, Location
 
 MAX_PANELS = 4
 LINEAR_UP_TO = 6
 """A path that goes beyond this w/σ or T/σ is drawn on logarithmic axes."""
 
 
-def location_figure(location: "Location", progress: Progress | None = None) -> Figure:
+def location_figure(checkpoints: Sequence[Checkpoint], progress: Progress | None = None) -> Figure:
     """The last checkpoint's spectra, a panel per bond, beside the diagram."""
-    bonds = location.bonds[:MAX_PANELS]
+    count, bonds = len(checkpoints[-1].bonds), checkpoints[-1].bonds[:MAX_PANELS]
     figure = new_figure(9.6, max(4.8, 1.8 * len(bonds)))
     grid = figure.add_gridspec(1, 2, width_ratios=[1, 1.15])
     left, right = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     panels = left.subplots(len(bonds), squeeze=False)[:, 0]
     for number, (bond, ax) in enumerate(zip(bonds, panels, strict=True), 1):
         plot_spectrum(bond, ax)
-        name = f"Bond {number} of {len(location.bonds)}: " * (len(location.bonds) > 1)
+        name = f"Bond {number} of {count}: " * (count > 1)
         bulk = "clean bulk" if bond.clean_bulk else "no clean bulk"
         title = rf"{name}$\sigma$ = {bond.sigma:#.3g}, {len(bond.w)} mode(s), {bulk}"
         ax.set_title(title, fontsize="medium")
     panels[0].legend(fontsize=SMALL)
     panels[-1].set_xlabel("rank")
-    plot_path(location, right.subplots(), progress)
+    plot_path(checkpoints, right.subplots(), progress)
     return figure
 
 
@@ -63,12 +62,12 @@ def plot_spectrum(bond: Bond, ax: Axes) -> Axes:
 
 
 def plot_path(
-    location: "Location", ax: Axes | None = None, progress: Progress | None = None
+    checkpoints: Sequence[Checkpoint], ax: Axes | None = None, progress: Progress | None = None
 ) -> Axes:
     """The diagram of the last checkpoint's ensemble, and every checkpoint's place on it."""
-    last = location.checkpoints[-1]
+    last = checkpoints[-1]
     noisy = last.ensemble.bond_sigma.any()
-    shown = [c for c in location.checkpoints if c.ensemble.bond_sigma.any() == noisy]
+    shown = [c for c in checkpoints if c.ensemble.bond_sigma.any() == noisy]
     points = np.array([checkpoint.position for checkpoint in shown])
     x, y = _windows(points)
     ax = ensemble_diagram(last.ensemble, x, y, progress).plot(ax)
@@ -96,7 +95,7 @@ def _windows(points: Array) -> tuple[tuple, tuple]:
     return (0.3, 2 * high[0], "log"), (min(0.3, coldest / 2), 2 * high[1], "log")
 
 
-def _label_steps(ax: Axes, checkpoints: "list[Checkpoint]", points: Array) -> None:
+def _label_steps(ax: Axes, checkpoints: Sequence[Checkpoint], points: Array) -> None:
     """Number both ends, and as many steps between as lie well apart."""
     places = (ax.transScale + ax.transLimits).transform(points)
     labelled: list[int] = []

@@ -1,0 +1,23 @@
+"""Saving a result as JSON or as a picture. Only a picture loads matplotlib."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from phasediag.files import write_json
+
+
+def save_result(
+    target: Path,
+    record: Mapping[str, Any],
+    figure: Callable[[], Any],
+    header: Mapping[str, Any],
+    indent: int | None = None,
+) -> None:
+    """Write `record` to a .json file, or else draw the `figure`, with `header` in its metadata."""
+    if target.suffix.lower() == ".json":
+        write_json(target, record, indent)
+    else:
+        from phasediag.plotting.style import save_figure
+
+        save_figure(figure(), target, header)

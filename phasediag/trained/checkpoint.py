@@ -1,0 +1,69 @@
+"""What `locate` finds out about one machine, as plain data."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from phasediag.arrays import Array
+from phasediag.model.machine import Machine
+from phasediag.trained.placement import NearestLine
+from phasediag.trained.spectrum import Bond
+from phasediag.trained.tap import Search, TapState
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Checkpoint:
+    """One machine: its spectra, the phase of its ensemble, and its own states.
+
+    Attributes:
+        step: Its number in the series, if it has one.
+        source: Where it was read from.
+        widths: The units in each layer.
+        bonds: The noise and the modes of each bond.
+        rho: Per inner layer, the interlayer correlation, (mode below, mode above).
+        ensemble: The matching unbiased ensemble, with all the modes.
+        kurtosis: That of the leading modes, by which the law was chosen.
+        misfits: Each way in which the machine is unlike that ensemble.
+        position: The strongest w, and T, in units of σ.
+        phase: The ensemble's phase, or None if the solver failed.
+        replica_symmetric: Whether its equilibrium is AT-stable.
+        modes_solved: How many of its modes were solved for.
+        condensed_modes: How many of those are condensed, per bond.
+        nearest_line: The nearest line between two phases. Found for the last checkpoint alone.
+        caveats: Why else the phase may be in doubt.
+        states: The machine's own TAP states, least F first.
+        search: How the search for them went. None if there was none.
+    """
+
+    step: int | None
+    source: str
+    widths: tuple[int, ...]
+    bonds: tuple[Bond, ...]
+    rho: tuple[Array, ...]
+    ensemble: Machine
+    kurtosis: float
+    misfits: tuple[str, ...]
+    position: tuple[float, float]
+    phase: str | None = None
+    replica_symmetric: bool | None = None
+    modes_solved: int = 0
+    condensed_modes: tuple[int, ...] | None = None
+    nearest_line: NearestLine | None = None
+    caveats: tuple[str, ...] = ()
+    states: tuple[TapState, ...] = ()
+    search: Search | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """The attributes, less the states' magnetisations."""
+        record: dict[str, Any] = asdict(self) | {"ensemble": self.ensemble.to_dict()}
+        for state in record["states"]:
+            del state["magnetisations"]
+        return record
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A checkpoint that could not be used, and why."""
+
+    step: int | None
+    source: str
+    reason: str
