@@ -10,7 +10,7 @@ from scipy.stats import multivariate_normal
 from phasediag import Network
 from phasediag.learning import contrastive, ising, softmax
 from phasediag.learning.gaussian import GaussianRBM
-from phasediag.simulation.exact import enumerate_states
+from tests.simulation.exact import enumerate_states
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ from phasediag import AccuracyWarning, Machine, Network, draw
 from phasediag.learning import gaussian, modes
 from phasediag.learning.loop import train
 from phasediag.learning.recipes import prepare
-from phasediag.simulation.exact import enumerate_states
 from phasediag.trained.spectrum import correlation, spectrum
+from tests.simulation.exact import enumerate_states
 
 
 def trained(machine, samples=None, **options):

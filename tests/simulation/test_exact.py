@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from phasediag import InputError, Machine, Network, draw
-from phasediag.simulation.exact import enumerate_states
+from tests.simulation.exact import enumerate_states
 
 
 def test_a_chain_has_the_ising_partition_function():

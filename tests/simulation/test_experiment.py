@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from phasediag import Machine, draw
-from phasediag.simulation.exact import enumerate_states
 from phasediag.simulation.experiment import LONGEST, Experiment, perform
 from phasediag.simulation.observables import (
     Q_EDGES,
@@ -11,6 +10,7 @@ from phasediag.simulation.observables import (
     replica_overlaps,
     squared_q_within_states,
 )
+from tests.simulation.exact import enumerate_states
 
 
 def experiment(machine, size, order=0.0, sweeps=128, tempering=False):

@@ -7,9 +7,9 @@ import pytest
 from scipy.stats import chisquare
 
 from phasediag import InputError, Machine, Network, draw
-from phasediag.simulation.exact import energy, enumerate_states
 from phasediag.simulation.gibbs import Gibbs, random_states
 from phasediag.simulation.tempering import Tempering, ladder
+from tests.simulation.exact import energy, enumerate_states
 
 CHAINS = 20_000
 RBM = draw(Machine(kappa=0.75, w=0.8, sigma=0.7, bias_std=0.4, temperature=1.2), 4, seed=1)
