@@ -14,16 +14,21 @@ from phasediag.errors import InputError
 from phasediag.model.axes import standard_name
 from phasediag.model.machine import Machine, overridden
 
+
+def option(metavar: str, text: str, *spellings: str) -> Any:
+    """A flag that takes a value, with its line of help."""
+    return typer.Option(*spellings, metavar=metavar, help=text)
+
+
+def output_option(metavar: str, text: str) -> Any:
+    """The flag that says where a command writes."""
+    return option(metavar, text, "-o", "--output")
+
+
 Json = Annotated[bool, typer.Option("--json", help="Print the result as strict JSON.")]
-Workers = Annotated[
-    int | None, typer.Option(metavar="N", help="Threads. [default: NUMBA_NUM_THREADS, all cores]")
-]
-Quadrature = Annotated[
-    str, typer.Option(metavar="RULE", help="auto, hermite (Gauss-Hermite) or fourier.")
-]
-Nodes = Annotated[
-    int | None, typer.Option(metavar="N", help="Nodes of --quadrature hermite. [default: 100]")
-]
+Workers = Annotated[int | None, option("N", "Threads. [default: NUMBA_NUM_THREADS, all cores]")]
+Quadrature = Annotated[str, option("RULE", "auto, hermite (Gauss-Hermite) or fourier.")]
+Nodes = Annotated[int | None, option("N", "Nodes of --quadrature hermite. [default: 100]")]
 
 _MACHINE_FLAGS = {
     "machine_file": (["--machine"], "FILE.toml", "Read the machine's keywords; flags override it."),
@@ -38,11 +43,6 @@ _MACHINE_FLAGS = {
     "bias": (["--bias"], "X", "The mean of the biases. [default: 0]"),
     "bias_std": (["--bias-std"], "X", "Their standard deviation. [default: 0]"),
 }
-
-
-def option(metavar: str, text: str, *spellings: str) -> Any:
-    """A flag that takes a value, with its line of help."""
-    return typer.Option(*spellings, metavar=metavar, help=text)
 
 
 def takes_machine(command: Callable[..., None]) -> Callable[..., None]:

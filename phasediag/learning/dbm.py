@@ -8,12 +8,7 @@ import numpy as np
 from phasediag.errors import InputError
 from phasediag.learning.binary import CHAINS, BinaryLearner, match_means
 from phasediag.learning.contrastive import Contrast, local_field
-from phasediag.learning.learner import (
-    History,
-    Result,
-    checked_hidden,
-    next_on_ladder,
-)
+from phasediag.learning.learner import History, Result, checked_hidden, next_on_ladder
 from phasediag.learning.modes import overlap_moments, raw_cosines, sample
 from phasediag.model.network import Network
 

@@ -6,12 +6,7 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.learning.binary import BinaryLearner, match_means
-from phasediag.learning.learner import (
-    History,
-    Result,
-    checked_hidden,
-    next_on_ladder,
-)
+from phasediag.learning.learner import History, Result, checked_hidden, next_on_ladder
 from phasediag.learning.principal import alignment, covariance, principal_axes
 from phasediag.model.network import Network
 

@@ -7,9 +7,9 @@ import pandas as pd
 
 from phasediag import Diagram, Machine, diagram
 from phasediag.papers.onsets import rho_star
-from phasediag.papers.plate import Plate, diagram_plate, overlay
+from phasediag.papers.plate import Plate, diagram_plate, grid_plate, overlay
 from phasediag.papers.rbm_figures import LAWS
-from phasediag.plotting.panels import in_units_of_sigma, legend, merge_legends, panels, small_panel
+from phasediag.plotting.panels import in_units_of_sigma, legend, merge_legends, panels
 from phasediag.plotting.style import COLOURS, SMALL
 
 SHAPES = {"equal widths": (1, 1, 1), "middle halved": (1, 0.5, 1), "last halved": (1, 1, 0.5)}
@@ -101,10 +101,4 @@ def composition() -> Plate:
         )
         for law in LAWS
     }
-    figure, axes = panels(2, 2, shared=True)
-    for ax, (law, d) in zip(axes, diagrams.items(), strict=True):
-        d.plot(ax, caption=False).set(xlabel="$w_2/w_1$", ylabel="$T/w_1$")
-        ax.set_xticks([0, 0.5, 1])
-        small_panel(ax, law)
-    merge_legends(figure)
-    return diagram_plate(figure, diagrams)
+    return grid_plate(diagrams, xlabel="$w_2/w_1$", ylabel="$T/w_1$", xticks=[0, 0.5, 1])

@@ -10,7 +10,7 @@ from phasediag.files import check_stamp, stamp, write_csv, write_json
 from phasediag.papers import learning_claims, theory_claims
 from phasediag.papers.catalogue import FIGURES, MNIST
 from phasediag.papers.claim import Claim
-from phasediag.papers.experiments import Experiments
+from phasediag.papers.experiments import experiment
 from phasediag.papers.plate import Plate
 from phasediag.papers.poster import PosterExperiment
 from phasediag.plotting.style import save_figure
@@ -22,7 +22,7 @@ class Gallery:
     """The figures and the claims. Without a trained `poster`, those of MNIST are skipped."""
 
     def __init__(self, poster: PosterExperiment | None = None) -> None:
-        self.poster, self.experiments = poster, Experiments()
+        self.poster = poster
 
     def plate(self, name: str) -> Plate | None:
         """The figure of this name, or None if it is skipped."""
@@ -30,16 +30,16 @@ class Gallery:
         make = resolve_name(f"phasediag.papers.{entry.function}")
         if entry.takes == MNIST:
             return make(self.poster) if self.poster else None
-        return make(self.experiments[entry.takes]) if entry.takes else make()
+        return make(experiment(entry.takes)) if entry.takes else make()
 
     def claims(self) -> list[Claim]:
         """All the claims, in order."""
         return [
             *(judge() for judge in theory_claims.CLAIMS),
-            learning_claims.principal_axes(self.experiments["gaussian"]),
-            learning_claims.splitting(self.experiments["softmax"]),
+            learning_claims.principal_axes(experiment("gaussian")),
+            learning_claims.splitting(experiment("softmax")),
             learning_claims.towards_composition(
-                {"sparse": self.experiments["rbm"], "dense": self.experiments.dense_rbm()}
+                {"sparse": experiment("rbm"), "dense": experiment("rbm", dense=True)}
             ),
             learning_claims.interlayer_band(self.poster),
             learning_claims.several_overlaps(self.poster),

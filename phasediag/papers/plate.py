@@ -1,27 +1,26 @@
 """A figure of the gallery with its numbers, and diagrams laid over one another."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from phasediag import Diagram
+from phasediag.plotting.panels import merge_legends, panels, small_panel
 from phasediag.plotting.style import COLOURS
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 
 class Plate(NamedTuple):
     """A figure, the numbers that it shows, and the parameters that made them."""
 
-    figure: "Figure"
+    figure: Figure
     table: pd.DataFrame
     parameters: Mapping[str, Any]
 
 
-def diagram_plate(figure: "Figure", diagrams: Mapping[str, Diagram]) -> Plate:
+def diagram_plate(figure: Figure, diagrams: Mapping[str, Diagram]) -> Plate:
     """The plate of a figure of named diagrams. Its table has a row per point of each line."""
     rows = [
         {"diagram": name, "line": number, "kind": line.kind, "order": line.order}
@@ -34,7 +33,17 @@ def diagram_plate(figure: "Figure", diagrams: Mapping[str, Diagram]) -> Plate:
     return Plate(figure, pd.DataFrame(rows), machines)
 
 
-def overlay(ax: "Axes", diagrams: Mapping[str, Diagram]) -> None:
+def grid_plate(diagrams: Mapping[str, Diagram], **axes_settings: Any) -> Plate:
+    """Four named diagrams in a grid with one legend. Each panel gets the `axes_settings`."""
+    figure, axes = panels(2, 2, shared=True)
+    for ax, (name, d) in zip(axes, diagrams.items(), strict=True):
+        d.plot(ax, caption=False).set(**axes_settings)
+        small_panel(ax, name)
+    merge_legends(figure)
+    return diagram_plate(figure, diagrams)
+
+
+def overlay(ax: Axes, diagrams: Mapping[str, Diagram]) -> None:
     """Lay diagrams over w and T on one another, and name the phases in their corners."""
     for (label, d), colour in zip(diagrams.items(), COLOURS, strict=False):
         d.plot(ax, colour=colour, label=label, caption=False)

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from phasediag import Machine, diagram, solve, verify
-from phasediag.papers.plate import Plate, diagram_plate
-from phasediag.plotting.panels import in_units_of_sigma, legend, merge_legends, panels, small_panel
+from phasediag.papers.plate import Plate, diagram_plate, grid_plate
+from phasediag.plotting.panels import in_units_of_sigma, legend, panels
 from phasediag.plotting.style import COLOURS
 
 LAWS = ("gaussian", "binary", "laplace", "sparse:0.1")
@@ -26,12 +26,7 @@ def laws() -> Plate:
         law: diagram(machine, x=("w", 0, 4), y=("temperature", 0, 3))
         for law, machine in machines.items()
     }
-    figure, axes = panels(2, 2, shared=True)
-    for ax, (law, d) in zip(axes, diagrams.items(), strict=True):
-        in_units_of_sigma(d.plot(ax, caption=False), "w_1")
-        small_panel(ax, law)
-    merge_legends(figure)
-    return diagram_plate(figure, diagrams)
+    return grid_plate(diagrams, xlabel=r"$w_1/\sigma$", ylabel=r"$T/\sigma$")
 
 
 def kappa() -> Plate:

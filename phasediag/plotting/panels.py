@@ -33,9 +33,9 @@ def small_panel(ax: Axes, title: str) -> None:
         named.add(label.get_text())
 
 
-def in_units_of_sigma(ax: Axes, strength: str = "w") -> Axes:
+def in_units_of_sigma(ax: Axes) -> Axes:
     """Label the axes of a diagram over w and T at σ = 1."""
-    ax.set(xlabel=rf"${strength}/\sigma$", ylabel=r"$T/\sigma$")
+    ax.set(xlabel=r"$w/\sigma$", ylabel=r"$T/\sigma$")
     return ax
 
 

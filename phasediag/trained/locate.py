@@ -108,7 +108,10 @@ def locate(
         spectra = [spectrum(matrix) for matrix in network.weights]
         checkpoint = _measured(item, network, spectra, law)
         if starts and network.temperature > 0:
-            checkpoint = _with_states(checkpoint, network, spectra, starts, visible, check, seed)
+            rng = np.random.default_rng(seed)
+            states, search = tap_states(network, spectra, starts, visible, rng)
+            states = checked(network, states, rng) if check else states
+            checkpoint = replace(checkpoint, states=tuple(states), search=search)
         checkpoints.append(checkpoint)
         if progress:
             progress(done, total)
@@ -135,7 +138,10 @@ def _chosen(stored: list[Stored], step: int | None) -> list[Stored]:
 
 
 def _starting_samples(data: Any, count: int, seed: int) -> Array:
-    """`count` samples as ±1: split at 0 if any value is negative, else at half the largest."""
+    """`count` of the samples, as ±1 spins.
+
+    They are cut at 0 if any value is negative, and otherwise at half the largest value.
+    """
     if isinstance(data, str | os.PathLike):
         samples = read_samples(data)
     else:
@@ -148,7 +154,10 @@ def _starting_samples(data: Any, count: int, seed: int) -> Array:
 def _check_alike(
     item: Stored, network: Network, read_as: Conventions, before: Checkpoint, earlier: Conventions
 ) -> None:
-    """A series is of one machine, read in one way. A half-written checkpoint lacks its biases."""
+    """Refuse a checkpoint whose widths differ from those of the one before it.
+
+    One that lacks biases which the one before it has was only half written, and counts as damaged.
+    """
     if network.widths != before.widths:
         raise InputError(
             f"{item.label!r} has the widths {network.widths}, and {before.source!r} has "
@@ -181,27 +190,6 @@ def _measured(
             position=position(ensemble),
         )
     )
-
-
-def _with_states(
-    checkpoint: Checkpoint,
-    network: Network,
-    spectra: Sequence[Spectrum],
-    starts: int,
-    visible: Array | None,
-    check: bool,
-    seed: int,
-) -> Checkpoint:
-    if visible is not None and visible.shape[1] != network.widths[0]:
-        raise InputError(
-            f"the data have {visible.shape[1]} columns, but the visible layer has "
-            f"{network.widths[0]} units. Remove any column of labels, or check --rows."
-        )
-    rng = np.random.default_rng(seed)
-    states, search = tap_states(network, spectra, starts, visible, rng)
-    if check:
-        states = checked(network, states, rng)
-    return replace(checkpoint, states=tuple(states), search=search)
 
 
 def _skipping(skipped: Skipped) -> str:

@@ -22,6 +22,7 @@ from scipy.linalg import eigvalsh_tridiagonal
 from scipy.special import entr
 
 from phasediag.arrays import Array, Mask
+from phasediag.errors import InputError
 from phasediag.model.network import Network
 from phasediag.trained.spectrum import Spectrum
 
@@ -191,6 +192,11 @@ def tap_states(
     `data` holds ±1 visible configurations to start from, (start, unit). Mirror images x and −x of
     equal F, as without biases, are one state.
     """
+    if data is not None and data.shape[1] != network.widths[0]:
+        raise InputError(
+            f"the data have {data.shape[1]} columns, but the visible layer has "
+            f"{network.widths[0]} units. Remove any column of labels, or check --rows."
+        )
     equations = Equations(network)
     starts, kinds = _starts(equations, spectra, random_starts, data, rng)
     ends, converged = equations.solve(starts)

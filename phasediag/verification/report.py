@@ -10,7 +10,13 @@ _CURVES = {
 }
 
 
-def point_table(result: PointFindings) -> str:
+def report(result: PointFindings | AlongFindings) -> str:
+    """What `phasediag verify` prints: a table, and then the verdict with its reason."""
+    table = _point_table(result) if isinstance(result, PointFindings) else _along_table(result)
+    return f"{table}\n\n{result.verdict}: {result.reason}"
+
+
+def _point_table(result: PointFindings) -> str:
     """A row per observable: its value at each size, its extrapolation and the theory."""
     plan = result.plan
     rows = [["observable", *(f"N = {n}" for n in plan.sizes), "extrapolated", "theory", "off by"]]
@@ -23,7 +29,7 @@ def point_table(result: PointFindings) -> str:
     return "\n".join([title, "", *aligned(rows, named=True)])
 
 
-def along_table(result: AlongFindings) -> str:
+def _along_table(result: AlongFindings) -> str:
     """A row per point, with its energy and verdict, and then a sentence per crossing."""
     rows = [[result.axis, "phase", "energy", "theory", "verdict"]]
     reasons = [""]

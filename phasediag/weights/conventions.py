@@ -61,7 +61,7 @@ def one_of(name: str, value: Any, allowed: Sequence[str]) -> None:
         raise InputError(f"{name} is {value!r}. Choose {' or '.join(map(repr, allowed))}.")
 
 
-def own_network(network: Network, given: Given) -> tuple[Network, Conventions]:
+def _own_network(network: Network, given: Given) -> tuple[Network, Conventions]:
     """A Network states all its conventions. Only its temperature can be overridden."""
     agreeing = Given(units=given.units and "pm1", rows=given.rows and "lower")
     if replace(given, temperature=None) != agreeing:
@@ -80,8 +80,10 @@ def own_network(network: Network, given: Given) -> tuple[Network, Conventions]:
     }
 
 
-def interpret(entries: Sequence[Entry], given: Given) -> tuple[Network, Conventions]:
+def interpret(entries: Network | Sequence[Entry], given: Given) -> tuple[Network, Conventions]:
     """The network that the arrays describe, and the conventions by which they were read."""
+    if isinstance(entries, Network):
+        return _own_network(entries, given)
     stated = stated_units(entries)
     weights = _weights(entries, given)
     others = [entry for entry in entries if entry not in weights]

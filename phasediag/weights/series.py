@@ -15,7 +15,7 @@ from phasediag.errors import InputError
 from phasediag.model.network import Network
 from phasediag.reading.opening import DamagedError
 from phasediag.weights import layout
-from phasediag.weights.conventions import Conventions, Given, interpret, one_of, own_network
+from phasediag.weights.conventions import Conventions, Given, interpret, one_of
 from phasediag.weights.entry import Entry
 from phasediag.weights.libraries import LIBRARIES
 from phasediag.weights.sources import Contents, Source, labels, open_together
@@ -53,7 +53,7 @@ def series(source: Any, given: Given, several: str | None) -> list[Stored]:
         if not isinstance(found, Network):
             return _inner_series(found, given)
     if len(groups) == 1 and peeked:
-        return [Stored(groups[0][0], labels(sources), partial(_convert, peeked[0], given))]
+        return [Stored(groups[0][0], labels(sources), partial(interpret, peeked[0], given))]
     if (several or _bonds_or_checkpoints(peeked, sources, given)) == "bonds":
         # w0, w1, … count the bonds. Other numbers, as in W_784x500, say nothing of their order.
         counting = [step for step, _ in groups] in ([*range(i, i + len(groups))] for i in (0, 1))
@@ -204,8 +204,4 @@ def _inner_series(found: Sequence[Entry], given: Given) -> list[Stored]:
 
 
 def _read(sources: Sequence[Source], given: Given) -> tuple[Network, Conventions]:
-    return _convert(open_together(sources), given)
-
-
-def _convert(found: Contents, given: Given) -> tuple[Network, Conventions]:
-    return own_network(found, given) if isinstance(found, Network) else interpret(found, given)
+    return interpret(open_together(sources), given)

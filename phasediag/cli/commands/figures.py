@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from phasediag.cli.console import printable, say, working
+from phasediag.cli.options import option, output_option
 from phasediag.files import output_folder
 from phasediag.papers.catalogue import FIGURES, MNIST, chosen
 from phasediag.papers.claim import Claim
@@ -16,12 +17,9 @@ def command(
         list[str] | None,
         typer.Argument(metavar="[NAME]...", help="Figures to draw. [default: all]"),
     ] = None,
-    output: Annotated[
-        str, typer.Option("-o", "--output", metavar="DIR", help="The folder to write to.")
-    ] = "figures",
+    output: Annotated[str, output_option("DIR", "The folder to write to.")] = "figures",
     mnist: Annotated[
-        str | None,
-        typer.Option(metavar="FILE", help="MNIST's training images, for the poster's experiment."),
+        str | None, option("FILE", "MNIST's training images, for the poster's experiment.")
     ] = None,
     list_: Annotated[bool, typer.Option("--list", help="Name the figures, and stop.")] = False,
 ) -> None:

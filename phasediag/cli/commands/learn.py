@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from phasediag.cli.console import printable, say, working
-from phasediag.cli.options import Json, option
+from phasediag.cli.options import Json, option, output_option
 from phasediag.cli.typed import typed_number, typed_numbers
 from phasediag.files import stamp, to_json, write_json
 
@@ -37,12 +37,9 @@ def command(
     threshold: Annotated[
         float | None, option("X", "ising, rbm, dbm: values above it are +1. [default: mid-range]")
     ] = None,
-    seed: Annotated[int, typer.Option(metavar="N", help="Fixes every random number.")] = 0,
+    seed: Annotated[int, option("N", "Fixes every random number.")] = 0,
     output: Annotated[
-        str | None,
-        typer.Option(
-            "-o", "--output", metavar="DIR", help="The run's folder. [default: learn-MACHINE-…]"
-        ),
+        str | None, output_option("DIR", "The run's folder. [default: learn-MACHINE-…]")
     ] = None,
     json: Json = False,
 ) -> None:

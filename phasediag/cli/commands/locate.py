@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from phasediag.cli.console import printable, say, working
-from phasediag.cli.options import Json, option
+from phasediag.cli.options import Json, option, output_option
 from phasediag.cli.typed import typed_number
 from phasediag.files import PICTURES, check_output, to_json
 
@@ -49,11 +49,9 @@ def command(
     seed: Annotated[int, option("N", "The seed of the starts and the sampler.")] = 0,
     output: Annotated[
         list[str] | None,
-        option(
+        output_option(
             "FILE",
             "Write .png, .pdf, .svg or .json; repeatable. [default: locate.png, unless --json]",
-            "-o",
-            "--output",
         ),
     ] = None,
     json: Json = False,

@@ -1,20 +1,17 @@
 """`phasediag verify`: the theory against simulations of finite machines."""
 
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from phasediag.cli.console import say, working
-from phasediag.cli.options import Json, Workers, takes_machine
+from phasediag.cli.options import Json, Workers, option, output_option, takes_machine
 from phasediag.cli.typed import typed_grid, typed_numbers
 from phasediag.files import check_output, to_json
 from phasediag.model.machine import Machine
 from phasediag.verification.cluster import dask_executor
 from phasediag.verification.defaults import SAMPLES, SIZES, SWEEPS
-
-if TYPE_CHECKING:
-    from phasediag.verification.results import Verification, VerificationAlong
 
 _STATUS = {"agree": 0, "disagree": 1, "inconclusive": 3}
 _SIZES = ",".join(map(str, SIZES))
@@ -23,35 +20,26 @@ _SIZES = ",".join(map(str, SIZES))
 @takes_machine
 def command(
     machine: Machine,
-    sizes: Annotated[
-        str, typer.Option(metavar="N,N[,N…]", help="The numbers of visible units.")
-    ] = _SIZES,
-    samples: Annotated[
-        int, typer.Option(metavar="N", help="Machines drawn at each size.")
-    ] = SAMPLES,
-    seed: Annotated[int, typer.Option(metavar="N", help="Of the machines and the chains.")] = 0,
+    sizes: Annotated[str, option("N,N[,N…]", "The numbers of visible units.")] = _SIZES,
+    samples: Annotated[int, option("N", "Machines drawn at each size.")] = SAMPLES,
+    seed: Annotated[int, option("N", "Of the machines and the chains.")] = 0,
     sweeps: Annotated[
-        int, typer.Option(metavar="N", help="Of burn-in and run; a slow run grows up to 16-fold.")
+        int, option("N", "Of burn-in and run; a slow run grows up to 16-fold.")
     ] = SWEEPS,
     tempering: Annotated[
         bool, typer.Option("--tempering", help="Parallel tempering: slow, but crosses barriers.")
     ] = False,
     along: Annotated[
-        str | None,
-        typer.Option(metavar="AXIS=A:B:N", help="Sweep an axis, and plot it. [to verify.png]"),
+        str | None, option("AXIS=A:B:N", "Sweep an axis, and plot it. [to verify.png]")
     ] = None,
     output: Annotated[
-        list[str] | None,
-        typer.Option(
-            "-o", "--output", metavar="FILE", help=".json, .png, .pdf or .svg; repeatable."
-        ),
+        list[str] | None, output_option("FILE", ".json, .png, .pdf or .svg; repeatable.")
     ] = None,
     folder: Annotated[
-        str | None,
-        typer.Option(metavar="DIR", help="Keep finished samples here; the same command resumes."),
+        str | None, option("DIR", "Keep finished samples here; the same command resumes.")
     ] = None,
     scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run the samples on this Dask cluster.")
+        str | None, option("ADDRESS", "Run the samples on this Dask cluster.")
     ] = None,
     workers: Workers = None,
     json: Json = False,
@@ -67,7 +55,7 @@ def command(
       phasediag verify --w 1.3 --sigma 0.4 --along T=0.5:2:12 -o sweep.png -o sweep.json
     """
     from phasediag.verification.along import verify_along
-    from phasediag.verification.report import along_table, point_table
+    from phasediag.verification.report import report
     from phasediag.verification.results import OUTPUTS
     from phasediag.verification.verify import verify
 
@@ -82,18 +70,12 @@ def command(
         "folder": folder,
         "workers": workers,
     }
-    result: Verification | VerificationAlong
     with ExitStack() as stack:
         if scheduler is not None:
             options["executor"] = stack.enter_context(dask_executor(scheduler))
         options["progress"] = stack.enter_context(working("Simulating machines"))
-        if grid:
-            result = verify_along(machine, *grid, **options)
-            table = along_table(result)
-        else:
-            result = verify(machine, **options)
-            table = point_table(result)
-    print(to_json(result.to_dict()) if json else f"{table}\n\n{result.verdict}: {result.reason}")
+        result = verify_along(machine, *grid, **options) if grid else verify(machine, **options)
+    print(to_json(result.to_dict()) if json else report(result))
     for path in paths:
         result.save(path)
         say(f"Wrote {path}")
