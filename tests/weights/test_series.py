@@ -7,6 +7,7 @@ import struct
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import h5py
 import numpy as np
@@ -209,6 +210,17 @@ def test_a_missing_or_old_pytorch(monkeypatch, version, cause):
     monkeypatch.setitem(sys.modules, "torch", version and type("", (), {"__version__": version}))
     with pytest.raises(InputError, match=cause):
         read("m.pt", units="01")
+
+
+def test_learnergy_is_known_by_its_keys_in_a_pytorch_file(monkeypatch):
+    """A stand-in for PyTorch lets this run where it is not installed."""
+    arrays = {"W": W, "a": A, "b": B}
+    torch = SimpleNamespace(__version__="2.6.0", load=lambda *_, **__: arrays)
+    monkeypatch.setitem(sys.modules, "torch", torch)
+    Path("m.pth").touch()
+    network, conventions = read("m.pth")
+    assert_same(network, [W], [A, B], "01")
+    assert conventions["library"].value == "learnergy"
 
 
 def test_nothing_else_is_unpickled():
