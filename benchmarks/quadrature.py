@@ -18,10 +18,11 @@ from benchmarks.timing import Call, ratios, turns
 from phasediag import Machine, refine, solve
 from phasediag.files import stamp
 from phasediag.plotting.style import COLOURS, new_figure, save_figure
-from phasediag.saddle.kernels.gaussian import gaussian_field
-from phasediag.saddle.kernels.layout import Rule
-from phasediag.saddle.quadrature import AUTO_RULES, make_rule
-from phasediag.saddle.solver import Solver
+from phasediag.theory.layered.parameters import pack
+from phasediag.theory.symmetric.kernels.gaussian import gaussian_field
+from phasediag.theory.symmetric.kernels.layout import Rule
+from phasediag.theory.symmetric.quadrature import AUTO_RULES, make_rule
+from phasediag.theory.symmetric.theory import ReplicaSymmetric
 
 POINTS = {"warm": 1.9, "cold": 0.1}  # T, of an RBM with w = 2, σ = 1 and κ = 1/2.
 NODES = (4, 8, 16, 32, 64, 100, 200, 400, 1000)
@@ -54,12 +55,10 @@ def with_scipy(machine: Machine, tolerance: float) -> np.ndarray:
 
 def with_kernels(machine: Machine, *rule: object) -> tuple[Call, np.ndarray]:
     """One descent from the same start, and its result."""
-    solver = Solver(machine, make_rule(machine, *rule))
-    start = solver.start(np.array(0.6))
-    start[:, 0] = 0.8
-    found = solver.relax(start)
-    values = np.full(4, np.nan) if found is None else found.x[[0, 1, 0, 1], [2, 1, 0, 0]]
-    return partial(solver.relax, start), values
+    theory = ReplicaSymmetric(machine, make_rule(machine, *rule))
+    descend = partial(theory.relax, pack(machine), theory.start(0.6, q=0.8))
+    found = descend()
+    return descend, np.full(4, np.nan) if found is None else found.x[[2, 4, 0, 3]]
 
 
 def plot_point(ax: Axes, name: str, machine: Machine) -> None:

@@ -14,12 +14,12 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import numpy as np
+from phasediag.saddle.solver import Solver
 from threadpoolctl import threadpool_limits
 
 from benchmarks import baseline, checkpoints, sampler
 from benchmarks.timing import elapsed, peak_bytes, ratios, turns
 from phasediag import Machine, diagram, scan, solve
-from phasediag.saddle.solver import Solver
 
 Row = tuple[str, float, float]  # What, the measured ratio, and the most that it may be.
 

@@ -19,7 +19,8 @@ from benchmarks.random_machines import random_machine, random_mixture, random_wi
 from phasediag import ConvergenceError, Diagram, Machine, diagram, scan, solve
 from phasediag.continuation.geometry import nearest
 from phasediag.model.axes import moved
-from phasediag.saddle.solver import Solver
+from phasediag.theory.layered.parameters import pack
+from phasediag.theory.symmetric.theory import ReplicaSymmetric
 
 STARTS = 50
 PROBES = 40
@@ -37,13 +38,12 @@ def check_machine(
             state = solve(machine)
         except (ConvergenceError, Warning) as error:
             return f"{error} {machine}"
-    solver, shape = Solver(machine), state.m.shape
+    theory, theta, shape = ReplicaSymmetric(machine), pack(machine), state.m.shape
     for _ in range(STARTS):
         chosen = rng.random(shape) < rng.uniform(0.1, 1)
         signs = rng.choice([-1, 1], shape) if rng.random() < 0.3 else 1
-        start = solver.start(*(chosen * signs * rng.random((2, *shape))))
-        start[:, 0] = rng.random(len(start))
-        found = solver.relax(start)
+        start = theory.start(chosen * signs * rng.random((2, *shape)), rng.random(theory.layers))
+        found = theory.relax(theta, start)
         if found is not None and found.free_energy < state.free_energy - 1e-9:
             return f"beaten by {state.free_energy - found.free_energy:.1e}: {machine}"
     return ""

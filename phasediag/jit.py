@@ -1,5 +1,7 @@
-"""The one way in which kernels are compiled."""
+"""How kernels are compiled: on first call, without the GIL, and cached on disk."""
 
+import os
+import re
 import zlib
 from collections.abc import Callable
 from functools import cache
@@ -10,25 +12,31 @@ import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_ROOT = Path(__file__).parents[1]
+_IMPORT = re.compile(rb"^from (phasediag[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+
 _DEFAULTS: dict[str, Any] = {
     "cache": True,
     "nogil": True,
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
+    # Fused multiply-adds and reciprocals change only the last bit, and keep infinities and NaN.
+    "fastmath": {"contract", "arcp"},
 }
 
 
-def kernel(**options: Any) -> Callable[[Function], Function]:
-    """Compile on first call, without the GIL, and cache the machine code on disk.
+def compiler(**options: Any) -> Callable[[Function], Function]:
+    """A decorator like `numba.njit`, with the package's defaults.
 
-    numba notices a change to a kernel's own file, but not to the kernels that it calls. The cache
-    is therefore named after all the sources in the kernel's folder.
+    numba's cache notices a change to a kernel's own file, but not to the files that it imports,
+    nor whether indices are checked. The cache is named after the function, so a checksum of all
+    that is added to the name.
     """
 
     def decorate(function: Function) -> Function:
-        folder = Path(function.__code__.co_filename).parent
-        function.__qualname__ += f"_{_checksum(folder):08x}"
-        settings = {**_DEFAULTS, **options}
+        settings = _DEFAULTS | options
+        if settings["cache"]:
+            function.__qualname__ += f"_{_checksum(Path(function.__code__.co_filename)):08x}"
         try:
             return cast(Function, numba.njit(**settings)(function))
         except RuntimeError:  # Neither the install nor the user's cache folder is writable.
@@ -38,6 +46,33 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
     return decorate
 
 
+kernel = compiler()
+"""A function that Python or another kernel calls."""
+
+small = compiler(cache=False, forceinline=True)
+"""One whose machine code is merged into its callers', since a call would cost much of its work."""
+
+inlined = compiler(cache=False, inline="always")
+"""One that is compiled as a part of its only caller, where that shortens the first run."""
+
+
 @cache
-def _checksum(folder: Path) -> int:
-    return zlib.crc32(b"".join(path.read_bytes() for path in sorted(folder.glob("*.py"))))
+def _checksum(source: Path) -> int:
+    """The checksum of a file, and of every file of the package that it reaches by imports."""
+    reached = [source]
+    for path in reached:
+        reached += [other for other in _imports(path) if other not in reached]
+    checked = os.environ.get("NUMBA_BOUNDSCHECK", "").encode()
+    return zlib.crc32(b"".join(path.read_bytes() for path in reached) + checked)
+
+
+@cache
+def _imports(source: Path) -> list[Path]:
+    """The files of the package that a file imports from. An imported name may be a module too."""
+    stems = [
+        _ROOT.joinpath(*module.decode().split("."), name.decode())
+        for module, names in _IMPORT.findall(source.read_bytes())
+        for name in (b"", *re.findall(rb"\b[a-z]\w*", names))
+    ]
+    paths = (path for stem in stems for path in (f"{stem}.py", f"{stem}/__init__.py"))
+    return list(map(Path, filter(os.path.isfile, dict.fromkeys(paths))))

@@ -9,7 +9,7 @@ from phasediag.model.machine import Machine
 from phasediag.model.phases import PHASE_NAMES
 
 if TYPE_CHECKING:
-    from phasediag.saddle.state import State
+    from phasediag.api.state import State
 
 APPROXIMATE = "approximate: replica symmetry is broken"
 

@@ -1,1 +1,1 @@
-"""Exact phase boundaries: the conditions that define them, their tracing, and the diagram."""
+"""The phase boundaries of any theory: their conditions, their tracing, and the regions between."""

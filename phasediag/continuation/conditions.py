@@ -1,80 +1,62 @@
-"""Each kind of line: the saddle-point equations, plus one condition g = 0.
+"""The two kinds of line. Each is the theory's equations, plus one condition g = 0.
 
-A line holds only while its states keep their labels, stay locally stable, and are beaten by no
-rival. Where that ends there is a junction, of whatever kind.
+On a `Threshold` a margin is 0, and on a `Coexistence` two free energies are equal. A line holds
+only while its states keep their labels, stay locally stable, and are beaten by no rival. Where
+that ends there is a junction.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
-from phasediag.arrays import Array, Mask
-from phasediag.continuation.tracer import PRECISION, Sample, clamp
-from phasediag.continuation.window import Spot, Window
-from phasediag.model.phases import PHASES
-from phasediag.saddle.kernels import layout
-from phasediag.saddle.kernels.relax import DESCEND, NEAREST, WEAK
+from phasediag.arrays import Array
+from phasediag.continuation.landau import expand
+from phasediag.continuation.tracer import Sample, clamp
+from phasediag.continuation.window import Window
+from phasediag.theory.protocol import SCALE, Label, Solution, distance
 
-DISTINCT = 1e-3
-"""Two states that are closer than this are taken for one."""
-MERGING = 0.05
-"""Two states that are closer than this are near the point where their first-order line ends."""
-PUSH = 3e-3
-"""How far a state is pushed to see whether it returns, as it does on a continuous line."""
-DRIFT = 2e-5
-"""How far round-off can carry a weakly ordered state along a marginal direction."""
+MOST_RIVALS = 4
+"""How many other stable states are carried along a line."""
 
 
 class Condition(ABC):
-    """A line through the given states. A sample's `detail` is its list of `Spot`s."""
+    """A line through the given states. A sample's `detail` is its list of solutions.
 
-    order, noise = 2, 2e-12
+    Attributes:
+        order: 1 if the state jumps across the line, else 2.
+        rank: Where several lines meet, the one of least rank locates the junction best.
+        noise: How far round-off can move g.
+    """
+
+    order: int
     rank: int
-    """Where several lines meet, that of least rank locates the junction best."""
+    noise: float
 
-    def __init__(self, window: Window, *spots: Spot) -> None:
-        self.window, self.spots = window, spots
-        self.guess = np.array([spot.x for spot in spots])
-        self.scale = abs(spots[0].free_energy)  # Of energies, to make g a pure number.
+    def __init__(self, window: Window, *states: Solution) -> None:
+        self.window, self.tolerances, self.states = window, window.tolerances, states
+        self.guess = np.array([state.x for state in states])
+        self.approximate = any(state.approximate for state in states)
         self._rivals: list[Array] = []
         self._node: tuple[int, ...] = ()
 
-    @property
-    def exact(self) -> bool:
-        """Whether the line's states are replica symmetric, which makes its place exact."""
-        return not any(spot.broken for spot in self.spots)
+    @abstractmethod
+    def evaluate(self, u: complex, guess: Array) -> Sample | None:
+        """Follow each state to u, stable or not, and give g."""
 
     @abstractmethod
-    def value(self, spots: list[Spot]) -> float | None:
-        """g, from the states just solved for."""
-
-    def evaluate(self, u: complex, guess: Array) -> Sample | None:
-        """Follow each state to u, stable or not."""
-        spots = []
-        for x in guess:
-            if (spot := self.window.relax(u, x, NEAREST)) is None:
-                return None
-            spots.append(spot)
-        value = self.value(spots)
-        return None if value is None else Sample(u, value, np.array([s.x for s in spots]), spots)
-
-    def admits(self, sample: Sample, normal: complex) -> bool:
+    def admits(self, sample: Sample) -> bool:
         """Whether the line's states are still the equilibrium."""
-        pairs = zip(sample.detail, self.spots, strict=True)
-        return all(self.holds(now, first) for now, first in pairs) and self._unbeaten(sample)
 
-    def confirms(self, sample: Sample, normal: complex) -> bool:
-        """`admits`, after a full search for rivals."""
-        self._rivals = [*self.window.search(sample.u), *self._rivals]
-        return self.admits(sample, normal)
-
-    def holds(self, spot: Spot, first: Spot) -> bool:
-        """Whether a state is still of its first kind, and locally stable."""
-        return spot.label == first.label and _stable(spot)
-
+    @abstractmethod
     def kind(self, sample: Sample, normal: complex) -> str:
         """The phases on the two sides, such as "SG/F"."""
-        return _pair(sample.detail[0].phase, sample.detail[-1].phase)
+
+    def confirms(self, sample: Sample) -> bool:
+        """`admits`, after a full search for rivals."""
+        self._rivals = [*self.window.search(sample.u), *self._rivals]
+        return self.admits(sample)
 
     def _unbeaten(self, sample: Sample) -> bool:
         """Carry the other stable states along, with those of the survey as they come near."""
@@ -83,124 +65,126 @@ class Condition(ABC):
             self._node, starts = node, [*starts, *self.window.nearby(sample.u)]
         known, own = list(sample.detail), len(sample.detail)
         for start in starts:
-            spot = self.window.relax(sample.u, start)
-            if spot is not None and all(spot.distance(other) > WEAK for other in known):
-                known.append(spot)
-        rivals = sorted(known[own:], key=lambda spot: spot.free_energy)[:4]
-        beaten = bool(rivals) and all(rivals[0].beats(spot) for spot in sample.detail)
-        self._rivals = [*starts[:6], rivals[0].x] if beaten else [spot.x for spot in rivals]
+            state = self.window.theory.relax(known[0].theta, start)
+            if state and all(distance(state.x, other.x) > self.tolerances.faint for other in known):
+                known.append(state)
+        rivals = sorted(known[own:], key=lambda state: state.free_energy)[:MOST_RIVALS]
+        beaten = bool(rivals) and all(rivals[0].below(state) for state in sample.detail)
+        self._rivals = [*starts[:6], rivals[0].x] if beaten else [state.x for state in rivals]
         return not beaten
 
-
-class Continuous(Condition):
-    """A line on which the less ordered state turns marginal in some direction."""
-
-    @abstractmethod
-    def direction(self, spot: Spot) -> Array:
-        """The marginal direction, shaped like x."""
-
-    def admits(self, sample: Sample, normal: complex) -> bool:
-        """Past a tricritical point, a push along the marginal direction grows on both sides."""
-        if not super().admits(sample, normal):
-            return False
-        [spot] = sample.detail
-        push = min(PUSH, 0.1 * spot.amplitude) or PUSH
-        start = spot.x + push * self.direction(spot)
-        sides = (clamp(spot.u + h * PRECISION * normal) for h in (0, 10, -10))
-        pushed = (self.window.relax(u, start, DESCEND) for u in sides)
-        return any(p is None or p.distance(spot) < 2 * push or _higher(p, spot) for p in pushed)
+    def _named(self, *labels: Label) -> str:
+        theory = self.window.theory
+        return "/".join(sorted(map(theory.phase, labels), key=theory.phases.index))
 
 
-class Onset(Continuous):
-    """A group condenses: its growth is 1 on the state without it."""
+class Threshold(Condition):
+    """A continuous line, on which some orders of one name set in. g is the largest margin."""
 
-    rank = 0
+    order = 2
 
-    def __init__(self, window: Window, spot: Spot, groups: Mask) -> None:
-        super().__init__(window, spot)
-        self._entry = np.unravel_index((spot.growth * groups).argmax(), groups.shape)
-        self._direction = window.solver.start(groups.astype(float))
-        self._direction[:, 0] = 0
+    def __init__(self, window: Window, state: Solution, orders: Label) -> None:
+        super().__init__(window, state)
+        self.orders, self.noise = orders, self.tolerances.margin_noise
+        self.leading = max(sorted(orders), key=partial(window.theory.margin, state))
+        self.rank = self.leading.rank
 
-    def value(self, spots: list[Spot]) -> float | None:
-        return float(spots[0].growth[self._entry]) - 1
+    def evaluate(self, u: complex, guess: Array) -> Sample | None:
+        if (state := self.window.relax(u, guess[0], stable=False)) is None:
+            return None
+        return Sample(u, self.window.theory.margin(state, self.leading), state.x[None], [state])
 
-    def direction(self, spot: Spot) -> Array:
-        return self._direction
+    def admits(self, sample: Sample) -> bool:
+        changed = self.window.differences(sample.detail[0], self.states[0]) - self.orders
+        holds = not changed and self.is_first_instability(sample)
+        return holds and self._unbeaten(sample) and not self.is_abrupt(sample)
 
-    def holds(self, spot: Spot, first: Spot) -> bool:
-        return spot.label == first.label and _stable(spot, max(spot.growth[self._entry], 1))
+    def is_first_instability(self, sample: Sample) -> bool:
+        """Whether the state is stable, but for what is marginal on this line."""
+        [state], margin = sample.detail, self.window.theory.margin
+        most = self.tolerances.slack + (max(sample.value, 0) if self.leading.soft else 0)
+        return all(margin(state, order) <= most for order in state.unstable)
+
+    def is_abrupt(self, sample: Sample) -> bool:
+        """Whether the state would jump here, as it does past a tricritical point."""
+        expansion = self.leading.soft and expand(self.window, sample.detail[0], self.orders)
+        return bool(expansion and expansion.b < 0)
 
     def kind(self, sample: Sample, normal: complex) -> str:
-        """Equal modes condense together or alone, so the ordered side has to be solved."""
-        [spot] = sample.detail
-        starts = [spot.x, spot.x + PUSH * self._direction, *self.window.nearby(spot.u)]
-        sides = [self.window.best(clamp(spot.u + h * normal), starts) for h in (1e-6, -1e-6)]
-        ordered = max(
-            (side for side in sides if side), key=lambda s: s.condensed.sum(), default=spot
-        )
-        return _pair(spot.phase, ordered.phase)
+        """Equal modes can condense together or alone, so the ordered side has to be solved."""
+        [state], window, tolerances = sample.detail, self.window, self.tolerances
+        less, more = state.label - self.orders, state.label | self.orders
+        if not self.leading.soft:
+            same = window.theory.phase(less) == window.theory.phase(more)
+            return self.leading.name if same else self._named(less, more)
+        pushed = state.x + tolerances.push * window.theory.direction(state, self.orders)
+        for side in (normal, -normal):
+            u = clamp(state.u + tolerances.beside * side)
+            found = window.best(u, [state.x, pushed, *window.nearby(u)])
+            if found and any(order.name == self.leading.name for order in found.label - less):
+                more = found.label
+        return self._named(less, more)
 
 
-class Softening(Continuous):
-    """A symmetry breaks: the leading eigenvalue of the symmetric state is 1."""
-
-    rank = 3
-
-    def value(self, spots: list[Spot]) -> float | None:
-        return self.window.solver.softest()[0]
-
-    def direction(self, spot: Spot) -> Array:
-        self.window.relax(spot.u, spot.x, NEAREST)
-        return self.window.solver.softest()[1]
-
-    def holds(self, spot: Spot, first: Spot) -> bool:
-        alike = spot.label[::2] == first.label[::2] and spot.growth.max() <= 1 + _SLACK
-        return alike and self.window.count_symmetries(spot.x, DRIFT) >= first.symmetries
-
-
-class AlmeidaThouless(Condition):
-    """Replica symmetry breaks. Without a condensed mode, this is the P/SG line."""
-
-    def __init__(self, window: Window, spot: Spot) -> None:
-        super().__init__(window, spot)
-        self.rank = 4 if spot.condensed.any() else 1
-
-    @property
-    def exact(self) -> bool:
-        return True
-
-    def value(self, spots: list[Spot]) -> float | None:
-        return float(spots[0].summary[layout.AT_MARGIN]) / self.scale
-
-    def holds(self, spot: Spot, first: Spot) -> bool:
-        return spot.label[:2] == first.label[:2] and _stable(spot)
-
-    def kind(self, sample: Sample, normal: complex) -> str:
-        return "AT" if self.spots[0].condensed.any() else "P/SG"
+def thresholds(window: Window, a: Solution, b: Solution) -> Iterator[Threshold]:
+    """The continuous lines that could explain how two labels differ, the likeliest first."""
+    differences = window.differences(a, b)
+    for _, name in sorted({order[:2] for order in differences}):
+        orders = frozenset(order for order in differences if order.name == name)
+        less = min(a, b, key=lambda state: len(orders & state.label))
+        yield Threshold(window, less, orders - less.label)
 
 
 class Coexistence(Condition):
-    """A first-order line: two locally stable states have the same free energy."""
+    """A first-order line. g is the difference of two free energies, over the scale of energy.
 
-    order, rank, noise = 1, 2, 3e-15
+    If one state only adds orders to the other, the line can end at a tricritical point. The last
+    stretch before it is traced by Landau's expansion, and its samples hold only the plainer state.
+    """
 
-    def value(self, spots: list[Spot]) -> float | None:
-        a, b = spots
-        return (a.free_energy - b.free_energy) / self.scale if a.distance(b) > DISTINCT else None
+    order, rank = 1, 2
 
+    def __init__(self, window: Window, a: Solution, b: Solution) -> None:
+        onset = next(thresholds(window, a, b), None)
+        super().__init__(window, *((b, a) if onset and onset.states[0] is b else (a, b)))
+        lost = {order.name for order in self.states[0].label - self.states[1].label}
+        self._onset = (
+            onset if onset and onset.leading.soft and onset.leading.name not in lost else None
+        )
+        self.noise = self.tolerances.noise
 
-_SLACK = 10 * layout.MARGINAL
+    def evaluate(self, u: complex, guess: Array) -> Sample | None:
+        if self._onset and distance(*guess) < self.tolerances.small_jump:
+            sample, guess = self._expanded(self._onset, u, guess)
+            if sample is not None:
+                return sample
+        a = self.window.relax(u, guess[0], stable=False)
+        b = a and self.window.relax(u, guess[1], stable=False)
+        if a is None or b is None or distance(a.x, b.x) <= self.tolerances.distinct:
+            return None
+        value = (a.free_energy - b.free_energy) / a.readings.item(SCALE)
+        return Sample(u, value, np.array([a.x, b.x]), [a, b])
 
+    def _expanded(self, onset: Threshold, u: complex, guess: Array) -> tuple[Sample | None, Array]:
+        """The sample by Landau's expansion if that is the more accurate, and a better guess."""
+        state = self.window.relax(u, guess[0], stable=False)
+        expansion = state and expand(self.window, state, onset.orders)
+        if not state or not expansion or (expansion.b < 0 and expansion.c <= 0):
+            return None, guess
+        direction, a, b, c = expansion
+        band, jump = (3 * b * b / (16 * c), (-0.75 * b / c) ** 0.5) if b < 0 else (0.0, 0.0)
+        ordered = jump and self.window.theory.hold(
+            state.theta, state.x + jump * direction, direction
+        )
+        guess = np.array([state.x, ordered.x if ordered else state.x + jump * direction])
+        # This factor makes g about as steep as the difference in f, where that takes over.
+        sample = Sample(u, 0.5 * self.tolerances.small_jump**2 * (band - a), guess, [state])
+        return sample if band < self.tolerances.narrow_band else None, guess
 
-def _stable(spot: Spot, growth: float = 1.0) -> bool:
-    return not spot.summary[layout.UNSTABLE] and spot.growth.max() <= growth + _SLACK
+    def admits(self, sample: Sample) -> bool:
+        pairs = zip(sample.detail, self.states, strict=False)
+        holds = not any(now.unstable or self.window.differences(now, first) for now, first in pairs)
+        return holds and distance(*sample.unknowns) > 0 and self._unbeaten(sample)
 
-
-def _higher(a: Spot, b: Spot) -> bool:
-    """Whether a is metastable beside b, though they were solved a hair apart."""
-    return a.free_energy > b.free_energy * (1 - 1e-9)
-
-
-def _pair(*phases: str) -> str:
-    return "/".join(sorted(phases, key=PHASES.index))
+    def kind(self, sample: Sample, normal: complex) -> str:
+        return self._named(*(state.label for state in self.states))

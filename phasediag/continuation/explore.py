@@ -16,13 +16,10 @@ from phasediag.continuation.conditions import Condition
 from phasediag.continuation.crossings import crossings
 from phasediag.continuation.geometry import as_line
 from phasediag.continuation.strands import Strand, new_strand
-from phasediag.continuation.tracer import NEAR_EDGE, clamp
-from phasediag.continuation.window import Spot, Window
+from phasediag.continuation.tracer import clamp
+from phasediag.continuation.window import Window
+from phasediag.theory.protocol import Label, Solution
 
-GRID_JUMP, CIRCLE_JUMP = 0.08, 0.02
-RADIUS = 2e-3
-TOGETHER = 5e-5
-"""Ends of lines that are closer than this belong to one junction."""
 MOST_LINES = 500
 
 
@@ -30,9 +27,9 @@ class Explorer:
     """Collects the `strands` of a window."""
 
     def __init__(self, window: Window) -> None:
-        self.window = window
+        self.window, self._tolerances = window, window.tolerances
         self.strands: list[Strand[Condition]] = []
-        self._sides: list[set[object]] = []
+        self._sides: list[set[Label]] = []
         self._circles: list[tuple[complex, float]] = []
 
     @property
@@ -40,18 +37,18 @@ class Explorer:
         """Whether the limit on the number of lines has been reached."""
         return len(self.strands) >= MOST_LINES
 
-    def between(self, a: Spot, b: Spot, closely: bool = False) -> None:
+    def between(self, a: Solution, b: Solution, closely: bool = False) -> None:
         """Trace each new line that passes between two equilibria.
 
         Unless looking `closely`, one known line is taken to account for their difference.
         """
         known = (lambda a, b: False) if closely else self._crossed
-        jump = CIRCLE_JUMP if closely else GRID_JUMP
+        jump = self._tolerances.jump / (4 if closely else 1)
         for condition, seed, sides in crossings(self.window, a, b, jump, known):
-            alike = [strand for strand in self.strands if type(strand.curve) is type(condition)]
+            alike = [strand for strand in self.strands if strand.curve.rank == condition.rank]
             if not self.full and (strand := new_strand(condition, seed, alike)):
                 self.strands.append(strand)
-                self._sides.append({spot.label for spot in sides})
+                self._sides.append({state.label for state in sides})
 
     def around_junctions(self) -> None:
         """Probe a circle around each junction, those that this reveals included."""
@@ -61,11 +58,11 @@ class Explorer:
             for a, b in pairwise(ring + ring[:1]):
                 self.between(a, b, closely=True)
 
-    def _crossed(self, a: Spot, b: Spot) -> bool:
-        """Whether a known line accounts for the difference between two spots."""
+    def _crossed(self, a: Solution, b: Solution) -> bool:
+        """Whether a known line accounts for the difference between two states."""
         labels = {a.label, b.label}
         lines = [s for s, sides in zip(self.strands, self._sides, strict=True) if sides == labels]
-        if not lines or abs(a.u - b.u) < TOGETHER:
+        if not lines or abs(a.u - b.u) < self._tolerances.together:
             return False
         segment = as_line(np.array([a.u, b.u]))
         return any(strand.geometry.intersects(segment) for strand in lines)
@@ -73,12 +70,13 @@ class Explorer:
     def _next_circle(self) -> tuple[complex, float] | None:
         """A centre and radius not yet probed. A circle leaves out the neighbouring junctions."""
         ends = [(s, i) for s in self.strands for i in (0, -1) if s.ends[i] in ("stop", "failure")]
+        largest, together = self._tolerances.radius, self._tolerances.together
         stops = np.array([strand.points[i] for strand, i in ends])
         for centre, (strand, _) in zip(stops.tolist(), ends, strict=True):
             gaps = abs(stops - centre)
-            widest = 0.45 * gaps[gaps > TOGETHER].min(initial=RADIUS / 0.45)
+            widest = 0.45 * gaps[gaps > together].min(initial=largest / 0.45)
             # A first-order line can leave a junction and reach its critical point soon after.
-            for radius in (widest, min(widest, 0.1 * RADIUS))[: 3 - strand.curve.order]:
+            for radius in (widest, min(widest, 0.1 * largest))[: 3 - strand.curve.order]:
                 probed = ((abs(centre - c), r) for c, r in self._circles)
                 if not any(
                     gap < 0.5 * radius and radius <= 2 * r < 4 * radius for gap, r in probed
@@ -86,10 +84,12 @@ class Explorer:
                     return centre, radius
         return None
 
-    def _on_circle(self, centre: complex, radius: float) -> Iterable[Spot]:
+    def _on_circle(self, centre: complex, radius: float) -> Iterable[Solution]:
         hints: list[Array] = []
         for k in range(8):
-            u = clamp(centre + cmath.rect(radius, (k + 0.37) * cmath.pi / 4), NEAR_EDGE)
-            if spot := self.window.equilibrium(u, hints):
-                hints = [spot.x]
-                yield spot
+            u = clamp(
+                centre + cmath.rect(radius, (k + 0.37) * cmath.pi / 4), self._tolerances.near_edge
+            )
+            if state := self.window.equilibrium(u, hints):
+                hints = [state.x]
+                yield state

@@ -4,14 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from phasediag.continuation.conditions import MERGING, Condition
-from phasediag.continuation.explore import TOGETHER
+from phasediag.continuation.conditions import Condition
 from phasediag.continuation.geometry import Points, middle_vertex
 from phasediag.continuation.strands import Strand, segment_through
 from phasediag.continuation.tracer import Sample
-
-LOOSE = 1e-3
-"""A line can stall this far short of a junction, where it runs in tangent to another."""
+from phasediag.theory.protocol import distance
+from phasediag.theory.tolerances import Tolerances
 
 
 @dataclass(eq=False)
@@ -37,10 +35,14 @@ class Piece:
     def kind(self) -> str:
         return self.condition.kind(*self.middle)
 
+    @property
+    def exact(self) -> bool:
+        return not self.condition.approximate
+
     def merges_at(self, end: int) -> bool:
         """Whether it is a first-order line whose jump vanishes at this end, 0 or −1."""
-        spots = self.samples[end].detail
-        return len(spots) == 2 and spots[0].distance(spots[1]) < MERGING
+        states = self.samples[end].unknowns
+        return len(states) == 2 and distance(*states) < self.condition.tolerances.merging
 
     def end_at(self, end: int, u: complex, reason: str = "junction") -> None:
         """Move one end onto a junction, or an edge."""
@@ -57,7 +59,7 @@ class Junction:
 
     def kind(self, kinds: dict[Piece, str]) -> str | None:
         """What is marked here: nothing at a kink."""
-        lines = [(piece, end) for piece, end in self.arms if kinds[piece] != "AT"]
+        lines = [(piece, end) for piece, end in self.arms if "/" in kinds[piece]]
         merging = any(piece.merges_at(end) for piece, end in lines)
         if len(lines) >= 3:
             phases = {phase for piece, _ in lines for phase in kinds[piece].split("/")}
@@ -71,10 +73,12 @@ class Junction:
         return "AT junction" if 0 < len(lines) < len(self.arms) else None
 
 
-def join(strands: list[Strand[Condition]]) -> tuple[list[Piece], list[Junction]]:
+def join(
+    strands: list[Strand[Condition]], tolerances: Tolerances
+) -> tuple[list[Piece], list[Junction]]:
     """Lines that share their end points exactly, and the junctions at which they do."""
     pieces = [Piece(s.curve, list(s.samples), list(s.ends)) for s in strands]
-    junctions = _cluster(pieces)
+    junctions = _cluster(pieces, tolerances.together)
     for junction in junctions[::-1]:
         if len(junction.arms) == 1 and (host := _host(junction, junctions)):
             host.arms += junction.arms
@@ -85,7 +89,7 @@ def join(strands: list[Strand[Condition]]) -> tuple[list[Piece], list[Junction]]
     for junction in junctions:
         pieces += _split_through_lines(junction, pieces, junctions)
     # A line that missed a rival has run on past a junction, into that rival's region.
-    pieces = [p for p in pieces if len(p.samples) < 3 or p.condition.confirms(*p.middle)]
+    pieces = [p for p in pieces if len(p.samples) < 3 or p.condition.confirms(p.middle[0])]
     for junction in junctions:
         junction.arms = [(piece, end) for piece, end in junction.arms if piece in pieces]
     junctions = [junction for junction in junctions if junction.arms]
@@ -101,17 +105,17 @@ def join(strands: list[Strand[Condition]]) -> tuple[list[Piece], list[Junction]]
 
 def _edge_ahead(piece: Piece, end: int) -> complex | None:
     """Where a line that stalled beside an edge meets it: straight on or, if it grazes, across."""
-    u = piece.samples[end].u
-    x, y = (round(v) if abs(v - round(v)) < TOGETHER else v for v in (u.real, u.imag))
+    u, tolerances = piece.samples[end].u, piece.condition.tolerances
+    x, y = (round(v) if abs(v - round(v)) < tolerances.together else v for v in (u.real, u.imag))
     across, chord = complex(x, y) - u, u - piece.samples[-2 if end else 1].u
     if not across:
         return None
     rate = (chord * across.conjugate()).real / abs(across) ** 2
-    ahead = u + chord / rate if rate * LOOSE > abs(chord) else u
+    ahead = u + chord / rate if rate * tolerances.blur > abs(chord) else u
     return complex(ahead.real if x == u.real else x, ahead.imag if y == u.imag else y)
 
 
-def _cluster(pieces: list[Piece]) -> list[Junction]:
+def _cluster(pieces: list[Piece], together: float) -> list[Junction]:
     """Each junction takes its place from the line that locates it best."""
     junctions: list[Junction] = []
     for piece in sorted(pieces, key=lambda piece: piece.condition.rank):
@@ -119,7 +123,7 @@ def _cluster(pieces: list[Piece]) -> list[Junction]:
             if piece.ends[end] in ("stop", "failure"):
                 u = piece.samples[end].u
                 home = min(junctions, key=lambda junction: abs(junction.u - u), default=None)
-                if home is None or abs(home.u - u) > TOGETHER:
+                if home is None or abs(home.u - u) > together:
                     junctions.append(home := Junction(u))
                 home.arms.append((piece, end))
     return junctions
@@ -130,7 +134,11 @@ def _host(lone: Junction, junctions: list[Junction]) -> Junction | None:
     [(piece, _)] = lone.arms
     others = [j for j in junctions if all(arm is not piece for arm, _ in j.arms)]
     host = min(others, key=lambda junction: abs(junction.u - lone.u), default=None)
-    return host if host is not None and abs(host.u - lone.u) < LOOSE else None
+    return (
+        host
+        if host is not None and abs(host.u - lone.u) < piece.condition.tolerances.blur
+        else None
+    )
 
 
 def _split_through_lines(
@@ -139,10 +147,12 @@ def _split_through_lines(
     """Cut each line that runs through a junction without noticing it. Return the new halves."""
     halves = []
     for piece in pieces:
-        points = piece.points
-        if abs(points[[0, -1]] - junction.u).min() < TOGETHER:
+        points, tolerances = piece.points, piece.condition.tolerances
+        if abs(points[[0, -1]] - junction.u).min() < tolerances.together:
             continue
-        segment = segment_through(piece.condition, piece.samples, points, junction.u, 1e-6)
+        segment = segment_through(
+            piece.condition, piece.samples, points, junction.u, 10 * tolerances.same_line
+        )
         if segment is None:
             continue
         cut = piece.samples[segment]._replace(u=junction.u)

@@ -8,38 +8,36 @@ import numpy as np
 import shapely
 
 from phasediag.continuation.geometry import Points, as_line, innermost
-from phasediag.continuation.tracer import NEAR_EDGE, SAG, clamp
-from phasediag.continuation.window import Spot, Window
+from phasediag.continuation.tracer import clamp
+from phasediag.continuation.window import Window
+from phasediag.theory.protocol import Solution
 
 
 class Cell(NamedTuple):
-    """A region in the unit square, its equilibrium, and the surveyed spots that contradict it."""
+    """A region in the unit square, its equilibrium, and the surveyed states that contradict it."""
 
     polygon: shapely.Polygon
-    spot: Spot | None
-    contrary: list[Spot]
+    state: Solution | None
+    contrary: list[Solution]
 
 
-def cells(window: Window, lines: Iterable[Points], surveyed: Sequence[Spot]) -> list[Cell]:
+def cells(window: Window, lines: Iterable[Points], surveyed: Sequence[Solution]) -> list[Cell]:
     """Cut the square along the lines. A contradiction shows that a line is missing."""
     net = shapely.union_all([shapely.box(0, 0, 1, 1).exterior, *map(as_line, lines)])
-    places = np.array([spot.u for spot in surveyed])
-    found = []
+    places = np.array([state.u for state in surveyed])
+    found, tolerances = [], window.tolerances
     for polygon in shapely.polygonize(shapely.get_parts(net)).geoms:
         # The very centre can lie on a line of symmetry, such as ρ = 0, with a phase of its own.
         centre, radius = innermost(polygon)
-        spot = window.equilibrium(clamp(centre + (0.137 + 0.291j) * radius, NEAR_EDGE))
+        state = window.equilibrium(clamp(centre + (0.137 + 0.291j) * radius, tolerances.near_edge))
         inside = shapely.contains_xy(polygon, places.real, places.imag)
         contrary = [
             other
             for other in compress(surveyed, inside)
-            if spot is not None
-            and _differ(spot, other)
-            and polygon.boundary.distance(shapely.Point(other.u.real, other.u.imag)) > 3 * SAG
+            if state is not None
+            and window.divided(state, other)
+            and polygon.boundary.distance(shapely.Point(other.u.real, other.u.imag))
+            > 3 * tolerances.sag
         ]
-        found.append(Cell(polygon, spot, contrary))
+        found.append(Cell(polygon, state, contrary))
     return found
-
-
-def _differ(a: Spot, b: Spot) -> bool:
-    return a.label != b.label and (a.broken != b.broken or a.phase != b.phase)

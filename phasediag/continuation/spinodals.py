@@ -5,134 +5,127 @@ from collections.abc import Iterator
 import numpy as np
 
 from phasediag.arrays import Array
-from phasediag.continuation.conditions import Onset, Softening
-from phasediag.continuation.crossings import BRACKET
+from phasediag.continuation.conditions import Threshold
 from phasediag.continuation.junctions import Piece
 from phasediag.continuation.strands import Strand, new_strand
-from phasediag.continuation.tracer import NEAR_EDGE, Sample, clamp, correct
-from phasediag.continuation.window import Spot, Window
-from phasediag.saddle.kernels.relax import NEAREST
+from phasediag.continuation.tracer import Sample, clamp, correct
+from phasediag.continuation.window import Window
+from phasediag.theory.protocol import Solution, distance
 
 STRIDE = 0.01
-FALL = 5e-3
-"""A state that moves by more than this in no distance has lost its stability."""
+"""The longest step by which a state is carried away from its first-order line."""
+
+
+class AbruptThreshold(Threshold):
+    """Where a margin of a metastable state passes through 0, and the state falls."""
+
+    def admits(self, sample: Sample) -> bool:
+        changed = self.window.differences(sample.detail[0], self.states[0]) - self.orders
+        holds = not any(order.soft for order in changed) and self.is_first_instability(sample)
+        on_edge = sample.u != clamp(sample.u, self.tolerances.hair)
+        return on_edge or (holds and self.is_abrupt(sample))
+
+    def confirms(self, sample: Sample) -> bool:
+        return True
 
 
 class Fold:
     """Where a stable state meets an unstable one, and both vanish.
 
-    Hold the state at a position a along its soft direction v with a force h: x − F(x) = h v. A
-    fold is an extremum of h(a) at which h = 0. The extremum exists on both sides, and g is its h.
+    Hold the state at a position a along its soft direction, with a force h. A fold is an extremum
+    of h(a) at which h = 0. The extremum exists on both sides of the line, and g is its h.
     """
 
     noise = 1e-14
 
-    def __init__(self, window: Window, direction: Array) -> None:
-        self.window, self._v = window, direction.ravel() / np.linalg.norm(direction)
+    def __init__(self, window: Window, state: Solution) -> None:
+        self.window, self.tolerances, self._state = window, window.tolerances, state
+        self.approximate = state.approximate
+        self._direction = window.theory.direction(state, frozenset())
 
     def evaluate(self, u: complex, guess: Array) -> Sample | None:
-        self.window.place(u)
-        x = guess[0]
+        """Newton's method on dh/da = 0. The sample's detail is the soft direction."""
+        theta, hold, x = self.window.theta(u), self.window.theory.hold, guess[0]
+        v, nudge = self._direction / np.linalg.norm(self._direction), 1e-6
         for _ in range(12):
-            step, force, tangent, slope = self._constrained(x)
-            curvature = (self._constrained(x + 1e-6 * tangent)[3] - slope) / 1e-6
-            move = step - tangent * slope / (curvature or np.nan)
-            if not np.abs(move).max() < 0.1:
+            here = hold(theta, x, v)
+            there = here and hold(theta, here.x + nudge * here.tangent, v)
+            if not here or not there or here.slope == there.slope:
                 break
-            x = x + move
-            if np.abs(move).max() < 1e-8:
-                self._tangent = tangent
-                return Sample(u, force, x[None], None)
+            x, last = here.x - here.tangent * here.slope * nudge / (there.slope - here.slope), x
+            if not distance(x, last) < 0.1:
+                break
+            if distance(x, here.x) < 1e-8:
+                return Sample(u, here.force, x[None], here.tangent)
         return None
 
-    def turn(self) -> None:
-        """Take the last evaluation's soft direction as v."""
-        self._v = self._tangent.ravel() / np.linalg.norm(self._tangent)
-
-    def _constrained(self, x: Array) -> tuple[Array, float, Array, float]:
-        """Newton's step at fixed a, the force, dx/da and dh/da."""
-        image, jacobian = self.window.solver.linearise(x)
-        v, sides = self._v, np.zeros((x.size + 1, 2))
-        bordered = np.block([[np.eye(x.size) - jacobian, -v[:, None]], [v, 0]])
-        sides[:-1, 0], sides[-1, 1] = (image - x).ravel(), 1
-        solved = np.linalg.lstsq(bordered, sides, rcond=1e-13)[0]
-        step, tangent = (solved[:-1, i].reshape(x.shape) * (x != 0) for i in (0, 1))
-        return step, solved[-1, 0], tangent, solved[-1, 1]
-
-
-class Spinodal:
-    """A line on one side of which a state stays, while on the other it falls."""
-
-    noise = Onset.noise
-
-    def __init__(self, window: Window, last: Spot, beyond: complex) -> None:
-        self.window, self._condensed, self.exact = window, last.condensed, not last.broken
-        self._condition: Onset | Softening | Fold
-        carried = window.relax(beyond, last.x, NEAREST)
-        if carried is None or carried.distance(last) > 1e-4:
-            window.relax(last.u, last.x, NEAREST)
-            self._condition = Fold(window, window.solver.softest()[1])
-        elif carried.growth.max() > 1:
-            self._condition = Onset(window, last, carried.growth > 1)
-        else:
-            self._condition = Softening(window, last)
-
-    def evaluate(self, u: complex, guess: Array) -> Sample | None:
-        return self._condition.evaluate(u, guess)
-
-    def admits(self, sample: Sample, normal: complex) -> bool:
-        [x] = sample.unknowns
-        sides = [self.window.relax(clamp(sample.u + h * normal), x) for h in (1e-9, -1e-9)]
-        moves = [(np.abs(spot.x - x).max(), spot.condensed) for spot in sides if spot]
-        stays = any(move < FALL and (kept == self._condensed).all() for move, kept in moves)
-        on_edge = sample.u != clamp(sample.u, 1e-9)
-        if not on_edge and not (stays and any(move > FALL for move, _ in moves)):
+    def admits(self, sample: Sample) -> bool:
+        """Whether the state is stable on one side. If so, the soft direction is taken from here."""
+        [x], tolerances = sample.unknowns, self.tolerances
+        sides = (self.window.relax(clamp(sample.u + tolerances.hair * 1j**k), x) for k in range(4))
+        if sample.u == clamp(sample.u, tolerances.hair) and not any(
+            side
+            and distance(side.x, x) < tolerances.fall / 4
+            and not any(order.soft for order in self.window.differences(side, self._state))
+            for side in sides
+        ):
             return False
-        if isinstance(self._condition, Fold):
-            self._condition.turn()
+        self._direction = sample.detail
         return True
 
-    def confirms(self, sample: Sample, normal: complex) -> bool:
+    def confirms(self, sample: Sample) -> bool:
         return True
+
+
+Spinodal = AbruptThreshold | Fold
 
 
 def spinodals(window: Window, pieces: list[Piece]) -> list[Strand[Spinodal]]:
     """Carry each coexisting state away from its line until it falls, and trace where it does."""
     strands: list[Strand[Spinodal]] = []
-    for spot, heading in _departures(pieces):
-        last = _last_stable(window, spot, heading)
-        if last is None or abs(last.u - spot.u) < NEAR_EDGE:
+    tolerances = window.tolerances
+    for state, heading, gap in _departures(window, pieces):
+        last = _last_stable(window, state, heading, min(tolerances.fall, 0.2 * gap))
+        if last is None or abs(last.u - state.u) < tolerances.same_line:
             continue
-        curve = Spinodal(window, last, clamp(last.u + 10 * BRACKET * heading))
-        root = correct(curve, last.u, heading, last.x[None], 1e-5)
-        if root is not None and (strand := new_strand(curve, root.sample, strands)):
+        beyond = clamp(last.u + 10 * max(tolerances.bracket, tolerances.hair) * heading)
+        carried = window.relax(beyond, last.x, stable=False)
+        curve: Spinodal = (
+            AbruptThreshold(window, last, carried.unstable)
+            if carried and carried.unstable and distance(carried.x, last.x) < 1e-4
+            else Fold(window, last)
+        )
+        root = correct(curve, last.u, heading, last.x[None], tolerances.reach)
+        alike = [strand for strand in strands if type(strand.curve) is type(curve)]
+        if root is not None and (strand := new_strand(curve, root.sample, alike)):
             strands.append(strand)
     return strands
 
 
-def _departures(pieces: list[Piece]) -> Iterator[tuple[Spot, complex]]:
-    """States at a few places on each first-order line, each with both normals."""
+def _departures(window: Window, pieces: list[Piece]) -> Iterator[tuple[Solution, complex, float]]:
+    """States at a few places on each first-order line, with each normal and the jump there."""
     for piece in pieces:
         if piece.condition.order == 1 and (count := len(piece.samples)) > 2:
             for i in np.unique(np.linspace(1, count - 2, 9)[[4, 2, 6, 1, 7]].astype(int)):
+                u, _, pair, _ = piece.samples[i]
                 chord = piece.samples[i + 1].u - piece.samples[i - 1].u
-                for spot in piece.samples[i].detail:
-                    yield from ((spot, side * chord / abs(chord)) for side in (1j, -1j))
+                for state in filter(None, (window.relax(u, x) for x in pair)):
+                    yield from ((state, s * chord / abs(chord), distance(*pair)) for s in (1j, -1j))
 
 
-def _last_stable(window: Window, spot: Spot, heading: complex) -> Spot | None:
+def _last_stable(window: Window, state: Solution, heading: complex, fall: float) -> Solution | None:
     """The state just before it falls, or None if it reaches the edge. Steps halve at a fall."""
-    step = STRIDE
+    step, tolerances = STRIDE, window.tolerances
     for _ in range(5000):
-        u = spot.u + step * heading
-        if u != clamp(u, NEAR_EDGE):
+        u = state.u + step * heading
+        if u != clamp(u, tolerances.near_edge):
             if step < 1e-4:
                 return None
             step /= 2
-        elif (moved := window.relax(u, spot.x)) and moved.distance(spot) < 4 * FALL:
-            spot, step = moved, min(1.3 * step, STRIDE)
-        elif step < BRACKET:
-            return spot
+        elif (moved := window.relax(u, state.x)) and distance(moved.x, state.x) < fall:
+            state, step = moved, min(1.3 * step, STRIDE)
+        elif step < tolerances.bracket:
+            return state
         else:
             step /= 2
     return None

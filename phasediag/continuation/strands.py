@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from phasediag.continuation.geometry import Points, as_line, middle_vertex, nearest
-from phasediag.continuation.tracer import SAG, Curve, Path, Sample, correct, gradient, trace
+from phasediag.continuation.tracer import Curve, Path, Sample, correct, gradient, trace
 
 Kind = TypeVar("Kind", bound=Curve)
 
@@ -20,7 +20,8 @@ class Strand(Generic[Kind]):
 
     def passes_through(self, u: complex) -> bool:
         """Whether u lies on this line, and not just on one nearby."""
-        return segment_through(self.curve, self.samples, self.points, u, 1e-7) is not None
+        within = self.curve.tolerances.same_line
+        return segment_through(self.curve, self.samples, self.points, u, within) is not None
 
 
 def new_strand(curve: Kind, seed: Sample, alike: list[Strand[Kind]]) -> Strand[Kind] | None:
@@ -31,7 +32,7 @@ def new_strand(curve: Kind, seed: Sample, alike: list[Strand[Kind]]) -> Strand[K
     if not rise:
         return None
     strand = Strand(curve, trace(curve, seed, rise))
-    if len(strand.points) < 3 or strand.geometry.length < SAG:
+    if len(strand.points) < 3 or strand.geometry.length < curve.tolerances.sag:
         return None
     middle = complex(strand.points[middle_vertex(strand.points)])
     return None if any(other.passes_through(middle) for other in alike) else strand
@@ -43,10 +44,10 @@ def segment_through(
     """The segment of a traced curve along which the true curve passes within `tolerance` of u."""
     segment, fraction, distance = nearest(points, u)
     beyond = segment + fraction in (0, len(points) - 1) and distance > tolerance
-    if distance > 3 * SAG or beyond:
+    if distance > 3 * curve.tolerances.sag or beyond:
         return None
     a, b = samples[segment : segment + 2]
     guess = a.unknowns + fraction * (b.unknowns - a.unknowns)
-    root = correct(curve, u, 1j * (b.u - a.u) / abs(b.u - a.u), guess, 5 * SAG)
+    root = correct(curve, u, 1j * (b.u - a.u) / abs(b.u - a.u), guess, 5 * curve.tolerances.sag)
     missed = distance if root is None else abs(root.sample.u - u)
     return segment if missed < tolerance else None

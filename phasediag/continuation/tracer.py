@@ -9,13 +9,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 from phasediag.arrays import Array
+from phasediag.theory.tolerances import Tolerances
 
-SAG = 4e-5
-"""How far the curve may bow away from the chord between two vertices."""
-PRECISION = 1e-12
-"""The corrector stops within this of the curve, unless round-off in g prevents it."""
-FIRST_STEP, LONGEST_STEP, SHORTEST_STEP = 1e-3, 0.04, 1e-10
-ON_EDGE, NEAR_EDGE = 1e-9, 1e-6
+FIRST_STEP, LONGEST_STEP = 1e-3, 0.04
 MOST_TRIES = 4000
 
 
@@ -31,16 +27,17 @@ class Sample(NamedTuple):
 class Curve(Protocol):
     """What the tracer follows."""
 
+    tolerances: Tolerances
     noise: float
     """How far round-off can move g."""
 
     def evaluate(self, u: complex, guess: Array) -> Sample | None:
         """g at u, or None where it does not exist."""
 
-    def admits(self, sample: Sample, normal: complex) -> bool:
+    def admits(self, sample: Sample) -> bool:
         """Whether a zero of g belongs to the curve. Where it ceases to, the curve ends."""
 
-    def confirms(self, sample: Sample, normal: complex) -> bool:
+    def confirms(self, sample: Sample) -> bool:
         """A slower, surer `admits`."""
 
 
@@ -70,7 +67,9 @@ def correct(
         if sample is None or not slope:
             return None
         move = -sample.value / slope
-        if abs(move) < PRECISION or (attempt >= 4 and abs(sample.value) < curve.noise):
+        if abs(move) < curve.tolerances.precision or (
+            attempt >= 4 and abs(sample.value) < curve.noise
+        ):
             return Root(sample, slope)
         if not abs(s + move) <= reach:
             return None
@@ -88,41 +87,48 @@ def gradient(curve: Curve, sample: Sample) -> complex:
 
 def trace(curve: Curve, seed: Sample, rise: complex) -> Path:
     """Follow the curve both ways from a zero at which g has the gradient `rise`."""
-    tangent = -1j * rise / abs(rise)
+    tangent, sag = -1j * rise / abs(rise), curve.tolerances.sag
     ahead, last = _follow(curve, seed, tangent, abs(rise))
     if last == "loop":
-        return Path(_thinned(ahead), (last, last))
+        return Path(_thinned(ahead, sag), (last, last))
     behind, first = _follow(curve, seed, -tangent, -abs(rise))
-    return Path(_thinned(behind[:0:-1] + ahead), (first, last))
+    return Path(_thinned(behind[:0:-1] + ahead, sag), (first, last))
 
 
 def _follow(curve: Curve, seed: Sample, tangent: complex, slope: float) -> tuple[list[Sample], str]:
-    """Step along until the edge or until no step is admitted: halving then bisects for the end."""
+    """The vertices in one direction, and why they end.
+
+    A step that is not admitted is halved, which bisects for the end of the curve.
+    """
+    tolerances, most_sag = curve.tolerances, curve.tolerances.sag
     samples, step, may_grow, retreats = [seed], FIRST_STEP, True, 0
     for _ in range(MOST_TRIES):
         here = samples[-1].u
-        if step < SHORTEST_STEP:
+        if step < tolerances.shortest_step:
             if retreats < 8 and _retreat(curve, samples):
                 step, retreats = min(0.6 * abs(here - samples[-1].u), FIRST_STEP), retreats + 1
                 continue
-            return _onto_edge(samples) if _margin(here) < NEAR_EDGE else (samples, "stop")
+            ended = _inset(here) < tolerances.near_edge
+            return _onto_edge(samples, tolerances) if ended else (samples, "stop")
         target, heading, guess = _predict(samples, tangent, step)
-        leaving = _margin(target) < 0
+        leaving = _inset(target) < 0
         if leaving:
             root = _land(curve, samples[-1], target, guess)
         else:
-            root = correct(curve, target, 1j * heading, guess, min(SAG, 0.3 * step), slope)
+            root = correct(curve, target, 1j * heading, guess, min(most_sag, 0.3 * step), slope)
         sag = math.inf if root is None else _sag(samples, tangent, root.sample.u)
-        if root is None or sag > SAG or not curve.admits(root.sample, 1j * heading):
+        if root is None or sag > most_sag or not curve.admits(root.sample):
             step, may_grow = 0.5 * step, False
             continue
         samples.append(root.sample)
-        if leaving or _margin(root.sample.u) < min(ON_EDGE, _margin(here)):
-            return _onto_edge(samples)
-        if len(samples) > 8 and _passes(here, root.sample.u, seed.u):
+        if leaving or _inset(root.sample.u) < min(tolerances.on_edge, _inset(here)):
+            return _onto_edge(samples, tolerances)
+        if len(samples) > 8 and _passes(here, root.sample.u, seed.u, 2 * most_sag):
             return [*samples[:-1], seed], "loop"
         miss = abs(root.sample.u - target) + 1e-30
-        growth = min(2.5, 0.9 * math.sqrt(SAG / (sag + 1e-30)), 0.7 * (SAG / miss) ** (1 / 3))
+        growth = min(
+            2.5, 0.9 * (most_sag / (sag + 1e-30)) ** 0.5, 0.7 * (most_sag / miss) ** (1 / 3)
+        )
         step = min(step * (growth if may_grow else 1), LONGEST_STEP)
         slope, may_grow = root.slope, True
     return samples, "failure"
@@ -134,12 +140,9 @@ def _retreat(curve: Curve, samples: list[Sample]) -> bool:
     Bisection ends on a short chord. A long one has stepped just past a kink, and is dropped too.
     """
     count = len(samples)
-    if count > 1 and abs(samples[-1].u - samples[-2].u) > 1e3 * SHORTEST_STEP:
+    if count > 1 and abs(samples[-1].u - samples[-2].u) > 1e3 * curve.tolerances.shortest_step:
         samples.pop()
-    while len(samples) > 1:
-        chord = samples[-1].u - samples[-2].u
-        if curve.confirms(samples[-1], 1j * chord / abs(chord)):
-            break
+    while len(samples) > 1 and not curve.confirms(samples[-1]):
         samples.pop()
     return len(samples) < count
 
@@ -186,16 +189,16 @@ def _land(curve: Curve, last: Sample, target: complex, guess: Array) -> Root | N
     return correct(curve, u, 1j if fx <= fy else 1, guess, fraction * abs(step))
 
 
-def _onto_edge(samples: list[Sample]) -> tuple[list[Sample], str]:
+def _onto_edge(samples: list[Sample], tolerances: Tolerances) -> tuple[list[Sample], str]:
     """End the curve on the edges that its last vertex all but touches."""
     u = samples[-1].u
-    close = max(2 * _margin(u), 10 * ON_EDGE)
+    close = max(2 * _inset(u), 10 * tolerances.on_edge)
     x, y = (round(v) if abs(v - round(v)) <= close else v for v in (u.real, u.imag))
     return [*samples, samples[-1]._replace(u=complex(x, y))], "window"
 
 
 def _evaluate(curve: Curve, u: complex, guess: Array) -> Sample | None:
-    return curve.evaluate(u, guess) if _margin(u) >= 0 else None
+    return curve.evaluate(u, guess) if _inset(u) >= 0 else None
 
 
 def _slope(curve: Curve, sample: Sample, direction: complex) -> float:
@@ -216,26 +219,27 @@ def _slope(curve: Curve, sample: Sample, direction: complex) -> float:
     return slope
 
 
-def _margin(u: complex) -> float:
+def _inset(u: complex) -> float:
     """The distance to the nearest edge: negative outside the square."""
     return min(u.real, u.imag, 1 - u.real, 1 - u.imag)
 
 
-def clamp(u: complex, margin: float = 0.0) -> complex:
-    """The nearest point that is at least `margin` inside the square."""
-    return complex(*(min(max(v, margin), 1 - margin) for v in (u.real, u.imag)))
+def clamp(u: complex, inset: float = 0.0) -> complex:
+    """The nearest point that is at least `inset` inside the square."""
+    return complex(*(min(max(v, inset), 1 - inset) for v in (u.real, u.imag)))
 
 
-def _passes(a: complex, b: complex, u: complex) -> bool:
+def _passes(a: complex, b: complex, u: complex, within: float) -> bool:
+    """Whether the chord from a to b passes by u."""
     along = (u - a) / (b - a)
-    return 0 < along.real <= 1 and abs(along.imag * (b - a)) < min(2 * SAG, 0.1 * abs(b - a))
+    return 0 < along.real <= 1 and abs(along.imag * (b - a)) < min(within, 0.1 * abs(b - a))
 
 
-def _thinned(samples: list[Sample]) -> list[Sample]:
+def _thinned(samples: list[Sample], spacing: float) -> list[Sample]:
     """Drop the vertices that bisection piled up at the ends."""
     kept = [samples[0]]
     for sample in samples[1:-1]:
-        if min(abs(sample.u - kept[-1].u), abs(sample.u - samples[-1].u)) > SAG:
+        if min(abs(sample.u - kept[-1].u), abs(sample.u - samples[-1].u)) > spacing:
             kept.append(sample)
     if len(kept) == 1 and len(samples) > 2:
         middle = 0.5 * (samples[0].u + samples[-1].u)

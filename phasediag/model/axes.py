@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from phasediag.errors import InputError
-from phasediag.model.laws import Law
 from phasediag.model.machine import Machine
 from phasediag.model.numbers import is_sequence, number
 
@@ -100,7 +99,7 @@ def changes(machine: Machine, name: str, value: float) -> dict[str, Any]:
     """The keyword that an axis sets, with its new entries. They are linear in `value`."""
     target = _target(machine, name)
     if target.parameter == "p":
-        return {"law": f"sparse:{value!r}"}
+        return {"law": f"{machine.loading_law.name}:{value!r}"}
     if target == _Target("w"):
         w = np.array(machine.w)
         return {"w": value * (w / w.max() if w.any() else np.ones_like(w))}
@@ -131,7 +130,7 @@ def _target(machine: Machine, name: str) -> _Target:
         )
     if name == "rho" and machine.n_bonds == 1:
         raise InputError("an RBM has no inner layer, so no axis rho. Give a depth of 2 or more.")
-    if name == "p" and Law.parse(machine.law).family != "sparse":
+    if name == "p" and not machine.loading_law.diluted:
         raise InputError("only the sparse law has an axis p. Give a law like sparse:0.1.")
     if name == "kappa" and machine.periodic:
         raise InputError("there is no axis kappa at infinite depth. Give a finite depth.")

@@ -10,7 +10,7 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.errors import InputError
-from phasediag.model.laws import Law
+from phasediag.model.laws import Law, parse_law
 from phasediag.model.numbers import is_sequence, number, numbers, whole_number
 
 MAX_BONDS = 2000
@@ -56,7 +56,7 @@ class Machine:
             **_checked_shape(self.kappa, self.depth, self.widths),
             "sigma": _one_or_many(numbers("sigma", self.sigma, 0)),
             "w": _checked_strengths(self.w),
-            "law": str(Law.parse(self.law)),
+            "law": str(parse_law(str(self.law))),
             "temperature": number("temperature", self.temperature, 0),
             "bias": number("bias", self.bias),
             "bias_std": number("bias_std", self.bias_std, 0),
@@ -80,6 +80,11 @@ class Machine:
             _check_count("w", np.shape(self.w)[0], "row", self.n_bonds, "bond")
         if np.ndim(self.rho):
             _check_count("rho", np.size(self.rho), "value", self.n_modes, "mode")
+
+    @property
+    def loading_law(self) -> Law:
+        """The law that `law` names."""
+        return parse_law(self.law)
 
     @property
     def periodic(self) -> bool:

@@ -11,7 +11,7 @@ from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
 from matplotlib.transforms import ScaledTranslation
 
-from phasediag.continuation.diagram import Diagram, Line, Region, outline
+from phasediag.continuation.chart import Chart, Line, Region, outline
 from phasediag.continuation.geometry import innermost
 from phasediag.errors import InputError
 from phasediag.model.phases import PHASE_NAMES
@@ -40,18 +40,18 @@ _FAINT = 0.4  # The opacity of an approximate line that no hatching marks.
 class _Key(Line2D):
     """An empty line that stands for one diagram on an ax, in legends and for later diagrams."""
 
-    def __init__(self, diagram: Diagram, colour: str, label: str | None) -> None:
+    def __init__(self, diagram: Chart, colour: str, label: str | None) -> None:
         super().__init__([], [], color=colour, label=label)
         self.diagram, self.named = diagram, label is not None
 
 
 def plot_diagram(
-    diagram: Diagram,
+    diagram: Chart,
     ax: Axes | None,
-    colour: str | None,
-    label: str | None,
-    caption: bool,
-    legend: bool,
+    colour: str | None = None,
+    label: str | None = None,
+    caption: bool = True,
+    legend: bool = True,
 ) -> Axes:
     """See `Diagram.plot`."""
     if ax is None:
@@ -77,7 +77,7 @@ def _keys(ax: Axes) -> list[_Key]:
     return [line for line in ax.lines if isinstance(line, _Key)]
 
 
-def _frame(diagram: Diagram, earlier: list[Diagram], ax: Axes) -> None:
+def _frame(diagram: Chart, earlier: list[Chart], ax: Axes) -> None:
     """Set up the axes, wide enough for every diagram on them."""
     x, y, drawn = diagram.x_axis, diagram.y_axis, [*earlier, diagram]
     if any((d.x_axis.name, d.y_axis.name) != (x.name, y.name) for d in earlier):
@@ -92,7 +92,7 @@ def _frame(diagram: Diagram, earlier: list[Diagram], ax: Axes) -> None:
     )
 
 
-def _fill(diagram: Diagram, ax: Axes) -> None:
+def _fill(diagram: Chart, ax: Axes) -> None:
     inches = min(ax.bbox.size) / ax.figure.dpi
     for region in diagram.regions:
         polygon = shapely.orient_polygons(outline(region, diagram.x_axis, diagram.y_axis))
@@ -123,7 +123,7 @@ def _look(region: Region) -> dict[str, Any]:
     return {"facecolor": PHASE_COLOURS[region.phase], **({} if region.replica_symmetric else HATCH)}
 
 
-def _draw_lines(diagram: Diagram, ax: Axes, colour: str, hatched: bool) -> None:
+def _draw_lines(diagram: Chart, ax: Axes, colour: str, hatched: bool) -> None:
     for line in diagram.lines:
         alpha = None if hatched or line.replica_symmetric else _FAINT
         ax.plot(line.x, line.y, color=colour, alpha=alpha, gid=_style(line), **_LINES[_style(line)])
@@ -142,7 +142,7 @@ def _point_look(kind: str) -> dict[str, Any]:
     return {"linestyle": "", "markersize": 5.5, **_POINTS[kind]}
 
 
-def _fixed(diagram: Diagram) -> str:
+def _fixed(diagram: Chart) -> str:
     """The parameters that the axes leave alone, and a forced quadrature."""
     text = fixed_parameters(diagram.machine, (diagram.x_axis.name, diagram.y_axis.name))
     forced = diagram.quadrature != "auto"

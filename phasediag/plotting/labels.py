@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from phasediag.model.axes import changes
-from phasediag.model.laws import Law
 from phasediag.model.machine import Machine
 from phasediag.plotting.style import symbol
 
@@ -23,11 +22,11 @@ def axis_label(machine: Machine, axis: str, axes: Sequence[str]) -> str:
 
 def fixed_parameters(machine: Machine, axes: Sequence[str]) -> str:
     """Every parameter that the axes leave alone, on as few lines as fit."""
-    law = Law.parse(machine.law)
+    law = machine.loading_law
     depth = r"DBM, $L=\infty$" if machine.periodic else f"DBM, $L={machine.n_bonds}$"
     parts = ["RBM" if machine.n_bonds == 1 else depth]
-    parts.append(f"{law.family.capitalize() if law.family in _NAMED else law.family} loadings")
-    if law.family == "sparse" and "p" not in axes:
+    parts.append(f"{law.title} loadings")
+    if law.diluted and "p" not in axes:
         parts.append(f"$p={law.p:g}$")
     parts += _strengths(machine, axes) + _shape(machine, axes)
     shown = {
@@ -41,9 +40,6 @@ def fixed_parameters(machine: Machine, axes: Sequence[str]) -> str:
         if value is not None and name not in axes:
             parts += _stated(symbol(name), value, _entries(machine, name, axes))
     return _wrapped(parts)
-
-
-_NAMED = ("gaussian", "laplace")
 
 
 def _strengths(machine: Machine, axes: Sequence[str]) -> list[str]:

@@ -5,13 +5,15 @@ from itertools import product
 from typing import NamedTuple
 
 from phasediag.errors import InputError
-from phasediag.model.laws import Law
 from phasediag.model.machine import Machine
 from phasediag.precise import Context, Real
 from phasediag.precise.averages import Averages, sharp_averages, spread_averages
 from phasediag.precise.fields import Laplace, Normal, Uniform
 
 MOST_ATOMS = 3**6
+
+_DENSITIES: dict[str, type[Uniform | Laplace]] = {"uniform": Uniform, "laplace": Laplace}
+"""The laws with a density whose sum with a normal field has closed integrals."""
 
 
 class Signal(NamedTuple):
@@ -28,17 +30,18 @@ Overlaps = list[tuple[Real, Real]]
 
 def require_served(machine: Machine) -> None:
     """Refuse a machine whose averages have no real-space form of moderate cost."""
-    law, sides = Law.parse(machine.law), min(machine.n_bonds, 2)
+    law, sides = machine.loading_law, min(machine.n_bonds, 2)
     remedy = "Leave out digits, or use the gaussian law."
-    if law.discrete:
-        values = 2 if law.p == 1 else 3
+    if values := law.n_values:
         if values ** (sides * machine.n_modes) > MOST_ATOMS:
             most = max(k for k in range(MOST_ATOMS) if values ** (sides * k) <= MOST_ATOMS)
             raise InputError(
                 f"digits cannot serve {machine.n_modes} modes of the {law} law: it sums over every "
                 f"value of a unit's loadings, which allows {most} modes at this depth. {remedy}"
             )
-    elif law.family != "gaussian" and sides * machine.n_modes > 1:
+    elif not law.normal and (law.name not in _DENSITIES or law.diluted):
+        raise InputError(f"digits has no real-space integrals for the {law} law. {remedy}")
+    elif not law.normal and sides * machine.n_modes > 1:
         raise InputError(
             f"digits cannot serve this machine: with the {law} law, the real-space integrals "
             f"cover only an RBM with one mode. {remedy}"
@@ -49,14 +52,14 @@ class Averager:
     """Averages over h = bias + √Δ z + Σ (A v + B u), for one machine at one precision."""
 
     def __init__(self, mp: Context, machine: Machine) -> None:
-        self.mp, self.law = mp, Law.parse(machine.law)
+        self.mp, self.law = mp, machine.loading_law
         self.bias, self.temperature = typed(mp, machine.bias), typed(mp, machine.temperature)
         self._known: dict[tuple[Real, Real], Averages] = {}
 
     def __call__(self, variance: Real, signals: list[Signal]) -> tuple[Averages, Overlaps]:
-        if self.law.family == "gaussian" or not signals:
+        if self.law.normal or not signals:
             return self._merged(variance, signals)
-        if self.law.discrete:
+        if self.law.atoms:
             return self._summed(variance, signals)
         return self._convolved(variance, *signals)
 
@@ -68,7 +71,7 @@ class Averager:
 
     def _convolved(self, variance: Real, signal: Signal) -> tuple[Averages, Overlaps]:
         """One loading with a density. E[h t] = bias E t + Δχ + c E[u t] gives its overlap."""
-        kind, c = Uniform if self.law.family == "uniform" else Laplace, signal.a + signal.b
+        kind, c = _DENSITIES[self.law.name], signal.a + signal.b
         field = kind(self.mp, self.bias, variance, c)
         mirror = kind(self.mp, -self.bias, variance, c) if self.bias else field
         found = spread_averages(self.mp, field, mirror, self.temperature)
@@ -93,7 +96,8 @@ class Averager:
     def _atoms(self, signal: Signal) -> Iterator[tuple[Real, Real, Real]]:
         """(probability, v, u). A loading absent from the field stands at its conditional mean."""
         mp, rho, p = self.mp, signal.rho, typed(self.mp, self.law.p)
-        single = [(p / 2, 1 / mp.sqrt(p)), (p / 2, -1 / mp.sqrt(p))] + [(1 - p, mp.zero)] * (p < 1)
+        single = [(p * chance, value / mp.sqrt(p)) for value, chance in self.law.atoms]
+        single += [(1 - p, mp.zero)] * (p < 1)
         for chance, v in single:
             if not signal.a or not signal.b:
                 yield (chance, v, rho * v) if signal.a else (chance, rho * v, v)

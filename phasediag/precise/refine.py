@@ -19,7 +19,7 @@ from phasediag.precise.start import unknowns
 from phasediag.resources import Progress
 
 if TYPE_CHECKING:
-    from phasediag.saddle.state import State
+    from phasediag.api.state import State
 
 MOST_DIGITS = 200
 FEWEST_SOLVED = 20

@@ -8,7 +8,7 @@ from phasediag.arrays import Mask
 from phasediag.precise.equations import Name, sides
 
 if TYPE_CHECKING:
-    from phasediag.saddle.state import State
+    from phasediag.api.state import State
 
 UNDERFLOWED = 1e-300
 """The start of an unknown that has decayed to 0 along the chain."""

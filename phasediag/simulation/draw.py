@@ -31,7 +31,7 @@ def draw(machine: Machine, n_visible: int, seed: int = 0) -> Network:
     )
     seed = checked_seed(seed)
     rng = np.random.default_rng(seed)
-    law = Law.parse(machine.law)
+    law = machine.loading_law
     v, u = zip(*(_pairs(law, machine.mode_rho, width, rng) for width in widths), strict=True)
     loadings = [(u[bond], v[(bond + 1) % len(widths)]) for bond in range(machine.n_bonds)]
     weights = [
@@ -76,18 +76,7 @@ def _bond(u: Array, v: Array, w: Array, sigma: float, rng: np.random.Generator) 
 
 def _pairs(law: Law, rho: Array, width: int, rng: np.random.Generator) -> tuple[Array, Array]:
     """One layer's loadings v (of the bond below) and u (above), (unit, mode), correlated by ρ."""
-    v, other = _loadings(law, (2, width, len(rho)), rng)
-    if law.family == "gaussian":
+    v, other = law.draw(rng, (2, width, len(rho)))
+    if law.normal:
         return v, rho * v + np.sqrt(1 - rho**2) * other
     return v, np.where(rng.random(v.shape) < np.abs(rho), np.sign(rho) * v, other)
-
-
-def _loadings(law: Law, shape: tuple[int, ...], rng: np.random.Generator) -> Array:
-    if law.discrete:
-        signs = rng.choice([-1.0, 1.0], shape)
-        return signs * (rng.random(shape) < law.p) / math.sqrt(law.p)
-    if law.family == "uniform":
-        return rng.uniform(-math.sqrt(3), math.sqrt(3), shape)
-    if law.family == "laplace":
-        return rng.laplace(0, math.sqrt(0.5), shape)
-    return rng.standard_normal(shape)

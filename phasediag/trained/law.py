@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from phasediag.arrays import Array
-from phasediag.model.laws import SMALLEST_P, Law
+from phasediag.model.laws import SMALLEST_P, Law, parse_law
 from phasediag.trained.spectrum import Spectrum
 
 LAW_MODES = 4
@@ -34,12 +34,12 @@ def choose_law(spectra: Sequence[Spectrum]) -> tuple[str, float]:
     if not weight:
         return "gaussian", 3.0
     kurtosis = max(1.0, float(3 + excess / weight))
-    named = min(map(Law, _KURTOSIS_VARIANCE), key=lambda law: abs(law.kurtosis - kurtosis))
-    error = ((_KURTOSIS_VARIANCE[named.family] + 8 * partners) / weight) ** 0.5
+    named = min(map(parse_law, _KURTOSIS_VARIANCE), key=lambda law: abs(law.kurtosis - kurtosis))
+    error = ((_KURTOSIS_VARIANCE[named.name] + 8 * partners) / weight) ** 0.5
     if (
         all(spectrum.bond.clean_bulk for spectrum in spectra)
         and abs(named.kurtosis - kurtosis) < 3 * error
-        and not _peaked(spectra, named, Law.parse(sparse_law(kurtosis)), partners > 0)
+        and not _peaked(spectra, named, parse_law(sparse_law(kurtosis)), partners > 0)
     ):
         return str(named), kurtosis
     return sparse_law(kurtosis), kurtosis
@@ -85,11 +85,7 @@ def mean_size(law: Law, cosines: Array) -> Array:
     step, end = 0.05, 100
     k = np.arange(step / 2, end, step)
     t = cosines[:, None] * k
-    signal = {
-        "gaussian": np.exp(-(t**2) / 2),
-        "uniform": np.sinc(3**0.5 * t / np.pi),
-        "laplace": 1 / (1 + t**2 / 2),
-    }.get(law.family, 1 - law.p + law.p * np.cos(t / law.p**0.5))
+    signal = 1 - law.p + law.p * law.characteristic(t / law.p**0.5)[0]
     phi = signal * np.exp((t**2 - k**2) / 2)
     tail = (1 - phi[:, -200:].mean(axis=1)) / end
     return 2 / np.pi * (step * ((1 - phi) / k**2).sum(axis=1) + tail)

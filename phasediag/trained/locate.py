@@ -11,7 +11,7 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.errors import AccuracyWarning, InputError
-from phasediag.model.laws import Law
+from phasediag.model.laws import parse_law
 from phasediag.model.network import Network
 from phasediag.model.numbers import checked_seed, whole_number
 from phasediag.reading.opening import DamagedError
@@ -82,7 +82,7 @@ def locate(
         biases=biases,
         biases_inside=biases_inside,
     )
-    law = None if law is None else str(Law.parse(law))
+    law = None if law is None else str(parse_law(str(law)))
     starts = whole_number("starts", starts, 0, MAX_STARTS)
     seed = checked_seed(seed)
     if not starts and (check or data is not None):

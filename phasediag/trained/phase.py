@@ -4,11 +4,10 @@ import math
 import warnings
 from dataclasses import replace
 
+from phasediag.api.solve import solve
 from phasediag.errors import AccuracyWarning, ConvergenceError
-from phasediag.model.laws import Law
 from phasediag.model.machine import Machine
 from phasediag.resources import Progress
-from phasediag.saddle.solve import solve
 from phasediag.trained.checkpoint import Checkpoint
 from phasediag.trained.ensemble import leading_modes
 from phasediag.trained.law import sparse_law
@@ -84,8 +83,8 @@ def _hidden_mode(checkpoint: Checkpoint) -> str | None:
 
 def _rival_law(checkpoint: Checkpoint) -> str | None:
     """Where modes are weak or mixed, a named law looks like the sparse one of its kurtosis."""
-    law = Law.parse(checkpoint.ensemble.law)
-    if law.discrete or checkpoint.ensemble.n_modes == 1 or checkpoint.phase not in ("F", "CM"):
+    law = checkpoint.ensemble.loading_law
+    if law.atoms or checkpoint.ensemble.n_modes == 1 or checkpoint.phase not in ("F", "CM"):
         return None
     rival = sparse_law(law.kurtosis)
     phase = _solved(checkpoint, leading_modes(checkpoint.ensemble).replace(law=rival)).phase

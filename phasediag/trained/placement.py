@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from phasediag.continuation.assemble import diagram
-from phasediag.continuation.diagram import Diagram
+from phasediag.api.diagram import Diagram, diagram
 from phasediag.errors import ConvergenceError
 from phasediag.model.machine import Machine
 from phasediag.resources import Progress, stage

@@ -8,17 +8,17 @@ from itertools import pairwise
 
 import numpy as np
 
+from phasediag.api.accuracy import warn
+from phasediag.api.boundary import Transition, boundary
+from phasediag.api.solve import solve
+from phasediag.api.state import State
 from phasediag.arrays import Array, Mask
-from phasediag.continuation.boundary import Transition, boundary
 from phasediag.errors import ConvergenceError, InputError
 from phasediag.files import PathLike
 from phasediag.model.axes import axis_names, moved
 from phasediag.model.machine import Machine, require_machine
 from phasediag.model.numbers import LARGEST, is_sequence, numbers
 from phasediag.resources import Progress
-from phasediag.saddle.accuracy import warn
-from phasediag.saddle.solve import solve
-from phasediag.saddle.state import State
 from phasediag.simulation.experiment import Measurement
 from phasediag.verification import invariants
 from phasediag.verification.campaign import Campaign

@@ -14,7 +14,7 @@ from phasediag.model.machine import Machine
 from phasediag.simulation.experiment import Measurement
 
 if TYPE_CHECKING:
-    from phasediag.saddle.state import State
+    from phasediag.api.state import State
 
 
 def of_theory(machine: Machine, state: "State") -> dict[str, Array]:

@@ -11,14 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from phasediag.api.solve import solve
+from phasediag.api.state import State
 from phasediag.arrays import Mask
 from phasediag.errors import ConvergenceError
-from phasediag.model.laws import Law
 from phasediag.model.machine import Machine
 from phasediag.model.numbers import LARGEST
 from phasediag.model.phases import PHASES
-from phasediag.saddle.solve import solve
-from phasediag.saddle.state import State
 from phasediag.simulation.draw import unit_counts
 from phasediag.verification.invariants import has_mirror
 
@@ -106,7 +105,7 @@ def _lopsided(state: State) -> bool:
 def _neighbours(state: State, size: int) -> Iterator[State]:
     """The equilibria with all modes weaker or stronger, and with only the marginal ones so."""
     machine = state.machine
-    tails = math.sqrt(1 + Law.parse(machine.law).kurtosis) / 2
+    tails = math.sqrt(1 + machine.loading_law.kurtosis) / 2
     step = MODE_WINDOW * tails / math.sqrt(_narrowest(machine, size))
     order = np.sum(state.m**2 + state.m_bar**2, axis=0)
     faintest = np.arange(machine.n_modes) == np.where(order > 0, order, np.inf).argmin()

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Mapping
 
+from phasediag.api.state import State
 from phasediag.model.machine import Machine
-from phasediag.saddle.state import State
 from phasediag.simulation.experiment import Measurement
 from phasediag.verification import invariants
 from phasediag.verification.equilibration import equilibration_doubt

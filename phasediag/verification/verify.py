@@ -5,12 +5,12 @@ from concurrent.futures import Executor
 
 import numpy as np
 
+from phasediag.api.solve import solve
+from phasediag.api.state import State
 from phasediag.errors import InputError
 from phasediag.files import PathLike
 from phasediag.model.machine import Machine
 from phasediag.resources import Progress
-from phasediag.saddle.solve import solve
-from phasediag.saddle.state import State
 from phasediag.verification.campaign import Campaign
 from phasediag.verification.defaults import SAMPLES, SIZES, SWEEPS
 from phasediag.verification.plan import Plan

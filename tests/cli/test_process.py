@@ -65,7 +65,7 @@ def test_kernels_run_where_no_cache_can_be_written(monkeypatch):
 
     monkeypatch.setattr("numba.core.caching._CacheLocator.ensure_cache_path", refuse)
 
-    @jit.kernel()
+    @jit.kernel
     def double(x):
         return 2 * x
 

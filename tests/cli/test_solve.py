@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from phasediag import Machine, __version__
-from tests.saddle.support import REFERENCE, assert_matches_reference
+from tests.equilibrium.support import REFERENCE, assert_matches_reference
 
 ROOT_TWO_OVER_PI = "0.797884560802865355879892119869"
 HOPFIELD = ("--law", "binary", "--w", "1,1,1", "--sigma", 0, "-T", 0.4)
@@ -88,7 +88,7 @@ def test_digits_of_every_state(cli):
     "flags", [("--digits", 30, "--law", "laplace", "--depth", 2), ("--digits", 0)]
 )
 def test_digits_are_refused_before_any_solving(cli, monkeypatch, flags):
-    monkeypatch.setattr("phasediag.saddle.solve.solve", pytest.fail)
+    monkeypatch.setattr("phasediag.api.solve.solve", pytest.fail)
     run = cli("solve", *flags)
     assert (run.status, run.out) == (2, "")
     assert "digits" in run.err

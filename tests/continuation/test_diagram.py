@@ -22,8 +22,8 @@ from phasediag import (
 )
 from phasediag.continuation import explore
 from phasediag.continuation.geometry import nearest
-from phasediag.continuation.window import Window
 from phasediag.model.axes import moved
+from phasediag.theory.symmetric.theory import ReplicaSymmetric
 
 REFERENCE = json.loads((Path(__file__).parents[1] / "reference.json").read_text())["diagrams"]
 W, T = ("w", 0, 3), ("temperature", 0, 2)
@@ -249,9 +249,11 @@ def test_missing_lines_leave_no_phase_drawn(monkeypatch):
 
 
 def test_a_point_without_a_solution_is_reported(monkeypatch):
-    relax = Window.relax
+    relax = ReplicaSymmetric.relax
     monkeypatch.setattr(
-        Window, "relax", lambda w, u, *a: None if u.real > 0.99 else relax(w, u, *a)
+        ReplicaSymmetric,
+        "relax",
+        lambda t, theta, *a, **k: None if theta[-1] > 2.97 else relax(t, theta, *a, **k),
     )
     with pytest.raises(ConvergenceError, match="no equilibrium was found at w = "):
         boundary(Machine(), W)

@@ -8,8 +8,8 @@ import pytest
 from PIL import Image
 
 from phasediag import Diagram, InputError, Machine, diagram
-from phasediag.continuation.storage import as_record
 from phasediag.files import to_json
+from phasediag.storage.diagram import as_record
 
 
 @pytest.fixture(scope="module")

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from phasediag.continuation.tracer import Sample, correct, gradient, trace
+from phasediag.theory.tolerances import TOLERANCES
 
 
 class Formula:
-    noise = 1e-15
+    noise, tolerances = 1e-15, TOLERANCES
 
     def __init__(self, g, allowed=lambda u: True):
         self.g, self.allowed = g, allowed
@@ -16,7 +17,7 @@ class Formula:
         assert 0 <= u.real <= 1 and 0 <= u.imag <= 1
         return Sample(u, self.g(u.real, u.imag), guess, None)
 
-    def admits(self, sample, normal):
+    def admits(self, sample):
         return self.allowed(sample.u)
 
     confirms = admits

@@ -1,8 +1,8 @@
 import pytest
 from scipy import stats
 
-from phasediag import InputError
-from phasediag.model.laws import Law
+from phasediag import InputError, Machine
+from phasediag.model.laws import parse_law
 
 
 @pytest.mark.parametrize(
@@ -16,9 +16,9 @@ from phasediag.model.laws import Law
     ],
 )
 def test_spellings(text, spelling, discrete):
-    law = Law.parse(text)
-    assert (str(law), law.discrete) == (spelling, discrete)
-    assert Law.parse(spelling) == law
+    law = parse_law(text)
+    assert (str(law), bool(law.atoms)) == (spelling, discrete)
+    assert parse_law(spelling) == law
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ def test_spellings(text, spelling, discrete):
     ],
 )
 def test_kurtosis(text, distribution):
-    assert Law.parse(text).kurtosis == pytest.approx(3 + distribution.stats(moments="k"))
+    assert parse_law(text).kurtosis == pytest.approx(3 + distribution.stats(moments="k"))
 
 
 @pytest.mark.parametrize(
@@ -51,4 +51,4 @@ def test_kurtosis(text, distribution):
 )
 def test_bad_laws_are_refused(text):
     with pytest.raises(InputError, match="law"):
-        Law.parse(text)
+        Machine(law=text)

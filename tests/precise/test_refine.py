@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from phasediag import ConvergenceError, InputError, Machine, refine, solve, stable_states
-from tests.saddle.support import NUMBERS, REFERENCE, assert_matches_reference, assert_same
+from tests.equilibrium.support import NUMBERS, REFERENCE, assert_matches_reference, assert_same
 
 mp = mpmath.MPContext()
 mp.dps = 120

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from phasediag import Machine, Network, draw
-from phasediag.model.laws import Law
+from phasediag.model.laws import parse_law
 from phasediag.trained.ensemble import leading_modes, matching_ensemble
 from phasediag.trained.law import choose_law, mean_size
 from phasediag.trained.misfits import misfits
@@ -28,13 +28,13 @@ def test_another_kurtosis_gives_the_sparse_law():
 @pytest.mark.parametrize("p", [1 / 1.8, 1 / 3, 1 / 6])
 def test_a_sparse_law_is_told_from_the_named_one_of_its_kurtosis(p):
     law, _ = choose_law(spectra(draw(Machine(w=(4, 2), sigma=0.5, law=f"sparse:{p}"), 500)))
-    assert Law.parse(law).p == pytest.approx(p, rel=0.15)
+    assert parse_law(law).p == pytest.approx(p, rel=0.15)
 
 
 def test_the_mean_size_of_each_law():
     exact = {"gaussian": (2 / np.pi) ** 0.5, "uniform": 0.75**0.5, "laplace": 0.5**0.5}
     for law, size in (exact | {"sparse:0.25": 0.5}).items():
-        found = mean_size(Law.parse(law), np.array([1.0, 0.0]))
+        found = mean_size(parse_law(law), np.array([1.0, 0.0]))
         assert found == pytest.approx([size, exact["gaussian"]], abs=3e-4)
 
 

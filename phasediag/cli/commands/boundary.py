@@ -34,7 +34,7 @@ def command(
       phasediag boundary kappa=0.01:100:log --w 1.08 -T 0.4
     """
     [along] = windows(machine, typed_window(axis))
-    from phasediag.continuation.boundary import boundary
+    from phasediag.api.boundary import boundary
 
     with working("searching") as progress:
         found = boundary(

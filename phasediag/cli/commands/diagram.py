@@ -13,7 +13,7 @@ from phasediag.model.axes import windows
 from phasediag.model.machine import Machine
 
 if TYPE_CHECKING:
-    from phasediag.continuation.diagram import Diagram
+    from phasediag.api.diagram import Diagram
 
 _AXIS = "AXIS=LOW:HIGH[:log]"
 
@@ -53,11 +53,11 @@ def command(
       phasediag diagram --x kappa=0.05:20:log --y w=0.5:2.5 -T 0.4
       phasediag diagram --law binary --sigma 0.2 --x bias=0:0.7 --y T=0:1.2 --spinodals
     """
-    from phasediag.continuation.storage import SUFFIXES, as_record
+    from phasediag.storage.diagram import SUFFIXES, as_record
 
     axes = windows(machine, typed_window(x), typed_window(y))
     paths = [check_output(o, SUFFIXES) for o in outputs or ["diagram.png"]]
-    from phasediag.continuation.assemble import diagram
+    from phasediag.api.diagram import diagram
 
     with working("tracing") as progress:
         result = diagram(

@@ -13,7 +13,7 @@ from phasediag.files import PICTURES, check_output
 from phasediag.model.axes import axis_names
 from phasediag.model.machine import Machine
 from phasediag.model.phases import PHASES
-from phasediag.saddle.export import SUFFIXES, save_scan
+from phasediag.storage.scan import SUFFIXES, save_scan
 
 
 @takes_machine
@@ -51,7 +51,7 @@ def command(
     paths = [check_output(output, SUFFIXES) for output in outputs or ["scan.nc"]]
     if len(names) > 2 and any(path.suffix.lower() in PICTURES for path in paths):
         raise InputError("an output picture shows one or two axes. Write .nc or .csv for more.")
-    from phasediag.saddle.scan import scan
+    from phasediag.api.scan import scan
 
     with working("scanning") as progress:
         grid = scan(

@@ -37,8 +37,8 @@ def command(
       phasediag solve --widths 784,700,700 --rho 0.5 --w 2
       phasediag solve --w 2 -T 0.1 --digits 30
     """
+    from phasediag.api.solve import solve, stable_states
     from phasediag.precise.refine import checked_digits, refine
-    from phasediag.saddle.solve import solve, stable_states
 
     if digits is not None:
         checked_digits(machine, digits)

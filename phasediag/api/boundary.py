@@ -1,0 +1,73 @@
+"""The transitions along one axis."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from phasediag.api.choice import Choice
+from phasediag.continuation.transitions import transitions
+from phasediag.errors import ConvergenceError
+from phasediag.model.axes import windows
+from phasediag.model.machine import Machine, require_machine
+from phasediag.resources import Progress, worker_count
+
+
+@dataclass(frozen=True)
+class Transition:
+    """Where a line crosses an axis.
+
+    Attributes:
+        kind: The two phases, like "SG/F", or "AT".
+        order: 1 for a jump, 2 for a continuous transition.
+        value: Of the axis.
+        replica_symmetric: False if replica symmetry is broken in a state that the value rests on,
+            which makes it approximate.
+    """
+
+    kind: str
+    order: int
+    value: float
+    replica_symmetric: bool
+
+
+def boundary(
+    machine: Machine,
+    axis: Sequence[Any],
+    *,
+    quadrature: str = "auto",
+    nodes: int | None = None,
+    workers: int | None = None,
+    progress: Progress | None = None,
+) -> list[Transition]:
+    """The transitions of the equilibrium along an axis, in increasing order.
+
+    Args:
+        machine: Gives the other parameters.
+        axis: (name, low, high), or (name, low, high, "log").
+        quadrature, nodes: As for `solve`.
+        workers: The number of threads.
+        progress: Called with (work done, work in all).
+
+    Raises:
+        ConvergenceError: If the equilibrium is not found somewhere on the axis.
+    """
+    [along] = windows(require_machine(machine), axis)
+    choice = Choice(machine, quadrature, nodes, {along.name: along.low})
+    window = choice.window([along])
+    found = transitions(window, worker_count(workers), progress)
+    if window.unconverged:
+        value = along.value(window.unconverged[0].real)
+        raise ConvergenceError(
+            f"no equilibrium was found at {along.name} = {value:g}. "
+            "Narrow the axis to leave that value out."
+        )
+    choice.check_lines([state for crossing in found for state in crossing.sample.detail])
+    return [
+        Transition(
+            kind=condition.kind(sample, 1),
+            order=condition.order,
+            value=float(along.value(sample.u.real)),
+            replica_symmetric=not condition.approximate,
+        )
+        for condition, sample, _ in found
+    ]

@@ -1,0 +1,80 @@
+"""From a user's options to a theory. This is the one place that knows which theories there are."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from phasediag.api.accuracy import warn_of_corner, warn_of_forced_rule
+from phasediag.continuation.window import Window
+from phasediag.model.axes import Axis, moved
+from phasediag.model.machine import Machine
+from phasediag.theory.layered.parameters import UNCORRELATED, linear_map
+from phasediag.theory.layered.theory import LayeredTheory
+from phasediag.theory.protocol import ERROR, Solution
+from phasediag.theory.symmetric.quadrature import make_rule
+from phasediag.theory.symmetric.theory import ReplicaSymmetric
+
+Measure = Callable[[LayeredTheory], tuple[dict[str, Any], float]]
+"""Computes fields of `State` with a theory, and gives the largest numerical error among them."""
+
+
+class Choice:
+    """The theory that serves a machine, with a rule of quadrature.
+
+    `lowest` gives the least value of each axis that will be varied, since a rule must serve it too.
+    """
+
+    def __init__(
+        self,
+        machine: Machine,
+        quadrature: str,
+        nodes: int | None,
+        lowest: Mapping[str, float] | None = None,
+    ) -> None:
+        self.machine, self.quadrature = machine, str(quadrature).lower()
+        self.forced = self.quadrature != "auto"
+        rule = make_rule(moved(machine, **lowest or {}), quadrature, nodes)
+        self.theory = ReplicaSymmetric(machine, rule)
+
+    def window(self, axes: Sequence[Axis]) -> Window:
+        """The window over some of the machine's own axes.
+
+        At w = 0 or ρ = 0 the bonds of a mode come apart, so a line that ends there takes the limit.
+        """
+        zeros = [
+            {"w": 1e-13 * a.high, "rho": 10 * UNCORRELATED}.get(a.name.rstrip("0123456789"), 0.0)
+            for a in axes
+        ]
+        return Window(self.theory, linear_map(self.machine, [a.name for a in axes]), axes, zeros)
+
+    def checked(self, measure: Measure, harm: str = "") -> dict[str, Any]:
+        """What `measure` gives, with a warning if it is inaccurate.
+
+        With a forced rule it is measured again with the automatic one, and the two are compared.
+        """
+        fields, error = measure(self.theory)
+        warn_of_corner(error)
+        if self.forced:
+            exact, _ = measure(ReplicaSymmetric(self.machine))
+            warn_of_forced_rule(self.quadrature, fields, exact, harm)
+        return fields
+
+    def check_lines(self, states: Sequence[Solution]) -> None:
+        """Warn if the states on some lines are inaccurate.
+
+        A state on a line is marginal, so only numbers that are insensitive to that are compared.
+        """
+
+        def measure(theory: LayeredTheory) -> tuple[dict[str, Any], float]:
+            found = states
+            if theory is not self.theory:
+                found = [theory.relax(s.theta, s.x, stable=False) or s for s in states]
+            thetas, x, readings = map(
+                np.array, zip(*((s.theta, s.x, s.readings) for s in found), strict=True)
+            )
+            fields = theory.report(thetas, x, readings)
+            return {k: fields[k] for k in ("energy", "at_eigenvalue")}, readings[:, ERROR].max()
+
+        if states:
+            self.checked(measure, ", so lines may be far from their true places")

@@ -1,0 +1,164 @@
+"""The equilibrium over a grid of any axes, as an xarray Dataset."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from phasediag.api.accuracy import warn
+from phasediag.api.choice import Choice
+from phasediag.arrays import Array
+from phasediag.equilibrium.grid import Batch, Grid
+from phasediag.equilibrium.ties import equilibria
+from phasediag.errors import InputError
+from phasediag.files import stamp, to_json
+from phasediag.model.axes import axis_names, moved
+from phasediag.model.machine import Machine, require_machine
+from phasediag.model.numbers import is_sequence
+from phasediag.resources import Progress, require_memory, worker_count
+from phasediag.theory.layered.parameters import linear_map
+from phasediag.theory.layered.theory import LayeredTheory
+from phasediag.theory.protocol import ERROR
+from phasediag.theory.tolerances import TOLERANCES
+
+if TYPE_CHECKING:
+    from xarray import Dataset
+
+FORMAT_VERSION = 1
+MOST_POINTS = 10**8
+
+# Each variable's own dimensions, type, and value at a point that did not converge.
+_VARIABLES: dict[str, tuple[tuple[str, ...], Any, Any]] = {
+    "phase": ((), "U2", ""),
+    "condensed_modes": (("bond",), np.int16, -1),
+    "q": (("layer",), float, np.nan),
+    "m": (("bond", "mode"), float, np.nan),
+    "m_bar": (("bond", "mode"), float, np.nan),
+    "free_energy": ((), float, np.nan),
+    "energy": ((), float, np.nan),
+    "entropy": ((), float, np.nan),
+    "at_eigenvalue": ((), float, np.nan),
+    "replica_symmetric": ((), bool, False),
+    "residual": ((), float, np.nan),
+    "quadrature": ((), "U7", ""),
+    "converged": ((), bool, False),
+}
+
+
+def scan(
+    machine: Machine,
+    *,
+    quadrature: str = "auto",
+    nodes: int | None = None,
+    workers: int | None = None,
+    progress: Progress | None = None,
+    **axes: ArrayLike,
+) -> "Dataset":
+    """The equilibrium at every combination of the axes' values.
+
+    Args:
+        machine: Gives the parameters that are not axes.
+        quadrature, nodes: As for `solve`.
+        workers: The number of threads. The result does not depend on it.
+        progress: Called with (points done, points in all).
+        **axes: The values of each axis, like `w=np.linspace(0, 3, 200)`.
+
+    Returns:
+        The fields of `State`, over the axes and `layer` (from 0), `bond` and `mode` (from 1).
+        Where `converged` is False, the phase is "" and the numbers are NaN.
+    """
+    import xarray
+
+    values = _checked_axes(require_machine(machine), axes)
+    workers = worker_count(workers)
+    choice = Choice(machine, quadrature, nodes, {name: v.min() for name, v in values.items()})
+    distinct = {name: np.unique(v) for name, v in values.items()}
+    labels = {
+        "layer": np.arange(machine.n_layers),
+        "bond": np.arange(machine.n_bonds) + 1,
+        "mode": np.arange(machine.n_modes) + 1,
+    }
+    shapes = {k: tuple(len(labels[d]) for d in dims) for k, (dims, _, _) in _VARIABLES.items()}
+
+    def measure(theory: LayeredTheory) -> tuple[dict[str, Any], float]:
+        grid = Grid(theory, linear_map(machine, list(values)), list(distinct.values()))
+        _check_memory(grid, values, shapes, workers, copies=2 if choice.forced else 1)
+        return _solve(theory, grid, shapes, workers, progress)
+
+    fields = choice.checked(measure)
+    if failed := np.count_nonzero(~fields["converged"]):
+        warn(f"{failed:,} point(s) did not converge, and are marked so in `converged`.")
+    for axis, (name, given) in enumerate(values.items()):
+        if not np.array_equal(given, distinct[name]):
+            for field in fields:
+                fields[field] = fields[field].take(distinct[name].searchsorted(given), axis)
+    variables = {k: ((*values, *dims), fields[k]) for k, (dims, _, _) in _VARIABLES.items()}
+    return xarray.Dataset(variables, coords={**values, **labels}, attrs=_attributes(machine))
+
+
+def _checked_axes(machine: Machine, axes: dict[str, ArrayLike]) -> dict[str, Array]:
+    if not axes:
+        raise InputError("a scan needs an axis. Give one like w=np.linspace(0, 3, 200).")
+    checked = {}
+    for name, given in zip(axis_names(machine, list(axes)), axes.values(), strict=True):
+        nested = isinstance(given, list | tuple) and any(map(is_sequence, given))
+        values = np.atleast_1d([] if nested else given)
+        if values.ndim != 1 or not values.size or values.dtype.kind not in "iuf":
+            raise InputError(f"the axis {name} must be a flat list of numbers, like [0.5, 1, 2].")
+        for end in (values.min(), values.max()):
+            moved(machine, **{name: end})
+        checked[name] = values.astype(float)
+    if (points := math.prod(map(len, checked.values()))) > MOST_POINTS:
+        raise InputError(f"the scan has {points:,} points. Use at most {MOST_POINTS:,}.")
+    return checked
+
+
+def _check_memory(
+    grid: Grid,
+    values: dict[str, Array],
+    shapes: dict[str, tuple[int, ...]],
+    workers: int,
+    copies: int,
+) -> None:
+    points = math.prod(map(len, values.values()))
+    each = sum(math.prod(shapes[k]) * np.dtype(v[1]).itemsize for k, v in _VARIABLES.items())
+    needed = copies * points * each + grid.scratch_bytes(workers)
+    require_memory(needed, f"a scan of {points:,} points", "Use fewer points, bonds or modes.")
+
+
+def _solve(
+    theory: LayeredTheory,
+    grid: Grid,
+    shapes: dict[str, tuple[int, ...]],
+    workers: int,
+    progress: Progress | None,
+) -> tuple[dict[str, Any], float]:
+    """Every variable as an array over the grid, and the largest error of a point that converged."""
+    fields = {k: np.empty(grid.shape + shapes[k], kind) for k, (_, kind, _) in _VARIABLES.items()}
+    errors = []
+
+    def store(batch: Batch) -> None:
+        x, readings = equilibria(theory, batch.thetas, batch.x, batch.readings)
+        converged = readings[:, ERROR] <= TOLERANCES.useless
+        errors.append(readings[converged, ERROR].max(initial=0))
+        places: Any = np.ravel_multi_index(tuple(batch.places.T), grid.shape)
+        failed = places[~converged]
+        if (np.diff(places) == 1).all():
+            places = slice(places[0], places[-1] + 1)  # It is written several times faster.
+        found = theory.report(batch.thetas, x, readings) | {"converged": converged}
+        for name, values in found.items():
+            flat = fields[name].reshape(-1, *shapes[name])
+            flat[places], flat[failed] = values, _VARIABLES[name][2]
+
+    grid.solve(store, workers, progress)
+    return fields, max(errors)
+
+
+def _attributes(machine: Machine) -> dict[str, Any]:
+    """NetCDF attributes are numbers or text, so the machine is JSON and no seed is "none"."""
+    return stamp("scan", FORMAT_VERSION) | {
+        "seed": "none",
+        "machine": to_json(machine.to_dict()),
+        "note": "Values are approximate wherever replica_symmetric is false.",
+    }

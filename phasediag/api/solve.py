@@ -1,0 +1,119 @@
+"""The equilibrium of one machine, and its metastable states."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from phasediag.api.accuracy import CORNER, CORNER_REMEDY
+from phasediag.api.choice import Choice
+from phasediag.api.state import State
+from phasediag.arrays import Array
+from phasediag.equilibrium.search import collect, search, search_widely
+from phasediag.equilibrium.ties import equilibria, families
+from phasediag.errors import ConvergenceError, InputError
+from phasediag.model.machine import Machine, require_machine
+from phasediag.theory.layered.overlaps import signs
+from phasediag.theory.layered.parameters import pack
+from phasediag.theory.layered.theory import LayeredTheory
+from phasediag.theory.protocol import ERROR, Solution
+from phasediag.theory.tolerances import TOLERANCES
+
+Found = tuple[Array, Array]
+"""The x and the readings of some states, each (state, …)."""
+
+
+def solve(
+    machine: Machine,
+    *,
+    start: State | None = None,
+    quadrature: str = "auto",
+    nodes: int | None = None,
+) -> State:
+    """The equilibrium: the locally stable solution of least free energy.
+
+    Args:
+        machine: The machine to solve.
+        start: A state of a nearby machine. Its branch is followed, whether or not it is the
+            equilibrium. Past a spinodal, the result is the state that it falls to.
+        quadrature: "auto", or force "hermite" or "fourier". A forced rule warns if inaccurate.
+        nodes: The number of Gauss–Hermite nodes, for "hermite". 100 by default.
+
+    Raises:
+        ConvergenceError: If no stable state is found.
+    """
+
+    def find(theory: LayeredTheory, theta: Array) -> Found:
+        if start is None:
+            return _best(theory, search(theory, theta))
+        [followed] = _required(collect(theory, theta, [_starting_point(theory, start)], []))
+        return followed.x[None], followed.readings[None]
+
+    return _states(machine, quadrature, nodes, find)[0]
+
+
+def stable_states(
+    machine: Machine, *, quadrature: str = "auto", nodes: int | None = None
+) -> list[State]:
+    """The locally stable states found, least free energy first.
+
+    States that a symmetry relates (signs, mirror images, equal modes, a ring) are listed once.
+    The other arguments are those of `solve`.
+    """
+
+    def find(theory: LayeredTheory, theta: Array) -> Found:
+        found = search_widely(theory, theta)
+        chosen = [_best(theory, family) for family in [found, *families(theory, found)[1:]]]
+        x, readings = map(np.concatenate, zip(*chosen, strict=True))
+        return x, readings
+
+    return _states(machine, quadrature, nodes, find)
+
+
+def _states(
+    machine: Machine,
+    quadrature: str,
+    nodes: int | None,
+    find: Callable[[LayeredTheory, Array], Found],
+) -> list[State]:
+    """The states that `find` gives with the chosen theory, after checking their accuracy."""
+    choice, theta = Choice(require_machine(machine), quadrature, nodes), pack(machine)
+
+    def measure(theory: LayeredTheory) -> tuple[dict[str, Array], float]:
+        x, readings = find(theory, theta)
+        if (error := readings[:, ERROR].max()) > TOLERANCES.useless:
+            raise ConvergenceError(f"no accurate answer: {CORNER}. {CORNER_REMEDY}")
+        return theory.report(np.tile(theta, (len(x), 1)), x, readings), error
+
+    fields = choice.checked(measure)
+    return [
+        State(
+            machine=machine,
+            **{k: v[i].copy() if v.ndim > 1 else v[i].item() for k, v in fields.items()},
+        )
+        for i in range(len(fields["phase"]))
+    ]
+
+
+def _best(theory: LayeredTheory, found: list[Solution]) -> Found:
+    """The lowest of one machine's solutions, as the copy that wins any tie."""
+    x, readings = np.array([s.x for s in _required(found)]), np.array([s.readings for s in found])
+    return equilibria(theory, found[0].theta[None], x[None], readings[None])
+
+
+def _required(found: list[Solution]) -> list[Solution]:
+    if not found:
+        raise ConvergenceError(
+            "no stable solution was found. That can happen where sigma and the temperature both "
+            "vanish, or with a forced quadrature. Raise one of the two, or set quadrature to auto."
+        )
+    return found
+
+
+def _starting_point(theory: LayeredTheory, state: State) -> Array:
+    """A `State` as the theory's x."""
+    if not isinstance(state, State):
+        raise InputError("start must be a State. Take one from solve or stable_states.")
+    if state.m.shape != (theory.bonds, theory.modes) or len(state.q) != theory.layers:
+        raise InputError("start has other numbers of layers or modes. Start from a like machine.")
+    flips = signs(theory.chain(pack(state.machine)))
+    return theory.start(flips * [state.m, state.m_bar], state.q)

@@ -1,0 +1,112 @@
+"""A traced phase diagram as plain data: its lines, points and regions."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import shapely
+
+from phasediag.arrays import Array
+from phasediag.errors import ConvergenceError
+from phasediag.model.axes import Axis
+from phasediag.model.machine import Machine
+from phasediag.model.numbers import number
+from phasediag.model.phases import PHASES
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """A line of the diagram, between two junctions or edges.
+
+    Attributes:
+        kind: The two phases, like "SG/F" or "F/F"; or "AT", or "spinodal".
+        order: 1 where the state jumps, 2 where it changes continuously.
+        x, y: The vertices.
+        ends: Why each end is one: "window", "junction", "loop" or "failure".
+        replica_symmetric: False if the line rests on a state with broken replica symmetry, which
+            makes its place approximate.
+    """
+
+    kind: str
+    order: int
+    x: Array
+    y: Array
+    ends: tuple[str, ...]
+    replica_symmetric: bool
+
+
+@dataclass(frozen=True)
+class Point:
+    """A special point.
+
+    Its kind is "triple", "multicritical", "tricritical", "critical", "AT junction" (the AT line
+    meets another) or "unconverged".
+    """
+
+    kind: str
+    x: float
+    y: float
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """An area of one phase: its closed outline `x`, `y`, less its `holes`, each an (x, y) too.
+
+    The phase is None if it could not be established.
+    """
+
+    phase: str | None
+    replica_symmetric: bool
+    x: Array
+    y: Array
+    holes: tuple[tuple[Array, Array], ...]
+
+
+def outline(region: Region, x_axis: Axis, y_axis: Axis) -> shapely.Polygon:
+    """A region as a polygon in the unit square."""
+    shell, *holes = (
+        shapely.linearrings(x_axis.fraction(x), y_axis.fraction(y))
+        for x, y in ((region.x, region.y), *region.holes)
+    )
+    return shapely.Polygon(shell, holes)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Chart:
+    """All that a `Diagram` holds. Plotting and storage work on this."""
+
+    machine: Machine
+    x_axis: Axis
+    y_axis: Axis
+    lines: list[Line]
+    points: list[Point]
+    regions: list[Region]
+    quadrature: str
+
+    def __repr__(self) -> str:
+        kinds = ", ".join(dict.fromkeys(line.kind for line in self.lines)) or "no lines"
+        return f"<Diagram over {self.x_axis.name} and {self.y_axis.name}: {kinds}>"
+
+    @property
+    def complete(self) -> bool:
+        """Whether every line was traced to its end, and every region has its phase."""
+        return not (
+            any("failure" in line.ends for line in self.lines)
+            or any(point.kind == "unconverged" for point in self.points)
+            or any(region.phase is None for region in self.regions)
+        )
+
+    def phase_at(self, x: float, y: float) -> str:
+        """The phase at a point of the window. Within 1e-4 of a line it may be either side's."""
+        point = shapely.Point(
+            axis.fraction(number(axis.name, value, axis.low, axis.high))
+            for axis, value in ((self.x_axis, x), (self.y_axis, y))
+        )
+        distances = shapely.distance(self._outlines, point)
+        phases = [r.phase for r, d in zip(self.regions, distances, strict=True) if d < 1e-10]
+        if not phases or None in phases:
+            raise ConvergenceError(f"the diagram has no phase at ({x:g}, {y:g}). Call solve there.")
+        return min(map(str, phases), key=PHASES.index)
+
+    @cached_property
+    def _outlines(self) -> list[shapely.Polygon]:
+        return [outline(region, self.x_axis, self.y_axis) for region in self.regions]

@@ -1,0 +1,27 @@
+"""The transitions along one axis."""
+
+from itertools import pairwise
+
+from phasediag.continuation.crossings import Crossing, crossings
+from phasediag.continuation.window import Window
+from phasediag.resources import Progress
+
+CELLS, SEARCHED = 128, 33
+"""The survey's number of cells, and at how many of its nodes there is a full search."""
+
+
+def transitions(
+    window: Window, workers: int = 1, progress: Progress | None = None
+) -> list[Crossing]:
+    """Each line that crosses a window of one axis, in increasing order."""
+    tolerances = window.tolerances
+    states = window.survey(CELLS, tolerances.on_edge, SEARCHED, workers, progress).values()
+    jump = tolerances.jump / 8  # This survey is finer than a diagram's.
+    found = [crossing for a, b in pairwise(states) for crossing in crossings(window, a, b, jump)]
+    return found[:1] + [new for old, new in pairwise(found) if not _same_line(old, new)]
+
+
+def _same_line(a: Crossing, b: Crossing) -> bool:
+    """Whether two brackets led to one line."""
+    close = abs(a.sample.u - b.sample.u) < 0.1 * a.condition.tolerances.hair
+    return close and a.condition.rank == b.condition.rank

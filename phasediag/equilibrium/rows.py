@@ -1,0 +1,84 @@
+"""Fill rows of neighbouring points with the states that are known at some of them."""
+
+from threading import Event
+
+import numpy as np
+
+from phasediag.arrays import Array, Indices, Mask
+from phasediag.equilibrium import sweep
+from phasediag.equilibrium.search import search
+from phasediag.equilibrium.sweep import Rows, Walkers
+from phasediag.records import for_kernels
+from phasediag.theory.protocol import FREE_ENERGY, SCALE, Theory
+from phasediag.theory.tolerances import TOLERANCES
+
+
+def seeded_rows(
+    theory: Theory, thetas: Array, values: Array, bounds: Indices, seeded: Indices, seeds: Array
+) -> Rows:
+    """Rows that are empty but for `seeds`, (seeded point, room, size), which NaN pads."""
+    x = np.zeros((len(thetas), *seeds.shape[1:]))
+    pending = np.zeros(x.shape[:2], np.int64)
+    x[seeded] = np.where(np.isnan(seeds), 0, seeds)
+    pending[seeded] = np.where(np.isnan(seeds[..., 0]), 0, sweep.FRESH)
+    readings = np.full((*pending.shape, theory.n_readings), np.inf)
+    return for_kernels(Rows(thetas, values, bounds, x, readings, pending))
+
+
+def fill_rows(theory: Theory, rows: Rows, fine: Mask, stop: Event) -> None:
+    """Carry the seeds along every row. The `fine` points are searched if states compete there."""
+    _carry(theory, rows, stop)
+    if _search_again(theory, rows, fine, stop):
+        _carry(theory, rows, stop)
+
+
+def _carry(theory: Theory, rows: Rows, stop: Event) -> None:
+    count, (_, rooms, size) = len(rows.bounds) - 1, rows.x.shape
+    cursors = np.zeros((count, sweep.BUDGET + 1), np.int64)
+    cursors[:, sweep.FIRST_FRESH] = rows.bounds[:-1]
+    cursors[:, sweep.BUDGET] = (50 + 5 * np.diff(rows.bounds)) * rooms
+    thetas, x = np.zeros((count, rows.thetas.shape[1])), np.zeros((count, size))
+    readings = np.full((count, theory.n_readings), np.inf)
+    memory = np.zeros((count, size)), np.zeros((count, sweep.MEMORY, size))
+    walkers = for_kernels(
+        Walkers(theory.roots, cursors, *memory, np.arange(count), thetas, x, readings)
+    )
+    while not stop.is_set() and (count := sweep.advance(rows, walkers, count)):
+        theory.relax_many(thetas[:count], x[:count], readings[:count])
+
+
+def _search_again(theory: Theory, rows: Rows, fine: Mask, stop: Event) -> bool:
+    """Search where carrying states is not enough, and return whether a lower one was found.
+
+    A third state can hide in a sliver between two rivals, or on an island where many compete.
+    """
+    f, jumps, found = rows.readings[..., FREE_ENERGY], _jumps(rows), False
+    doubtful = np.flatnonzero(theory.singular(rows.thetas) | fine & np.isfinite(f[:, 1]))
+    for point in sorted({*jumps, *(jumps + 1), *doubtful}):
+        lowest = None if stop.is_set() else next(iter(search(theory, rows.thetas[point])), None)
+        if lowest is None:
+            rows.readings[point] = np.inf
+        elif lowest.free_energy < f[point, 0] - TOLERANCES.tie * lowest.readings[SCALE]:
+            last, both_ways = f.shape[1] - 1, sweep.FORWARD | sweep.BACKWARD
+            sweep.insert(rows, point, last, lowest.x, lowest.readings, both_ways)
+            found = True
+    return found
+
+
+def _jumps(rows: Rows) -> Indices:
+    """The points after which the equilibrium changes branch.
+
+    There, one side's equilibrium is closer to a metastable state of the other than to its best.
+    """
+    f = rows.readings[..., FREE_ENERGY]
+    rivalled = np.isfinite(f[:, 1])
+    contested = rivalled[1:] | rivalled[:-1]
+    contested[rows.bounds[1:-1] - 1] = False
+    pairs = np.flatnonzero(contested)
+    changed = np.zeros(len(pairs), bool)
+    for here, there in ((pairs, pairs + 1), (pairs + 1, pairs)):
+        gaps = np.abs(rows.x[there] - rows.x[here, :1]).max(axis=2)
+        nearest = np.where(np.isfinite(f[there]), gaps, np.inf).argmin(axis=1)
+        tie = TOLERANCES.tie * rows.readings[there, 0, SCALE]
+        changed |= f[there, nearest] > f[there, 0] + tie
+    return pairs[changed]

@@ -1,0 +1,1 @@
+"""Theories: what turns parameters into solutions. `protocol` says what every theory provides."""

@@ -1,0 +1,108 @@
+"""The symmetric copies of a state: mirror images, and exchanges of modes with equal parameters.
+
+States are tables of overlaps, (point, layer, 1 + 2K), unless a docstring says otherwise.
+"""
+
+import numpy as np
+
+from phasediag.arrays import Array, Indices, Mask
+from phasediag.theory.layered.overlaps import overlaps
+from phasediag.theory.layered.parameters import Chain
+from phasediag.theory.protocol import Label, Order
+
+SYMMETRY = Order(3, "symmetry")
+"""The order of a state that breaks a symmetry of its machine."""
+
+LEAD = 1e-10
+"""An overlap that is larger by this much decides a tie."""
+EQUAL = 1e-5
+"""A state keeps a symmetry if its overlaps change by less than this fraction of the largest."""
+
+
+def wins(x: Array, other: Array, bonds: int) -> Mask:
+    """Whether the first m in which two states differ, by bond and then by mode, is larger in x."""
+    lead = (np.abs(overlaps(x, bonds)[0]) - np.abs(overlaps(other, bonds)[0])).reshape(len(x), -1)
+    first = (np.abs(lead) > LEAD).argmax(axis=1)
+    return lead[np.arange(len(x)), first] > LEAD
+
+
+def preferred_copy(chain: Chain, x: Array) -> Array:
+    """Of each state's copies, the one that `wins`."""
+    bonds = chain.w.shape[-2]
+    best = _sorted_twins(chain, x)
+    if bonds > 1 and (symmetric := _reads_both_ways(chain)).any():
+        images = [_mirrored(x)]
+        if bonds == x.shape[-2]:  # A ring can also be turned by one layer.
+            images += [x[..., ::-1, :], _mirrored(x[..., ::-1, :])]
+        for image in (_sorted_twins(chain, image) for image in images):
+            best = np.where((symmetric & wins(image, best, bonds))[:, None, None], image, best)
+    return best
+
+
+class BrokenSymmetries:
+    """Gives one order for each symmetry of a machine that a flattened table breaks.
+
+    The symmetries are counted and not named, so that the copies of a state have one label.
+    """
+
+    def __init__(self, chain: Chain, places: Indices) -> None:
+        """`places` says where x holds the overlaps, (side, bond, mode)."""
+        bonds, modes = chain.w.shape
+        self._reflects = bonds > 1 and _reads_both_ways(chain._replace(w=np.sort(chain.w)))
+        self._ring = bonds == chain.widths.size
+        classes = {tuple(np.flatnonzero(_twins(chain, mode))) for mode in range(modes)}
+        self._twins = [list(members) for members in classes if len(members) > 1]
+        self._overlaps = places
+
+    def __call__(self, x: Array) -> Label:
+        if not self._reflects and not self._twins:
+            return frozenset()
+        both = abs(x.take(self._overlaps))
+        tolerance, count = EQUAL * both.max(), 0
+        if self._reflects:
+            plain = np.sort(both)
+            images = [plain[::-1, ::-1], *([plain[::-1], plain[:, ::-1]] if self._ring else [])]
+            count += sum(abs(image - plain).max() > tolerance for image in images)
+        for members in self._twins:
+            columns = both[..., members].reshape(-1, len(members))
+            ordered = columns[:, columns.sum(axis=0).argsort()]
+            count += (np.abs(np.diff(ordered)).max(axis=0) > tolerance).sum()
+        return frozenset(SYMMETRY._replace(which=(i,)) for i in range(count))
+
+
+def _mirrored(x: Array) -> Array:
+    """The states with the chain reversed."""
+    modes = x.shape[-1] // 2
+    return x[..., ::-1, np.r_[0, 1 + modes : 1 + 2 * modes, 1 : 1 + modes]]
+
+
+def _reads_both_ways(chain: Chain) -> Mask:
+    """Whether each machine is the same from both ends."""
+    return (
+        (chain.widths == chain.widths[..., ::-1]).all(axis=-1)
+        & (chain.sigma == chain.sigma[..., ::-1]).all(axis=-1)
+        & (chain.w == chain.w[..., ::-1, :]).all(axis=(-2, -1))
+    )
+
+
+def _twins(chain: Chain, mode: int) -> Mask:
+    """Which modes, (…, mode), have the same parameters as `mode`."""
+    same_w = (chain.w == chain.w[..., mode, None]).all(axis=-2)
+    same_rho = np.abs(chain.rho) == np.abs(chain.rho[..., mode, None])
+    return same_w & (same_rho | (chain.w.shape[-2] == 1))
+
+
+def _sorted_twins(chain: Chain, x: Array) -> Array:
+    """Exchange twin modes so that the earlier has the larger overlaps."""
+    bonds, modes = chain.w.shape[-2:]
+    for mode in range(modes - 1):
+        later = _twins(chain, mode)[:, mode:]
+        if later[:, 1:].any():
+            m = np.abs(overlaps(x, bonds)[0][..., mode:])
+            size = m[:, 0] + 1e-6 * m.sum(axis=1)
+            other = mode + np.where(later, size, -1).argmax(axis=1)
+            x, points = x.copy(), np.arange(len(x))
+            for side in (1, 1 + modes):
+                mine, theirs = x[:, :, side + mode].copy(), x[points, :, side + other]
+                x[:, :, side + mode], x[points, :, side + other] = theirs, mine
+    return x

@@ -1,0 +1,96 @@
+"""The part of a theory that depends only on the machine being a chain of layers with modes."""
+
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from phasediag.arrays import Array, Mask
+from phasediag.model.machine import Machine
+from phasediag.model.phases import PHASES
+from phasediag.theory.layered import starts, symmetry
+from phasediag.theory.layered.overlaps import overlaps
+from phasediag.theory.layered.parameters import Chain, as_chain
+from phasediag.theory.protocol import Label, Order, Solution, Theory
+
+MODE = Order(0, "mode")
+"""The order of a condensed mode. Its `which` is (bond, mode)."""
+REPLICA = Order(4, "AT", soft=False)
+"""The order of a state whose replica symmetry is broken."""
+
+
+class LayeredTheory(Theory):
+    """A theory of the machines with one shape and law. Its x is a flattened table of overlaps."""
+
+    phases = PHASES
+
+    def __init__(self, machine: Machine) -> None:
+        self.law = machine.loading_law
+        self.layers, self.bonds, self.modes = machine.n_layers, machine.n_bonds, machine.n_modes
+        self.shape = (self.layers, 1 + 2 * self.modes)
+        self.roots = np.indices(self.shape)[1].ravel() > 0
+        self.crowded = self.modes > 1
+        self._rugged = self.crowded and bool(self.law.atoms)
+        places = np.arange(float(self.roots.size)).reshape(self.shape)
+        self._overlaps = np.array(overlaps(places, self.bonds), np.intp)  # (side, bond, mode)
+
+    @abstractmethod
+    def report(self, thetas: Array, x: Array, readings: Array) -> dict[str, Any]:
+        """The fields of `State` for many points at once. Each has a leading axis of points."""
+
+    def chain(self, theta: Array) -> Chain:
+        """The parts of theta, (…, parameter), by name."""
+        return as_chain(theta, self.layers, self.bonds, self.modes)
+
+    def table(self, x: Array) -> Array:
+        """A view of x, (…, size), as tables of overlaps."""
+        return x.reshape(x.shape[:-1] + self.shape)
+
+    def start(self, both: Any, q: Any = 1.0) -> Array:
+        """A guess of x, from overlaps that broadcast to (side, bond, mode) and from q, (layer,)."""
+        x = np.zeros(self.roots.size)
+        x[:: self.shape[1]], x[self._overlaps] = q, both
+        return x
+
+    def starts(self, theta: Array) -> Iterator[Array]:
+        return map(self.start, starts.likely_starts(self.chain(theta), self._rugged))
+
+    def unlikely_starts(self, theta: Array) -> Iterator[Array]:
+        return map(self.start, starts.unlikely_starts(self.chain(theta)))
+
+    def moves(self, found: list[Solution]) -> Iterator[Array]:
+        def lowest(count: int) -> list[Array]:
+            return [solution.x[self._overlaps] for solution in found[:count]]
+
+        if self.bonds > 1 or self._rugged:
+            chain = self.chain(found[0].theta)
+            yield from map(self.start, starts.exchanges(chain, *lowest(1)))
+            if self._rugged and len(found) > 1:
+                yield from map(self.start, starts.reweightings(chain, lowest(2)))
+            if self.bonds > 1 and len(found) > 1:
+                yield from map(self.start, starts.bond_moves(chain, *lowest(4)))
+
+    def phase(self, label: Label) -> str:
+        counts = Counter(order.which[0] for order in label if order.name == MODE.name)
+        return PHASES[phase_index(max(counts.values(), default=0), REPLICA in label)]
+
+    def broken_symmetries(self, theta: Array) -> Callable[[Array], Label]:
+        return symmetry.BrokenSymmetries(self.chain(theta), self._overlaps)
+
+    def invariants(self, x: Array) -> Array:
+        """Gaussian modes can also be rotated into each other, which keeps the sum of squares."""
+        sizes = [x @ x] if self.law.normal else np.sort(np.abs(x[self.roots]))
+        return np.concatenate([np.sort(x[~self.roots]), sizes])
+
+    def preferred(self, thetas: Array, x: Array) -> Array:
+        return symmetry.preferred_copy(self.chain(thetas), self.table(x)).reshape(x.shape)
+
+    def wins(self, x: Array, other: Array) -> Mask:
+        return symmetry.wins(self.table(x), self.table(other), self.bonds)
+
+
+def phase_index(most_modes: Any, broken: Any) -> Any:
+    """The place in PHASES, from the most modes condensed on any bond and the AT verdict."""
+    return np.where(most_modes > 0, np.minimum(most_modes, 2) + 1, broken)

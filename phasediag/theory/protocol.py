@@ -1,0 +1,196 @@
+"""What the search, scans and continuation know about a theory.
+
+A theory is bound to one shape of machine. Its parameters are one vector, theta, and its order
+parameters another, x. The engine looks inside neither of them.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from phasediag.arrays import Array, Mask
+from phasediag.jit import kernel
+from phasediag.theory.tolerances import TOLERANCES
+
+# A solution's readings begin with these, and a theory may add its own. SCALE is the machine's
+# scale of energy, which is positive. ERROR estimates the numerical error, where it is known.
+FREE_ENERGY, SCALE, ERROR = range(3)
+
+SAME = TOLERANCES.same
+
+
+class Order(NamedTuple):
+    """A kind of order that a state can have, such as a condensed mode.
+
+    A state that lacks the order has a margin for it, which passes through 0 where it sets in.
+
+    Attributes:
+        rank: Where several orders set in at once, the one of least rank explains the line, and
+            its line locates a junction. Lines of first order have rank 2.
+        name: Orders of one rank share it.
+        which: Tells such orders apart.
+        soft: Whether a positive margin makes the state unstable along a direction of x. If not,
+            the state goes on with a new label, and within one phase the line takes `name`.
+    """
+
+    rank: int
+    name: str
+    which: tuple[int, ...] = ()
+    soft: bool = True
+
+
+Label = frozenset[Order]
+
+
+@dataclass(slots=True, eq=False)
+class Solution:
+    """A solution of a theory's equations.
+
+    Attributes:
+        theta: The parameters, (parameter,).
+        x: The order parameters, (size,).
+        readings: The free energy and the other numbers that describe it, (n_readings,).
+        label: The orders that it has. This is all that is discrete, so it changes across a line.
+        unstable: The soft orders whose margins exceed the slack. It is empty for a stable state.
+        amplitude: The size of its strongest soft order, or 0 if it has none.
+        approximate: Whether the theory is known to be only an approximation for it.
+        detail: Whatever else the theory needs in order to give its margins.
+        u: Its place in a window, if it was solved in one.
+    """
+
+    theta: Array
+    x: Array
+    readings: Array
+    label: Label
+    unstable: Label
+    amplitude: float
+    approximate: bool = False
+    detail: Any = None
+    u: complex = 0j
+
+    @property
+    def free_energy(self) -> float:
+        return self.readings.item(FREE_ENERGY)
+
+    def below(self, other: "Solution", by: float = TOLERANCES.round_off) -> bool:
+        """Whether its free energy is lower, by more than a fraction of the scale of energy."""
+        return self.free_energy < other.free_energy - by * self.readings.item(SCALE)
+
+
+class Held(NamedTuple):
+    """A state that a force h holds at a position a along a unit vector v.
+
+    If the equations are x = F(x), it solves x − F(x) = h v with v·x = a. So h is positive where
+    the state, if let go, would move to a smaller a.
+    """
+
+    x: Array
+    force: float  # h
+    slope: float  # dh/da
+    tangent: Array  # dx/da
+
+
+class Theory(ABC):
+    """Solves the machines of one shape. Several threads may call it at once.
+
+    The abstract methods are all that a simple theory needs. The rest have defaults that suit a
+    theory with few states and no symmetry between them.
+
+    Attributes:
+        phases: The names of the phases, from the least ordered to the most.
+        roots: Which entries of x set in as the square root of a parameter, (size,).
+        n_readings: The length of a solution's readings.
+        cost: The time of one `relax`, roughly in microseconds. It only shares out the work.
+        workspace_bytes: The memory that each thread needs.
+        crowded: Whether so many states can compete that a scan must search a finer grid.
+    """
+
+    phases: tuple[str, ...]
+    roots: Mask
+    n_readings = ERROR + 1
+    cost = 1
+    workspace_bytes = 0
+    crowded = False
+
+    @abstractmethod
+    def starts(self, theta: Array) -> Iterable[Array]:
+        """Guesses of x, at least one of which should lead to the equilibrium."""
+
+    @abstractmethod
+    def relax(self, theta: Array, start: Array, stable: bool = True) -> Solution | None:
+        """The locally stable state that `start` flows to, or None if there is no convergence.
+
+        If `stable` is false, it is the nearest solution, stable or not, with no new soft order.
+        """
+
+    @abstractmethod
+    def hold(self, theta: Array, start: Array, direction: Array) -> Held | None:
+        """The state that is held at the position of `start` along a unit vector."""
+
+    @abstractmethod
+    def margin(self, solution: Solution, order: Order) -> float:
+        """A pure number that is negative until the order sets in, and positive after."""
+
+    @abstractmethod
+    def direction(self, solution: Solution, orders: Label) -> Array:
+        """The direction of x in which soft orders set in. With none, the softest direction."""
+
+    @abstractmethod
+    def phase(self, label: Label) -> str:
+        """The name of the phase that has these orders."""
+
+    def relax_many(self, thetas: Array, x: Array, readings: Array) -> None:
+        """`relax` each row of x in place, and fill its readings. They are infinite on failure."""
+        for i, theta in enumerate(thetas):
+            found = self.relax(theta, x[i])
+            x[i], readings[i] = (found.x, found.readings) if found else (0, np.inf)
+
+    def unlikely_starts(self, theta: Array) -> Iterable[Array]:
+        """Further guesses, which lead to metastable states."""
+        return ()
+
+    def moves(self, found: list[Solution]) -> Iterable[Array]:
+        """Guesses that vary the best states. `found` grows, in order of f, as they are tried."""
+        return ()
+
+    def singular(self, thetas: Array) -> Mask:
+        """Which machines have states that can only be reached by `approach`, (…,)."""
+        return np.zeros(thetas.shape[:-1], bool)
+
+    def approach(self, theta: Array, search: Callable[[Array], list[Solution]]) -> list[Solution]:
+        """The states of a singular machine, from a `search` at easier parameters."""
+        return search(theta)
+
+    def broken_symmetries(self, theta: Array) -> Callable[[Array], Label]:
+        """A function that gives an order for each symmetry of this machine that x breaks."""
+        return lambda x: frozenset()
+
+    def invariants(self, x: Array) -> Array:
+        """Numbers that a state shares with its symmetric copies."""
+        return x
+
+    def preferred(self, thetas: Array, x: Array) -> Array:
+        """The symmetric copy of each state that is reported, (point, size)."""
+        return x
+
+    def wins(self, x: Array, other: Array) -> Mask:
+        """Whether each state of x is reported rather than that of `other` on a tie, (point,)."""
+        return np.zeros(len(x), bool)
+
+
+@kernel
+def distance(x: Array, other: Array) -> float:
+    """The largest difference between two states in any order parameter."""
+    largest = 0.0
+    for i in range(x.size):
+        largest = max(largest, abs(x[i] - other[i]))
+    return largest
+
+
+@kernel
+def same_state(x: Array, other: Array) -> bool:
+    """Whether two solutions of one machine are the same state."""
+    return distance(x, other) < SAME

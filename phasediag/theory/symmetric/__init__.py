@@ -1,0 +1,1 @@
+"""The replica-symmetric theory of ±1 spins."""

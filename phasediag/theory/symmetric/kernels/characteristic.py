@@ -1,0 +1,74 @@
+"""The characteristic function of a layer's signal Σ c_j v_j, and its derivatives."""
+
+import math
+from collections.abc import Callable
+
+from phasediag.jit import inlined, kernel, small
+from phasediag.model.laws import LAWS
+from phasediag.theory.symmetric.kernels.layout import Loadings
+
+Derivatives = tuple[float, float, float]
+
+COMPILED = tuple(dict.fromkeys(law.characteristic for law in LAWS.values()))
+"""The characteristic function of each law that the kernels know. A law's code is its place."""
+
+# The rows of Loadings.scratch that `product` fills.
+SLOPE, CURVATURE, CROSS = range(3)
+
+
+@inlined
+def product(k: float, count: int, p: float, loadings: Loadings) -> float:
+    """Φ = E exp(ik Σ c_j v_j), a product over single loadings and correlated pairs.
+
+    With a_j = k c_j, also stores ∂_jΦ/Φ, ∂_j²Φ/Φ, and ∂_j∂_(j+1)Φ/Φ for a pair. A pair is equal
+    with probability ρ and independent otherwise: φ(a, b) = ρ φ(a + b) + (1 − ρ) φ(a) φ(b).
+    """
+    out, code = loadings.scratch, loadings.law.code
+    total = 1.0
+    j = 0
+    while j < count:
+        a, rho = k * loadings.c[j], loadings.link[j]
+        f, f1, f2 = _single(a, code, p)
+        if rho == 0:
+            value = _nonzero(f)
+            out[SLOPE, j], out[CURVATURE, j] = f1 / value, f2 / value
+        else:
+            b = k * loadings.c[j + 1]
+            g, g1, g2 = _single(b, code, p)
+            s, s1, s2 = _single(a + b, code, p)
+            value = _nonzero(rho * s + (1 - rho) * f * g)
+            equal, apart = rho / value, (1 - rho) / value
+            out[SLOPE, j] = equal * s1 + apart * f1 * g
+            out[SLOPE, j + 1] = equal * s1 + apart * f * g1
+            out[CURVATURE, j] = equal * s2 + apart * f2 * g
+            out[CURVATURE, j + 1] = equal * s2 + apart * f * g2
+            out[CROSS, j] = equal * s2 + apart * f1 * g1
+            j += 1
+        total *= value
+        j += 1
+    return total
+
+
+@small
+def _nonzero(value: float) -> float:
+    """A factor may be divided out of the product again, so it is never exactly 0."""
+    return value if abs(value) > 1e-60 else 1e-60
+
+
+def _dispatch(place: int) -> Callable[[float, int], Derivatives]:
+    """A kernel that calls the function of COMPILED with a given code, from `place` on."""
+    if place == len(COMPILED):
+        return small(lambda a, code: (math.nan, math.nan, math.nan))
+    own, later = small(COMPILED[place]), _dispatch(place + 1)
+    return small(lambda a, code: own(a) if code == place else later(a, code))
+
+
+_undiluted = _dispatch(0)
+
+
+@kernel
+def _single(a: float, code: int, p: float) -> Derivatives:
+    """φ(a), φ′(a) and φ″(a) for one loading. Dilution turns φ(a) into 1 − p + p φ(a/√p)."""
+    root = 1.0 if p == 1 else math.sqrt(p)
+    phi, slope, curvature = _undiluted(a if p == 1 else a / root, code)
+    return 1 - p + p * phi, root * slope, curvature

@@ -1,0 +1,106 @@
+"""The thermodynamics of a solution, and its de Almeida–Thouless stability."""
+
+import math
+
+from phasediag.arrays import Array
+from phasediag.jit import kernel, small
+from phasediag.theory.layered.parameters import BIAS, BIAS_STD, TEMPERATURE, Chain
+from phasediag.theory.protocol import ERROR, FREE_ENERGY, SCALE
+from phasediag.theory.symmetric.kernels.groups import chain_eigenvalue, upper
+from phasediag.theory.symmetric.kernels.layout import (
+    AT_EIGENVALUE,
+    AT_MARGIN,
+    BROKEN,
+    CHI,
+    ENERGY,
+    ENTROPY,
+    FIELD_ENERGY,
+    LAYER_ERROR,
+    LAYER_FOURIER,
+    MAGNETISATION,
+    MARGINAL,
+    QUARTIC,
+    SPIN_ENTROPY,
+    USED_FOURIER,
+    Work,
+)
+
+
+@small
+def thermodynamics(chain: Chain, work: Work, x: Array, readings: Array) -> None:
+    """f, e and s per spin, from the averages in `work.layers`.
+
+    With n and μ the shares of the spins of a layer and of a bond, and S one spin's entropy:
+
+        f = Σ μ (Σ w m m̄ − σ²Tχχ′/2) − Σ n E[ht + TS]
+        e = −Σ μ (Σ w m m̄ + σ² (χ + χ′ − Tχχ′)) − Σ n (bias E t + bias_std² χ)
+        s = Σ n E S − Σ μ σ²χχ′/2
+
+    In f, Tχχ′ is written so that f is stationary in q too. No line divides by T. The scale of
+    energy is half of T + |bias| + bias_std + Σ μ (σ + the largest w).
+    """
+    temperature, layers = chain.theta[TEMPERATURE], work.layers
+    spins = f = e = s = used_fourier = error = 0.0
+    for layer in range(len(x)):
+        width = chain.widths[layer]
+        spins += width
+        f -= width * (layers[layer, FIELD_ENERGY] + temperature * layers[layer, SPIN_ENTROPY])
+        e -= width * chain.theta[BIAS] * layers[layer, MAGNETISATION]
+        e -= width * chain.theta[BIAS_STD] ** 2 * layers[layer, CHI]
+        s += width * layers[layer, SPIN_ENTROPY]
+        used_fourier = max(used_fourier, layers[layer, LAYER_FOURIER])
+        error = max(error, layers[layer, LAYER_ERROR])
+    bonds, modes = chain.w.shape
+    scale = spins * (temperature + abs(chain.theta[BIAS]) + chain.theta[BIAS_STD])
+    for b in range(bonds):
+        above, signal, strongest = upper(b, len(x)), 0.0, 0.0
+        for mode in range(modes):
+            signal += chain.w[b, mode] * x[b, 1 + modes + mode] * x[above, 1 + mode]
+            strongest = max(strongest, chain.w[b, mode])
+        size, noise = math.sqrt(chain.widths[b] * chain.widths[above]), chain.sigma[b] ** 2
+        chi, chi_bar = layers[b, CHI], layers[above, CHI]
+        both = temperature * chi * chi_bar
+        stationary = chi * (1 - x[above, 0]) + chi_bar * (1 - x[b, 0]) - both
+        f += size * (signal - 0.5 * noise * stationary)
+        e -= size * (signal + noise * (chi + chi_bar - both))
+        s -= size * 0.5 * noise * chi * chi_bar
+        scale += size * (chain.sigma[b] + strongest)
+    readings[SCALE] = max(0.5 * scale / spins, 1e-300)
+    readings[FREE_ENERGY], readings[ENERGY], readings[ENTROPY] = f / spins, e / spins, s / spins
+    readings[USED_FOURIER], readings[ERROR] = used_fourier, error
+
+
+@kernel
+def glass_temperature(chain: Chain, work: Work) -> float:
+    """The T below which the noise alone destabilises q = 0."""
+    for b in range(chain.sigma.size):
+        work.edges[b] = chain.sigma[b] ** 2
+    return math.sqrt(chain_eigenvalue(work.edges, 1.0, chain.sigma.size == chain.widths.size))
+
+
+@small
+def is_unbiased(chain: Chain) -> bool:
+    """Whether q = 0 solves the equations without modes."""
+    return chain.theta[BIAS] == 0 and chain.theta[BIAS_STD] == 0
+
+
+@small
+def replica_stability(chain: Chain, work: Work, condensed: bool, readings: Array) -> None:
+    """The AT eigenvalue, of the tridiagonal matrix with β²σ²√(RR′) beside a zero diagonal.
+
+    In an unbiased spin glass it exceeds 1 only by (4/3)(1 − T)², which round-off hides near the
+    line. Without modes or biases, the verdict is therefore taken at q = 0.
+    """
+    temperature, layers, noisy = chain.theta[TEMPERATURE], chain.widths.size, False
+    for b in range(chain.sigma.size):
+        quartic = work.layers[b, QUARTIC] * work.layers[upper(b, layers), QUARTIC]
+        work.edges[b] = chain.sigma[b] ** 2 * math.sqrt(quartic)
+        noisy = noisy or chain.sigma[b] > 0
+    threshold = chain_eigenvalue(work.edges, 1.0, chain.sigma.size == layers)
+    eigenvalue = threshold / temperature if temperature > 0 else math.inf if noisy else 0.0
+    if not condensed and is_unbiased(chain):
+        threshold = glass_temperature(chain, work)
+    broken = threshold > temperature * (1 + MARGINAL) or eigenvalue == math.inf
+    readings[AT_EIGENVALUE] = max(eigenvalue, 1 + 3e-16) if broken else min(eigenvalue, 1.0)
+    readings[AT_MARGIN] = (threshold - temperature) / readings[SCALE]
+    readings[BROKEN] = 1.0 if broken else 0.0

@@ -1,0 +1,158 @@
+"""From a starting point to a solution: condense what grows, and shed what is only marginal."""
+
+import math
+
+from phasediag.arrays import Array, Indices
+from phasediag.jit import inlined, kernel, small
+from phasediag.theory.protocol import FREE_ENERGY
+from phasediag.theory.symmetric.kernels.banded import soft_mode
+from phasediag.theory.symmetric.kernels.groups import (
+    find_growth,
+    list_groups,
+    make_positive,
+    members,
+    reset,
+)
+from phasediag.theory.symmetric.kernels.layout import (
+    ABSENT,
+    AMPLITUDE,
+    BROKEN,
+    CONDENSED,
+    FAINT,
+    GROWING,
+    MARGINAL,
+    RESIDUAL,
+    SLACK,
+    System,
+    Work,
+    Workspace,
+)
+from phasediag.theory.symmetric.kernels.newton import settle
+from phasediag.theory.symmetric.kernels.observables import replica_stability, thermodynamics
+from phasediag.theory.symmetric.kernels.unknowns import unpack
+
+NEAREST = 0
+"""The nearest solution with no new group, stable or not."""
+DESCEND = 1
+"""The solution that x flows to with no new group. A symmetry of x may hold it on a saddle."""
+STABLE = 2
+"""The locally stable state that x flows to."""
+
+SEED = 0.01
+"""The size of the push along an unstable direction."""
+
+
+@kernel
+def relax_rows(space: Workspace, thetas: Array, x: Array, readings: Array, goal: int) -> None:
+    """`_relax` each state of x, (point, layer, 1 + 2K), at its own parameters.
+
+    A point that fails gets an infinite free energy. The workspace is left describing the last.
+    """
+    for point in range(len(x)):
+        for i in range(thetas.shape[1]):
+            space.chain.theta[i] = thetas[point, i]
+        if not _relax(space, x[point], goal, readings[point]):
+            readings[point, FREE_ENERGY] = math.inf
+
+
+@inlined
+def _relax(space: Workspace, x: Array, goal: int, readings: Array) -> bool:
+    """Move x to a solution of the kind `goal`, and fill its readings. False if that fails.
+
+    Newton's method approaches a vanishing overlap only slowly, so a faint group is put on trial.
+    It is removed, and restored only if it grows on the state without it.
+    """
+    chain, system, work = space.chain, space.system, space.work
+    groups = work.groups[: list_groups(chain, work.groups)]
+    on_trial, cleared = -1, False
+    for _ in range(60 + 2 * chain.w.size):
+        residual, stable, weakest, which = settle(space, groups, x, goal != NEAREST)
+        growth = find_growth(chain, system, work, groups) if residual < math.inf else math.inf
+        if on_trial >= 0:
+            mode, first, _ = members(groups, on_trial)
+            on_trial = -1
+            if growth == math.inf or work.growth[first, mode] > 1 + MARGINAL:
+                _copy(work.step[2], x)
+                cleared = True
+                continue
+        if residual == math.inf:
+            return False
+        if weakest < FAINT and not cleared:
+            _copy(x, work.step[2])
+            reset(x, members(groups, which), 0.0, 0.0)
+            on_trial = which
+            continue
+        cleared = False
+        if goal == STABLE and not stable:
+            _push(system, work, x, min(SEED, 0.3 * weakest) if weakest > 1e-6 else SEED)
+        elif goal == STABLE and growth > 1 + MARGINAL:
+            _condense(system, work, groups, x)
+        else:
+            thermodynamics(chain, work, x, readings)
+            replica_stability(chain, work, weakest < math.inf, readings)
+            readings[RESIDUAL] = residual
+            _polish(x, work.step[0])
+            readings[AMPLITUDE] = make_positive(groups, x)
+            _mark(system, work, readings, stable)
+            return True
+    return False
+
+
+@small
+def _polish(x: Array, step: Array) -> None:
+    """Take the last Newton step, which was too short to need.
+
+    A scan extrapolates from its states, and that would magnify the error that is left.
+    """
+    for layer in range(x.shape[0]):
+        for column in range(x.shape[1]):
+            if abs(step[layer, column]) < 1e-3 * abs(x[layer, column]):
+                x[layer, column] += step[layer, column]
+        x[layer, 0] = min(x[layer, 0], 1.0)
+
+
+@small
+def _mark(system: System, work: Work, readings: Array, stable: bool) -> None:
+    """Note the status of each bond's modes. Then come the AT verdict, and local instability."""
+    bonds, modes = work.growth.shape
+    for b in range(bonds):
+        for mode in range(modes):
+            absent = GROWING if work.growth[b, mode] > 1 + SLACK else ABSENT
+            work.marks[b * modes + mode] = CONDENSED if system.slot[b, mode, 0] >= 0 else absent
+    work.marks[bonds * modes], work.marks[bonds * modes + 1] = int(readings[BROKEN]), not stable
+
+
+@small
+def _copy(source: Array, target: Array) -> None:
+    """Copy one state onto another."""
+    for layer in range(source.shape[0]):
+        for column in range(source.shape[1]):
+            target[layer, column] = source[layer, column]
+
+
+@inlined
+def _push(system: System, work: Work, x: Array, size: float) -> None:
+    """Move off a saddle, along its most unstable direction."""
+    soft_mode(system, 0.05)
+    unpack(system, work.step[0])
+    for layer in range(len(x)):
+        for column in range(1, x.shape[1]):
+            x[layer, column] += size * work.step[0, layer, column]
+
+
+@small
+def _condense(system: System, work: Work, groups: Indices, x: Array) -> None:
+    """Seed the groups that grow fastest: one, or as many as are condensed already."""
+    condensed, seeded = (system.shape[0] - len(x)) // 2, 0
+    while seeded < max(condensed, 1):
+        fastest, chosen = 1 + MARGINAL, -1
+        for g in range(len(groups)):
+            mode, first, _ = members(groups, g)
+            if work.growth[first, mode] > fastest * (1 + 1e-14):
+                fastest, chosen = work.growth[first, mode], g
+        if chosen < 0:
+            return
+        mode, first, end = group = members(groups, chosen)
+        reset(x, group, 0.0, SEED)
+        work.growth[first, mode] = 0.0
+        seeded += end - first

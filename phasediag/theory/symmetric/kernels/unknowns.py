@@ -1,0 +1,99 @@
+"""The order of the unknowns in the linear system.
+
+It is q₀, q₁, the first bond, q₂, the second bond, and so on, which makes the matrix banded. A
+bond contributes (m − m̄)/2 for each of its condensed modes, and then (m + m̄)/2. The free energy
+of a stable state has a maximum along the former and a minimum along the latter, which is what
+lets `banded.factor` read stability from its pivots.
+"""
+
+import math
+
+from phasediag.arrays import Array, Indices
+from phasediag.jit import inlined, kernel, small
+from phasediag.theory.layered.parameters import Chain
+from phasediag.theory.symmetric.kernels.banded import substitute
+from phasediag.theory.symmetric.kernels.groups import amplitude, members, reset, upper
+from phasediag.theory.symmetric.kernels.layout import System
+
+VANISHED = 1e-10
+"""A group that has decayed below this is set to exactly 0."""
+
+
+@kernel
+def number(chain: Chain, system: System, groups: Indices, x: Array) -> tuple[float, int]:
+    """Give each unknown its slot. Return the weakest condensed group's amplitude and index.
+
+    On a tie that is the last group. The amplitude is infinite if none is condensed.
+    """
+    weakest = _mark_condensed(chain, system, groups, x)
+    bonds, modes = chain.w.shape
+    system.q_slot[0] = 0
+    size, most = 1, 0
+    for b in range(bonds):
+        if b + 1 < len(x):
+            system.q_slot[b + 1] = size
+            size += 1
+        count = 0
+        for mode in range(modes):
+            count += system.slot[b, mode, 0] >= 0
+        for mode in range(modes):
+            if system.slot[b, mode, 0] >= 0:
+                system.slot[b, mode, 0], system.slot[b, mode, 1] = size, size + count
+                system.role[size], system.role[size + count] = -1, 1
+                size += 1
+        size += count
+        most = max(most, count)
+    system.shape[0], system.shape[1] = size, min(size - 1, 6 * most + 2)
+    return weakest
+
+
+@inlined
+def _mark_condensed(chain: Chain, system: System, groups: Indices, x: Array) -> tuple[float, int]:
+    weakest, which = math.inf, 0
+    for g in range(len(groups)):
+        mode, first, end = group = members(groups, g)
+        size = amplitude(x, group)
+        condensed = size > VANISHED and chain.w[first, mode] > 0
+        if not condensed:
+            reset(x, group, 0.0, 0.0)
+        elif size <= weakest:
+            weakest, which = size, g
+        for b in range(first, end):
+            system.slot[b, mode, 0] = 0 if condensed else -1
+    return weakest, which
+
+
+@kernel
+def solve(system: System, given: Array, out: Array) -> float:
+    """Solve the factored system. Both sides are shaped like a state. Return the largest entry."""
+    bonds, modes, _ = system.slot.shape
+    for layer in range(len(given)):
+        system.vector[system.q_slot[layer]] = given[layer, 0]
+    for b in range(bonds):
+        for mode in range(modes):
+            if system.slot[b, mode, 0] >= 0:
+                m, m_bar = given[b, 1 + modes + mode], given[upper(b, len(given)), 1 + mode]
+                system.vector[system.slot[b, mode, 0]] = 0.5 * (m - m_bar)
+                system.vector[system.slot[b, mode, 1]] = 0.5 * (m + m_bar)
+    substitute(system)
+    return unpack(system, out)
+
+
+@small
+def unpack(system: System, out: Array) -> float:
+    """Write `system.vector` into `out`, shaped like a state. Return its largest entry."""
+    bonds, modes, _ = system.slot.shape
+    largest = 0.0
+    for layer in range(len(out)):
+        for column in range(out.shape[1]):
+            out[layer, column] = 0.0 if column else system.vector[system.q_slot[layer]]
+        largest = max(largest, abs(out[layer, 0]))
+    for b in range(bonds):
+        for mode in range(modes):
+            if system.slot[b, mode, 0] >= 0:
+                odd = system.vector[system.slot[b, mode, 0]]
+                even = system.vector[system.slot[b, mode, 1]]
+                out[b, 1 + modes + mode] = even + odd
+                out[upper(b, len(out)), 1 + mode] = even - odd
+                largest = max(largest, abs(even) + abs(odd))
+    return largest

@@ -1,0 +1,151 @@
+"""The replica-symmetric theory behind the protocol. The equations themselves are in `kernels`."""
+
+import math
+import threading
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from phasediag.arrays import Array, Mask
+from phasediag.model.machine import Machine
+from phasediag.model.phases import PHASES
+from phasediag.records import for_kernels
+from phasediag.theory.layered.overlaps import condensed, true_overlaps
+from phasediag.theory.layered.symmetry import SYMMETRY
+from phasediag.theory.layered.theory import MODE, REPLICA, LayeredTheory, phase_index
+from phasediag.theory.protocol import FREE_ENERGY, Held, Label, Order, Solution
+from phasediag.theory.symmetric.cooling import cooled, needs_cooling
+from phasediag.theory.symmetric.kernels import layout
+from phasediag.theory.symmetric.kernels.banded import soft_mode
+from phasediag.theory.symmetric.kernels.equations import evaluate
+from phasediag.theory.symmetric.kernels.groups import list_groups
+from phasediag.theory.symmetric.kernels.held import held_step
+from phasediag.theory.symmetric.kernels.layout import Rule, Workspace
+from phasediag.theory.symmetric.kernels.relax import DESCEND, NEAREST, STABLE, relax_rows
+from phasediag.theory.symmetric.kernels.unknowns import number, unpack
+from phasediag.theory.symmetric.quadrature import make_rule
+from phasediag.theory.symmetric.workspace import new_workspace, workspace_bytes
+
+RING_SHIFT = 1e-9
+"""On a ring of solutions the Jacobian is singular, and this keeps a held state from drifting."""
+
+
+class ReplicaSymmetric(LayeredTheory):
+    """Solves the machines with the shape and law of a given one, by a rule of quadrature."""
+
+    n_readings = layout.N_READINGS
+
+    def __init__(self, machine: Machine, rule: Rule | None = None) -> None:
+        self.workspace_bytes = workspace_bytes(machine)
+        super().__init__(machine)
+        self.cost = self.bonds * self.modes * (1 if self.law.normal else 8)
+        self._machine, self._rule = machine, rule or make_rule(machine)
+        self._thread = threading.local()
+
+    @property
+    def space(self) -> Workspace:
+        """This thread's workspace."""
+        if not hasattr(self._thread, "space"):
+            self._thread.space = for_kernels(new_workspace(self._machine, self._rule))
+        return self._thread.space
+
+    def relax(self, theta: Array, start: Array, stable: bool = True) -> Solution | None:
+        return self._relax(theta, start, STABLE if stable else NEAREST)
+
+    def _relax(self, theta: Array, start: Array, goal: int) -> Solution | None:
+        space, x, readings = self.space, start.copy(), np.empty(self.n_readings)
+        relax_rows(space, theta[None], x.reshape(1, *self.shape), readings[None], goal)
+        if readings.item(FREE_ENERGY) == math.inf:
+            return None
+        label, unstable = _labels(space.work.marks.tobytes(), self.modes)
+        amplitude, growth = readings.item(layout.AMPLITUDE), space.work.growth.copy()
+        return Solution(theta, x, readings, label, unstable, amplitude, REPLICA in label, growth)
+
+    def relax_many(self, thetas: Array, x: Array, readings: Array) -> None:
+        relax_rows(self.space, thetas, self.table(x), readings, STABLE)
+
+    def hold(self, theta: Array, start: Array, direction: Array) -> Held | None:
+        x, response, force = self.table(start.copy()), np.empty(self.shape), 0.0
+        space, v = self._at(theta, x), self.table(direction)
+        for _ in range(60):
+            evaluate(space, x)
+            force, size, _ = held_step(space, x, v, force, RING_SHIFT, response)
+            if size < 1e-11:
+                evaluate(space, x)
+                compliance = held_step(space, x.copy(), v, force, 0.0, response)[2]
+                return Held(x.ravel(), force, 1 / compliance, response.ravel() / compliance)
+            if not size < 10:
+                break
+        return None
+
+    def margin(self, solution: Solution, order: Order) -> float:
+        if order.name == MODE.name:
+            return solution.detail.item(order.which) - 1
+        if order == REPLICA:
+            return solution.readings.item(layout.AT_MARGIN)
+        return self._softest(solution)[0]
+
+    def direction(self, solution: Solution, orders: Label) -> Array:
+        groups = np.zeros((self.bonds, self.modes))
+        for order in orders:
+            if order.name == MODE.name:
+                groups[order.which] = 1
+        return self.start(groups, q=0) if groups.any() else self._softest(solution)[1]
+
+    def _softest(self, solution: Solution) -> tuple[float, Array]:
+        """The Jacobian's leading eigenvalue less 1, and its eigenvector."""
+        x, direction = self.table(solution.x.copy()), np.zeros(self.shape)
+        space = self._at(solution.theta, x)
+        evaluate(space, x)
+        excess = soft_mode(space.system, 1e-6)
+        unpack(space.system, direction)
+        return excess, direction.ravel()
+
+    def _at(self, theta: Array, x: Array) -> Workspace:
+        """The workspace, ready to evaluate the equations for the modes that are condensed in x."""
+        space = self.space
+        space.chain.theta[:], groups = theta, space.work.groups
+        number(space.chain, space.system, groups[: list_groups(space.chain, groups)], x)
+        return space
+
+    def singular(self, thetas: Array) -> Mask:
+        return needs_cooling(self.chain(thetas)) if self.law.atoms else super().singular(thetas)
+
+    def approach(self, theta: Array, search: Callable[[Array], list[Solution]]) -> list[Solution]:
+        def follow(theta: Array, guess: Array) -> Solution | None:
+            """When very cold, round-off can spoil the verdict on a pinned state's stability."""
+            return self.relax(theta, guess) or self._relax(theta, guess, DESCEND)
+
+        return cooled(self.chain(theta), search, follow)
+
+    def report(self, thetas: Array, x: Array, readings: Array) -> dict[str, Any]:
+        chain, table = self.chain(thetas), self.table(x)
+        counts, broken = condensed(chain, table).sum(axis=-1), readings[:, layout.BROKEN] == 1
+        m, m_bar = true_overlaps(chain, table)
+        return {
+            "phase": np.take(PHASES, phase_index(counts.max(axis=-1), broken)),
+            "condensed_modes": counts,
+            "q": table[..., 0],
+            "m": m,
+            "m_bar": m_bar,
+            "free_energy": readings[:, FREE_ENERGY],
+            "energy": readings[:, layout.ENERGY] + 0.0,
+            "entropy": readings[:, layout.ENTROPY],
+            "at_eigenvalue": readings[:, layout.AT_EIGENVALUE],
+            "replica_symmetric": ~broken,
+            "residual": readings[:, layout.RESIDUAL],
+            "quadrature": np.take(["hermite", "fourier"], readings[:, layout.USED_FOURIER] == 1),
+        }
+
+
+@lru_cache(maxsize=256)
+def _labels(marks: bytes, modes: int) -> tuple[Label, Label]:
+    """The orders that a solution has, and those in which it is unstable, from `Work.marks`."""
+    *statuses, broken, unstable = np.frombuffer(marks, np.int64).tolist()
+    present, growing = (
+        [Order(MODE.rank, MODE.name, divmod(i, modes)) for i, s in enumerate(statuses) if s == kind]
+        for kind in (layout.CONDENSED, layout.GROWING)
+    )
+    return frozenset(present + [REPLICA] * broken), frozenset(growing + [SYMMETRY] * unstable)

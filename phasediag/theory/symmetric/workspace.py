@@ -1,0 +1,97 @@
+"""The arrays in which one thread solves machines of one shape."""
+
+import math
+
+import numpy as np
+
+from phasediag.errors import InputError
+from phasediag.model.laws import Law
+from phasediag.model.machine import Machine
+from phasediag.theory.layered.parameters import as_chain, pack
+from phasediag.theory.symmetric.kernels.atoms import MOST_IN_HALF, TOTALS
+from phasediag.theory.symmetric.kernels.characteristic import COMPILED
+from phasediag.theory.symmetric.kernels.layout import (
+    LAYER_ERROR,
+    LawTable,
+    Loadings,
+    Rule,
+    System,
+    Work,
+    Workspace,
+)
+
+LARGEST_WORKSPACE = 2 * 2**30
+"""In bytes. It limits bonds and modes jointly."""
+
+
+def workspace_bytes(machine: Machine) -> int:
+    """The memory of one workspace. Refuses a machine whose bonds and modes are jointly too many."""
+    size, band = _system_shape(machine)
+    needed = 8 * (2 * size * band + (2 * machine.n_modes + 2) ** 2 + 16 * size)
+    needed += 8 * math.prod(_halves_shape(machine))
+    if needed > LARGEST_WORKSPACE:
+        raise InputError(
+            f"{machine.n_bonds:,} bonds of {machine.n_modes:,} modes would need "
+            f"{needed / 2**30:,.1f} GiB of memory, and the limit is {LARGEST_WORKSPACE >> 30} GiB. "
+            "Use fewer modes in w, or a smaller depth."
+        )
+    return needed
+
+
+def new_workspace(machine: Machine, rule: Rule) -> Workspace:
+    """Empty arrays, as `kernels.layout` describes them."""
+    layers, bonds, modes = machine.n_layers, machine.n_bonds, machine.n_modes
+    (size, band), table, terms = _system_shape(machine), (layers, 1 + 2 * modes), 2 * modes + 2
+    loadings = Loadings(
+        law=_law_table(machine.loading_law),
+        **{name: np.zeros(terms) for name in ("c", "link", "overlap", "bend")},
+        response=np.zeros((terms, terms)),
+        scratch=np.zeros((4, terms)),
+        halves=np.zeros(_halves_shape(machine)),
+    )
+    system = System(
+        shape=np.zeros(2, np.int64),
+        q_slot=np.zeros(layers, np.int64),
+        slot=np.zeros((bonds, modes, 2), np.int64),
+        role=np.zeros(size, np.int64),
+        jacobian=np.zeros((size, band)),
+        factors=np.zeros((size, band)),
+        vector=np.zeros(size),
+    )
+    work = Work(
+        image=np.zeros(table),
+        excess=np.zeros(table),
+        step=np.zeros((3, *table)),
+        layers=np.zeros((layers, LAYER_ERROR + 1)),
+        growth=np.zeros((bonds, modes)),
+        marks=np.zeros(bonds * modes + 2, np.int64),
+        edges=np.zeros(bonds),
+        groups=np.zeros((bonds * modes, 3), np.int64),
+        ports=np.zeros((terms, 4), np.int64),
+        gains=np.zeros(terms),
+    )
+    return Workspace(as_chain(pack(machine), layers, bonds, modes), rule, loadings, system, work)
+
+
+def _law_table(law: Law) -> LawTable:
+    if law.characteristic not in COMPILED:
+        raise InputError(
+            f"the solver was compiled without the {law.name} law. Add it to LAWS in "
+            "phasediag/model/laws/__init__.py, and start Python again."
+        )
+    code, atoms = COMPILED.index(law.characteristic), np.array(law.atoms, float).reshape(-1, 2)
+    return LawTable(code, int(law.normal), np.array([law.bound], float), atoms)
+
+
+def _system_shape(machine: Machine) -> tuple[int, int]:
+    """The most unknowns, and the width of their band."""
+    size = machine.n_layers + 2 * machine.n_bonds * machine.n_modes
+    return size, 2 * min(size - 1, 6 * machine.n_modes + 2) + 1
+
+
+def _halves_shape(machine: Machine) -> tuple[int, int, int]:
+    """Room for the atoms of either half of a layer's loadings, if the law is discrete."""
+    if not (atoms := len(machine.loading_law.atoms)):
+        return 0, 0, 0
+    terms = min(machine.n_modes + 1, MOST_IN_HALF.bit_length())
+    return 2, min((atoms + 1) ** terms, MOST_IN_HALF) + 1, TOTALS + 1 + terms

@@ -1,0 +1,112 @@
+"""Every tolerance of the search and of the continuation, in one record."""
+
+from dataclasses import dataclass, replace
+
+
+@dataclass(frozen=True)
+class Tolerances:
+    """When two things count as one, and how closely a line is followed.
+
+    Energies are fractions of the machine's scale of energy. They are never fractions of f, which
+    can be positive or zero. Distances between states are the largest difference in any order
+    parameter. Lengths are fractions of the window, and `zoomed` adapts them to a narrow one.
+    """
+
+    # Errors of a result.
+    accurate: float = 1e-8
+    """A result with a larger error comes with a warning."""
+    useless: float = 1e-4
+    """One with a larger error than this is not given at all."""
+
+    # Energies.
+    noise: float = 3e-15
+    """How far round-off can move the difference of two free energies."""
+    round_off: float = 1e-13
+    """A free energy that is lower by more than this is surely lower."""
+    tie: float = 1e-10
+    """Free energies this close are a tie, which is decided by convention."""
+    flat: float = 1e-7
+    """Two states are copies if their f part more slowly than this with the parameters."""
+
+    # Margins.
+    margin_noise: float = 2e-12
+    """How far round-off can move a margin."""
+    marginal: float = 1e-11
+    """A margin below this counts as stable, so a line belongs to its less ordered side."""
+    slack: float = 1e-10
+    """A line ends where another margin of its state exceeds this."""
+    narrow_band: float = 1e-7
+    """Where two states coexist over a smaller range of a margin, their f hardly differ."""
+
+    # Distances between states.
+    same: float = 1e-6
+    """Two solutions closer than this are one."""
+    distinct: float = 1e-3
+    """Two states on a line must be this far apart, since a marginal one converges poorly."""
+    faint: float = 2e-3
+    """Weaker order than this is too weak for f to show which of its patterns is the best."""
+    push: float = 3e-3
+    """How far a marginal state is pushed to see whether it is pulled back."""
+    fall: float = 0.02
+    """A state that moves by more than this in no distance has lost its stability."""
+    small_jump: float = 0.01
+    """A smaller jump beside a tricritical point is found by Landau's expansion."""
+    merging: float = 0.05
+    """Two coexisting states that are closer than this are near the end of their line."""
+    jump: float = 0.08
+    """Neighbours of a diagram's survey that differ by more than this may have a line between."""
+
+    # Lengths.
+    precision: float = 1e-12
+    """How close a vertex comes to its line, unless round-off prevents it."""
+    shortest_step: float = 1e-10
+    """A line ends where no longer step than this can be taken."""
+    on_edge: float = 1e-9
+    """A point this close to an edge lies on it."""
+    hair: float = 1e-9
+    """A point this far from a line is on a definite side of it."""
+    bracket: float = 1e-8
+    """Bisection narrows a segment to this length before the line in it is identified."""
+    same_line: float = 1e-7
+    """Lines of one kind that are closer than this are one."""
+    beside: float = 1e-6
+    """How far from a line the state on its ordered side is solved, to name the phase there."""
+    near_edge: float = 1e-6
+    """A line that stops this close to an edge ends on it."""
+    sag: float = 4e-5
+    """How far a line may bow away from the chord between two vertices."""
+    together: float = 5e-5
+    """Ends of lines that are closer than this belong to one junction."""
+    reach: float = 1e-3
+    """How far from a bracket its line is sought."""
+    blur: float = 1e-3
+    """A line that runs into a junction at a tangent can stall this far short of it."""
+    radius: float = 2e-3
+    """The radius of the circle around a junction, on which the lines that leave it are sought."""
+
+    zoom: float = 1.0
+    """The window's width over its values, along the axis where that is least."""
+
+    def zoomed(self, zoom: float) -> "Tolerances":
+        """The tolerances of a window that is `zoom` of its values wide.
+
+        Round-off does not shrink with the window, so each length in `_FLOORS` is at least that
+        fraction of the values. Beside a critical point a jump is the square root of the distance
+        to it, so smaller jumps are sought.
+        """
+        lengths = {k: max(getattr(self, k), min(v / zoom, 0.4)) for k, v in _FLOORS.items()}
+        return replace(self, **lengths, zoom=zoom, jump=self.jump * min(zoom**0.5, 1))
+
+
+_FLOORS = {
+    "precision": 1e-15,
+    "hair": 1e-10,
+    "same_line": 1e-10,
+    "beside": 1e-8,
+    "together": 1e-7,
+    "blur": 2e-5,
+    "radius": 4e-5,
+}
+
+TOLERANCES = Tolerances()
+"""Those of a single point, and of a wide window."""
