@@ -1,13 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: diagram test lint bench stress
+.PHONY: diagram test test-checked lint bench stress
 
 diagram: .venv/has-core
 	$(BIN)/phasediag diagram
 
 test: .venv/has-test
 	$(BIN)/python -m pytest -n 2
+
+# The engine's tests again, with every index checked and without numba's internals.
+test-checked: .venv/has-test
+	NUMBA_BOUNDSCHECK=1 PHASEDIAG_PLAIN=1 $(BIN)/python -m pytest -n 2 -m "not slow" \
+		tests/equilibrium tests/continuation tests/model
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from benchmarks.timing import Call
 from phasediag import locate
 
 SHAPE = (784, 500)
@@ -31,6 +32,13 @@ def write_run(folder: Path) -> list[Path]:
     return paths
 
 
+def placing() -> Call:
+    """A call that places a run. The run's files last as long as it does."""
+    folder = tempfile.TemporaryDirectory()
+    paths = write_run(Path(folder.name))
+    return lambda: (folder, locate(paths, units="pm1", starts=0))
+
+
 def measure() -> list[tuple[str, float, float]]:
     """(what, CPU time of `locate` over that of the SVDs, the most that it may be), on one thread.
 
@@ -47,11 +55,11 @@ def measure() -> list[tuple[str, float, float]]:
             bare += time.process_time() - start
         start = time.process_time()
         location = locate(paths, units="pm1", starts=0)
-        placing = time.process_time() - start
+        spent = time.process_time() - start
     phases = {checkpoint.phase for checkpoint in location.checkpoints}
     if phases != {"P", "F", "CM"} or location.checkpoints[-1].nearest_line is None:
         raise RuntimeError(f"the run was not placed: its phases are {phases}.")
-    return [("100 checkpoints of 784 × 500, over their bare SVDs", placing / bare, TARGET)]
+    return [("100 checkpoints of 784 × 500, over their bare SVDs", spent / bare, TARGET)]
 
 
 if __name__ == "__main__":

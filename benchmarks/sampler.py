@@ -35,7 +35,7 @@ def _against_others(width: int) -> list[tuple[str, float, float]]:
 
 def _rivals(width: int) -> list[Call]:
     """A new sampler's sweep, its bare products, and scikit-learn's sweep."""
-    gibbs = _sampler(width)
+    gibbs = drawn(width)
     [weights], [visible, hidden] = gibbs.weights, gibbs.states
     up, down = np.empty_like(hidden), np.empty_like(visible)
 
@@ -54,8 +54,8 @@ def _rivals(width: int) -> list[Call]:
 
 def _growth() -> list[tuple[str, float, float]]:
     """Time and memory should grow as the weights do. The time may lose the processor's cache."""
-    usual, large = (peak_bytes(partial(_sampler, width)) for width in (USUAL, LARGE))
-    [slower] = ratios(turns([_sampler(width).sweep for width in (USUAL, LARGE)], ROUNDS))
+    usual, large = (peak_bytes(partial(drawn, width)) for width in (USUAL, LARGE))
+    [slower] = ratios(turns([drawn(width).sweep for width in (USUAL, LARGE)], ROUNDS))
     weights, sizes = (LARGE / USUAL) ** 2, f"per weight at {LARGE:,} units / at {USUAL:,}"
     stated = bytes_to_draw(MACHINE, LARGE)
     return [
@@ -65,7 +65,8 @@ def _growth() -> list[tuple[str, float, float]]:
     ]
 
 
-def _sampler(width: int) -> Gibbs:
+def drawn(width: int) -> Gibbs:
+    """A sampler of a drawn machine."""
     return Gibbs(draw(MACHINE, width), CHAINS, np.random.default_rng(0))
 
 

@@ -1,6 +1,7 @@
 """Try the solver and the tracer on random machines, and print every fault.
 
     python -m benchmarks.stress [--machines 10000] [--diagrams 200] [--mixtures 2000] [--scans 100]
+        [--zooms 100]
 
 Case i is seeded by i, and `--first i` begins there. Set a count to 0 to leave that part out.
 """
@@ -16,6 +17,7 @@ from functools import partial
 import numpy as np
 
 from benchmarks.random_machines import random_machine, random_mixture, random_window
+from benchmarks.zooms import zoom_faults
 from phasediag import ConvergenceError, Diagram, Machine, diagram, scan, solve
 from phasediag.continuation.geometry import nearest
 from phasediag.model.axes import moved
@@ -68,6 +70,18 @@ def check_diagram(seed: int) -> str:
     return ""
 
 
+def check_zoom(seed: int) -> str:
+    """The fault, if a zoom on one of a diagram's special points differs from the wide window."""
+    rng = np.random.default_rng([4, seed])
+    while True:
+        machine = random_machine(rng, most_bonds=3, most_modes=2)
+        with warnings.catch_warnings(action="ignore"):
+            wide = diagram(machine, *random_window(rng, machine), workers=1)
+        if wide.complete and wide.points:
+            point = wide.points[rng.integers(len(wide.points))]
+            return next(filter(None, zoom_faults(wide, point, rng)), "")
+
+
 def check_scan(seed: int) -> str:
     """The fault, if a 60 × 60 scan has a hole, or is above `solve` at a random point."""
     rng = np.random.default_rng([3, seed])
@@ -118,6 +132,7 @@ PARTS = {
     "diagram": (check_diagram, 200),
     "mixture": (partial(check_machine, draw=random_mixture), 2000),
     "scan": (check_scan, 100),
+    "zoom": (check_zoom, 100),
 }
 
 if __name__ == "__main__":

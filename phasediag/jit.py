@@ -6,14 +6,31 @@ import zlib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Record = TypeVar("Record", bound=NamedTuple)
+
+
+def is_tested(version: tuple[int, int]) -> bool:
+    """Whether `internals` is known to work with this version of numba."""
+    return (0, 61) <= version <= (0, 68)
+
+
+PLAIN = "PHASEDIAG_PLAIN" in os.environ or not is_tested(numba.version_info.short)
+"""Whether to use only what numba documents. The results are the same, but they take longer."""
+
+_SHORT: dict[str, Any] = {}
+_HIDDEN: dict[str, Any] = {}
+if not PLAIN:
+    from phasediag import internals
+
+    _SHORT, _HIDDEN = {"pipeline_class": internals.ShortCode}, {"no_cpython_wrapper": True}
 
 _ROOT = Path(__file__).parents[1]
-_IMPORT = re.compile(rb"^from (phasediag[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_IMPORT = re.compile(rb"^ *from (phasediag[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 _DEFAULTS: dict[str, Any] = {
     "cache": True,
@@ -29,7 +46,7 @@ def compiler(**options: Any) -> Callable[[Function], Function]:
     """A decorator like `numba.njit`, with the package's defaults.
 
     numba's cache notices a change to a kernel's own file, but not to the files that it imports,
-    nor whether indices are checked. The cache is named after the function, so a checksum of all
+    nor how it is compiled. The cache is named after the function, so a checksum of all
     that is added to the name.
     """
 
@@ -46,14 +63,25 @@ def compiler(**options: Any) -> Callable[[Function], Function]:
     return decorate
 
 
-kernel = compiler()
-"""A function that Python or another kernel calls."""
+kernel = compiler(**_SHORT)
+"""A function that Python may call."""
 
-small = compiler(cache=False, forceinline=True)
+inner = compiler(cache=False, **_SHORT, **_HIDDEN)
+"""One that only kernels call."""
+
+small = compiler(cache=False, forceinline=True, **_SHORT, **_HIDDEN)
 """One whose machine code is merged into its callers', since a call would cost much of its work."""
+
+vectorised = compiler(cache=False, **_HIDDEN)
+"""One with a loop that is long where there are many modes."""
 
 inlined = compiler(cache=False, inline="always")
 """One that is compiled as a part of its only caller, where that shortens the first run."""
+
+
+def for_kernels(record: Record) -> Record:
+    """What to give a kernel in place of a named tuple of arrays. It shares those arrays."""
+    return record if PLAIN else cast(Record, internals.Reference(record))
 
 
 @cache
@@ -62,8 +90,8 @@ def _checksum(source: Path) -> int:
     reached = [source]
     for path in reached:
         reached += [other for other in _imports(path) if other not in reached]
-    checked = os.environ.get("NUMBA_BOUNDSCHECK", "").encode()
-    return zlib.crc32(b"".join(path.read_bytes() for path in reached) + checked)
+    mode = repr((PLAIN, os.environ.get("NUMBA_BOUNDSCHECK"))).encode()
+    return zlib.crc32(b"".join(path.read_bytes() for path in reached) + mode)
 
 
 @cache

@@ -62,7 +62,7 @@ def _explore(
         progress(30 + 60 * done // len(states), 100)
     while True:
         explorer.around_junctions()
-        pieces, junctions = join(explorer.strands, window.tolerances)
+        pieces, junctions = join(explorer.strands)
         areas = cells(window, [piece.points for piece in pieces], list(states.values()))
         count = len(explorer.strands)
         for cell in areas:
@@ -94,7 +94,7 @@ def _spinodal_lines(window: Window, pieces: list[Piece], junctions: list[Junctio
     for strand in spinodals(window, pieces):
         points = strand.points.copy()
         for end in (end for end in (0, -1) if strand.ends[end] != "window"):
-            near = (u for u in cusps if abs(u - points[end]) < window.tolerances.blur)
+            near = (u for u in cusps if abs(u - points[end]) < window.tolerances.stall)
             points[end] = next(near, points[end])
         ends = tuple("junction" if end == "stop" else end for end in strand.ends)
         lines.append(

@@ -8,6 +8,7 @@ that ends there is a junction.
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -111,19 +112,30 @@ class Threshold(Condition):
         return bool(expansion and expansion.b < 0)
 
     def kind(self, sample: Sample, normal: complex) -> str:
-        """Equal modes can condense together or alone, so the ordered side has to be solved."""
-        [state], window, tolerances = sample.detail, self.window, self.tolerances
+        [state], theory = sample.detail, self.window.theory
         less, more = state.label - self.orders, state.label | self.orders
-        if not self.leading.soft:
-            same = window.theory.phase(less) == window.theory.phase(more)
-            return self.leading.name if same else self._named(less, more)
+        if self.leading.soft:
+            return self._named(less, self._ordered_side(state, normal) or more)
+        same = theory.phase(less) == theory.phase(more)
+        return self.leading.name if same else self._named(less, more)
+
+    def _ordered_side(self, state: Solution, normal: complex) -> Label | None:
+        """The label beyond the line, where equal modes may condense together or alone.
+
+        It is solved ever further from the line, until the new order is strong enough to decide.
+        """
+        window, tolerances, label = self.window, self.tolerances, None
         pushed = state.x + tolerances.push * window.theory.direction(state, self.orders)
-        for side in (normal, -normal):
-            u = clamp(state.u + tolerances.beside * side)
+        for offset, side in product(np.geomspace(tolerances.beside, 0.2, 6), (normal, -normal)):
+            u = clamp(state.u + float(offset) * side)
             found = window.best(u, [state.x, pushed, *window.nearby(u)])
-            if found and any(order.name == self.leading.name for order in found.label - less):
-                more = found.label
-        return self._named(less, more)
+            if found and any(
+                order.name == self.leading.name for order in found.label - state.label
+            ):
+                label = found.label
+                if distance(found.x, state.x) > 0.1 * tolerances.faint:
+                    break
+        return label
 
 
 def thresholds(window: Window, a: Solution, b: Solution) -> Iterator[Threshold]:

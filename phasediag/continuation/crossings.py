@@ -69,7 +69,7 @@ def _identify(window: Window, a: Solution, b: Solution) -> Crossing | None:
                 return Crossing(jump, small.sample, (a, b))
         if root and (close or threshold.admits(root.sample)):
             return Crossing(threshold, root.sample, (a, b))
-    if window.divided(a, b) and not 0 < min(a.amplitude, b.amplitude) <= window.tolerances.faint:
+    if window.divided(a, b) and not window.is_faint(a, b):
         window.unconverged.append(a.u)
     return None
 

@@ -1,5 +1,6 @@
 """Join traced lines at their junctions, and say what kind of point each junction is."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,7 +10,6 @@ from phasediag.continuation.geometry import Points, middle_vertex
 from phasediag.continuation.strands import Strand, segment_through
 from phasediag.continuation.tracer import Sample
 from phasediag.theory.protocol import distance
-from phasediag.theory.tolerances import Tolerances
 
 
 @dataclass(eq=False)
@@ -73,12 +73,11 @@ class Junction:
         return "AT junction" if 0 < len(lines) < len(self.arms) else None
 
 
-def join(
-    strands: list[Strand[Condition]], tolerances: Tolerances
-) -> tuple[list[Piece], list[Junction]]:
+def join(strands: list[Strand[Condition]]) -> tuple[list[Piece], list[Junction]]:
     """Lines that share their end points exactly, and the junctions at which they do."""
     pieces = [Piece(s.curve, list(s.samples), list(s.ends)) for s in strands]
-    junctions = _cluster(pieces, tolerances.together)
+    junctions = _cluster(pieces)
+    pieces = _kept(pieces, junctions, lambda piece: not _is_fragment(piece, junctions))
     for junction in junctions[::-1]:
         if len(junction.arms) == 1 and (host := _host(junction, junctions)):
             host.arms += junction.arms
@@ -89,18 +88,34 @@ def join(
     for junction in junctions:
         pieces += _split_through_lines(junction, pieces, junctions)
     # A line that missed a rival has run on past a junction, into that rival's region.
-    pieces = [p for p in pieces if len(p.samples) < 3 or p.condition.confirms(p.middle[0])]
-    for junction in junctions:
-        junction.arms = [(piece, end) for piece, end in junction.arms if piece in pieces]
-    junctions = [junction for junction in junctions if junction.arms]
-    for junction in junctions:
+    pieces = _kept(
+        pieces, junctions, lambda p: len(p.samples) < 3 or p.condition.confirms(p.middle[0])
+    )
+    for junction in junctions[::-1]:
         [(piece, end), *others] = junction.arms
         if not others and not piece.merges_at(end):
             piece.ends[end] = "failure"
             if (landing := _edge_ahead(piece, end)) is not None:
                 piece.end_at(end, landing, "window")
-                junction.arms = []
-    return pieces, [junction for junction in junctions if junction.arms]
+                junctions.remove(junction)
+    return pieces, junctions
+
+
+def _kept(
+    pieces: list[Piece], junctions: list[Junction], test: Callable[[Piece], bool]
+) -> list[Piece]:
+    """The pieces that pass a test. The others are taken out of the junctions."""
+    pieces = list(filter(test, pieces))
+    for junction in junctions:
+        junction.arms = [(piece, end) for piece, end in junction.arms if piece in pieces]
+    junctions[:] = [junction for junction in junctions if junction.arms]
+    return pieces
+
+
+def _is_fragment(piece: Piece, junctions: list[Junction]) -> bool:
+    """Whether a line lies wholly within the blur of one junction."""
+    homes = (j.u for j in junctions if (piece, 0) in j.arms and (piece, -1) in j.arms)
+    return any(abs(piece.points - u).max() < 2 * piece.condition.tolerances.blur for u in homes)
 
 
 def _edge_ahead(piece: Piece, end: int) -> complex | None:
@@ -111,19 +126,24 @@ def _edge_ahead(piece: Piece, end: int) -> complex | None:
     if not across:
         return None
     rate = (chord * across.conjugate()).real / abs(across) ** 2
-    ahead = u + chord / rate if rate * tolerances.blur > abs(chord) else u
+    ahead = u + chord / rate if rate * tolerances.stall > abs(chord) else u
     return complex(ahead.real if x == u.real else x, ahead.imag if y == u.imag else y)
 
 
-def _cluster(pieces: list[Piece], together: float) -> list[Junction]:
+def _cluster(pieces: list[Piece]) -> list[Junction]:
     """Each junction takes its place from the line that locates it best."""
     junctions: list[Junction] = []
     for piece in sorted(pieces, key=lambda piece: piece.condition.rank):
         for end in (0, -1):
             if piece.ends[end] in ("stop", "failure"):
-                u = piece.samples[end].u
+                (u, _, _, states), window = piece.samples[end], piece.condition.window
+                near = (
+                    window.tolerances.blur
+                    if window.is_faint(*states)
+                    else window.tolerances.together
+                )
                 home = min(junctions, key=lambda junction: abs(junction.u - u), default=None)
-                if home is None or abs(home.u - u) > together:
+                if home is None or abs(home.u - u) > near:
                     junctions.append(home := Junction(u))
                 home.arms.append((piece, end))
     return junctions
@@ -136,7 +156,7 @@ def _host(lone: Junction, junctions: list[Junction]) -> Junction | None:
     host = min(others, key=lambda junction: abs(junction.u - lone.u), default=None)
     return (
         host
-        if host is not None and abs(host.u - lone.u) < piece.condition.tolerances.blur
+        if host is not None and abs(host.u - lone.u) < piece.condition.tolerances.stall
         else None
     )
 

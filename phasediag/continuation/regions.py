@@ -1,6 +1,7 @@
 """The regions between the lines: each gets its phase from one solve inside it."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
 
@@ -30,6 +31,8 @@ def cells(window: Window, lines: Iterable[Points], surveyed: Sequence[Solution])
         # The very centre can lie on a line of symmetry, such as ρ = 0, with a phase of its own.
         centre, radius = innermost(polygon)
         state = window.equilibrium(clamp(centre + (0.137 + 0.291j) * radius, tolerances.near_edge))
+        if state and window.is_faint(state):
+            state = _clearest(window, state, surveyed)
         inside = shapely.contains_xy(polygon, places.real, places.imag)
         contrary = [
             other
@@ -41,3 +44,11 @@ def cells(window: Window, lines: Iterable[Points], surveyed: Sequence[Solution])
         ]
         found.append(Cell(polygon, state, contrary))
     return found
+
+
+def _clearest(window: Window, state: Solution, surveyed: Sequence[Solution]) -> Solution:
+    """A faint state, with any soft orders that it shows only further from its onset."""
+    own = {order for order in state.label if order.soft}
+    alike = [other for other in surveyed if window.is_faint(other) and own <= other.label]
+    strongest = max([state, *alike], key=lambda other: other.amplitude)
+    return replace(state, label=state.label | {order for order in strongest.label if order.soft})

@@ -129,18 +129,22 @@ class Window:
                 surveyed[node] = state
         return surveyed
 
+    def is_faint(self, *states: Solution) -> bool:
+        """Whether the states are all ordered, but one of them hardly."""
+        return 0 < min(state.amplitude for state in states) <= self.tolerances.faint
+
     def differences(self, a: Solution, b: Solution) -> Label:
         """The orders that only one of two states has.
 
         Just past an onset, the soft orders are too faint to show which of them a state keeps.
         """
-        if 0 < min(a.amplitude, b.amplitude) <= self.tolerances.faint:
+        if self.is_faint(a, b):
             return frozenset(order for order in a.label ^ b.label if not order.soft)
         return a.label ^ b.label
 
     def divided(self, a: Solution, b: Solution) -> bool:
         """Whether two states must lie in different regions of a diagram."""
-        if a.label == b.label:
-            return False
-        phase = self.theory.phase
-        return phase(a.label) != phase(b.label) or any(not o.soft for o in a.label ^ b.label)
+        differences, phase = self.differences(a, b), self.theory.phase
+        if any(not order.soft for order in differences):
+            return True
+        return bool(differences) and phase(a.label) != phase(b.label)

@@ -8,7 +8,7 @@ from phasediag.arrays import Array, Indices, Mask
 from phasediag.equilibrium import sweep
 from phasediag.equilibrium.search import search
 from phasediag.equilibrium.sweep import Rows, Walkers
-from phasediag.records import for_kernels
+from phasediag.jit import for_kernels
 from phasediag.theory.protocol import FREE_ENERGY, SCALE, Theory
 from phasediag.theory.tolerances import TOLERANCES
 

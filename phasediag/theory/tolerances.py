@@ -77,9 +77,11 @@ class Tolerances:
     """How far a line may bow away from the chord between two vertices."""
     together: float = 5e-5
     """Ends of lines that are closer than this belong to one junction."""
+    blur: float = 5e-5
+    """The same for lines of faint states, which round-off breaks up beside a junction."""
     reach: float = 1e-3
     """How far from a bracket its line is sought."""
-    blur: float = 1e-3
+    stall: float = 1e-3
     """A line that runs into a junction at a tangent can stall this far short of it."""
     radius: float = 2e-3
     """The radius of the circle around a junction, on which the lines that leave it are sought."""
@@ -105,6 +107,7 @@ _FLOORS = {
     "beside": 1e-8,
     "together": 1e-7,
     "blur": 2e-5,
+    "stall": 2e-5,
     "radius": 4e-5,
 }
 

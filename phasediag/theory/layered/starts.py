@@ -127,7 +127,8 @@ def _patterns(bonds: int) -> list[Array]:
     They are all of them, every other one, or every other one with a wall near an end or the middle.
     """
     index, middle = np.arange(bonds)[:, None], bonds // 2
-    even, odd = 1.0 - index % 2, index % 2.0
+    odd = (index % 2).astype(float)
+    even = 1 - odd
     places = {1, 2, 3, middle - 1, middle, middle + 1, bonds - 3, bonds - 2, bonds - 1}
     walls = [np.where(index < place, even, odd) for place in sorted(places) if 0 < place < bonds]
     return [even + odd, even, odd, *walls] if bonds > 1 else [even]

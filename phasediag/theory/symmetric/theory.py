@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from phasediag.arrays import Array, Mask
+from phasediag.jit import for_kernels
 from phasediag.model.machine import Machine
 from phasediag.model.phases import PHASES
-from phasediag.records import for_kernels
 from phasediag.theory.layered.overlaps import condensed, true_overlaps
 from phasediag.theory.layered.symmetry import SYMMETRY
 from phasediag.theory.layered.theory import MODE, REPLICA, LayeredTheory, phase_index

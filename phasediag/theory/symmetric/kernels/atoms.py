@@ -8,7 +8,7 @@ so running totals give the rest. When cold, the cost is thus the square root of 
 import math
 
 from phasediag.arrays import Array
-from phasediag.jit import inlined, kernel, small
+from phasediag.jit import inlined, inner, small
 from phasediag.theory.symmetric.kernels.fourier import Field, clear
 from phasediag.theory.symmetric.kernels.gaussian import gaussian_field, saturation
 from phasediag.theory.symmetric.kernels.layout import Loadings, Moments, Rule
@@ -60,7 +60,7 @@ def find_bands(field: Field, loadings: Loadings, split: int) -> tuple[int, int]:
     return size, pairs
 
 
-@kernel
+@inner
 def sum_atoms(field: Field, loadings: Loadings, rule: Rule, split: int, size: int) -> Moments:
     """Fill in the loadings' averages and return the moments, once the bands are found."""
     first, second, v = loadings.halves[0], loadings.halves[1], loadings.scratch[0]
@@ -118,7 +118,7 @@ def _add_up(field: Field, loadings: Loadings, split: int, size: int) -> None:
             second[b + 1, TOTALS + j] = second[b, TOTALS + j] + term
 
 
-@kernel
+@inner
 def _list_half(field: Field, loadings: Loadings, half: range, table: Array) -> int:
     """List the atoms of some loadings in order of their signal. Return how many there are."""
     size = int(atom_count(field, loadings, half.stop - half.start))
@@ -144,7 +144,7 @@ def _sort(table: Array, size: int) -> None:
             table[place, SIGNAL], table[place, DIGITS] = signal, digits
 
 
-@kernel
+@inner
 def _atom(digits: int, field: Field, loadings: Loadings, half: range) -> tuple[float, float]:
     """One atom of some loadings. `digits` has a digit for each loading, which picks its value.
 

@@ -9,11 +9,14 @@ blocks are shorter chains, which are stable too, so the elimination needs no row
 import math
 
 from phasediag.arrays import Array
-from phasediag.jit import kernel, small
+from phasediag.jit import inner, kernel, small, vectorised
 from phasediag.theory.symmetric.kernels.layout import System
 
+LONG = 16
+"""A longer row is worth a call to vector instructions."""
 
-@kernel
+
+@inner
 def factor(system: System, shift: float) -> int:
     """LU-factor into `system.factors`, and return the number of unstable directions."""
     size, half, lu = system.shape[0], system.shape[1], system.factors
@@ -29,12 +32,15 @@ def factor(system: System, shift: float) -> int:
         reach = min(half, size - 1 - k)
         for d in range(1, reach + 1):
             lu[k + d, half - d] = multiplier = lu[k + d, half - d] * inverse
-            if multiplier:
+            if multiplier and reach > LONG:
                 _subtract(lu[k + d, half - d + 1 :], multiplier, lu[k, half + 1 :], reach)
+            elif multiplier:
+                for i in range(1, reach + 1):
+                    lu[k + d, half - d + i] -= multiplier * lu[k, half + i]
     return unstable
 
 
-@small
+@vectorised
 def _subtract(target: Array, multiplier: float, source: Array, count: int) -> None:
     """Take a multiple of one row's first entries from another's."""
     for i in range(count):

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from phasediag.jit import inlined, kernel, small
+from phasediag.jit import inlined, inner, small
 from phasediag.model.laws import LAWS
 from phasediag.theory.symmetric.kernels.layout import Loadings
 
@@ -66,7 +66,7 @@ def _dispatch(place: int) -> Callable[[float, int], Derivatives]:
 _undiluted = _dispatch(0)
 
 
-@kernel
+@inner
 def _single(a: float, code: int, p: float) -> Derivatives:
     """φ(a), φ′(a) and φ″(a) for one loading. Dilution turns φ(a) into 1 − p + p φ(a/√p)."""
     root = 1.0 if p == 1 else math.sqrt(p)

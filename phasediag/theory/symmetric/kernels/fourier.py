@@ -11,7 +11,7 @@ within 144/end of h = 0.
 import math
 from typing import NamedTuple
 
-from phasediag.jit import kernel, small
+from phasediag.jit import inner, small
 from phasediag.theory.symmetric.kernels.characteristic import CROSS, CURVATURE, SLOPE, product
 from phasediag.theory.symmetric.kernels.gaussian import (
     ALIASING,
@@ -45,7 +45,7 @@ class Grid(NamedTuple):
     windowed: bool
 
 
-@kernel
+@inner
 def natural_grid(field: Field, loadings: Loadings) -> Grid:
     """A grid on which the sums are exact to round-off.
 
@@ -72,7 +72,7 @@ def natural_grid(field: Field, loadings: Loadings) -> Grid:
     return Grid(2 * math.pi / period, 0.0, end, False)
 
 
-@kernel
+@inner
 def fourier_field(field: Field, loadings: Loadings, grid: Grid) -> Moments:
     """Fill in the loadings' averages, and return the moments.
 
@@ -100,7 +100,7 @@ def fourier_field(field: Field, loadings: Loadings, grid: Grid) -> Moments:
         nodes, chi = 4 * nodes, moments.chi
 
 
-@kernel
+@inner
 def _sums(field: Field, loadings: Loadings, grid: Grid) -> Moments:
     """The trapezoid sums over one grid. t0 to t3 are the means of t and its derivatives."""
     t0 = t1 = t2 = t3 = entropy = 0.0

@@ -8,7 +8,7 @@ uncondensed when its overlaps are exactly 0, and the equations then keep them so
 import math
 
 from phasediag.arrays import Array, Indices
-from phasediag.jit import kernel, small
+from phasediag.jit import inner, kernel, small
 from phasediag.theory.layered.parameters import UNCORRELATED, Chain
 from phasediag.theory.symmetric.kernels.layout import CHI, System, Work
 
@@ -21,7 +21,7 @@ def upper(bond: int, layers: int) -> int:
     return bond + 1 if bond + 1 < layers else 0
 
 
-@small
+@kernel
 def list_groups(chain: Chain, groups: Indices) -> int:
     """Fill a row of `groups` with the `members` of each group, and return how many there are."""
     count = 0
@@ -63,23 +63,17 @@ def reset(x: Array, group: Group, factor: float, offset: float) -> None:
 
 
 @small
-def make_positive(groups: Indices, x: Array) -> float:
-    """Flip each group so that its first overlaps above round-off are positive.
-
-    Returns the largest overlap of any group.
-    """
-    largest = 0.0
+def make_positive(groups: Indices, x: Array) -> None:
+    """Flip each group so that its first overlaps that stand above round-off are positive."""
     for g in range(len(groups)):
         mode, first, end = group = members(groups, g)
-        size = amplitude(x, group)
-        largest = max(largest, size)
+        noise = 1e-6 * amplitude(x, group)
         for b in range(first, end):
             leading = x[b, 1 + x.shape[1] // 2 + mode] + x[upper(b, len(x)), 1 + mode]
-            if abs(leading) > 1e-6 * size:
+            if abs(leading) > noise:
                 if leading < 0:
                     reset(x, group, -1.0, 0.0)
                 break
-    return largest
 
 
 @small
@@ -101,7 +95,7 @@ def find_growth(chain: Chain, system: System, work: Work, groups: Indices) -> fl
     return largest
 
 
-@kernel
+@inner
 def chain_eigenvalue(edges: Array, rho: float, ring: bool) -> float:
     """The largest eigenvalue of a chain of bonds, with correlation ρ across each inner layer.
 

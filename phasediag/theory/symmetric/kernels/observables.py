@@ -3,7 +3,7 @@
 import math
 
 from phasediag.arrays import Array
-from phasediag.jit import kernel, small
+from phasediag.jit import inner, small
 from phasediag.theory.layered.parameters import BIAS, BIAS_STD, TEMPERATURE, Chain
 from phasediag.theory.protocol import ERROR, FREE_ENERGY, SCALE
 from phasediag.theory.symmetric.kernels.groups import chain_eigenvalue, upper
@@ -70,7 +70,7 @@ def thermodynamics(chain: Chain, work: Work, x: Array, readings: Array) -> None:
     readings[USED_FOURIER], readings[ERROR] = used_fourier, error
 
 
-@kernel
+@inner
 def glass_temperature(chain: Chain, work: Work) -> float:
     """The T below which the noise alone destabilises q = 0."""
     for b in range(chain.sigma.size):

@@ -39,7 +39,7 @@ STABLE = 2
 """The locally stable state that x flows to."""
 
 SEED = 0.01
-"""The size of the push along an unstable direction."""
+"""The size of the push along an unstable direction, unless the state's own order is weaker."""
 
 
 @kernel
@@ -82,20 +82,30 @@ def _relax(space: Workspace, x: Array, goal: int, readings: Array) -> bool:
             reset(x, members(groups, which), 0.0, 0.0)
             on_trial = which
             continue
-        cleared = False
+        cleared, strongest = False, _largest_overlap(x)
+        seed = min(SEED, strongest) if strongest else SEED
         if goal == STABLE and not stable:
-            _push(system, work, x, min(SEED, 0.3 * weakest) if weakest > 1e-6 else SEED)
+            _push(system, work, x, min(seed, 0.3 * weakest) if weakest > 1e-6 else seed)
         elif goal == STABLE and growth > 1 + MARGINAL:
-            _condense(system, work, groups, x)
+            _condense(system, work, groups, x, seed)
         else:
             thermodynamics(chain, work, x, readings)
             replica_stability(chain, work, weakest < math.inf, readings)
-            readings[RESIDUAL] = residual
+            readings[RESIDUAL], readings[AMPLITUDE] = residual, strongest
             _polish(x, work.step[0])
-            readings[AMPLITUDE] = make_positive(groups, x)
+            make_positive(groups, x)
             _mark(system, work, readings, stable)
             return True
     return False
+
+
+@small
+def _largest_overlap(x: Array) -> float:
+    largest = 0.0
+    for layer in range(x.shape[0]):
+        for column in range(1, x.shape[1]):
+            largest = max(largest, abs(x[layer, column]))
+    return largest
 
 
 @small
@@ -141,7 +151,7 @@ def _push(system: System, work: Work, x: Array, size: float) -> None:
 
 
 @small
-def _condense(system: System, work: Work, groups: Indices, x: Array) -> None:
+def _condense(system: System, work: Work, groups: Indices, x: Array, seed: float) -> None:
     """Seed the groups that grow fastest: one, or as many as are condensed already."""
     condensed, seeded = (system.shape[0] - len(x)) // 2, 0
     while seeded < max(condensed, 1):
@@ -153,6 +163,6 @@ def _condense(system: System, work: Work, groups: Indices, x: Array) -> None:
         if chosen < 0:
             return
         mode, first, end = group = members(groups, chosen)
-        reset(x, group, 0.0, SEED)
+        reset(x, group, 0.0, seed)
         work.growth[first, mode] = 0.0
         seeded += end - first

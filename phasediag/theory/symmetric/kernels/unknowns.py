@@ -9,7 +9,7 @@ lets `banded.factor` read stability from its pivots.
 import math
 
 from phasediag.arrays import Array, Indices
-from phasediag.jit import inlined, kernel, small
+from phasediag.jit import inlined, inner, kernel
 from phasediag.theory.layered.parameters import Chain
 from phasediag.theory.symmetric.kernels.banded import substitute
 from phasediag.theory.symmetric.kernels.groups import amplitude, members, reset, upper
@@ -63,7 +63,7 @@ def _mark_condensed(chain: Chain, system: System, groups: Indices, x: Array) -> 
     return weakest, which
 
 
-@kernel
+@inner
 def solve(system: System, given: Array, out: Array) -> float:
     """Solve the factored system. Both sides are shaped like a state. Return the largest entry."""
     bonds, modes, _ = system.slot.shape
@@ -79,7 +79,7 @@ def solve(system: System, given: Array, out: Array) -> float:
     return unpack(system, out)
 
 
-@small
+@kernel
 def unpack(system: System, out: Array) -> float:
     """Write `system.vector` into `out`, shaped like a state. Return its largest entry."""
     bonds, modes, _ = system.slot.shape

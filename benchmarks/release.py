@@ -1,0 +1,120 @@
+"""This checkout against release 0.1.0, and against itself without numba's internals.
+
+Each version runs in a process of its own, and they take turns. The release is installed from the
+repository's history, so this needs a clone that holds its commit.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.jobs import JOBS
+from benchmarks.timing import elapsed, ratios, turns
+
+RELEASE = "6ceb1ed"
+ROOT = Path(__file__).parents[1]
+SLOWER = 1.3
+"""The most by which any job may be slower than in the release."""
+WORTH = 1.25
+"""The least by which numba's internals must speed a job up, to be kept."""
+
+SCAN_MEMORY = """
+import numpy as np, psutil, resource, sys
+from phasediag import Machine, scan
+scan(Machine(), w=[1, 2])
+before = psutil.Process().memory_info().rss
+grid = scan(Machine(kappa=0.5), w=np.linspace(0, 3, 1000), T=np.linspace(0, 2, 1000))
+if sys.platform == "linux":  # There, ru_maxrss is inherited from the parent process.
+    peak = 1024 * int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+else:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+print((peak - before) / grid.nbytes)
+"""
+
+
+class Version:
+    """Runs Python on the package that is installed in a folder."""
+
+    def __init__(self, package: Path, scratch: str, **variables: str) -> None:
+        path = os.pathsep.join([str(package), str(ROOT)])
+        self._scratch, self._variables = scratch, os.environ | variables | {"PYTHONPATH": path}
+
+    def python(self, *arguments: str, **variables: str) -> subprocess.CompletedProcess[str]:
+        command, env = [sys.executable, *arguments], self._variables | variables
+        return subprocess.run(
+            command, cwd=self._scratch, env=env, check=True, capture_output=True, text=True
+        )
+
+    def command(self, **variables: str) -> object:
+        return self.python("-m", "phasediag", "diagram", **variables)
+
+    def first_run(self) -> object:
+        return self.command(NUMBA_CACHE_DIR=tempfile.mkdtemp(dir=self._scratch))
+
+    def scan_memory(self) -> float:
+        return float(self.python("-c", SCAN_MEMORY).stdout)
+
+    def worker(self) -> subprocess.Popen[str]:
+        command, pipe = [sys.executable, "-m", "benchmarks.jobs"], subprocess.PIPE
+        return subprocess.Popen(
+            command, cwd=self._scratch, env=self._variables, stdin=pipe, stdout=pipe, text=True
+        )
+
+
+def install_release(scratch: str) -> Path:
+    """Install the release's package alone. It shares this environment's dependencies."""
+    archive, target = Path(scratch, "release.tar"), Path(scratch, "release")
+    subprocess.run(
+        ["git", "archive", "--prefix=phasediag/", "-o", archive, RELEASE], cwd=ROOT, check=True
+    )
+    install = ["pip", "install", "--quiet", "--no-deps", "--target", target, archive]
+    subprocess.run([sys.executable, "-m", *install], check=True)
+    return target
+
+
+def job_ratios(first: Version, second: Version, names: list[str]) -> Iterator[tuple[str, float]]:
+    """Each job's time in the second version over that in the first, for about ten seconds."""
+
+    def seconds(worker: subprocess.Popen[str], name: str) -> float:
+        print(list(JOBS).index(name), file=worker.stdin, flush=True)
+        return float(worker.stdout.readline())
+
+    with first.worker() as a, second.worker() as b:
+        for name in names:
+            rounds = [[seconds(a, name), seconds(b, name)]]
+            while len(rounds) < 5 or (len(rounds) < 21 and np.sum(rounds) < 20):
+                rounds.append([seconds(a, name), seconds(b, name)])
+            yield name, ratios(np.array(rounds))[0]
+
+
+def measure() -> Iterator[tuple[str, float, float]]:
+    """Rows of (what, measured ratio, the most that it may be)."""
+    with tempfile.TemporaryDirectory() as scratch:
+        release, ours = Version(install_release(scratch), scratch), Version(ROOT, scratch)
+        plain = Version(ROOT, scratch, PHASEDIAG_PLAIN="1")
+        assert "0.1.0" in release.python("-m", "phasediag", "--version").stdout
+        for name, ratio in job_ratios(release, ours, list(JOBS)):
+            yield f"{name} / the release", ratio, SLOWER
+        yield (
+            "peak memory of a scan / the release",
+            ours.scan_memory() / release.scan_memory(),
+            SLOWER,
+        )
+        [whole] = ratios(turns([release.command, ours.command], 9))
+        yield "`phasediag diagram` / the release", whole, SLOWER
+        first = np.array([[elapsed(v.first_run) for v in (ours, release, plain)] for _ in range(3)])
+        to_release, to_plain = ratios(first)
+        yield "the very first run / the release", 1 / to_release, SLOWER
+        yield "the very first run / without numba's internals", 1 / to_plain, 1 / WORTH
+        for name, ratio in job_ratios(plain, ours, list(JOBS)[:1]):
+            yield f"{name} / without numba's internals", ratio, 1 / WORTH
+
+
+if __name__ == "__main__":
+    for what, ratio, target in measure():
+        print(f"{what:<72} {ratio:5.2f}  (at most {target:g})", flush=True)

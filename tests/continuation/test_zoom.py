@@ -1,0 +1,129 @@
+"""A narrow window shows what a wide one shows there, and a window can be any smooth map."""
+
+from math import atanh, sqrt
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy.optimize import brentq
+
+from benchmarks.zooms import zoom_faults
+from phasediag import Machine, boundary, diagram, solve
+from phasediag.continuation.assemble import trace_window
+from phasediag.continuation.window import Window
+from phasediag.model.axes import Axis
+from phasediag.theory.layered.parameters import pack
+from phasediag.theory.symmetric.theory import ReplicaSymmetric
+
+W, T = ("w", 0, 3), ("T", 0, 2)
+NOISELESS = Machine(law="binary", sigma=0)
+TRICRITICAL = (2 / 3 * atanh(sqrt(1 / 3)), 2 / 3)
+
+WIDE = {
+    "triple": (Machine(kappa=0.3, law="binary"), W, T),
+    "triple of four layers": (Machine(depth=3), W, T),
+    "triple of equal modes": (Machine(law="laplace", w=(1, 1)), W, T),
+    "triple with a jump": (
+        Machine(w=(2, 1), sigma=0.3, temperature=0.5),
+        ("w1", 0, 2),
+        ("w2", 0, 3),
+    ),
+    "tricritical": (Machine(sigma=0.25, bias=0.8), W, T),
+    "critical": (NOISELESS.replace(widths=(1, 1, 0.9), w=2), ("rho", 0, 0.5), ("T", 0.3, 1)),
+    "AT junction": (Machine(depth=2, rho=0.6, law="laplace", w=(1, 0.9)), W, T),
+}
+
+
+@pytest.mark.parametrize("name", WIDE)
+def test_every_zoom_on_a_point_shows_its_lines_and_nothing_else(name):
+    wide = diagram(*WIDE[name])
+    [point] = [point for point in wide.points if name.startswith(point.kind)]
+    faults = list(zoom_faults(wide, point, np.random.default_rng(0)))
+    assert len(faults) >= 3 and not any(faults)
+
+
+def test_a_zoom_on_a_tricritical_point_invents_no_triple_points():
+    d = diagram(Machine(sigma=0.25, bias=0.8), ("w", 1.78, 1.85), ("T", 1.15, 1.22))
+    assert [point.kind for point in d.points] == ["tricritical"]
+
+
+def test_a_zoom_on_a_triple_point_invents_no_junctions():
+    d = diagram(Machine(depth=3), ("w", 1.24, 1.31), ("T", 1.24, 1.3))
+    assert [point.kind for point in d.points] == ["triple"] and len(d.lines) == 4
+
+
+def test_a_transition_beside_a_triple_point_is_named_for_both_sides():
+    [found] = boundary(Machine(depth=3, w=1.273), ("T", 1.25, 1.3))
+    assert (found.kind, found.value) == ("P/F", approx(1.273, abs=1e-10))
+
+
+@pytest.mark.parametrize("width", [1e-2, 1e-4])
+@pytest.mark.parametrize("place", [0.02, 0.5, 0.98])
+def test_the_tricritical_point_keeps_its_exact_place_even_beside_an_edge(width, place):
+    bias, t = TRICRITICAL
+    x = ("bias", bias * (1 - width / 2), bias * (1 + width / 2))
+    d = diagram(NOISELESS, x, ("T", t * (1 - place * width), t * (1 + (1 - place) * width)))
+    assert [(p.kind, p.x, p.y) for p in d.points] == [
+        ("tricritical", approx(bias, abs=1e-7), approx(t, abs=1e-7))
+    ]
+    assert d.complete and sorted(line.order for line in d.lines) == [1, 2]
+
+
+@pytest.mark.parametrize("below", [1e-3, 1e-4, 1e-5, 1e-6])
+def test_a_jump_too_small_for_the_free_energy_to_show(below):
+    """With σ = 0, f = m²/2 − T[ln cosh β(m + b) + ln cosh β(m − b)]/2, solved in 50 digits."""
+    import mpmath
+
+    t = TRICRITICAL[1] - below
+    with mpmath.workdps(50):
+
+        def f(m, bias):
+            return (
+                m * m / 2
+                - t * mpmath.log(mpmath.cosh((m + bias) / t) * mpmath.cosh((m - bias) / t)) / 2
+            )
+
+        def equations(m, bias):
+            return (f(m, bias) - f(0, bias)) / m**2, mpmath.diff(lambda m: f(m, bias), m) / m
+
+        near = brentq(lambda bias: np.cosh(bias / t) ** 2 * t - 1, 0.1, 1)
+        jump, exact = mpmath.findroot(equations, (sqrt(5 * below), near))
+    [found] = boundary(NOISELESS.replace(temperature=t), ("bias", 0.4, 0.5))
+    assert jump > sqrt(below)
+    assert (found.kind, found.order, found.value) == ("P/F", 1, approx(float(exact), abs=1e-11))
+
+
+def test_the_spinodals_of_a_zoom_leave_its_tricritical_point():
+    bias, t = TRICRITICAL
+    d = diagram(
+        NOISELESS, ("bias", bias - 2e-4, bias + 2e-4), ("T", t - 3e-4, t + 3e-4), spinodals=True
+    )
+    [point] = d.points
+    assert sorted(line.kind for line in d.lines) == ["P/F", "P/F", "spinodal", "spinodal"]
+    assert all(point.y in line.y[[0, -1]] for line in d.lines)
+
+
+@pytest.mark.parametrize(
+    ("w", "t"), [(1.0000002608040202, 0.9999746153846154), (1.000003, 0.99998)]
+)
+def test_equal_modes_condense_together_however_faintly(w, t):
+    """The second mode's growth on the first exceeds 1 by only 1e-11 to 1e-10."""
+    state = solve(Machine(law="laplace", w=(w, w), temperature=t))
+    assert state.phase == "CM" and state.m[0, 0] == approx(state.m[0, 1], rel=1e-3)
+
+
+def test_a_window_over_beta_and_the_noise_variance():
+    """At w = 1 the lines are β = 1 (P/F) and β²σ² = 1 (P/SG), which is curved on these axes."""
+
+    def theta(values):
+        return pack(Machine(temperature=1 / values[0], sigma=sqrt(values[1])))
+
+    axes = [Axis("beta", 0.5, 2), Axis("variance", 0.2, 3)]
+    window = Window(ReplicaSymmetric(Machine()), lambda v: np.apply_along_axis(theta, -1, v), axes)
+    lines, [triple], regions, _ = trace_window(window)
+    named = {line.kind: line for line in lines}
+    assert sorted(named) == ["AT", "P/F", "P/SG", "SG/F"]
+    assert {region.phase for region in regions} == {"P", "SG", "F"}
+    assert named["P/F"].x == approx(1, abs=1e-9)
+    assert named["P/SG"].x ** 2 * named["P/SG"].y == approx(1, abs=1e-9)
+    assert (triple.x, triple.y) == approx((1, 1), abs=1e-8)
