@@ -12,6 +12,7 @@ import typer
 from phasediag.cli.typed import typed_number, typed_numbers
 from phasediag.errors import InputError
 from phasediag.model.axes import standard_name
+from phasediag.model.laws import law_names
 from phasediag.model.machine import Machine, overridden
 
 
@@ -38,7 +39,7 @@ _MACHINE_FLAGS = {
     "kappa": (["--kappa"], "X", "Each hidden layer's width over the visible one's. [default: 1]"),
     "depth": (["--depth"], "N", "The number of bonds, or inf. [default: 1]"),
     "widths": (["--widths"], "X,X[,X…]", "Every layer's width, instead of --kappa and --depth."),
-    "law": (["--law"], "LAW", "gaussian (the default), binary, uniform, laplace or sparse:0.1."),
+    "law": (["--law"], "LAW", f"{law_names()}. [default: gaussian]"),
     "temperature": (["-T", "--temperature"], "X", "The temperature; 0 is allowed. [default: 1]"),
     "bias": (["--bias"], "X", "The mean of the biases. [default: 0]"),
     "bias_std": (["--bias-std"], "X", "Their standard deviation. [default: 0]"),

@@ -1,10 +1,12 @@
 """Trace a whole window: survey it, follow its lines, join them, and label the regions between."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from phasediag.continuation.chart import Line, Point, Region
+from phasediag.continuation.conditions import Threshold
 from phasediag.continuation.explore import Explorer
 from phasediag.continuation.junctions import Junction, Piece, join
 from phasediag.continuation.regions import Cell, cells
@@ -37,6 +39,7 @@ def trace_window(
         Line(kind, p.condition.order, *_values(window, p.points), tuple(p.ends), p.exact)
         for p, kind in sorted(kinds.items(), key=lambda item: item[1])
     ]
+    lines += _hidden_lines(window, kinds)
     marks = [(kind, junction.u) for junction in junctions if (kind := junction.kind(kinds))]
     marks += [("unconverged", u) for u in window.unconverged]
     return Traced(
@@ -85,6 +88,19 @@ def _region(window: Window, cell: Cell) -> Region:
         return Region(None, False, *outer, tuple(holes))
     phase = window.theory.phase(cell.state.label)
     return Region(phase, not cell.state.approximate, *outer, tuple(holes))
+
+
+def _hidden_lines(window: Window, kinds: dict[Piece, str]) -> Iterator[Line]:
+    """The lines that run within round-off of another, as the AT line does near a triple point.
+
+    They show by an order that is lost across that line, and that has no line of its own.
+    """
+    for piece in kinds:
+        condition, (sample, normal) = piece.condition, piece.middle
+        lost = {o for o in condition.states[0].label if not o.soft and o.name not in kinds.values()}
+        if lost and isinstance(condition, Threshold) and condition.leading.soft:
+            for order in lost - (condition.ordered_side(sample.detail[0], normal) or lost):
+                yield Line(order.name, 2, *_values(window, piece.points), tuple(piece.ends), True)
 
 
 def _spinodal_lines(window: Window, pieces: list[Piece], junctions: list[Junction]) -> list[Line]:

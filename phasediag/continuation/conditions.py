@@ -97,7 +97,8 @@ class Threshold(Condition):
 
     def admits(self, sample: Sample) -> bool:
         changed = self.window.differences(sample.detail[0], self.states[0]) - self.orders
-        holds = not changed and self.is_first_instability(sample)
+        vanishing = self.leading.soft and 0 < sample.detail[0].amplitude < self.tolerances.trace
+        holds = not changed and not vanishing and self.is_first_instability(sample)
         return holds and self._unbeaten(sample) and not self.is_abrupt(sample)
 
     def is_first_instability(self, sample: Sample) -> bool:
@@ -115,11 +116,11 @@ class Threshold(Condition):
         [state], theory = sample.detail, self.window.theory
         less, more = state.label - self.orders, state.label | self.orders
         if self.leading.soft:
-            return self._named(less, self._ordered_side(state, normal) or more)
+            return self._named(less, self.ordered_side(state, normal) or more)
         same = theory.phase(less) == theory.phase(more)
         return self.leading.name if same else self._named(less, more)
 
-    def _ordered_side(self, state: Solution, normal: complex) -> Label | None:
+    def ordered_side(self, state: Solution, normal: complex) -> Label | None:
         """The label beyond the line, where equal modes may condense together or alone.
 
         It is solved ever further from the line, until the new order is strong enough to decide.
@@ -133,7 +134,7 @@ class Threshold(Condition):
                 order.name == self.leading.name for order in found.label - state.label
             ):
                 label = found.label
-                if distance(found.x, state.x) > 0.1 * tolerances.faint:
+                if distance(found.x, state.x) > tolerances.trace:
                     break
         return label
 

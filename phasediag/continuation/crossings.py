@@ -50,13 +50,17 @@ def crossings(
 def _identify(window: Window, a: Solution, b: Solution) -> Crossing | None:
     """The line inside a tiny bracket. There is none in a steep crossover, or between copies."""
     direction, reach = (b.u - a.u) / abs(b.u - a.u), window.tolerances.reach
-    if _coexist(window, a, b):
-        jump = Coexistence(window, a, b)
-        root = correct(jump, a.u, direction, jump.guess, reach)
-        if root and _copies(jump, root.sample, direction):
-            return None
-        if root and _exchange(jump, root.sample, direction):
-            return Crossing(jump, root.sample, (a, b))
+    # Where a whole ring of states is marginal, the bracket closes on some mixture of the two.
+    offset = 10 * window.tolerances.hair * direction
+    before, after = window.relax(clamp(a.u - offset), a.x), window.relax(clamp(b.u + offset), b.x)
+    for pair in ((before or a, after or b), (a, b)):
+        if _coexist(window, *pair):
+            jump = Coexistence(window, *pair)
+            root = correct(jump, a.u, direction, jump.guess, reach)
+            if root and _copies(jump, root.sample, direction):
+                return None
+            if root and _exchange(jump, root.sample, direction):
+                return Crossing(jump, root.sample, pair)
     close = distance(a.x, b.x) < window.tolerances.merging
     for threshold in thresholds(window, a, b):
         root = correct(threshold, a.u, direction, threshold.guess, reach)

@@ -70,11 +70,13 @@ class Explorer:
     def _next_circle(self) -> tuple[complex, float] | None:
         """A centre and radius not yet probed. A circle leaves out the neighbouring junctions."""
         ends = [(s, i) for s in self.strands for i in (0, -1) if s.ends[i] in ("stop", "failure")]
-        largest, blur = self._tolerances.radius, self._tolerances.blur
+        largest, together = self._tolerances.radius, self._tolerances.together
+        sharp = np.array([not self.window.is_faint(*s.samples[i].detail) for s, i in ends])
         stops = np.array([strand.points[i] for strand, i in ends])
         for centre, (strand, _) in zip(stops.tolist(), ends, strict=True):
             gaps = abs(stops - centre)
-            widest = 0.45 * gaps[gaps > blur].min(initial=largest / 0.45)
+            apart = gaps > np.where(sharp, together, self._tolerances.blur)
+            widest = 0.45 * gaps[apart].min(initial=largest / 0.45)
             # A first-order line can leave a junction and reach its critical point soon after.
             for radius in (widest, min(widest, 0.1 * largest))[: 3 - strand.curve.order]:
                 probed = ((abs(centre - c), r) for c, r in self._circles)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from phasediag.continuation.conditions import Condition
-from phasediag.continuation.geometry import Points, middle_vertex
+from phasediag.continuation.geometry import Points, middle_vertex, nearest
 from phasediag.continuation.strands import Strand, segment_through
-from phasediag.continuation.tracer import Sample
+from phasediag.continuation.tracer import Sample, correct
 from phasediag.theory.protocol import distance
 
 
@@ -43,6 +43,11 @@ class Piece:
         """Whether it is a first-order line whose jump vanishes at this end, 0 or −1."""
         states = self.samples[end].unknowns
         return len(states) == 2 and distance(*states) < self.condition.tolerances.merging
+
+    def fades_at(self, end: int) -> bool:
+        """Whether the order of its states is about to vanish at this end."""
+        weakest = min(state.amplitude for state in self.samples[end].detail)
+        return 0 < weakest < self.condition.tolerances.small_jump
 
     def end_at(self, end: int, u: complex, reason: str = "junction") -> None:
         """Move one end onto a junction, or an edge."""
@@ -82,6 +87,8 @@ def join(strands: list[Strand[Condition]]) -> tuple[list[Piece], list[Junction]]
         if len(junction.arms) == 1 and (host := _host(junction, junctions)):
             host.arms += junction.arms
             junctions.remove(junction)
+        elif all(piece.fades_at(end) for piece, end in junction.arms):
+            junction.u = _onset_near(junction.u, pieces)
     for junction in junctions:
         for piece, end in junction.arms:
             piece.end_at(end, junction.u)
@@ -133,19 +140,16 @@ def _edge_ahead(piece: Piece, end: int) -> complex | None:
 def _cluster(pieces: list[Piece]) -> list[Junction]:
     """Each junction takes its place from the line that locates it best."""
     junctions: list[Junction] = []
-    for piece in sorted(pieces, key=lambda piece: piece.condition.rank):
-        for end in (0, -1):
-            if piece.ends[end] in ("stop", "failure"):
-                (u, _, _, states), window = piece.samples[end], piece.condition.window
-                near = (
-                    window.tolerances.blur
-                    if window.is_faint(*states)
-                    else window.tolerances.together
-                )
-                home = min(junctions, key=lambda junction: abs(junction.u - u), default=None)
-                if home is None or abs(home.u - u) > near:
-                    junctions.append(home := Junction(u))
-                home.arms.append((piece, end))
+    stops = [(p, end) for p in pieces for end in (0, -1) if p.ends[end] in ("stop", "failure")]
+    for piece, end in sorted(
+        stops, key=lambda arm: (arm[0].fades_at(arm[1]), arm[0].condition.rank)
+    ):
+        u, tolerances = piece.samples[end].u, piece.condition.tolerances
+        home = min(junctions, key=lambda junction: abs(junction.u - u), default=None)
+        near = tolerances.blur if piece.fades_at(end) else tolerances.together
+        if home is None or abs(home.u - u) > near:
+            junctions.append(home := Junction(u))
+        home.arms.append((piece, end))
     return junctions
 
 
@@ -159,6 +163,19 @@ def _host(lone: Junction, junctions: list[Junction]) -> Junction | None:
         if host is not None and abs(host.u - lone.u) < piece.condition.tolerances.stall
         else None
     )
+
+
+def _onset_near(u: complex, pieces: list[Piece]) -> complex:
+    """The nearest point of a line on which all order vanishes, if one is close, or else u."""
+    for piece in pieces:
+        (segment, _, gap), reach = nearest(piece.points, u), 2 * piece.condition.tolerances.blur
+        if gap < reach and not piece.condition.states[0].amplitude and piece.condition.rank == 0:
+            a, b = piece.samples[segment : segment + 2]
+            if root := correct(
+                piece.condition, u, 1j * (b.u - a.u) / abs(b.u - a.u), a.unknowns, reach
+            ):
+                return root.sample.u
+    return u
 
 
 def _split_through_lines(

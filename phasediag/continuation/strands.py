@@ -49,5 +49,6 @@ def segment_through(
     a, b = samples[segment : segment + 2]
     guess = a.unknowns + fraction * (b.unknowns - a.unknowns)
     root = correct(curve, u, 1j * (b.u - a.u) / abs(b.u - a.u), guess, 5 * curve.tolerances.sag)
-    missed = distance if root is None else abs(root.sample.u - u)
+    # Where g is flat, its noise moves the curve by more than the tolerance.
+    missed = abs(root.sample.u - u) - 3 * curve.noise / abs(root.slope) if root else distance
     return segment if missed < tolerance else None

@@ -108,7 +108,7 @@ def _follow(curve: Curve, seed: Sample, tangent: complex, slope: float) -> tuple
             if retreats < 8 and _retreat(curve, samples):
                 step, retreats = min(0.6 * abs(here - samples[-1].u), FIRST_STEP), retreats + 1
                 continue
-            ended = _inset(here) < tolerances.near_edge
+            ended = round(_inset(here), 12) <= tolerances.near_edge
             return _onto_edge(samples, tolerances) if ended else (samples, "stop")
         target, heading, guess = _predict(samples, tangent, step)
         leaving = _inset(target) < 0

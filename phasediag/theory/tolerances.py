@@ -41,6 +41,8 @@ class Tolerances:
     # Distances between states.
     same: float = 1e-6
     """Two solutions closer than this are one."""
+    trace: float = 2e-4
+    """Weaker order than this hardly moves the margins of other orders."""
     distinct: float = 1e-3
     """Two states on a line must be this far apart, since a marginal one converges poorly."""
     faint: float = 2e-3

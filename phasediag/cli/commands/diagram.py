@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from phasediag.cli.console import printable, working
-from phasediag.cli.options import Json, Nodes, Quadrature, Workers, takes_machine
+from phasediag.cli.options import Json, Nodes, Quadrature, Workers, output_option, takes_machine
 from phasediag.cli.text import APPROXIMATE, machine_line
 from phasediag.cli.typed import typed_window
 from phasediag.files import check_output, to_json
@@ -25,11 +25,8 @@ def command(
     y: Annotated[str, typer.Option("--y", metavar=_AXIS, help="The axis up.")] = "T=0:2",
     outputs: Annotated[
         list[str] | None,
-        typer.Option(
-            "-o",
-            "--output",
-            metavar="FILE",
-            help="Write .png, .pdf, .svg, .csv or .json; repeat for more. [default: diagram.png]",
+        output_option(
+            "FILE", "Write .png, .pdf, .svg, .csv or .json; repeat for more. [default: diagram.png]"
         ),
     ] = None,
     spinodals: Annotated[

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from phasediag.cli.console import printable, working
-from phasediag.cli.options import Nodes, Quadrature, Workers, takes_machine
+from phasediag.cli.options import Nodes, Quadrature, Workers, output_option, takes_machine
 from phasediag.cli.text import APPROXIMATE, machine_line
 from phasediag.cli.typed import typed_grid
 from phasediag.errors import InputError
@@ -25,11 +25,8 @@ def command(
     ],
     outputs: Annotated[
         list[str] | None,
-        typer.Option(
-            "-o",
-            "--output",
-            metavar="FILE",
-            help="Write .nc, .csv, .png, .pdf or .svg; repeat for more. [default: scan.nc]",
+        output_option(
+            "FILE", "Write .nc, .csv, .png, .pdf or .svg; repeat for more. [default: scan.nc]"
         ),
     ] = None,
     quadrature: Quadrature = "auto",

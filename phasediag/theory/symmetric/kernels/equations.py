@@ -10,23 +10,11 @@ import math
 from phasediag.arrays import Array
 from phasediag.jit import kernel, small
 from phasediag.theory.layered.parameters import BIAS, BIAS_STD, SPARSITY, TEMPERATURE, Chain
+from phasediag.theory.symmetric.kernels import layout
 from phasediag.theory.symmetric.kernels.fourier import Field
 from phasediag.theory.symmetric.kernels.groups import upper
 from phasediag.theory.symmetric.kernels.layer import average
-from phasediag.theory.symmetric.kernels.layout import (
-    CHI,
-    FIELD_ENERGY,
-    LAYER_ERROR,
-    LAYER_FOURIER,
-    MAGNETISATION,
-    QUARTIC,
-    SPIN_ENTROPY,
-    Loadings,
-    Moments,
-    System,
-    Work,
-    Workspace,
-)
+from phasediag.theory.symmetric.kernels.layout import Loadings, Moments, System, Work, Workspace
 
 COLDEST = 1e-9
 """A layer with neither noise nor heat takes at most this temperature, times the largest energy."""
@@ -139,10 +127,13 @@ def _store(field: Field, loadings: Loadings, moments: Moments, work: Work, layer
             response[i, j] = response[j, i]
     response[count, count] = -0.5 * field.temperature * moments.third
     out = work.layers
-    out[layer, CHI], out[layer, QUARTIC] = moments.chi, moments.quartic
-    out[layer, SPIN_ENTROPY], out[layer, FIELD_ENERGY] = moments.entropy, energy
-    out[layer, MAGNETISATION] = moments.magnetisation
-    out[layer, LAYER_FOURIER], out[layer, LAYER_ERROR] = moments.used_fourier, moments.error
+    out[layer, layout.CHI], out[layer, layout.QUARTIC] = moments.chi, moments.quartic
+    out[layer, layout.SPIN_ENTROPY], out[layer, layout.FIELD_ENERGY] = moments.entropy, energy
+    out[layer, layout.MAGNETISATION] = moments.magnetisation
+    out[layer, layout.LAYER_FOURIER], out[layer, layout.LAYER_ERROR] = (
+        moments.used_fourier,
+        moments.error,
+    )
 
 
 @small

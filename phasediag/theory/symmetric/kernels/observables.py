@@ -6,24 +6,9 @@ from phasediag.arrays import Array
 from phasediag.jit import inner, small
 from phasediag.theory.layered.parameters import BIAS, BIAS_STD, TEMPERATURE, Chain
 from phasediag.theory.protocol import ERROR, FREE_ENERGY, SCALE
+from phasediag.theory.symmetric.kernels import layout
 from phasediag.theory.symmetric.kernels.groups import chain_eigenvalue, upper
-from phasediag.theory.symmetric.kernels.layout import (
-    AT_EIGENVALUE,
-    AT_MARGIN,
-    BROKEN,
-    CHI,
-    ENERGY,
-    ENTROPY,
-    FIELD_ENERGY,
-    LAYER_ERROR,
-    LAYER_FOURIER,
-    MAGNETISATION,
-    MARGINAL,
-    QUARTIC,
-    SPIN_ENTROPY,
-    USED_FOURIER,
-    Work,
-)
+from phasediag.theory.symmetric.kernels.layout import MARGINAL, Work
 
 
 @small
@@ -44,12 +29,14 @@ def thermodynamics(chain: Chain, work: Work, x: Array, readings: Array) -> None:
     for layer in range(len(x)):
         width = chain.widths[layer]
         spins += width
-        f -= width * (layers[layer, FIELD_ENERGY] + temperature * layers[layer, SPIN_ENTROPY])
-        e -= width * chain.theta[BIAS] * layers[layer, MAGNETISATION]
-        e -= width * chain.theta[BIAS_STD] ** 2 * layers[layer, CHI]
-        s += width * layers[layer, SPIN_ENTROPY]
-        used_fourier = max(used_fourier, layers[layer, LAYER_FOURIER])
-        error = max(error, layers[layer, LAYER_ERROR])
+        f -= width * (
+            layers[layer, layout.FIELD_ENERGY] + temperature * layers[layer, layout.SPIN_ENTROPY]
+        )
+        e -= width * chain.theta[BIAS] * layers[layer, layout.MAGNETISATION]
+        e -= width * chain.theta[BIAS_STD] ** 2 * layers[layer, layout.CHI]
+        s += width * layers[layer, layout.SPIN_ENTROPY]
+        used_fourier = max(used_fourier, layers[layer, layout.LAYER_FOURIER])
+        error = max(error, layers[layer, layout.LAYER_ERROR])
     bonds, modes = chain.w.shape
     scale = spins * (temperature + abs(chain.theta[BIAS]) + chain.theta[BIAS_STD])
     for b in range(bonds):
@@ -58,7 +45,7 @@ def thermodynamics(chain: Chain, work: Work, x: Array, readings: Array) -> None:
             signal += chain.w[b, mode] * x[b, 1 + modes + mode] * x[above, 1 + mode]
             strongest = max(strongest, chain.w[b, mode])
         size, noise = math.sqrt(chain.widths[b] * chain.widths[above]), chain.sigma[b] ** 2
-        chi, chi_bar = layers[b, CHI], layers[above, CHI]
+        chi, chi_bar = layers[b, layout.CHI], layers[above, layout.CHI]
         both = temperature * chi * chi_bar
         stationary = chi * (1 - x[above, 0]) + chi_bar * (1 - x[b, 0]) - both
         f += size * (signal - 0.5 * noise * stationary)
@@ -66,8 +53,12 @@ def thermodynamics(chain: Chain, work: Work, x: Array, readings: Array) -> None:
         s -= size * 0.5 * noise * chi * chi_bar
         scale += size * (chain.sigma[b] + strongest)
     readings[SCALE] = max(0.5 * scale / spins, 1e-300)
-    readings[FREE_ENERGY], readings[ENERGY], readings[ENTROPY] = f / spins, e / spins, s / spins
-    readings[USED_FOURIER], readings[ERROR] = used_fourier, error
+    readings[FREE_ENERGY], readings[layout.ENERGY], readings[layout.ENTROPY] = (
+        f / spins,
+        e / spins,
+        s / spins,
+    )
+    readings[layout.USED_FOURIER], readings[ERROR] = used_fourier, error
 
 
 @inner
@@ -93,7 +84,7 @@ def replica_stability(chain: Chain, work: Work, condensed: bool, readings: Array
     """
     temperature, layers, noisy = chain.theta[TEMPERATURE], chain.widths.size, False
     for b in range(chain.sigma.size):
-        quartic = work.layers[b, QUARTIC] * work.layers[upper(b, layers), QUARTIC]
+        quartic = work.layers[b, layout.QUARTIC] * work.layers[upper(b, layers), layout.QUARTIC]
         work.edges[b] = chain.sigma[b] ** 2 * math.sqrt(quartic)
         noisy = noisy or chain.sigma[b] > 0
     threshold = chain_eigenvalue(work.edges, 1.0, chain.sigma.size == layers)
@@ -101,6 +92,6 @@ def replica_stability(chain: Chain, work: Work, condensed: bool, readings: Array
     if not condensed and is_unbiased(chain):
         threshold = glass_temperature(chain, work)
     broken = threshold > temperature * (1 + MARGINAL) or eigenvalue == math.inf
-    readings[AT_EIGENVALUE] = max(eigenvalue, 1 + 3e-16) if broken else min(eigenvalue, 1.0)
-    readings[AT_MARGIN] = (threshold - temperature) / readings[SCALE]
-    readings[BROKEN] = 1.0 if broken else 0.0
+    readings[layout.AT_EIGENVALUE] = max(eigenvalue, 1 + 3e-16) if broken else min(eigenvalue, 1.0)
+    readings[layout.AT_MARGIN] = (threshold - temperature) / readings[SCALE]
+    readings[layout.BROKEN] = 1.0 if broken else 0.0

@@ -5,6 +5,7 @@ import math
 from phasediag.arrays import Array, Indices
 from phasediag.jit import inlined, kernel, small
 from phasediag.theory.protocol import FREE_ENERGY
+from phasediag.theory.symmetric.kernels import layout
 from phasediag.theory.symmetric.kernels.banded import soft_mode
 from phasediag.theory.symmetric.kernels.groups import (
     find_growth,
@@ -13,20 +14,7 @@ from phasediag.theory.symmetric.kernels.groups import (
     members,
     reset,
 )
-from phasediag.theory.symmetric.kernels.layout import (
-    ABSENT,
-    AMPLITUDE,
-    BROKEN,
-    CONDENSED,
-    FAINT,
-    GROWING,
-    MARGINAL,
-    RESIDUAL,
-    SLACK,
-    System,
-    Work,
-    Workspace,
-)
+from phasediag.theory.symmetric.kernels.layout import MARGINAL, System, Work, Workspace
 from phasediag.theory.symmetric.kernels.newton import settle
 from phasediag.theory.symmetric.kernels.observables import replica_stability, thermodynamics
 from phasediag.theory.symmetric.kernels.unknowns import unpack
@@ -40,6 +28,8 @@ STABLE = 2
 
 SEED = 0.01
 """The size of the push along an unstable direction, unless the state's own order is weaker."""
+KEPT = 0.9 * MARGINAL
+"""A group is kept at a lower growth than it is seeded at, or round-off could do both in turn."""
 
 
 @kernel
@@ -71,13 +61,13 @@ def _relax(space: Workspace, x: Array, goal: int, readings: Array) -> bool:
         if on_trial >= 0:
             mode, first, _ = members(groups, on_trial)
             on_trial = -1
-            if growth == math.inf or work.growth[first, mode] > 1 + MARGINAL:
+            if growth == math.inf or work.growth[first, mode] > 1 + KEPT:
                 _copy(work.step[2], x)
                 cleared = True
                 continue
         if residual == math.inf:
             return False
-        if weakest < FAINT and not cleared:
+        if weakest < layout.FAINT and not cleared:
             _copy(x, work.step[2])
             reset(x, members(groups, which), 0.0, 0.0)
             on_trial = which
@@ -91,7 +81,7 @@ def _relax(space: Workspace, x: Array, goal: int, readings: Array) -> bool:
         else:
             thermodynamics(chain, work, x, readings)
             replica_stability(chain, work, weakest < math.inf, readings)
-            readings[RESIDUAL], readings[AMPLITUDE] = residual, strongest
+            readings[layout.RESIDUAL], readings[layout.AMPLITUDE] = residual, strongest
             _polish(x, work.step[0])
             make_positive(groups, x)
             _mark(system, work, readings, stable)
@@ -127,9 +117,14 @@ def _mark(system: System, work: Work, readings: Array, stable: bool) -> None:
     bonds, modes = work.growth.shape
     for b in range(bonds):
         for mode in range(modes):
-            absent = GROWING if work.growth[b, mode] > 1 + SLACK else ABSENT
-            work.marks[b * modes + mode] = CONDENSED if system.slot[b, mode, 0] >= 0 else absent
-    work.marks[bonds * modes], work.marks[bonds * modes + 1] = int(readings[BROKEN]), not stable
+            absent = layout.GROWING if work.growth[b, mode] > 1 + layout.SLACK else layout.ABSENT
+            work.marks[b * modes + mode] = (
+                layout.CONDENSED if system.slot[b, mode, 0] >= 0 else absent
+            )
+    work.marks[bonds * modes], work.marks[bonds * modes + 1] = (
+        int(readings[layout.BROKEN]),
+        not stable,
+    )
 
 
 @small
