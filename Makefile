@@ -9,10 +9,10 @@ diagram: .venv/has-core
 test: .venv/has-test
 	$(BIN)/python -m pytest -n 2
 
-# The engine's tests again, with every index checked and without numba's internals.
+# The engine's tests again with every index checked, and some of them without numba's internals.
 test-checked: .venv/has-test
-	NUMBA_BOUNDSCHECK=1 PHASEDIAG_PLAIN=1 $(BIN)/python -m pytest -n 2 -m "not slow" \
-		tests/equilibrium tests/continuation tests/model
+	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -n 2 tests/equilibrium tests/continuation tests/model
+	PHASEDIAG_PLAIN=1 $(BIN)/python -m pytest tests/equilibrium/test_reference.py tests/continuation/test_landau.py
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .

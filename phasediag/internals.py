@@ -1,7 +1,8 @@
 """The only code that relies on parts of numba that are not documented. It holds no physics.
 
 `jit` uses it with the versions of numba on which it is tested, and otherwise does without.
-`make bench` measures what each of its two parts is worth.
+`Reference` speeds the kernels up and the rest shortens their compilation, and `make bench` measures
+a scan and a first run with and without them.
 """
 
 from typing import Any
@@ -54,6 +55,11 @@ class _Lower(Lower):
 @register_pass(mutates_CFG=True, analysis_only=False)
 class _Pass(NativeLowering):
     _name, lowering_class = "short_code_lowering", _Lower
+
+
+SHORT_CODE = {"pipeline_class": ShortCode}
+NO_WRAPPER = {"no_cpython_wrapper": True}
+"""The options of a kernel that Python never calls."""
 
 
 class Reference:

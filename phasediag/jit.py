@@ -19,7 +19,7 @@ def is_tested(version: tuple[int, int]) -> bool:
     return (0, 61) <= version <= (0, 68)
 
 
-PLAIN = "PHASEDIAG_PLAIN" in os.environ or not is_tested(numba.version_info.short)
+PLAIN = os.environ.get("PHASEDIAG_PLAIN") == "1" or not is_tested(numba.version_info.short)
 """Whether to use only what numba documents. The results are the same, but they take longer."""
 
 _SHORT: dict[str, Any] = {}
@@ -27,7 +27,7 @@ _HIDDEN: dict[str, Any] = {}
 if not PLAIN:
     from phasediag import internals
 
-    _SHORT, _HIDDEN = {"pipeline_class": internals.ShortCode}, {"no_cpython_wrapper": True}
+    _SHORT, _HIDDEN = internals.SHORT_CODE, internals.NO_WRAPPER
 
 _ROOT = Path(__file__).parents[1]
 _IMPORT = re.compile(rb"^ *from (phasediag[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)

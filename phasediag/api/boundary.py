@@ -61,7 +61,7 @@ def boundary(
             f"no equilibrium was found at {along.name} = {value:g}. "
             "Narrow the axis to leave that value out."
         )
-    choice.check_lines([state for crossing in found for state in crossing.sample.detail])
+    choice.check_lines(window, [state for crossing in found for state in crossing.sample.detail])
     return [
         Transition(
             kind=condition.kind(sample, 1),

@@ -60,11 +60,13 @@ class Choice:
             warn_of_forced_rule(self.quadrature, fields, exact, harm)
         return fields
 
-    def check_lines(self, states: Sequence[Solution]) -> None:
+    def check_lines(self, window: Window, states: list[Solution]) -> None:
         """Warn if the states on some lines are inaccurate.
 
         A state on a line is marginal, so only numbers that are insensitive to that are compared.
+        A forced rule can also lose a line, so it is checked at the states of the survey too.
         """
+        states = states + window.surveyed * self.forced
 
         def measure(theory: LayeredTheory) -> tuple[dict[str, Any], float]:
             found = states

@@ -83,7 +83,7 @@ def diagram(
     lines, points, regions, states = trace_window(
         window, spinodals, worker_count(workers), progress
     )
-    choice.check_lines(states)
+    choice.check_lines(window, states)
     result = Diagram(
         machine=machine,
         x_axis=x_axis,

@@ -106,12 +106,20 @@ def _hidden_lines(window: Window, kinds: dict[Piece, str]) -> Iterator[Line]:
 def _spinodal_lines(window: Window, pieces: list[Piece], junctions: list[Junction]) -> list[Line]:
     """Spinodals stall just short of the point where their jump vanishes, and are led to it."""
     cusps = [j.u for j in junctions if any(piece.merges_at(end) for piece, end in j.arms)]
-    lines = []
+    lines: list[Line] = []
+    ends_seen: list[tuple[type, Any]] = []
     for strand in spinodals(window, pieces):
-        points = strand.points.copy()
+        points, stall = strand.points.copy(), window.tolerances.stall
         for end in (end for end in (0, -1) if strand.ends[end] != "window"):
-            near = (u for u in cusps if abs(u - points[end]) < window.tolerances.stall)
-            points[end] = next(near, points[end])
+            points[end] = next((u for u in cusps if abs(u - points[end]) < stall), points[end])
+        # Beside a cusp, round-off can leave a fragment of a spinodal, or have it traced twice.
+        own = type(strand.curve), np.sort_complex(points[[0, -1]])
+        near = 10 * window.tolerances.same_line
+        if (points[0] == points[-1] and points[0] in cusps) or any(
+            kind is own[0] and abs(seen - own[1]).max() < near for kind, seen in ends_seen
+        ):
+            continue
+        ends_seen.append(own)
         ends = tuple("junction" if end == "stop" else end for end in strand.ends)
         lines.append(
             Line("spinodal", 1, *_values(window, points), ends, not strand.curve.approximate)

@@ -16,10 +16,12 @@ from phasediag.arrays import Array
 from phasediag.continuation.landau import expand
 from phasediag.continuation.tracer import Sample, clamp
 from phasediag.continuation.window import Window
-from phasediag.theory.protocol import SCALE, Label, Solution, distance
+from phasediag.theory.protocol import COEXISTENCE_RANK, SCALE, Label, Solution, distance
 
 MOST_RIVALS = 4
 """How many other stable states are carried along a line."""
+STEEPNESS = 1e-4
+"""About the slope of the difference in f by a margin, where it takes over from the expansion."""
 
 
 class Condition(ABC):
@@ -67,11 +69,13 @@ class Condition(ABC):
         known, own = list(sample.detail), len(sample.detail)
         for start in starts:
             state = self.window.theory.relax(known[0].theta, start)
-            if state and all(distance(state.x, other.x) > self.tolerances.faint for other in known):
+            if state and all(distance(state.x, other.x) > self.tolerances.rival for other in known):
                 known.append(state)
         rivals = sorted(known[own:], key=lambda state: state.free_energy)[:MOST_RIVALS]
         beaten = bool(rivals) and all(rivals[0].below(state) for state in sample.detail)
         self._rivals = [*starts[:6], rivals[0].x] if beaten else [state.x for state in rivals]
+        if beaten:
+            self.window.remember(sample.u, rivals[0])
         return not beaten
 
     def _named(self, *labels: Label) -> str:
@@ -89,15 +93,27 @@ class Threshold(Condition):
         self.orders, self.noise = orders, self.tolerances.margin_noise
         self.leading = max(sorted(orders), key=partial(window.theory.margin, state))
         self.rank = self.leading.rank
+        soft = window.theory.direction(state, orders) if self.leading.soft else 0 * state.x
+        self._soft = soft / (np.linalg.norm(soft) or 1)
 
     def evaluate(self, u: complex, guess: Array) -> Sample | None:
-        if (state := self.window.relax(u, guess[0], stable=False)) is None:
+        if (state := self.follow(u, guess[0])) is None:
             return None
         return Sample(u, self.window.theory.margin(state, self.leading), state.x[None], [state])
 
+    def follow(self, u: complex, x: Array) -> Solution | None:
+        """The state at u. Nothing pulls it back along its soft direction, so drift is removed."""
+        drift = self._soft @ (x - self.guess[0])
+        state = self.window.relax(u, x - drift * self._soft if drift else x, stable=False)
+        if state and self.leading.soft and self.orders & state.label:
+            # It has slipped onto the ordered branch, whose margin has the opposite sign.
+            slip = self._soft @ (state.x - self.guess[0])
+            return None if abs(slip) > self.tolerances.copy else state
+        return state
+
     def admits(self, sample: Sample) -> bool:
         changed = self.window.differences(sample.detail[0], self.states[0]) - self.orders
-        vanishing = self.leading.soft and 0 < sample.detail[0].amplitude < self.tolerances.trace
+        vanishing = self.leading.soft and 0 < sample.detail[0].amplitude < self.tolerances.vestige
         holds = not changed and not vanishing and self.is_first_instability(sample)
         return holds and self._unbeaten(sample) and not self.is_abrupt(sample)
 
@@ -134,7 +150,7 @@ class Threshold(Condition):
                 order.name == self.leading.name for order in found.label - state.label
             ):
                 label = found.label
-                if distance(found.x, state.x) > tolerances.trace:
+                if distance(found.x, state.x) > tolerances.vestige:
                     break
         return label
 
@@ -155,7 +171,7 @@ class Coexistence(Condition):
     stretch before it is traced by Landau's expansion, and its samples hold only the plainer state.
     """
 
-    order, rank = 1, 2
+    order, rank = 1, COEXISTENCE_RANK
 
     def __init__(self, window: Window, a: Solution, b: Solution) -> None:
         onset = next(thresholds(window, a, b), None)
@@ -167,7 +183,7 @@ class Coexistence(Condition):
         self.noise = self.tolerances.noise
 
     def evaluate(self, u: complex, guess: Array) -> Sample | None:
-        if self._onset and distance(*guess) < self.tolerances.small_jump:
+        if self._onset and distance(*guess) < self.tolerances.merging:
             sample, guess = self._expanded(self._onset, u, guess)
             if sample is not None:
                 return sample
@@ -180,7 +196,7 @@ class Coexistence(Condition):
 
     def _expanded(self, onset: Threshold, u: complex, guess: Array) -> tuple[Sample | None, Array]:
         """The sample by Landau's expansion if that is the more accurate, and a better guess."""
-        state = self.window.relax(u, guess[0], stable=False)
+        state = onset.follow(u, guess[0])
         expansion = state and expand(self.window, state, onset.orders)
         if not state or not expansion or (expansion.b < 0 and expansion.c <= 0):
             return None, guess
@@ -190,8 +206,7 @@ class Coexistence(Condition):
             state.theta, state.x + jump * direction, direction
         )
         guess = np.array([state.x, ordered.x if ordered else state.x + jump * direction])
-        # This factor makes g about as steep as the difference in f, where that takes over.
-        sample = Sample(u, 0.5 * self.tolerances.small_jump**2 * (band - a), guess, [state])
+        sample = Sample(u, STEEPNESS * (band - a), guess, [state])
         return sample if band < self.tolerances.narrow_band else None, guess
 
     def admits(self, sample: Sample) -> bool:

@@ -41,7 +41,9 @@ def crossings(
             if crossing := _identify(window, a, b):
                 yield crossing
             continue
-        starts = [a.x, b.x, *(window.nearby(u) if length > tolerances.reach else ())]
+        # Where states compete, a third can be the lowest in a sliver between a and b.
+        nearby = window.nearby(u)
+        starts = [a.x, b.x, *(nearby if length > tolerances.reach or len(nearby) > 1 else ())]
         if middle := window.best(u, starts) or window.equilibrium(u):
             suspect = min(jump, 0.75 * gap)
             stack += [(middle, b, suspect), (a, middle, suspect)]
@@ -57,9 +59,9 @@ def _identify(window: Window, a: Solution, b: Solution) -> Crossing | None:
         if _coexist(window, *pair):
             jump = Coexistence(window, *pair)
             root = correct(jump, a.u, direction, jump.guess, reach)
-            if root and _copies(jump, root.sample, direction):
+            if root and _tied_off_the_line(jump, root.sample, direction):
                 return None
-            if root and _exchange(jump, root.sample, direction):
+            if root and distance(*root.sample.unknowns) and _exchange(jump, root.sample, direction):
                 return Crossing(jump, root.sample, pair)
     close = distance(a.x, b.x) < window.tolerances.merging
     for threshold in thresholds(window, a, b):
@@ -87,11 +89,11 @@ def _coexist(window: Window, a: Solution, b: Solution) -> bool:
     )
 
 
-def _copies(jump: Coexistence, seed: Sample, direction: complex) -> bool:
+def _tied_off_the_line(jump: Coexistence, seed: Sample, direction: complex) -> bool:
     """Whether two states keep equal free energies off the line too, as mirror images do."""
     tolerances = jump.tolerances
-    offset = min(1e-4 / min(tolerances.zoom, 1), 0.1)
-    most = max(tolerances.flat * offset * min(tolerances.zoom, 1), tolerances.round_off)
+    offset = tolerances.aside
+    most = max(tolerances.flat * offset * tolerances.zoom, tolerances.round_off)
     return all(abs(gap) < most for gap in _beside(jump, seed, offset * direction))
 
 

@@ -47,7 +47,7 @@ class Piece:
     def fades_at(self, end: int) -> bool:
         """Whether the order of its states is about to vanish at this end."""
         weakest = min(state.amplitude for state in self.samples[end].detail)
-        return 0 < weakest < self.condition.tolerances.small_jump
+        return 0 < weakest < self.condition.tolerances.fading
 
     def end_at(self, end: int, u: complex, reason: str = "junction") -> None:
         """Move one end onto a junction, or an edge."""

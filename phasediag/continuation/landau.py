@@ -16,10 +16,7 @@ from phasediag.arrays import Array
 from phasediag.continuation.window import Window
 from phasediag.theory.protocol import Label, Solution
 
-WEAKLY_NONLINEAR = 1e-2
-"""The expansion is trusted while h/m stays below this."""
-FORCE_NOISE = 3e-16
-"""How far round-off can move a force."""
+SMALLEST_PUSH = 1e-9
 
 # From h/m and dh/dm, at m = 1 and at m = 2, to the coefficients of m, m³, m⁵ and m⁷.
 _POWERS = np.array([0, 2, 4, 6])
@@ -45,15 +42,15 @@ def expand(window: Window, state: Solution, orders: Label) -> Expansion | None:
     direction = theory.direction(state, orders)
     direction = direction / (direction @ direction) ** 0.5
     push = min(push, 0.1 * state.amplitude) or push
-    while push > 1e-9:
+    while push > SMALLEST_PUSH:
         near, far = (
             theory.hold(state.theta, state.x + m * push * direction, direction) for m in (1, 2)
         )
-        if near and far and abs(far.force) < WEAKLY_NONLINEAR * 2 * push:
+        if near and far and abs(far.force) < window.tolerances.weakly_nonlinear * 2 * push:
             a, b, c, _ = _FIT.dot(
                 [near.force / push, near.slope, far.force / (2 * push), far.slope]
             )
-            b *= abs(b) > FORCE_NOISE / push
+            b *= abs(b) > window.tolerances.force_noise / push
             return Expansion(direction, float(a), float(b) / push**2, float(c) / push**4)
         push /= 10
     return None

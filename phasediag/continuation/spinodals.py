@@ -92,7 +92,7 @@ def spinodals(window: Window, pieces: list[Piece]) -> list[Strand[Spinodal]]:
         carried = window.relax(beyond, last.x, stable=False)
         curve: Spinodal = (
             AbruptThreshold(window, last, carried.unstable)
-            if carried and carried.unstable and distance(carried.x, last.x) < 1e-4
+            if carried and carried.unstable and distance(carried.x, last.x) < tolerances.same_branch
             else Fold(window, last)
         )
         root = correct(curve, last.u, heading, last.x[None], tolerances.reach)
@@ -119,7 +119,7 @@ def _last_stable(window: Window, state: Solution, heading: complex, fall: float)
     for _ in range(5000):
         u = state.u + step * heading
         if u != clamp(u, tolerances.near_edge):
-            if step < 1e-4:
+            if step < tolerances.aside:
                 return None
             step /= 2
         elif (moved := window.relax(u, state.x)) and distance(moved.x, state.x) < fall:

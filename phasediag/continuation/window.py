@@ -14,7 +14,7 @@ from phasediag.equilibrium.takeover import Node, take_over
 from phasediag.equilibrium.ties import equilibria, representatives
 from phasediag.model.axes import Axis
 from phasediag.resources import Progress
-from phasediag.theory.protocol import ERROR, FREE_ENERGY, Label, Solution, Theory
+from phasediag.theory.protocol import ERROR, FREE_ENERGY, Label, Solution, Theory, distance
 from phasediag.theory.tolerances import TOLERANCES
 
 TYPICAL = complex(0.5772156649, 0.3678794412)
@@ -28,8 +28,8 @@ class Window:
         theory: What is solved.
         parameters: Any smooth map from the values of the axes to the theory's parameters.
         axes: One or two.
-        zeros: For each axis, the value that stands in for 0. A line that ends where the states
-            change abruptly needs their limit there.
+        zeros: For each axis, a tiny value to use in place of exactly 0. It serves where a theory
+            behaves differently at 0, so that a line can end on its limit from inside.
     """
 
     def __init__(
@@ -96,6 +96,17 @@ class Window:
     def nearby(self, u: complex) -> list[Array]:
         """The stable states that the survey found nearest to u."""
         return [state.x for state in self._known.get(self.node(u), ())]
+
+    def remember(self, u: complex, state: Solution) -> None:
+        """Add a state to those near u, if the survey has missed it."""
+        known = self._known.setdefault(self.node(u), [])
+        if not any(distance(state.x, other.x) < self.tolerances.merging for other in known):
+            known.append(state)
+
+    @property
+    def surveyed(self) -> list[Solution]:
+        """Every state of the survey."""
+        return [state for found in self._known.values() for state in found]
 
     def survey(
         self, cells: int, inset: float, searched: int, workers: int, progress: Progress | None

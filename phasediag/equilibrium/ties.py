@@ -49,4 +49,4 @@ def _copies(theory: Theory, lower: Solution, higher: Solution) -> bool:
     if lower.below(higher, TOLERANCES.tie):
         return False
     gap = abs(theory.invariants(lower.x) - theory.invariants(higher.x)).max()
-    return bool(gap < 10 * TOLERANCES.same)
+    return bool(gap < TOLERANCES.copy)

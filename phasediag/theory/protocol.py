@@ -21,6 +21,9 @@ FREE_ENERGY, SCALE, ERROR = range(3)
 
 SAME = TOLERANCES.same
 
+COEXISTENCE_RANK = 2
+"""The rank of a first-order line. See `Order`."""
+
 
 class Order(NamedTuple):
     """A kind of order that a state can have, such as a condensed mode.
@@ -29,7 +32,7 @@ class Order(NamedTuple):
 
     Attributes:
         rank: Where several orders set in at once, the one of least rank explains the line, and
-            its line locates a junction. Lines of first order have rank 2.
+            its line locates a junction. It is compared with COEXISTENCE_RANK too.
         name: Orders of one rank share it.
         which: Tells such orders apart.
         soft: Whether a positive margin makes the state unstable along a direction of x. If not,

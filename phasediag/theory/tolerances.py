@@ -1,4 +1,7 @@
-"""Every tolerance of the search and of the continuation, in one record."""
+"""The tolerances of the search and of the continuation, in one record.
+
+The step sizes of a numerical method are not tolerances, and are named beside that method.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -35,24 +38,34 @@ class Tolerances:
     """A margin below this counts as stable, so a line belongs to its less ordered side."""
     slack: float = 1e-10
     """A line ends where another margin of its state exceeds this."""
+    force_noise: float = 3e-16
+    """How far round-off can move the force that holds a state."""
+    weakly_nonlinear: float = 1e-2
+    """Landau's expansion is trusted while the force is less than this times the push."""
     narrow_band: float = 1e-7
     """Where two states coexist over a smaller range of a margin, their f hardly differ."""
 
     # Distances between states.
     same: float = 1e-6
     """Two solutions closer than this are one."""
-    trace: float = 2e-4
+    same_branch: float = 1e-4
+    """A state that moves by less than this across a bracket has stayed on its branch."""
+    vestige: float = 2e-4
     """Weaker order than this hardly moves the margins of other orders."""
+    copy: float = 1e-5
+    """Two tied states are symmetric copies if their invariants are closer than this."""
     distinct: float = 1e-3
     """Two states on a line must be this far apart, since a marginal one converges poorly."""
+    rival: float = 2e-3
+    """A state further than this from a line's own is a rival of theirs."""
     faint: float = 2e-3
     """Weaker order than this is too weak for f to show which of its patterns is the best."""
     push: float = 3e-3
     """How far a marginal state is pushed to see whether it is pulled back."""
     fall: float = 0.02
-    """A state that moves by more than this in no distance has lost its stability."""
-    small_jump: float = 0.01
-    """A smaller jump beside a tricritical point is found by Landau's expansion."""
+    """A state has lost its stability if a tiny change of parameters moves it this far."""
+    fading: float = 0.01
+    """A line that stops with weaker order than this has reached the onset of that order."""
     merging: float = 0.05
     """Two coexisting states that are closer than this are near the end of their line."""
     jump: float = 0.08
@@ -80,7 +93,9 @@ class Tolerances:
     together: float = 5e-5
     """Ends of lines that are closer than this belong to one junction."""
     blur: float = 5e-5
-    """The same for lines of faint states, which round-off breaks up beside a junction."""
+    """Lines whose order fades out end this close to their junction, where round-off hides them."""
+    aside: float = 1e-4
+    """How far from a line two states are compared, to tell rivals from copies."""
     reach: float = 1e-3
     """How far from a bracket its line is sought."""
     stall: float = 1e-3
@@ -98,8 +113,9 @@ class Tolerances:
         fraction of the values. Beside a critical point a jump is the square root of the distance
         to it, so smaller jumps are sought.
         """
+        zoom = min(zoom, 1)
         lengths = {k: max(getattr(self, k), min(v / zoom, 0.4)) for k, v in _FLOORS.items()}
-        return replace(self, **lengths, zoom=zoom, jump=self.jump * min(zoom**0.5, 1))
+        return replace(self, **lengths, zoom=zoom, jump=self.jump * zoom**0.5)
 
 
 _FLOORS = {
@@ -108,6 +124,7 @@ _FLOORS = {
     "same_line": 1e-10,
     "beside": 1e-8,
     "together": 1e-7,
+    "aside": 1e-5,
     "blur": 2e-5,
     "stall": 2e-5,
     "radius": 4e-5,

@@ -228,9 +228,9 @@ def test_a_narrow_window_keeps_its_lines():
     assert points(d, "triple") == [pytest.approx((1, 1), abs=1e-8)]
 
 
-@pytest.mark.parametrize("seed", [0, 1, 2, 6, 109, 127, 158, 248, 485])
+@pytest.mark.parametrize("seed", [0, 1, 2, 6, 109, 127, 158, 159, 248, 485])
 def test_random_diagrams(seed):
-    """The later seeds hold a hidden rival, a stall at an edge, a flat transition, a sliver."""
+    """The later seeds hold a hidden rival, a stall at an edge, a flat transition, slivers."""
     assert check_diagram(seed) == ""
 
 
@@ -266,6 +266,10 @@ def test_forced_hermite_gives_the_warm_lines_and_warns_of_the_cold():
     assert points(warm, "triple") == [pytest.approx((1, 1), abs=1e-8)]
     with pytest.warns(AccuracyWarning, match="hermite is inaccurate"):
         boundary(Machine(temperature=0.4), W, quadrature="hermite", nodes=32)
+    with pytest.warns(AccuracyWarning, match="hermite is inaccurate"):
+        assert not boundary(
+            Machine(temperature=0.1), ("w", 1.15, 1.5), quadrature="hermite", nodes=4
+        )
     with pytest.raises(InputError, match="T = 0"):
         diagram(quadrature="hermite")
 

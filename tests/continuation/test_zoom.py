@@ -127,3 +127,19 @@ def test_a_window_over_beta_and_the_noise_variance():
     assert named["P/F"].x == approx(1, abs=1e-9)
     assert named["P/SG"].x ** 2 * named["P/SG"].y == approx(1, abs=1e-9)
     assert (triple.x, triple.y) == approx((1, 1), abs=1e-8)
+
+
+@pytest.mark.parametrize("axis", [("w", 0.98, 1.01), ("w", 0.996, 1.006), ("w", 0.999, 1.002)])
+def test_a_boundary_straight_through_the_triple_point(axis):
+    assert [(t.kind, t.value) for t in boundary(Machine(), axis)] == [("P/F", approx(1, abs=1e-9))]
+
+
+def test_a_narrow_boundary_just_above_a_tricritical_point_is_continuous():
+    machine = Machine(sigma=0.25, bias=0.8, temperature=1.18362345)
+    assert [t.order for t in boundary(machine, ("w", 1.8112, 1.8114))] == [2]
+
+
+def test_a_thin_window_on_a_critical_point_has_each_spinodal_once():
+    machine = WIDE["critical"][0]
+    d = diagram(machine, ("rho", 0.1667944, 0.1668188), ("T", 0.5846854, 0.5977425), spinodals=True)
+    assert sorted(line.kind for line in d.lines) == ["F/F", "spinodal", "spinodal"]

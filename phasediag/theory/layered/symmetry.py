@@ -9,14 +9,13 @@ from phasediag.arrays import Array, Indices, Mask
 from phasediag.theory.layered.overlaps import overlaps
 from phasediag.theory.layered.parameters import Chain
 from phasediag.theory.protocol import Label, Order
+from phasediag.theory.tolerances import TOLERANCES
 
 SYMMETRY = Order(3, "symmetry")
 """The order of a state that breaks a symmetry of its machine."""
 
 LEAD = 1e-10
 """An overlap that is larger by this much decides a tie."""
-EQUAL = 1e-5
-"""A state keeps a symmetry if its overlaps change by less than this fraction of the largest."""
 
 
 def wins(x: Array, other: Array, bonds: int) -> Mask:
@@ -58,7 +57,7 @@ class BrokenSymmetries:
         if not self._reflects and not self._twins:
             return frozenset()
         both = abs(x.take(self._overlaps))
-        tolerance, count = EQUAL * both.max(), 0
+        tolerance, count = TOLERANCES.copy * both.max(), 0
         if self._reflects:
             plain = np.sort(both)
             images = [plain[::-1, ::-1], *([plain[::-1], plain[:, ::-1]] if self._ring else [])]

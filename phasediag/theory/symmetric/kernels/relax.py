@@ -50,12 +50,13 @@ def _relax(space: Workspace, x: Array, goal: int, readings: Array) -> bool:
     """Move x to a solution of the kind `goal`, and fill its readings. False if that fails.
 
     Newton's method approaches a vanishing overlap only slowly, so a faint group is put on trial.
-    It is removed, and restored only if it grows on the state without it.
+    It is removed, and restored only if it grows on the state without it. At a triple point, a
+    group that barely grows vanishes each time that it is seeded. In the end it counts as marginal.
     """
     chain, system, work = space.chain, space.system, space.work
     groups = work.groups[: list_groups(chain, work.groups)]
-    on_trial, cleared = -1, False
-    for _ in range(60 + 2 * chain.w.size):
+    on_trial, cleared, rounds = -1, False, 60 + 2 * chain.w.size
+    for done in range(rounds):
         residual, stable, weakest, which = settle(space, groups, x, goal != NEAREST)
         growth = find_growth(chain, system, work, groups) if residual < math.inf else math.inf
         if on_trial >= 0:
@@ -76,7 +77,7 @@ def _relax(space: Workspace, x: Array, goal: int, readings: Array) -> bool:
         seed = min(SEED, strongest) if strongest else SEED
         if goal == STABLE and not stable:
             _push(system, work, x, min(seed, 0.3 * weakest) if weakest > 1e-6 else seed)
-        elif goal == STABLE and growth > 1 + MARGINAL:
+        elif goal == STABLE and growth > 1 + (MARGINAL if 2 * done < rounds else layout.SLACK):
             _condense(system, work, groups, x, seed)
         else:
             thermodynamics(chain, work, x, readings)
