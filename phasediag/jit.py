@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = TypeVar("Record", bound=NamedTuple)
@@ -77,6 +78,10 @@ vectorised = compiler(cache=False, **_HIDDEN)
 
 inlined = compiler(cache=False, inline="always")
 """One that is compiled as a part of its only caller, where that shortens the first run."""
+
+
+index = np.uintp
+"""Marks an index in an inner loop as not negative, which spares numba a test of its sign."""
 
 
 def for_kernels(record: Record) -> Record:

@@ -5,11 +5,11 @@ from threading import Event
 import numpy as np
 
 from phasediag.arrays import Array, Indices, Mask
-from phasediag.equilibrium import sweep
 from phasediag.equilibrium.search import search
-from phasediag.equilibrium.sweep import Rows, Walkers
 from phasediag.jit import for_kernels
+from phasediag.theory import sweep
 from phasediag.theory.protocol import FREE_ENERGY, SCALE, Theory
+from phasediag.theory.sweep import Rows, Walker
 from phasediag.theory.tolerances import TOLERANCES
 
 
@@ -33,18 +33,12 @@ def fill_rows(theory: Theory, rows: Rows, fine: Mask, stop: Event) -> None:
 
 
 def _carry(theory: Theory, rows: Rows, stop: Event) -> None:
-    count, (_, rooms, size) = len(rows.bounds) - 1, rows.x.shape
-    cursors = np.zeros((count, sweep.BUDGET + 1), np.int64)
-    cursors[:, sweep.FIRST_FRESH] = rows.bounds[:-1]
-    cursors[:, sweep.BUDGET] = (50 + 5 * np.diff(rows.bounds)) * rooms
-    thetas, x = np.zeros((count, rows.thetas.shape[1])), np.zeros((count, size))
-    readings = np.full((count, theory.n_readings), np.inf)
-    memory = np.zeros((count, size)), np.zeros((count, sweep.MEMORY, size))
-    walkers = for_kernels(
-        Walkers(theory.roots, cursors, *memory, np.arange(count), thetas, x, readings)
-    )
-    while not stop.is_set() and (count := sweep.advance(rows, walkers, count)):
-        theory.relax_many(thetas[:count], x[:count], readings[:count])
+    cursor, size = np.zeros(sweep.BEGUN + 1, np.int64), theory.roots.size
+    memory = np.zeros(size), np.zeros((sweep.MEMORY, size))
+    guess = np.zeros(rows.thetas.shape[1]), np.zeros(size), np.full(theory.n_readings, np.inf)
+    walker = for_kernels(Walker(theory.roots, cursor, *memory, *guess))
+    while not stop.is_set() and sweep.advance(rows, walker):
+        theory.walk(rows, walker)
 
 
 def _search_again(theory: Theory, rows: Rows, fine: Mask, stop: Event) -> bool:
@@ -75,6 +69,8 @@ def _jumps(rows: Rows) -> Indices:
     contested = rivalled[1:] | rivalled[:-1]
     contested[rows.bounds[1:-1] - 1] = False
     pairs = np.flatnonzero(contested)
+    if not len(pairs):
+        return pairs
     changed = np.zeros(len(pairs), bool)
     for here, there in ((pairs, pairs + 1), (pairs + 1, pairs)):
         gaps = np.abs(rows.x[there] - rows.x[here, :1]).max(axis=2)

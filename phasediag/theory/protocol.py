@@ -145,11 +145,13 @@ class Theory(ABC):
     def phase(self, label: Label) -> str:
         """The name of the phase that has these orders."""
 
-    def relax_many(self, thetas: Array, x: Array, readings: Array) -> None:
-        """`relax` each row of x in place, and fill its readings. They are infinite on failure."""
-        for i, theta in enumerate(thetas):
-            found = self.relax(theta, x[i])
-            x[i], readings[i] = (found.x, found.readings) if found else (0, np.inf)
+    def walk(self, rows: Any, walker: Any) -> None:
+        """`relax` the guess of a walker in place. See `sweep`.
+
+        A compiled theory can go on to advance and relax it for a batch of points, without the GIL.
+        """
+        found = self.relax(walker.theta.copy(), walker.x)
+        walker.x[:], walker.readings[:] = (found.x, found.readings) if found else (0, np.inf)
 
     def unlikely_starts(self, theta: Array) -> Iterable[Array]:
         """Further guesses, which lead to metastable states."""

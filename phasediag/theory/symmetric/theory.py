@@ -16,6 +16,7 @@ from phasediag.theory.layered.overlaps import condensed, true_overlaps
 from phasediag.theory.layered.symmetry import SYMMETRY
 from phasediag.theory.layered.theory import MODE, REPLICA, LayeredTheory, phase_index
 from phasediag.theory.protocol import FREE_ENERGY, Held, Label, Order, Solution
+from phasediag.theory.sweep import Rows, Walker
 from phasediag.theory.symmetric.cooling import cooled, needs_cooling
 from phasediag.theory.symmetric.kernels import layout
 from phasediag.theory.symmetric.kernels.banded import soft_mode
@@ -23,11 +24,13 @@ from phasediag.theory.symmetric.kernels.equations import evaluate
 from phasediag.theory.symmetric.kernels.groups import list_groups
 from phasediag.theory.symmetric.kernels.held import held_step
 from phasediag.theory.symmetric.kernels.layout import Rule, Workspace
-from phasediag.theory.symmetric.kernels.relax import DESCEND, NEAREST, STABLE, relax_rows
+from phasediag.theory.symmetric.kernels.relax import DESCEND, NEAREST, STABLE, relax, walk
 from phasediag.theory.symmetric.kernels.unknowns import number, unpack
 from phasediag.theory.symmetric.quadrature import make_rule
 from phasediag.theory.symmetric.workspace import new_workspace, workspace_bytes
 
+WALK = 30_000
+"""A sweep returns to Python after about this many microseconds, so that it can be stopped."""
 RING_SHIFT = 1e-9
 """On a ring of solutions the Jacobian is singular, and this keeps a held state from drifting."""
 
@@ -56,15 +59,15 @@ class ReplicaSymmetric(LayeredTheory):
 
     def _relax(self, theta: Array, start: Array, goal: int) -> Solution | None:
         space, x, readings = self.space, start.copy(), np.empty(self.n_readings)
-        relax_rows(space, theta[None], x.reshape(1, *self.shape), readings[None], goal)
+        relax(space, theta, x.reshape(self.shape), readings, goal)
         if readings.item(FREE_ENERGY) == math.inf:
             return None
         label, unstable = _labels(space.work.marks.tobytes(), self.modes)
         amplitude, growth = readings.item(layout.AMPLITUDE), space.work.growth.copy()
         return Solution(theta, x, readings, label, unstable, amplitude, REPLICA in label, growth)
 
-    def relax_many(self, thetas: Array, x: Array, readings: Array) -> None:
-        relax_rows(self.space, thetas, self.table(x), readings, STABLE)
+    def walk(self, rows: Rows, walker: Walker) -> None:
+        walk(self.space, rows, walker, self.table(walker.x), WALK // self.cost)
 
     def hold(self, theta: Array, start: Array, direction: Array) -> Held | None:
         x, response, force = self.table(start.copy()), np.empty(self.shape), 0.0

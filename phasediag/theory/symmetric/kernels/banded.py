@@ -9,7 +9,7 @@ blocks are shorter chains, which are stable too, so the elimination needs no row
 import math
 
 from phasediag.arrays import Array
-from phasediag.jit import inner, kernel, small, vectorised
+from phasediag.jit import index, inner, kernel, small, vectorised
 from phasediag.theory.symmetric.kernels.layout import System
 
 LONG = 16
@@ -21,7 +21,7 @@ def factor(system: System, shift: float) -> int:
     """LU-factor into `system.factors`, and return the number of unstable directions."""
     size, half, lu = system.shape[0], system.shape[1], system.factors
     for row in range(size):
-        for column in range(max(half - row, 0), half + min(half + 1, size - row)):
+        for column in range(2 * half + 1):
             lu[row, column] = -system.jacobian[row, column]
         lu[row, half] += 1 + shift
     unstable = 0
@@ -29,14 +29,15 @@ def factor(system: System, shift: float) -> int:
         pivot = lu[k, half] if lu[k, half] else 1e-30
         unstable += system.role[k] if pivot < 0 else 0
         lu[k, half] = inverse = 1 / pivot
-        reach = min(half, size - 1 - k)
-        for d in range(1, reach + 1):
-            lu[k + d, half - d] = multiplier = lu[k + d, half - d] * inverse
+        reach, source = min(half, size - 1 - k), lu[k, half + 1 :]
+        for d in range(reach):
+            target = lu[index(k + d + 1), half - d - 1 :]
+            target[0] = multiplier = target[0] * inverse
             if multiplier and reach > LONG:
-                _subtract(lu[k + d, half - d + 1 :], multiplier, lu[k, half + 1 :], reach)
+                _subtract(target[1:], multiplier, source, reach)
             elif multiplier:
-                for i in range(1, reach + 1):
-                    lu[k + d, half - d + i] -= multiplier * lu[k, half + i]
+                for i in range(reach):
+                    target[index(i + 1)] -= multiplier * source[index(i)]
     return unstable
 
 
@@ -54,12 +55,12 @@ def substitute(system: System) -> None:
     for row in range(size):
         total = y[row]
         for d in range(1, min(half, row) + 1):
-            total -= lu[row, half - d] * y[row - d]
+            total -= lu[row, index(half - d)] * y[index(row - d)]
         y[row] = total
     for row in range(size - 1, -1, -1):
         total = y[row]
         for d in range(1, min(half, size - 1 - row) + 1):
-            total -= lu[row, half + d] * y[row + d]
+            total -= lu[index(row), index(half + d)] * y[index(row + d)]
         y[row] = total * lu[row, half]
 
 

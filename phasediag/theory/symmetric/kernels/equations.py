@@ -8,7 +8,7 @@ and Δ = bias_std² + Σ r σ² q over both neighbours. Then m̄ = E[v t], m = E
 import math
 
 from phasediag.arrays import Array
-from phasediag.jit import kernel, small
+from phasediag.jit import index, kernel, small
 from phasediag.theory.layered.parameters import BIAS, BIAS_STD, SPARSITY, TEMPERATURE, Chain
 from phasediag.theory.symmetric.kernels import layout
 from phasediag.theory.symmetric.kernels.fourier import Field
@@ -150,10 +150,11 @@ def _scatter(count: int, loadings: Loadings, system: System, work: Work, layer: 
         for part in range(2 if i < count else 1):
             row = ports[i, part] if i < count else q_row
             share = 1.0 if i == count else 0.5 if part == EVEN else -0.5 * ports[i, SIGN]
+            line, first = band[row], half - row
             for j in range(count):
-                value = share * loadings.response[i, j] * work.gains[j]
-                band[row, half + ports[j, EVEN] - row] += value
-                band[row, half + ports[j, ODD] - row] += value * ports[j, SIGN]
+                value = share * loadings.response[index(i), index(j)] * work.gains[j]
+                line[index(first + ports[j, EVEN])] += value
+                line[index(first + ports[j, ODD])] += value * ports[j, SIGN]
             for j in range(count, count + 2):
                 value = share * loadings.response[i, count] * work.gains[j]
-                band[row, half + ports[j, ODD] - row] += value
+                line[index(first + ports[j, ODD])] += value

@@ -2,9 +2,12 @@
 
 import math
 
+import numpy as np
+
 from phasediag.arrays import Array, Indices
 from phasediag.jit import inlined, kernel, small
 from phasediag.theory.protocol import FREE_ENERGY
+from phasediag.theory.sweep import Rows, Walker, advance
 from phasediag.theory.symmetric.kernels import layout
 from phasediag.theory.symmetric.kernels.banded import soft_mode
 from phasediag.theory.symmetric.kernels.groups import (
@@ -33,16 +36,22 @@ KEPT = 0.9 * MARGINAL
 
 
 @kernel
-def relax_rows(space: Workspace, thetas: Array, x: Array, readings: Array, goal: int) -> None:
-    """`_relax` each state of x, (point, layer, 1 + 2K), at its own parameters.
+def walk(space: Workspace, rows: Rows, walker: Walker, x: Array, most: int) -> None:
+    """Relax the walker's guess, and then up to `most` further ones. x is its state, as a table."""
+    while True:
+        relax(space, walker.theta, x, walker.readings, np.int64(STABLE))
+        most -= 1
+        if most < 0 or not advance(rows, walker):
+            return
 
-    A point that fails gets an infinite free energy. The workspace is left describing the last.
-    """
-    for point in range(len(x)):
-        for i in range(thetas.shape[1]):
-            space.chain.theta[i] = thetas[point, i]
-        if not _relax(space, x[point], goal, readings[point]):
-            readings[point, FREE_ENERGY] = math.inf
+
+@kernel
+def relax(space: Workspace, theta: Array, x: Array, readings: Array, goal: int) -> None:
+    """`_relax` x at the parameters theta. On failure, the free energy is made infinite."""
+    for i in range(theta.size):
+        space.chain.theta[i] = theta[i]
+    if not _relax(space, x, goal, readings):
+        readings[FREE_ENERGY] = math.inf
 
 
 @inlined

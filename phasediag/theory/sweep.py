@@ -1,15 +1,14 @@
 """Carry every known state along the rows of a grid, in both directions.
 
-Each row has one walker, which follows one branch of solutions at a time. These kernels only keep
-the books. They take in each walker's last solution and put out its next guess, and in between the
-theory relaxes the guesses of all the rows as one batch.
+A walker follows one branch of solutions at a time, row after row. These kernels only keep the
+books. They take in its last solution and put out its next guess, which the theory then relaxes.
 """
 
 import math
 from typing import NamedTuple
 
 from phasediag.arrays import Array, Indices, Mask
-from phasediag.jit import kernel, small
+from phasediag.jit import index, kernel, small
 from phasediag.theory.protocol import FREE_ENERGY, SCALE, distance, same_state
 from phasediag.theory.tolerances import TOLERANCES
 
@@ -22,9 +21,9 @@ ROUND_OFF = TOLERANCES.round_off
 # What is pending for a state: to be carried in either direction, or solved where it stands.
 FORWARD, BACKWARD, FRESH = 1, 2, 4
 
-# The columns of Walkers.cursors: the point being solved; the direction, 1, −1 or 0; how many states
-# are remembered; the first point that may hold a fresh state; how many branches may yet be begun.
-POINT, HEADING, REMEMBERED, FIRST_FRESH, BUDGET = range(5)
+# The entries of Walker.cursor: its row and point; its direction, 1, −1 or 0; how many states it
+# remembers; the first point that may hold a fresh state; how many branches it has begun in the row.
+ROW, POINT, HEADING, REMEMBERED, FIRST_FRESH, BEGUN = range(6)
 
 
 class Rows(NamedTuple):
@@ -38,66 +37,62 @@ class Rows(NamedTuple):
     pending: Indices  # (point, room)
 
 
-class Walkers(NamedTuple):
-    """Each row's place on its branch, and the batch that the theory is to relax."""
+class Walker(NamedTuple):
+    """A place on a branch, and the guess there. The theory turns that into a solution."""
 
     roots: Mask  # (size,): see `Theory`
-    cursors: Indices  # (row, 5)
-    predictions: Array  # (row, size)
-    differences: Array  # (row, MEMORY, size): Newton's divided differences along the branch
-    owners: Indices  # (slot,): the row of each slot of the batch
-    thetas: Array  # (slot, parameter)
-    x: Array  # (slot, size)
-    readings: Array  # (slot, n_readings)
+    cursor: Indices  # (6,)
+    prediction: Array  # (size,): the guess, as it was before the theory relaxed it
+    differences: Array  # (MEMORY, size): Newton's divided differences along the branch
+    theta: Array  # (parameter,)
+    x: Array  # (size,)
+    readings: Array  # (n_readings,): f is infinite if there is no solution
 
 
 @kernel
-def advance(rows: Rows, walkers: Walkers, count: int) -> int:
-    """Record the solutions in the first `count` slots, and fill slots with the next guesses.
+def advance(rows: Rows, walker: Walker) -> bool:
+    """Record the walker's solution, and give it its next guess. False if there is nothing left.
 
-    A walker whose last solution failed begins another branch, so a sweep starts from a batch of
-    failures. Returns how many slots are filled: 0 once no branch leads anywhere new.
+    A walker with no solution begins another branch, so that is how a sweep starts.
     """
-    filled = 0
-    for slot in range(count):
-        row, x, readings = walkers.owners[slot], walkers.x[slot], walkers.readings[slot]
-        cursor = walkers.cursors[row]
-        going = readings[FREE_ENERGY] < math.inf and _arrive(rows, walkers, row, x, readings)
-        if going or _begin(rows, cursor, row, x):
-            _predict(walkers, rows.values, row, x)
-            cursor[POINT] += cursor[HEADING]
-            walkers.owners[filled] = row
-            _copy(walkers.predictions[row], walkers.x[filled])
-            _copy(rows.thetas[cursor[POINT]], walkers.thetas[filled])
-            filled += 1
-    return filled
+    going = walker.readings[FREE_ENERGY] < math.inf and _arrive(rows, walker)
+    if not (going or _begin(rows, walker.cursor, walker.x)):
+        walker.readings[FREE_ENERGY] = math.inf
+        return False
+    _predict(walker, rows.values)
+    walker.cursor[POINT] += walker.cursor[HEADING]
+    _copy(walker.prediction, walker.x)
+    _copy(rows.thetas[walker.cursor[POINT]], walker.theta)
+    return True
 
 
 @small
-def _arrive(rows: Rows, walkers: Walkers, row: int, x: Array, readings: Array) -> bool:
-    """Record a walker's solution, and return whether its branch goes on to the next point."""
-    cursor, prediction = walkers.cursors[row], walkers.predictions[row]
-    point, heading, miss = cursor[POINT], cursor[HEADING], distance(x, prediction)
+def _arrive(rows: Rows, walker: Walker) -> bool:
+    """Record the walker's solution, and return whether its branch goes on to the next point."""
+    cursor, x = walker.cursor, walker.x
+    row, point, heading = cursor[ROW], cursor[POINT], cursor[HEADING]
+    miss = distance(x, walker.prediction)
     for i in range(x.size):
-        miss = math.inf if (x[i] == 0) != (prediction[i] == 0) else miss
+        miss = math.inf if (x[i] == 0) != (walker.prediction[i] == 0) else miss
     if miss > 10 * SMOOTH:
         cursor[REMEMBERED] = 0
-    onward = _record(rows, point, x, readings, heading, heading != 0 and miss < SMOOTH)
+    onward = _record(rows, point, x, walker.readings, heading, heading != 0 and miss < SMOOTH)
     return onward and heading != 0 and rows.bounds[row] <= point + heading < rows.bounds[row + 1]
 
 
 @small
-def _begin(rows: Rows, cursor: Indices, row: int, x: Array) -> bool:
-    """Put a walker on its row's next pending state, and copy that to x. False if there is none."""
-    first, end = rows.bounds[row], rows.bounds[row + 1]
-    while cursor[BUDGET] > 0:
+def _begin(rows: Rows, cursor: Indices, x: Array) -> bool:
+    """Put the walker on the next pending state, and copy that to x. False if there is none."""
+    while cursor[ROW] < rows.bounds.size - 1:
+        first, end = rows.bounds[cursor[ROW]], rows.bounds[cursor[ROW] + 1]
         point, room, task = _next_task(rows, first, cursor[FIRST_FRESH], end)
-        if not task:
-            break
+        if not task or cursor[BEGUN] > (50 + 5 * (end - first)) * rows.pending.shape[1]:
+            cursor[ROW], cursor[FIRST_FRESH], cursor[BEGUN] = cursor[ROW] + 1, end, 0
+            continue
         rows.pending[point, room] -= task
         cursor[POINT], cursor[HEADING] = point, (task == FORWARD) - (task == BACKWARD)
         cursor[REMEMBERED], cursor[FIRST_FRESH] = 0, point if task == FRESH else end
-        cursor[BUDGET] -= 1
+        cursor[BEGUN] += 1
         if first <= point + cursor[HEADING] < end:
             _copy(rows.x[point, room], x)
             return True
@@ -126,30 +121,30 @@ def _next_task(rows: Rows, first: int, fresh: int, end: int) -> tuple[int, int, 
 
 
 @small
-def _predict(walkers: Walkers, values: Array, row: int, x: Array) -> None:
+def _predict(walker: Walker, values: Array) -> None:
     """Remember x, the state at the walker's point, and predict the state at its next point.
 
     A polynomial runs through the remembered states, and its terms are added while they shrink.
     Entries that set in as a square root are squared first, which keeps them smooth at an onset.
     """
-    cursor, differences = walkers.cursors[row], walkers.differences[row]
+    cursor, differences, x = walker.cursor, walker.differences, walker.x
     point, heading = cursor[POINT], cursor[HEADING]
     cursor[REMEMBERED] = known = min(cursor[REMEMBERED] + 1, MEMORY)
     here, there = values[point], values[point + heading]
     for i in range(x.size):
-        difference = total = x[i] * x[i] if walkers.roots[i] else x[i]
+        difference = total = x[i] * x[i] if walker.roots[i] else x[i]
         older, differences[0, i] = differences[0, i], difference
         factor, term = there - here, math.inf
         for order in range(1, known if x[i] else 0):
-            earlier = values[point - order * heading]
+            earlier = values[index(point - order * heading)]
             difference = (difference - older) / (here - earlier)
             older, differences[order, i] = differences[order, i], difference
             term = difference * factor if abs(difference * factor) < 4 * abs(term) else 0.0
             total += term
             factor *= there - earlier
-        if walkers.roots[i]:
+        if walker.roots[i]:
             total = math.copysign(math.sqrt(max(total, 0.0)), x[i])
-        walkers.predictions[row, i] = total if total * x[i] > 0 else 0.0
+        walker.prediction[i] = total if total * x[i] > 0 else 0.0
 
 
 @small
