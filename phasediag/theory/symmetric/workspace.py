@@ -43,7 +43,7 @@ def new_workspace(machine: Machine, rule: Rule) -> Workspace:
     layers, bonds, modes = machine.n_layers, machine.n_bonds, machine.n_modes
     (size, band), table, terms = _system_shape(machine), (layers, 1 + 2 * modes), 2 * modes + 2
     loadings = Loadings(
-        law=_law_table(machine.loading_law),
+        law=law_table(machine.loading_law),
         **{name: np.zeros(terms) for name in ("c", "link", "overlap", "bend")},
         response=np.zeros((terms, terms)),
         scratch=np.zeros((4, terms)),
@@ -73,7 +73,7 @@ def new_workspace(machine: Machine, rule: Rule) -> Workspace:
     return Workspace(as_chain(pack(machine), layers, bonds, modes), rule, loadings, system, work)
 
 
-def _law_table(law: Law) -> LawTable:
+def law_table(law: Law) -> LawTable:
     if law.characteristic not in COMPILED:
         raise InputError(
             f"the solver was compiled without the {law.name} law. Add it to LAWS in "

@@ -28,14 +28,14 @@ def product(k: float, count: int, p: float, loadings: Loadings) -> float:
     j = 0
     while j < count:
         a, rho = k * loadings.c[j], loadings.link[j]
-        f, f1, f2 = _single(a, code, p)
+        f, f1, f2 = diluted(a, code, p)
         if rho == 0:
             value = _nonzero(f)
             out[SLOPE, j], out[CURVATURE, j] = f1 / value, f2 / value
         else:
             b = k * loadings.c[j + 1]
-            g, g1, g2 = _single(b, code, p)
-            s, s1, s2 = _single(a + b, code, p)
+            g, g1, g2 = diluted(b, code, p)
+            s, s1, s2 = diluted(a + b, code, p)
             value = _nonzero(rho * s + (1 - rho) * f * g)
             equal, apart = rho / value, (1 - rho) / value
             out[SLOPE, j] = equal * s1 + apart * f1 * g
@@ -67,7 +67,7 @@ _undiluted = _dispatch(0)
 
 
 @inner
-def _single(a: float, code: int, p: float) -> Derivatives:
+def diluted(a: float, code: int, p: float) -> Derivatives:
     """φ(a), φ′(a) and φ″(a) for one loading. Dilution turns φ(a) into 1 − p + p φ(a/√p)."""
     root = 1.0 if p == 1 else math.sqrt(p)
     phi, slope, curvature = _undiluted(a if p == 1 else a / root, code)

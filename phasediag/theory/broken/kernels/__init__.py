@@ -1,0 +1,1 @@
+"""The compiled equations. They compile only when broken replica symmetry is asked for."""

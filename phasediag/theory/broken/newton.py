@@ -1,0 +1,146 @@
+"""Newton's method for the overlaps, together with the staircases that they share.
+
+The new overlaps are a weighted sum over the staircases, which extrapolates them to a continuous
+rise. Each staircase's unknowns are eliminated from the linear equations. What is left is the
+reduced Jacobian of the overlaps, whose eigenvalues decide local stability. As in the symmetric
+theory, it is shifted until it is stable and the step is short, so that the overlaps descend.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from phasediag.arrays import Array, Indices
+from phasediag.theory.broken.kernels.equations import linearise
+from phasediag.theory.broken.staircase import Staircase
+
+MOST_STEPS = 120
+LONGEST_MOVE = 0.1
+"""The most by which an overlap moves in one step."""
+CLOSED = 1e-9
+"""A staircase with no rise above this has closed up, and replica symmetry holds."""
+
+
+class Settled(NamedTuple):
+    """Where Newton's method stopped.
+
+    Attributes:
+        reason: "solved", "closed" (the symmetry holds here), "faint" (a mode is dying) or "failed".
+        stairs: The staircases there.
+        excess: The reduced Jacobian of the overlaps, less the identity.
+        force: The force that holds the state, if it is held.
+        residual: The largest violation of the equations.
+    """
+
+    reason: str
+    stairs: list[Staircase]
+    excess: Array = np.zeros((0, 0))
+    force: float = 0.0
+    residual: float = np.inf
+
+
+class _Linear:
+    """The linearised equations of one staircase, solved for its own unknowns."""
+
+    def __init__(self, stairs: Staircase, places: Indices) -> None:
+        n, jacobian = stairs.u.size, linearise(stairs.model, stairs.shape, stairs.table, stairs.u, places)
+        self.inverse = -np.linalg.inv(jacobian[:n, :n])
+        self.follow, self.feedback = self.inverse @ jacobian[:n, n:], jacobian[n:, :n]
+        self.reduced = jacobian[n:, n:] + self.feedback @ self.follow
+
+
+def settle(
+    stairs: list[Staircase],
+    weights: Array,
+    places: Indices,
+    descend: bool = False,
+    held: Array | None = None,
+    faint: Array | None = None,
+) -> Settled:
+    """Solve for the overlaps at `places` of the flattened table, and for every staircase.
+
+    Args:
+        stairs, weights: The staircases, and their shares in the new overlaps.
+        places: The other overlaps stay as they are.
+        descend: Whether to flow to a stable state, rather than go to the nearest solution.
+        held: A unit vector over the places. A force along it keeps the state's position there.
+        faint: Says which places belong to each group, (group, place). If one falls below the
+            size in its entries, the iteration stops.
+    """
+    linear: list[_Linear] = []
+    last, age, force = np.inf, 0, 0.0
+    for _ in range(MOST_STEPS):
+        m = stairs[0].table.take(places)
+        residual = weights @ [s.image.take(places) for s in stairs] - m
+        worst = max(abs(s.residuals).max() for s in stairs)
+        if not np.isfinite(worst + residual.sum()):
+            break
+        if max(s.rises.max() for s in stairs) < CLOSED:
+            return Settled("closed", stairs)
+        if faint is not None and ((abs(m) < faint) | (faint == 0)).all(axis=1).any():
+            return Settled("faint", stairs)
+        if worst < 1e-11 and not len(places):
+            return Settled("solved", stairs, residual=worst)
+        try:
+            linear = linear or [_Linear(s, places) for s in stairs]
+            excess = np.tensordot(weights, [each.reduced for each in linear], 1) - np.eye(len(m))
+            own = [each.inverse @ s.residuals for each, s in zip(linear, stairs, strict=True)]
+            pull = residual + weights @ [e.feedback @ u for e, u in zip(linear, own, strict=True)]
+            move, force = _move(excess, pull, m, descend, held)
+        except np.linalg.LinAlgError:
+            break
+        if max(abs(u).max() for u in own) > 0.5:
+            move = 0 * move  # The staircases are too far off to say where the overlaps should go.
+        steps = [u + each.follow @ move for each, u in zip(linear, own, strict=True)]
+        size = max(*map(_size, stairs, steps), abs(move).max(initial=0) / (abs(m).max(initial=0) or 1))
+        violation = max(worst, abs(residual + (0 if held is None else force * held)).max(initial=0))
+        if size < 1e-10 or (size > 0.5 * last and size < 1e-5 and violation < 1e-9 and age < 2):
+            if not len(places) or not age:
+                return Settled("solved", stairs, excess, force, violation)
+            linear, age, last = [], 0, size  # Stability is judged by a fresh Jacobian.
+            continue
+        if size > 0.3 * last and age:
+            linear, age, last = [], 0, np.inf if size > 1e-5 else size
+            continue
+        table = stairs[0].table.copy()
+        table.put(places, m + move)
+        stairs = [_stepped(s, step, table) for s, step in zip(stairs, steps, strict=True)]
+        linear, age = (linear, age + 1) if size < 0.1 else ([], 0)
+        last = size
+    return Settled("failed", stairs)
+
+
+def _move(excess: Array, pull: Array, m: Array, descend: bool, held: Array | None) -> tuple[Array, float]:
+    """The step of the overlaps, and the force if they are held."""
+    if not len(m):
+        return m, 0.0
+    # On a ring of solutions one eigenvalue is 0, and round-off must not drive the state along it.
+    shift, identity = 1e-6 * abs(m).max() ** 2, np.eye(len(m))
+    if held is not None:
+        free, response = np.linalg.solve(shift * identity - excess, np.column_stack([pull, held])).T
+        force = -(held @ free) / (held @ response)
+        return free + force * response, float(force)
+    if descend:
+        shift += 2 * max(np.linalg.eigvals(excess).real.max(), 0)
+    while abs(move := np.linalg.solve(shift * identity - excess, pull)).max() > LONGEST_MOVE:
+        shift = 2 * shift + 0.5 * abs(pull).max() / LONGEST_MOVE
+    return move, 0.0
+
+
+def _size(stairs: Staircase, step: Array) -> float:
+    """The size of a step in u. A rise that is tiny beside the largest counts for less."""
+    values = np.exp(stairs.u[: -stairs.shape.steps])
+    weights = np.ones_like(step)
+    weights[: values.size] = np.fmin(1e3 * values / stairs.rises.max(), 1)
+    return float(abs(weights * step).max())
+
+
+def _stepped(stairs: Staircase, step: Array, table: Array) -> Staircase:
+    """Take a step, cut to a factor of e in any unknown, and further while the equations fail."""
+    step = step / max(_size(stairs, step), 1)
+    for _ in range(6):
+        moved = stairs.moved(stairs.u + np.clip(step, -3, 3), table)
+        if abs(moved.residuals).max() < max(3 * abs(stairs.residuals).max(), 0.3):
+            break
+        step = step / 3
+    return moved

@@ -1,0 +1,132 @@
+"""A staircase of overlaps, with the equations evaluated on it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from phasediag.arrays import Array
+from phasediag.theory.broken.kernels import layer, recursion
+from phasediag.theory.broken.kernels.equations import SOURCE, Model, Shape, evaluate, spacing
+from phasediag.theory.layered.overlaps import overlaps
+from phasediag.theory.layered.parameters import TEMPERATURE
+
+
+@dataclass(frozen=True, eq=False)
+class Staircase:
+    """The unknowns u of `kernels.equations`, at a table of overlaps whose own q is not used."""
+
+    model: Model
+    shape: Shape
+    table: Array
+    u: Array
+
+    @classmethod
+    def of(cls, model: Model, shape: Shape, table: Array, q_min: Array, rises: Array, y: Array) -> "Staircase":
+        """From q₀ (layer,), the rises (layer, step), and y (step,)."""
+        values = np.concatenate([q_min * (not shape.grounded), rises.ravel(), y])
+        return cls(model, shape, table, np.log(np.fmax(values, SOURCE)))
+
+    def moved(self, u: Array, table: Array) -> "Staircase":
+        return Staircase(self.model, self.shape, table, u)
+
+    @cached_property
+    def _evaluated(self) -> tuple[Array, Array, Array]:
+        return evaluate(self.model, self.shape, self.table, self.u)
+
+    @property
+    def residuals(self) -> Array:
+        return self._evaluated[0]
+
+    @property
+    def results(self) -> Array:
+        """See `kernels.layer`."""
+        return self._evaluated[2]
+
+    @property
+    def image(self) -> Array:
+        """The new overlaps, as a table. Its first column is not q."""
+        return self.results[:, layer.OVERLAPS - 1 :][:, : self.table.shape[1]]
+
+    @property
+    def levels(self) -> Array:
+        """The averages at each level, (layer, level, column). See `kernels.recursion`."""
+        count = self.shape.steps + 1
+        return self.results[:, -count * recursion.N_COLUMNS :].reshape(len(self.table), count, -1)
+
+    @property
+    def q_min(self) -> Array:
+        return np.exp(self.u[: len(self.table)]) * (not self.shape.grounded)
+
+    @property
+    def rises(self) -> Array:
+        return np.exp(self.u[len(self.table) : -self.shape.steps]).reshape(len(self.table), -1)
+
+    @property
+    def q(self) -> Array:
+        """q at each level, (layer, level)."""
+        return np.column_stack([self.q_min, self.rises]).cumsum(axis=1)
+
+    @property
+    def y(self) -> Array:
+        return np.exp(self.u[-self.shape.steps :])
+
+    @property
+    def heights(self) -> Array:
+        """The variance of each step, averaged over the layers."""
+        return self._evaluated[1][:, 1 : 1 + self.shape.steps].mean(axis=0)
+
+    def free_energy(self) -> float:
+        """f = Σ μ (Σ w m m̄ − σ²Tχχ̃/2 + σ² Σ y D/2) − Σ n E[φ₀], with D the rise of q q̃.
+
+        Tχχ̃ is written so that f is stationary in the top q too, and needs no division by T.
+        """
+        chain, q, chi = self.model.chain, self.q, self.results[:, layer.CHI]
+        lower = np.arange(len(chain.w))
+        upper = (lower + 1) % len(q)
+        m, m_bar = overlaps(self.table, len(chain.w))
+        within = chi[lower] * (1 - q[upper, -1]) + chi[upper] * (1 - q[lower, -1])
+        within -= chain.theta[TEMPERATURE] * chi[lower] * chi[upper]
+        rises = self.rises[lower] * q[upper, 1:] + q[lower, :-1] * self.rises[upper]
+        bonds = (chain.w * m * m_bar).sum(axis=1) + 0.5 * chain.sigma**2 * (rises @ self.y - within)
+        sizes = np.sqrt(chain.widths[lower] * chain.widths[upper])
+        return (sizes @ bonds - chain.widths @ self.results[:, layer.MEAN_PHI]) / chain.widths.sum()
+
+    def refined(self, shape: Shape) -> "Staircase":
+        """A guess for a staircase of more steps.
+
+        With more steps the foot sinks. It does so by most where there is no field, and the levels
+        of k steps stand at 1, 3, 5, … times the lowest. A continuous rise then starts from 0.
+        """
+        q_min, rises, heights = self.q_min, self.rises, self.heights
+        unbiased = np.fmin(rises[:, 0] / (2 * q_min + SOURCE), 1) ** 2 * (not self.shape.marginal)
+        sinks = 0.5 if shape.marginal else 1 - (2 * self.shape.steps + 1) / (2 * shape.steps + 1)
+        drop = q_min * (1 if shape.grounded else sinks * unbiased)
+        rises[:, 0] += drop
+        heights[0] *= 1 + drop.sum() / self.rises[:, 0].sum()
+        temperature = self.model.chain.theta[TEMPERATURE]
+        new = spacing(heights.sum(), temperature, shape.steps)
+        old_edges, new_edges = (np.append(0, h[::-1].cumsum()) for h in (heights, new))  # From the top.
+        above = np.column_stack([np.zeros(len(rises)), rises[:, ::-1].cumsum(axis=1)])
+        rises = np.diff([np.interp(new_edges, old_edges, row) for row in above])[:, ::-1]
+        # y falls about as the inverse of the field's spread above it, so that is divided out.
+        old, new = (np.sqrt(2 * temperature**2 + (e[1:] + e[:-1]) / 2) for e in (old_edges, new_edges))
+        y = (np.interp(new, old, self.y[::-1] * old) / new)[::-1]
+        return Staircase.of(self.model, shape, self.table, q_min - drop, rises, y)
+
+    def iterated(self, sweeps: int, free: Array | None = None) -> "Staircase":
+        """After some sweeps of plain iteration, which is slow but does not stray.
+
+        Only y moves, unless `free` says which overlaps may. Then all the unknowns do.
+        """
+        stairs, steps = self, self.shape.steps
+        for _ in range(sweeps):
+            move, table = np.clip(0.6 * stairs.residuals, -1, 1), stairs.table
+            if not np.isfinite(move).all():
+                break
+            if free is None:
+                move[:-steps] = 0
+            else:
+                table = table + 0.5 * free * (stairs.image - table)
+            stairs = self.moved(stairs.u + move, table)
+        return stairs
