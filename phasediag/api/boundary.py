@@ -5,23 +5,25 @@ from dataclasses import dataclass
 from typing import Any
 
 from phasediag.api.choice import Choice
+from phasediag.continuation.chart import is_symmetric
 from phasediag.continuation.transitions import transitions
 from phasediag.errors import ConvergenceError
 from phasediag.model.axes import windows
+from phasediag.model.breaking import Approximable, Rsb
 from phasediag.model.machine import Machine, require_machine
 from phasediag.resources import Progress, worker_count
 
 
 @dataclass(frozen=True)
-class Transition:
+class Transition(Approximable):
     """Where a line crosses an axis.
 
     Attributes:
         kind: The two phases, like "SG/F", or "AT".
         order: 1 for a jump, 2 for a continuous transition.
         value: Of the axis.
-        replica_symmetric: False if replica symmetry is broken in a state that the value rests on,
-            which makes it approximate.
+        replica_symmetric: False if replica symmetry is broken in a state that the value rests on.
+        approximate: Whether further breaking of that symmetry would move it.
     """
 
     kind: str
@@ -34,6 +36,7 @@ def boundary(
     machine: Machine,
     axis: Sequence[Any],
     *,
+    rsb: Rsb = 0,
     quadrature: str = "auto",
     nodes: int | None = None,
     workers: int | None = None,
@@ -44,7 +47,7 @@ def boundary(
     Args:
         machine: Gives the other parameters.
         axis: (name, low, high), or (name, low, high, "log").
-        quadrature, nodes: As for `solve`.
+        rsb, quadrature, nodes: As for `solve`.
         workers: The number of threads.
         progress: Called with (work done, work in all).
 
@@ -52,7 +55,7 @@ def boundary(
         ConvergenceError: If the equilibrium is not found somewhere on the axis.
     """
     [along] = windows(require_machine(machine), axis)
-    choice = Choice(machine, quadrature, nodes, {along.name: along.low})
+    choice = Choice(machine, quadrature, nodes, rsb, {along.name: along.low})
     window = choice.window([along])
     found = transitions(window, worker_count(workers), progress)
     if window.unconverged:
@@ -67,7 +70,8 @@ def boundary(
             kind=condition.kind(sample, 1),
             order=condition.order,
             value=float(along.value(sample.u.real)),
-            replica_symmetric=not condition.approximate,
+            replica_symmetric=is_symmetric(condition.states),
+            approximate=condition.approximate,
         )
         for condition, sample, _ in found
     ]

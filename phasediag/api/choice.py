@@ -7,7 +7,9 @@ import numpy as np
 
 from phasediag.api.accuracy import warn_of_corner, warn_of_forced_rule
 from phasediag.continuation.window import Window
+from phasediag.errors import InputError
 from phasediag.model.axes import Axis, moved
+from phasediag.model.breaking import Rsb, checked_rsb
 from phasediag.model.machine import Machine
 from phasediag.theory.layered.parameters import UNCORRELATED, linear_map
 from phasediag.theory.layered.theory import LayeredTheory
@@ -20,7 +22,7 @@ Measure = Callable[[LayeredTheory], tuple[dict[str, Any], float]]
 
 
 class Choice:
-    """The theory that serves a machine, with a rule of quadrature.
+    """The theory that serves a machine, with a rule of quadrature and a degree of breaking.
 
     `lowest` gives the least value of each axis that will be varied, since a rule must serve it too.
     """
@@ -30,12 +32,22 @@ class Choice:
         machine: Machine,
         quadrature: str,
         nodes: int | None,
+        rsb: Rsb,
         lowest: Mapping[str, float] | None = None,
     ) -> None:
         self.machine, self.quadrature = machine, str(quadrature).lower()
         self.forced = self.quadrature != "auto"
         rule = make_rule(moved(machine, **lowest or {}), quadrature, nodes)
-        self.theory = ReplicaSymmetric(machine, rule)
+        self.rsb = checked_rsb(rsb)
+        if self.rsb and self.forced:
+            raise InputError("rsb takes its averages on its own grids. Set quadrature to auto.")
+        self.theory: LayeredTheory = (symmetric := ReplicaSymmetric(machine, rule))
+        if self.rsb:
+            from phasediag.theory.broken.theory import BrokenReplicas
+
+            self.theory = BrokenReplicas(
+                machine, None if self.rsb == "full" else self.rsb, symmetric
+            )
 
     def window(self, axes: Sequence[Axis]) -> Window:
         """The window over some of the machine's own axes.

@@ -10,6 +10,7 @@ from phasediag.continuation.assemble import trace_window
 from phasediag.continuation.chart import Chart
 from phasediag.files import PathLike
 from phasediag.model.axes import windows
+from phasediag.model.breaking import Rsb
 from phasediag.model.machine import Machine, require_machine
 from phasediag.resources import Progress, worker_count
 from phasediag.storage.diagram import load_diagram, save_diagram
@@ -58,6 +59,7 @@ def diagram(
     y: Sequence[Any] = DEFAULT_Y,
     *,
     spinodals: bool = False,
+    rsb: Rsb = 0,
     quadrature: str = "auto",
     nodes: int | None = None,
     workers: int | None = None,
@@ -69,7 +71,7 @@ def diagram(
         machine: Gives the other parameters. By default `Machine()`.
         x, y: The axes: (name, low, high), or (name, low, high, "log").
         spinodals: Also trace where the states of first-order lines lose their stability.
-        quadrature, nodes: As for `solve`.
+        rsb, quadrature, nodes: As for `solve`.
         workers: The number of threads for the first survey of the window.
         progress: Called with (work done, work in all).
 
@@ -78,7 +80,9 @@ def diagram(
     """
     machine = Machine() if machine is None else require_machine(machine)
     x_axis, y_axis = windows(machine, x, y)
-    choice = Choice(machine, quadrature, nodes, {axis.name: axis.low for axis in (x_axis, y_axis)})
+    choice = Choice(
+        machine, quadrature, nodes, rsb, {axis.name: axis.low for axis in (x_axis, y_axis)}
+    )
     window = choice.window([x_axis, y_axis])
     lines, points, regions, states = trace_window(
         window, spinodals, worker_count(workers), progress
@@ -92,6 +96,7 @@ def diagram(
         points=points,
         regions=regions,
         quadrature=choice.quadrature,
+        rsb=choice.rsb,
     )
     if not result.complete:
         most = explore.MOST_LINES

@@ -14,6 +14,7 @@ from phasediag.equilibrium.ties import equilibria
 from phasediag.errors import InputError
 from phasediag.files import stamp, to_json
 from phasediag.model.axes import axis_names, moved
+from phasediag.model.breaking import Rsb
 from phasediag.model.machine import Machine, require_machine
 from phasediag.model.numbers import is_sequence
 from phasediag.resources import Progress, require_memory, worker_count
@@ -43,12 +44,20 @@ _VARIABLES: dict[str, tuple[tuple[str, ...], Any, Any]] = {
     "residual": ((), float, np.nan),
     "quadrature": ((), "U7", ""),
     "converged": ((), bool, False),
+    "approximate": ((), bool, False),
+    "q_min": (("layer",), float, np.nan),
+    "chi": (("layer",), float, np.nan),
+    "chi_equilibrium": (("layer",), float, np.nan),
+    "error": ((), float, np.nan),
 }
+_COPIES = {"q_min": "q", "chi_equilibrium": "chi"}
+"""Under replica symmetry these variables are read-only views of others."""
 
 
 def scan(
     machine: Machine,
     *,
+    rsb: Rsb = 0,
     quadrature: str = "auto",
     nodes: int | None = None,
     workers: int | None = None,
@@ -59,7 +68,7 @@ def scan(
 
     Args:
         machine: Gives the parameters that are not axes.
-        quadrature, nodes: As for `solve`.
+        rsb, quadrature, nodes: As for `solve`.
         workers: The number of threads. The result does not depend on it.
         progress: Called with (points done, points in all).
         **axes: The values of each axis, like `w=np.linspace(0, 3, 200)`.
@@ -72,14 +81,18 @@ def scan(
 
     values = _checked_axes(require_machine(machine), axes)
     workers = worker_count(workers)
-    choice = Choice(machine, quadrature, nodes, {name: v.min() for name, v in values.items()})
+    choice = Choice(machine, quadrature, nodes, rsb, {name: v.min() for name, v in values.items()})
     distinct = {name: np.unique(v) for name, v in values.items()}
     labels = {
         "layer": np.arange(machine.n_layers),
         "bond": np.arange(machine.n_bonds) + 1,
         "mode": np.arange(machine.n_modes) + 1,
     }
-    shapes = {k: tuple(len(labels[d]) for d in dims) for k, (dims, _, _) in _VARIABLES.items()}
+    shapes = {
+        k: tuple(len(labels[d]) for d in dims)
+        for k, (dims, _, _) in _VARIABLES.items()
+        if choice.rsb or k not in _COPIES
+    }
 
     def measure(theory: LayeredTheory) -> tuple[dict[str, Any], float]:
         grid = Grid(theory, linear_map(machine, list(values)), list(distinct.values()))
@@ -93,8 +106,14 @@ def scan(
         if not np.array_equal(given, distinct[name]):
             for field in fields:
                 fields[field] = fields[field].take(distinct[name].searchsorted(given), axis)
+    for name in _VARIABLES.keys() - fields.keys():
+        fields[name] = np.broadcast_to(fields[_COPIES[name]], fields[_COPIES[name]].shape)
     variables = {k: ((*values, *dims), fields[k]) for k, (dims, _, _) in _VARIABLES.items()}
-    return xarray.Dataset(variables, coords={**values, **labels}, attrs=_attributes(machine))
+    return xarray.Dataset(
+        variables,
+        coords={**values, **labels, "rsb": choice.rsb},
+        attrs=_attributes(machine, choice.rsb),
+    )
 
 
 def _checked_axes(machine: Machine, axes: dict[str, ArrayLike]) -> dict[str, Array]:
@@ -122,7 +141,7 @@ def _check_memory(
     copies: int,
 ) -> None:
     points = math.prod(map(len, values.values()))
-    each = sum(math.prod(shapes[k]) * np.dtype(v[1]).itemsize for k, v in _VARIABLES.items())
+    each = sum(math.prod(own) * np.dtype(_VARIABLES[k][1]).itemsize for k, own in shapes.items())
     needed = copies * points * each + grid.scratch_bytes(workers)
     require_memory(needed, f"a scan of {points:,} points", "Use fewer points, bonds or modes.")
 
@@ -135,7 +154,7 @@ def _solve(
     progress: Progress | None,
 ) -> tuple[dict[str, Any], float]:
     """Every variable as an array over the grid, and the largest error of a point that converged."""
-    fields = {k: np.empty(grid.shape + shapes[k], kind) for k, (_, kind, _) in _VARIABLES.items()}
+    fields = {k: np.empty(grid.shape + own, _VARIABLES[k][1]) for k, own in shapes.items()}
     errors = []
 
     def store(batch: Batch) -> None:
@@ -155,10 +174,11 @@ def _solve(
     return fields, max(errors)
 
 
-def _attributes(machine: Machine) -> dict[str, Any]:
+def _attributes(machine: Machine, rsb: Rsb) -> dict[str, Any]:
     """NetCDF attributes are numbers or text, so the machine is JSON and no seed is "none"."""
     return stamp("scan", FORMAT_VERSION) | {
         "seed": "none",
         "machine": to_json(machine.to_dict()),
-        "note": "Values are approximate wherever replica_symmetric is false.",
+        "rsb": rsb,
+        "note": "Further breaking of replica symmetry would change the values marked approximate.",
     }

@@ -1,6 +1,7 @@
 """The equilibrium of one machine, and its metastable states."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from phasediag.arrays import Array
 from phasediag.equilibrium.search import collect, search, search_widely
 from phasediag.equilibrium.ties import equilibria, families
 from phasediag.errors import ConvergenceError, InputError
+from phasediag.model.breaking import Rsb, theory_name
 from phasediag.model.machine import Machine, require_machine
 from phasediag.theory.layered.overlaps import signs
 from phasediag.theory.layered.parameters import pack
@@ -26,6 +28,7 @@ def solve(
     machine: Machine,
     *,
     start: State | None = None,
+    rsb: Rsb = 0,
     quadrature: str = "auto",
     nodes: int | None = None,
 ) -> State:
@@ -35,6 +38,7 @@ def solve(
         machine: The machine to solve.
         start: A state of a nearby machine. Its branch is followed, whether or not it is the
             equilibrium. Past a spinodal, the result is the state that it falls to.
+        rsb: How far replica symmetry may be broken: 0, a number of steps, or "full".
         quadrature: "auto", or force "hermite" or "fourier". A forced rule warns if inaccurate.
         nodes: The number of Gauss–Hermite nodes, for "hermite". 100 by default.
 
@@ -48,11 +52,11 @@ def solve(
         [followed] = _required(collect(theory, theta, [_starting_point(theory, start)], []))
         return followed.x[None], followed.readings[None]
 
-    return _states(machine, quadrature, nodes, find)[0]
+    return _states(Choice(require_machine(machine), quadrature, nodes, rsb), find)[0]
 
 
 def stable_states(
-    machine: Machine, *, quadrature: str = "auto", nodes: int | None = None
+    machine: Machine, *, rsb: Rsb = 0, quadrature: str = "auto", nodes: int | None = None
 ) -> list[State]:
     """The locally stable states found, least free energy first.
 
@@ -66,31 +70,36 @@ def stable_states(
         x, readings = map(np.concatenate, zip(*chosen, strict=True))
         return x, readings
 
-    return _states(machine, quadrature, nodes, find)
+    return _states(Choice(require_machine(machine), quadrature, nodes, rsb), find)
 
 
-def _states(
-    machine: Machine,
-    quadrature: str,
-    nodes: int | None,
-    find: Callable[[LayeredTheory, Array], Found],
-) -> list[State]:
+def _states(choice: Choice, find: Callable[[LayeredTheory, Array], Found]) -> list[State]:
     """The states that `find` gives with the chosen theory, after checking their accuracy."""
-    choice, theta = Choice(require_machine(machine), quadrature, nodes), pack(machine)
+    theta = pack(choice.machine)
 
-    def measure(theory: LayeredTheory) -> tuple[dict[str, Array], float]:
-        x, readings = find(theory, theta)
+    def measure(theory: LayeredTheory) -> tuple[dict[str, Any], float]:
+        try:
+            x, readings = find(theory, theta)
+        except ConvergenceError:
+            if not choice.rsb:
+                raise
+            raise ConvergenceError(
+                f"no stable solution was found with {theory_name(choice.rsb)}: the equations did not "
+                "converge, or q(x) did not rise as the theory assumes. Try another rsb."
+            ) from None
         if (error := readings[:, ERROR].max()) > TOLERANCES.useless:
             raise ConvergenceError(f"no accurate answer: {CORNER}. {CORNER_REMEDY}")
-        return theory.report(np.tile(theta, (len(x), 1)), x, readings), error
+        return theory.report(np.tile(theta, (len(x), 1)), x, readings) | {"x": x}, error
 
     fields = choice.checked(measure)
     return [
         State(
-            machine=machine,
+            machine=choice.machine,
+            rsb=choice.rsb,
+            _corners=choice.theory.overlap_function(theta, x),
             **{k: v[i].copy() if v.ndim > 1 else v[i].item() for k, v in fields.items()},
         )
-        for i in range(len(fields["phase"]))
+        for i, x in enumerate(fields.pop("x"))
     ]
 
 

@@ -1,28 +1,46 @@
 """A solution of the saddle-point equations, as users see it."""
 
-from dataclasses import dataclass, fields
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from phasediag.arrays import Array, Indices
+from phasediag.errors import InputError
+from phasediag.files import PathLike, check_output, stamp
+from phasediag.model.breaking import Approximable, Rsb, theory_name
 from phasediag.model.machine import Machine
+from phasediag.storage.state import SUFFIXES, save_overlaps
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class State:
-    """A locally stable, replica-symmetric state. Energies and entropy are per spin.
+class State(Approximable):
+    """A locally stable state. Energies and entropy are per spin.
 
     Attributes:
         machine: The machine that it belongs to.
         phase: "P" (paramagnet), "SG" (spin glass), "F" (one mode per bond at most) or "CM"
             (compositional: some bond has several).
         condensed_modes: How many modes are condensed, (bond,).
-        q: The Edwards–Anderson overlaps, (layer,).
+        q: The Edwards–Anderson overlaps, which are the largest, (layer,).
+        q_min: The least overlaps, (layer,). They equal q where replica symmetry holds.
+        chi: The susceptibility within one pure state, (1 − q)/T, (layer,).
+        chi_equilibrium: That at equilibrium, (1 − ∫ q dx)/T, (layer,).
         m: The overlap of each bond's lower layer with each mode's u, (bond, mode).
         m_bar: That of its upper layer with the mode's v, (bond, mode).
-        at_eigenvalue: Above 1, replica symmetry is broken. Infinite at T = 0, unless σ = 0.
-        replica_symmetric: If False, every value here is an approximation.
+        at_eigenvalue: Above 1, the symmetry would break further. It is 1 for the full solution,
+            and otherwise infinite at T = 0, unless σ = 0.
+        replica_symmetric: Whether replica symmetry holds.
+        rsb: How far it was allowed to break.
+        approximate: Whether further breaking would change the values, and perhaps the phase.
+        error: An estimate of the numerical error in the free energy.
         residual: The largest violation of the equations.
         quadrature: "fourier" if any layer took the Fourier form, else "hermite".
     """
@@ -40,9 +58,60 @@ class State:
     replica_symmetric: bool
     residual: float
     quadrature: str
+    rsb: Rsb = 0
+    q_min: Array = None  # type: ignore[assignment]
+    chi: Array = None  # type: ignore[assignment]
+    chi_equilibrium: Array = None  # type: ignore[assignment]
+    error: float = 0.0
+    _corners: tuple[Array, Array] | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        """What is left out follows from replica symmetry."""
+        super().__post_init__()
+        gap = (1 - np.asarray(self.q)) / (self.machine.temperature or np.nan)
+        chi = gap if self.chi is None else self.chi
+        for name, value in (("q_min", self.q), ("chi", chi), ("chi_equilibrium", chi)):
+            if getattr(self, name) is None:
+                object.__setattr__(self, name, np.array(value))
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as plain numbers and lists, with the machine as its keywords."""
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        values = {f.name: getattr(self, f.name) for f in fields(self) if f.repr}
         plain = {k: v.tolist() if isinstance(v, np.ndarray) else v for k, v in values.items()}
         return plain | {"machine": self.machine.to_dict()}
+
+    def q_of(self, x: ArrayLike | None = None, *, y: ArrayLike | None = None) -> Array:
+        """Parisi's q(x) for each layer, (layer, …), at x from 0 to 1.
+
+        At T = 0 it rises only at x = 0, so give y = x/T instead.
+        """
+        temperature, given = self.machine.temperature, np.asarray(y if x is None else x)
+        usable = (x is None) != (y is None) and given.dtype.kind in "iuf"
+        if not usable or not ((given >= 0) & (given <= (np.inf if x is None else 1))).all():
+            raise InputError("q_of takes either x, from 0 to 1, or y = x/T, from 0 up.")
+        if x is not None:
+            given = given / temperature if temperature else np.where(given > 0, np.inf, 0)
+        corners, levels = self._curve
+        return np.array([np.interp(given, corners, row) for row in levels])
+
+    def plot(self, axes: "Sequence[Axes] | None" = None, **look: Any) -> "Sequence[Axes]":
+        """Draw each layer's q(x) and P(q) on a pair of axes, new ones by default, and return them.
+
+        Of a deep machine, six layers are drawn. Other keywords go to matplotlib's `plot`.
+        """
+        from phasediag.plotting.overlaps import plot_overlaps
+
+        return plot_overlaps(self.machine, self._title, *self._curve, axes, **look)
+
+    def save(self, path: PathLike) -> None:
+        """Write q(x) as a table (.csv), or draw it (.png, .pdf, .svg)."""
+        record = self.to_dict() | stamp("state", FORMAT_VERSION)
+        save_overlaps(check_output(path, SUFFIXES), self.machine, self._title, *self._curve, record)
+
+    @property
+    def _curve(self) -> tuple[Array, Array]:
+        return self._corners or (np.zeros(1), np.asarray(self.q)[:, None])
+
+    @property
+    def _title(self) -> str:
+        return f"{self.phase}, {theory_name(self.rsb)}" + " (approximate)" * self.approximate

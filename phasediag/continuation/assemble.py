@@ -1,11 +1,11 @@
 """Trace a whole window: survey it, follow its lines, join them, and label the regions between."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from phasediag.continuation.chart import Line, Point, Region
+from phasediag.continuation.chart import Line, Point, Region, is_symmetric
 from phasediag.continuation.conditions import Threshold
 from phasediag.continuation.explore import Explorer
 from phasediag.continuation.junctions import Junction, Piece, join
@@ -36,7 +36,7 @@ def trace_window(
     pieces, junctions, areas = _explore(window, workers, progress or (lambda *_: None))
     kinds = {piece: piece.kind for piece in pieces}
     lines = [
-        Line(kind, p.condition.order, *_values(window, p.points), tuple(p.ends), p.exact)
+        _line(window, kind, p.condition.order, p.points, p.ends, p.condition)
         for p, kind in sorted(kinds.items(), key=lambda item: item[1])
     ]
     lines += _hidden_lines(window, kinds)
@@ -81,13 +81,22 @@ def _values(window: Window, points: Any) -> tuple[Any, Any]:
     return window.axes[0].value(points.real), window.axes[1].value(points.imag)
 
 
+def _line(
+    window: Window, kind: str, order: int, points: Any, ends: Iterable[str], curve: Any
+) -> Line:
+    x, y, symmetric = *_values(window, points), is_symmetric(curve.states)
+    return Line(kind, order, x, y, tuple(ends), symmetric, approximate=curve.approximate)
+
+
 def _region(window: Window, cell: Cell) -> Region:
     rings = (cell.polygon.exterior, *cell.polygon.interiors)
     outer, *holes = (_values(window, np.array(ring.coords) @ [1, 1j]) for ring in rings)
     if cell.contrary or cell.state is None:
         return Region(None, False, *outer, tuple(holes))
     phase = window.theory.phase(cell.state.label)
-    return Region(phase, not cell.state.approximate, *outer, tuple(holes))
+    return Region(
+        phase, is_symmetric([cell.state]), *outer, tuple(holes), approximate=cell.state.approximate
+    )
 
 
 def _hidden_lines(window: Window, kinds: dict[Piece, str]) -> Iterator[Line]:
@@ -121,7 +130,5 @@ def _spinodal_lines(window: Window, pieces: list[Piece], junctions: list[Junctio
             continue
         ends_seen.append(own)
         ends = tuple("junction" if end == "stop" else end for end in strand.ends)
-        lines.append(
-            Line("spinodal", 1, *_values(window, points), ends, not strand.curve.approximate)
-        )
+        lines.append(_line(window, "spinodal", 1, points, ends, strand.curve))
     return lines

@@ -1,5 +1,6 @@
 """A traced phase diagram as plain data: its lines, points and regions."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,13 +9,20 @@ import shapely
 from phasediag.arrays import Array
 from phasediag.errors import ConvergenceError
 from phasediag.model.axes import Axis
+from phasediag.model.breaking import Approximable, Rsb
 from phasediag.model.machine import Machine
 from phasediag.model.numbers import number
 from phasediag.model.phases import PHASES
+from phasediag.theory.protocol import Solution
+
+
+def is_symmetric(states: Iterable[Solution]) -> bool:
+    """Whether replica symmetry holds in all the states. It is the only order that is not soft."""
+    return all(order.soft for state in states for order in state.label)
 
 
 @dataclass(frozen=True, eq=False)
-class Line:
+class Line(Approximable):
     """A line of the diagram, between two junctions or edges.
 
     Attributes:
@@ -22,8 +30,8 @@ class Line:
         order: 1 where the state jumps, 2 where it changes continuously.
         x, y: The vertices.
         ends: Why each end is one: "window", "junction", "loop" or "failure".
-        replica_symmetric: False if the line rests on a state with broken replica symmetry, which
-            makes its place approximate.
+        replica_symmetric: False if the line rests on a state with broken replica symmetry.
+        approximate: Whether further breaking would move it.
     """
 
     kind: str
@@ -48,7 +56,7 @@ class Point:
 
 
 @dataclass(frozen=True, eq=False)
-class Region:
+class Region(Approximable):
     """An area of one phase: its closed outline `x`, `y`, less its `holes`, each an (x, y) too.
 
     The phase is None if it could not be established.
@@ -81,6 +89,7 @@ class Chart:
     points: list[Point]
     regions: list[Region]
     quadrature: str
+    rsb: Rsb = 0
 
     def __repr__(self) -> str:
         kinds = ", ".join(dict.fromkeys(line.kind for line in self.lines)) or "no lines"

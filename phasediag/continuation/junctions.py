@@ -35,10 +35,6 @@ class Piece:
     def kind(self) -> str:
         return self.condition.kind(*self.middle)
 
-    @property
-    def exact(self) -> bool:
-        return not self.condition.approximate
-
     def merges_at(self, end: int) -> bool:
         """Whether it is a first-order line whose jump vanishes at this end, 0 or −1."""
         states = self.samples[end].unknowns

@@ -39,8 +39,8 @@ class Fold:
     noise = 1e-14
 
     def __init__(self, window: Window, state: Solution) -> None:
-        self.window, self.tolerances, self._state = window, window.tolerances, state
-        self.approximate = state.approximate
+        self.window, self.tolerances = window, window.tolerances
+        self.approximate, self.states = state.approximate, (state,)
         self._direction = window.theory.direction(state, frozenset())
 
     def evaluate(self, u: complex, guess: Array) -> Sample | None:
@@ -66,7 +66,7 @@ class Fold:
         if sample.u == clamp(sample.u, tolerances.hair) and not any(
             side
             and distance(side.x, x) < tolerances.fall / 4
-            and not any(order.soft for order in self.window.differences(side, self._state))
+            and not any(order.soft for order in self.window.differences(side, self.states[0]))
             for side in sides
         ):
             return False

@@ -15,7 +15,6 @@ from phasediag.equilibrium.ties import equilibria, representatives
 from phasediag.model.axes import Axis
 from phasediag.resources import Progress
 from phasediag.theory.protocol import ERROR, FREE_ENERGY, Label, Solution, Theory, distance
-from phasediag.theory.tolerances import TOLERANCES
 
 TYPICAL = complex(0.5772156649, 0.3678794412)
 """A point at which no symmetry holds by chance."""
@@ -40,7 +39,7 @@ class Window:
         zeros: Sequence[float] = (0.0, 0.0),
     ) -> None:
         self.theory, self.axes, self._parameters, self._zeros = theory, axes, parameters, zeros
-        self.tolerances = TOLERANCES.zoomed(min(map(self._width, (1, 1j)[: len(axes)])))
+        self.tolerances = theory.tolerances.zoomed(min(map(self._width, (1, 1j)[: len(axes)])))
         self.unconverged: list[complex] = []
         self._broken_symmetries = theory.broken_symmetries(self.theta(TYPICAL))
         self._known: dict[Node, list[Solution]] = {}

@@ -69,15 +69,17 @@ def refine(state: "State", digits: int = 30, *, progress: Progress | None = None
     """
     if not all(hasattr(state, name) for name in ("machine", "q", "m", "m_bar")):
         raise InputError("refine needs a State. Take one from solve or stable_states.")
-    digits = checked_digits(state.machine, digits)
+    digits = checked_digits(state.machine, digits, getattr(state, "rsb", 0))
     mp = mpmath.MPContext()
     fields = _confirmed(mp, state.machine, unknowns(state), max(digits, FEWEST_SOLVED), progress)
     text = {k: _decimals(mp, v, 2 if k == "residual" else digits) for k, v in fields.items()}
     return PreciseState(digits=digits, **text)
 
 
-def checked_digits(machine: Machine, digits: int) -> int:
+def checked_digits(machine: Machine, digits: int, rsb: object = 0) -> int:
     """The number of digits, if `refine` can give that many for this machine."""
+    if rsb:
+        raise InputError("digits solves only the replica-symmetric equations, so leave out rsb.")
     require_served(machine)
     return whole_number("digits", digits, 1, MOST_DIGITS)
 

@@ -19,6 +19,7 @@ from phasediag.files import (
     write_json,
 )
 from phasediag.model.axes import Axis
+from phasediag.model.breaking import checked_rsb
 from phasediag.model.machine import Machine
 
 FORMAT_VERSION = 1
@@ -61,6 +62,7 @@ def load_diagram(path: PathLike) -> Chart:
             points=[Point(**point) for point in record["points"]],
             regions=[Region(**_fields(region)) for region in record["regions"]],
             quadrature=record["quadrature"],
+            rsb=checked_rsb(record.get("rsb", 0)),
         )
     except InputError:
         raise
@@ -77,15 +79,24 @@ def _header(diagram: Chart) -> dict[str, Any]:
         "x_axis": diagram.x_axis._asdict(),
         "y_axis": diagram.y_axis._asdict(),
         "quadrature": diagram.quadrature,
+        "rsb": diagram.rsb,
         "complete": diagram.complete,
     }
 
 
-_COLUMNS = ("line", "kind", "order", "x", "y", "replica_symmetric")
+_COLUMNS = ("line", "kind", "order", "x", "y", "replica_symmetric", "approximate")
 
 
 def _columns(number: int, line: Line) -> dict[str, Any]:
-    values = (number, line.kind, line.order, line.x, line.y, line.replica_symmetric)
+    values = (
+        number,
+        line.kind,
+        line.order,
+        line.x,
+        line.y,
+        line.replica_symmetric,
+        line.approximate,
+    )
     return dict(zip(_COLUMNS, values, strict=True))
 
 

@@ -106,6 +106,7 @@ class Theory(ABC):
         phases: The names of the phases, from the least ordered to the most.
         roots: Which entries of x set in as the square root of a parameter, (size,).
         n_readings: The length of a solution's readings.
+        tolerances: Those to which its lines can be traced.
         cost: The time of one `relax`, roughly in microseconds. It only shares out the work.
         workspace_bytes: The memory that each thread needs.
         crowded: Whether so many states can compete that a scan must search a finer grid.
@@ -114,6 +115,7 @@ class Theory(ABC):
     phases: tuple[str, ...]
     roots: Mask
     n_readings = ERROR + 1
+    tolerances = TOLERANCES
     cost = 1
     workspace_bytes = 0
     crowded = False

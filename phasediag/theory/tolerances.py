@@ -114,13 +114,13 @@ class Tolerances:
         to it, so smaller jumps are sought.
         """
         zoom = min(zoom, 1)
-        lengths = {k: max(getattr(self, k), min(v / zoom, 0.4)) for k, v in _FLOORS.items()}
+        floors = _FLOORS | {"hair": 10 * self.marginal}
+        lengths = {k: max(getattr(self, k), min(v / zoom, 0.4)) for k, v in floors.items()}
         return replace(self, **lengths, zoom=zoom, jump=self.jump * zoom**0.5)
 
 
 _FLOORS = {
     "precision": 1e-15,
-    "hair": 1e-10,
     "same_line": 1e-10,
     "beside": 1e-8,
     "together": 1e-7,
@@ -132,3 +132,25 @@ _FLOORS = {
 
 TOLERANCES = Tolerances()
 """Those of a single point, and of a wide window."""
+
+BROKEN_TOLERANCES = Tolerances(
+    noise=1e-12,
+    round_off=1e-11,
+    margin_noise=1e-9,
+    marginal=1e-7,
+    slack=1e-5,
+    force_noise=1e-11,
+    narrow_band=1e-5,
+    precision=1e-8,
+    shortest_step=1e-6,
+    on_edge=1e-7,
+    hair=1e-6,
+    bracket=1e-5,
+    same_line=1e-5,
+    beside=1e-3,
+    near_edge=2e-5,
+    together=2e-4,
+    blur=2e-4,
+    same_branch=2e-3,
+)
+"""Those of broken replica symmetry, whose equations are solved to about 1e-9."""

@@ -13,9 +13,9 @@ from phasediag.theory.broken.newton import Settled, settle
 from phasediag.theory.broken.staircase import Staircase
 from phasediag.theory.layered.parameters import BIAS, BIAS_STD, TEMPERATURE
 
-FULL = (8, 16)
-"""The steps of the two staircases from which the full solution is extrapolated."""
-SHALLOW = 2e-3
+FULL = (6, 10, 16, 24)
+"""The steps of the staircases from which the full solution is extrapolated."""
+SHALLOW = 1e-3
 """Steps lower than this, on the scale of the field, are spaced evenly. Their best heights differ
 from that only in the next order, and their equations are too ill-conditioned to find them."""
 
@@ -23,44 +23,53 @@ ONE = np.ones(1)
 NOWHERE = np.zeros(0, np.int64)
 
 
-def one_step(model: Model, table: Array, places: Indices, descend: bool, faint: Array | None) -> Settled:
+def extrapolation(counts: tuple[int, ...], order: int) -> Array:
+    """Richardson's weights for staircases of some K, whose errors are a series from 1/K^order on."""
+    powers = np.array([0, *range(order, order + len(counts) - 1)])
+    return np.linalg.solve(
+        (counts[0] / np.array(counts)) ** powers[:, None], np.eye(len(counts))[0]
+    )
+
+
+def one_step(model: Model, table: Array, places: Indices, descend: bool, faint: Array) -> Settled:
     """The solution of one step that a table of q and overlaps leads to."""
-    q, free = np.clip(table[:, 0], 1e-6, 1), np.zeros(table.size)
-    free[places] = descend
-    stairs = Staircase.of(model, Shape(1), table, 0.5 * q, 0.5 * q[:, None], ONE)
+    q, free = np.clip(table[:, :1], 1e-6, 1), np.zeros(table.shape)
+    free.put(places, descend)
+    stairs = Staircase.of(model, Shape(1), table, 0.5 * q[:, 0], 0.5 * q, ONE)
     spread = np.sqrt(stairs.heights + 2 * model.chain.theta[TEMPERATURE] ** 2)
-    stairs = Staircase.of(model, Shape(1), table, 0.5 * q, 0.5 * q[:, None], 0.5 / spread)
-    for sweeps in (12, 150):
-        stairs = stairs.iterated(sweeps, free.reshape(table.shape))
+    stairs = Staircase.of(model, Shape(1), table, 0.5 * q[:, 0], 0.5 * q, 0.5 / spread)
+    for sweeps in (12, 200):
+        stairs = stairs.iterated(sweeps, free)
         if (found := settle([stairs], ONE, places, descend, faint=faint)).reason != "failed":
             break
     return found
 
 
-def shapes(model: Model, table: Array, steps: int | None) -> list[Shape]:
-    """The staircases of k steps, or of the full solution if `steps` is None."""
-    if steps is not None:
-        return [Shape(steps)]
+def continuous(model: Model, table: Array, steps: int) -> Shape:
+    """The shape of a staircase that stands for the full solution."""
     theta = model.chain.theta
-    grounded = not (theta[BIAS] or theta[BIAS_STD] or table[:, 1:].any())
-    return [Shape(count, True, True, grounded) for count in FULL]
+    return Shape(steps, True, True, not (theta[BIAS] or theta[BIAS_STD] or table[:, 1:].any()))
 
 
-def climb(stairs: Staircase, steps: int | None) -> list[Staircase] | None:
-    """From one step to the staircases of `shapes`, at the same overlaps. The last is a guess."""
-    wanted = shapes(stairs.model, stairs.table, steps)
-    counts = range(2, steps + 1) if steps else (2, 4, *FULL)
-    found = [stairs]
-    for count in counts:
-        shape = wanted[0]._replace(steps=count)
-        guess = found[-1].refined(shape._replace(spaced=shape.spaced or is_shallow(stairs, count)))
-        settled = settle([guess.iterated(3)], ONE, NOWHERE)
-        if settled.reason != "solved":
+def discrete(stairs: Staircase, steps: int) -> Shape:
+    """The shape of k steps that rise about as far as a given staircase."""
+    scale = stairs.levels[:, -1, SMOOTHNESS].min()
+    return Shape(steps, spaced=bool(steps > 1 and stairs.heights.sum() < SHALLOW * steps * scale))
+
+
+def climb(first: Staircase, steps: int | None) -> list[Staircase] | None:
+    """From one step to k steps, or to those of the full solution, at the same overlaps."""
+    if steps is None:
+        shapes = [continuous(first.model, first.table, count) for count in (2, 4, *FULL)]
+    else:
+        shapes = [discrete(first, count) for count in range(2, steps + 1)]
+    found = [first]
+    for shape in shapes:
+        guess = found[-1].refined(shape)
+        for sweeps in (3, 30):
+            if (settled := settle([guess.iterated(sweeps)], ONE, NOWHERE)).reason == "solved":
+                break
+        else:
             return None
         found += settled.stairs
-    return found[-len(wanted) :]
-
-
-def is_shallow(stairs: Staircase, steps: int) -> bool:
-    """Whether the rise of a staircase, cut into some steps, makes them shallow."""
-    return steps > 1 and stairs.heights.sum() < SHALLOW * steps * stairs.levels[:, -1, SMOOTHNESS].min()
+    return found[-1 if steps else -len(FULL) :]

@@ -43,7 +43,10 @@ class _Linear:
     """The linearised equations of one staircase, solved for its own unknowns."""
 
     def __init__(self, stairs: Staircase, places: Indices) -> None:
-        n, jacobian = stairs.u.size, linearise(stairs.model, stairs.shape, stairs.table, stairs.u, places)
+        n, jacobian = (
+            stairs.u.size,
+            linearise(stairs.model, stairs.shape, stairs.table, stairs.u, places),
+        )
         self.inverse = -np.linalg.inv(jacobian[:n, :n])
         self.follow, self.feedback = self.inverse @ jacobian[:n, n:], jacobian[n:, :n]
         self.reduced = jacobian[n:, n:] + self.feedback @ self.follow
@@ -92,7 +95,9 @@ def settle(
         if max(abs(u).max() for u in own) > 0.5:
             move = 0 * move  # The staircases are too far off to say where the overlaps should go.
         steps = [u + each.follow @ move for each, u in zip(linear, own, strict=True)]
-        size = max(*map(_size, stairs, steps), abs(move).max(initial=0) / (abs(m).max(initial=0) or 1))
+        size = max(
+            *map(_size, stairs, steps), abs(move).max(initial=0) / (abs(m).max(initial=0) or 1)
+        )
         violation = max(worst, abs(residual + (0 if held is None else force * held)).max(initial=0))
         if size < 1e-10 or (size > 0.5 * last and size < 1e-5 and violation < 1e-9 and age < 2):
             if not len(places) or not age:
@@ -110,7 +115,9 @@ def settle(
     return Settled("failed", stairs)
 
 
-def _move(excess: Array, pull: Array, m: Array, descend: bool, held: Array | None) -> tuple[Array, float]:
+def _move(
+    excess: Array, pull: Array, m: Array, descend: bool, held: Array | None
+) -> tuple[Array, float]:
     """The step of the overlaps, and the force if they are held."""
     if not len(m):
         return m, 0.0

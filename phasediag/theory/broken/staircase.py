@@ -22,7 +22,9 @@ class Staircase:
     u: Array
 
     @classmethod
-    def of(cls, model: Model, shape: Shape, table: Array, q_min: Array, rises: Array, y: Array) -> "Staircase":
+    def of(
+        cls, model: Model, shape: Shape, table: Array, q_min: Array, rises: Array, y: Array
+    ) -> "Staircase":
         """From q₀ (layer,), the rises (layer, step), and y (step,)."""
         values = np.concatenate([q_min * (not shape.grounded), rises.ravel(), y])
         return cls(model, shape, table, np.log(np.fmax(values, SOURCE)))
@@ -106,11 +108,15 @@ class Staircase:
         heights[0] *= 1 + drop.sum() / self.rises[:, 0].sum()
         temperature = self.model.chain.theta[TEMPERATURE]
         new = spacing(heights.sum(), temperature, shape.steps)
-        old_edges, new_edges = (np.append(0, h[::-1].cumsum()) for h in (heights, new))  # From the top.
+        old_edges, new_edges = (
+            np.append(0, h[::-1].cumsum()) for h in (heights, new)
+        )  # From the top.
         above = np.column_stack([np.zeros(len(rises)), rises[:, ::-1].cumsum(axis=1)])
         rises = np.diff([np.interp(new_edges, old_edges, row) for row in above])[:, ::-1]
         # y falls about as the inverse of the field's spread above it, so that is divided out.
-        old, new = (np.sqrt(2 * temperature**2 + (e[1:] + e[:-1]) / 2) for e in (old_edges, new_edges))
+        old, new = (
+            np.sqrt(2 * temperature**2 + (e[1:] + e[:-1]) / 2) for e in (old_edges, new_edges)
+        )
         y = (np.interp(new, old, self.y[::-1] * old) / new)[::-1]
         return Staircase.of(self.model, shape, self.table, q_min - drop, rises, y)
 

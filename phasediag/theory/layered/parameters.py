@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from phasediag.arrays import Array
+from phasediag.jit import kernel
 from phasediag.model.axes import changes
 from phasediag.model.machine import Machine
 
@@ -40,6 +41,22 @@ def pack(machine: Machine) -> Array:
     scalars = [machine.temperature, machine.bias, machine.bias_std, machine.loading_law.p]
     rows = [machine.layer_widths, machine.bond_sigma, machine.mode_rho, machine.bond_w.ravel()]
     return np.concatenate([scalars, *rows])
+
+
+@kernel
+def energy_scale(chain: Chain) -> float:
+    """Half of T + |bias| + bias_std + Σ μ (σ + the largest w), where μ is a bond's M over all N."""
+    layers, spins, bonds = chain.widths.size, 0.0, 0.0
+    for layer in range(layers):
+        spins += chain.widths[layer]
+    for b in range(chain.sigma.size):
+        strongest = 0.0
+        for w in chain.w[b]:
+            strongest = max(strongest, w)
+        size = (chain.widths[b] * chain.widths[b + 1 if b + 1 < layers else 0]) ** 0.5
+        bonds += size * (chain.sigma[b] + strongest)
+    own = chain.theta[TEMPERATURE] + abs(chain.theta[BIAS]) + chain.theta[BIAS_STD]
+    return max(0.5 * (own + bonds / spins), 1e-300)
 
 
 def linear_map(machine: Machine, names: Sequence[str]) -> Callable[[Any], Array]:

@@ -22,23 +22,31 @@ REPLICA = Order(4, "AT", soft=False)
 
 
 class LayeredTheory(Theory):
-    """A theory of the machines with one shape and law. Its x is a flattened table of overlaps."""
+    """A theory of the machines with one shape and law. Its x is a flattened table of overlaps.
+
+    A theory may ask for `extra` entries of x after those.
+    """
 
     phases = PHASES
 
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: Machine, extra: int = 0) -> None:
         self.law = machine.loading_law
         self.layers, self.bonds, self.modes = machine.n_layers, machine.n_bonds, machine.n_modes
         self.shape = (self.layers, 1 + 2 * self.modes)
-        self.roots = np.indices(self.shape)[1].ravel() > 0
+        self._size = self.layers * self.shape[1]
+        self.roots = np.pad(np.indices(self.shape)[1].ravel() > 0, (0, extra))
         self.crowded = self.modes > 1
         self._rugged = self.crowded and bool(self.law.atoms)
-        places = np.arange(float(self.roots.size)).reshape(self.shape)
+        places = np.arange(float(self._size)).reshape(self.shape)
         self._overlaps = np.array(overlaps(places, self.bonds), np.intp)  # (side, bond, mode)
 
     @abstractmethod
     def report(self, thetas: Array, x: Array, readings: Array) -> dict[str, Any]:
         """The fields of `State` for many points at once. Each has a leading axis of points."""
+
+    def overlap_function(self, theta: Array, x: Array) -> tuple[Array, Array] | None:
+        """The corners of q(y): their y, (corner,), and q, (layer, corner). None if q is constant."""
+        return None
 
     def chain(self, theta: Array) -> Chain:
         """The parts of theta, (…, parameter), by name."""
@@ -46,12 +54,12 @@ class LayeredTheory(Theory):
 
     def table(self, x: Array) -> Array:
         """A view of x, (…, size), as tables of overlaps."""
-        return x.reshape(x.shape[:-1] + self.shape)
+        return x[..., : self._size].reshape(x.shape[:-1] + self.shape)
 
     def start(self, both: Any, q: Any = 1.0) -> Array:
         """A guess of x, from overlaps that broadcast to (side, bond, mode) and from q, (layer,)."""
         x = np.zeros(self.roots.size)
-        x[:: self.shape[1]], x[self._overlaps] = q, both
+        x[: self._size : self.shape[1]], x[self._overlaps] = q, both
         return x
 
     def starts(self, theta: Array) -> Iterator[Array]:
@@ -82,10 +90,12 @@ class LayeredTheory(Theory):
     def invariants(self, x: Array) -> Array:
         """Gaussian modes can also be rotated into each other, which keeps the sum of squares."""
         sizes = [x @ x] if self.law.normal else np.sort(np.abs(x[self.roots]))
-        return np.concatenate([np.sort(x[~self.roots]), sizes])
+        return np.concatenate([np.sort(self.table(x)[:, 0]), sizes])
 
     def preferred(self, thetas: Array, x: Array) -> Array:
-        return symmetry.preferred_copy(self.chain(thetas), self.table(x)).reshape(x.shape)
+        chosen = x.copy()
+        self.table(chosen)[...] = symmetry.preferred_copy(self.chain(thetas), self.table(x))
+        return chosen
 
     def wins(self, x: Array, other: Array) -> Mask:
         return symmetry.wins(self.table(x), self.table(other), self.bonds)

@@ -8,20 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from phasediag.arrays import Array, Mask
+from phasediag.arrays import Array, Indices, Mask
 from phasediag.jit import for_kernels
 from phasediag.model.machine import Machine
 from phasediag.model.phases import PHASES
 from phasediag.theory.layered.overlaps import condensed, true_overlaps
+from phasediag.theory.layered.parameters import TEMPERATURE
 from phasediag.theory.layered.symmetry import SYMMETRY
 from phasediag.theory.layered.theory import MODE, REPLICA, LayeredTheory, phase_index
-from phasediag.theory.protocol import FREE_ENERGY, Held, Label, Order, Solution
+from phasediag.theory.protocol import ERROR, FREE_ENERGY, SCALE, Held, Label, Order, Solution
 from phasediag.theory.sweep import Rows, Walker
 from phasediag.theory.symmetric.cooling import cooled, needs_cooling
 from phasediag.theory.symmetric.kernels import layout
 from phasediag.theory.symmetric.kernels.banded import soft_mode
-from phasediag.theory.symmetric.kernels.equations import evaluate
-from phasediag.theory.symmetric.kernels.groups import list_groups
+from phasediag.theory.symmetric.kernels.equations import COLDEST, evaluate
+from phasediag.theory.symmetric.kernels.groups import find_growth, list_groups
 from phasediag.theory.symmetric.kernels.held import held_step
 from phasediag.theory.symmetric.kernels.layout import Rule, Workspace
 from phasediag.theory.symmetric.kernels.relax import DESCEND, NEAREST, STABLE, relax, walk
@@ -31,6 +32,8 @@ from phasediag.theory.symmetric.workspace import new_workspace, workspace_bytes
 
 WALK = 30_000
 """A sweep returns to Python after about this many microseconds, so that it can be stopped."""
+COLD = 1e-5
+"""Below this fraction of the largest parameter, T is too low to divide 1 − q by."""
 RING_SHIFT = 1e-9
 """On a ring of solutions the Jacobian is singular, and this keeps a held state from drifting."""
 
@@ -113,6 +116,44 @@ class ReplicaSymmetric(LayeredTheory):
         number(space.chain, space.system, groups[: list_groups(space.chain, groups)], x)
         return space
 
+    def groups(self, theta: Array, table: Array) -> tuple[Indices, Mask]:
+        """The group of each bond and mode, and whether it is condensed in a table.
+
+        Overlaps that have all but vanished are set to 0 there.
+        """
+        space, members = self._at(theta, table), np.zeros((self.bonds, self.modes), np.int64)
+        count = list_groups(space.chain, space.work.groups)
+        for group, (mode, first, end) in enumerate(space.work.groups[:count].tolist()):
+            members[first:end, mode] = group
+        return members, space.system.slot[..., 0] >= 0
+
+    def growth(self, theta: Array, table: Array, chi: Array) -> Array:
+        """The growth of each uncondensed group, (bond, mode), if the layers had these χ."""
+        space = self._at(theta, table)
+        space.work.layers[:, layout.CHI], groups = chi, space.work.groups
+        find_growth(
+            space.chain, space.system, space.work, groups[: list_groups(space.chain, groups)]
+        )
+        return space.work.growth.copy()
+
+    def susceptibilities(self, thetas: Array, x: Array) -> Array:
+        """χ = (1 − q)/T, (point, layer). Where that cancels, it is taken from the equations."""
+        temperatures = thetas[:, TEMPERATURE, None]
+        gaps = 1 - self.table(x)[..., 0]
+        cold = temperatures[:, 0] <= COLD * abs(thetas).max(initial=0)
+        chi = gaps / np.where(cold[:, None], 1, temperatures)
+        for point in np.flatnonzero(cold):
+            table = self.table(x[point].copy())
+            evaluate(space := self._at(thetas[point], table), table)
+            chi[point] = space.work.layers[:, layout.CHI]
+        return chi
+
+    def errors(self, thetas: Array, readings: Array) -> Array:
+        """A bound on the error in f, (point,). With neither heat nor noise, a layer is warmed."""
+        chain, scale = self.chain(thetas), readings[:, SCALE]
+        warmed = thetas[:, TEMPERATURE] + chain.sigma.min(axis=-1) < 100 * COLDEST * scale
+        return readings[:, ERROR] + scale * np.where(warmed, 100 * COLDEST, 1e-12)
+
     def singular(self, thetas: Array) -> Mask:
         return needs_cooling(self.chain(thetas)) if self.law.atoms else super().singular(thetas)
 
@@ -124,6 +165,16 @@ class ReplicaSymmetric(LayeredTheory):
         return cooled(self.chain(theta), search, follow)
 
     def report(self, thetas: Array, x: Array, readings: Array) -> dict[str, Any]:
+        """q_min and chi_equilibrium are left out, since they are q and chi."""
+        fields = self.shared_fields(thetas, x, readings)
+        return fields | {
+            "approximate": ~fields["replica_symmetric"],
+            "chi": self.susceptibilities(thetas, x),
+            "error": self.errors(thetas, readings),
+        }
+
+    def shared_fields(self, thetas: Array, x: Array, readings: Array) -> dict[str, Any]:
+        """The fields that follow in the same way from a broken state's table and readings."""
         chain, table = self.chain(thetas), self.table(x)
         counts, broken = condensed(chain, table).sum(axis=-1), readings[:, layout.BROKEN] == 1
         m, m_bar = true_overlaps(chain, table)

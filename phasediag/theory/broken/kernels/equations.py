@@ -84,7 +84,9 @@ def linearise(model: Model, shape: Shape, table: Array, u: Array, places: Indice
         for layer in range(len(table)):
             for i in range(inputs.shape[1]):
                 if moved_inputs[layer, i] != inputs[layer, i]:
-                    solve_layer(model.chain, model.law, moved_inputs[layer], shape.steps, moved[layer])
+                    solve_layer(
+                        model.chain, model.law, moved_inputs[layer], shape.steps, moved[layer]
+                    )
                     break
         moved_residuals = _residuals(model.chain, shape, moved_u, moved_inputs, moved)
         for row in range(u.size):
@@ -110,7 +112,9 @@ def _inputs(chain: Chain, shape: Shape, table: Array, u: Array) -> Array:
                 inputs[own, 1 + j] += gain * math.exp(u[layers + other * steps + j])
             for mode in range(modes):
                 overlap = table[other, 1 + (1 - side) * modes + mode]
-                inputs[own, 1 + 2 * steps + side * modes + mode] = ratio * chain.w[bond, mode] * overlap
+                inputs[own, 1 + 2 * steps + side * modes + mode] = (
+                    ratio * chain.w[bond, mode] * overlap
+                )
     for layer in range(layers):
         inputs[layer, 0] += chain.theta[BIAS_STD] ** 2
         for j in range(steps):
@@ -134,9 +138,15 @@ def _residuals(chain: Chain, shape: Shape, u: Array, inputs: Array, results: Arr
     for j in range(steps):
         defect = scale = mean = total = 0.0
         for layer in range(layers):
-            d, y, row = inputs[layer, 1 + j], inputs[layer, 1 + steps + j], layers + layer * steps + j
+            d, y, row = (
+                inputs[layer, 1 + j],
+                inputs[layer, 1 + steps + j],
+                layers + layer * steps + j,
+            )
             below = results[layer, first + j * N_COLUMNS :]
-            top_gap = temperature * results[layer, CHI] if j == steps - 1 else below[N_COLUMNS + GAP]
+            top_gap = (
+                temperature * results[layer, CHI] if j == steps - 1 else below[N_COLUMNS + GAP]
+            )
             rise, bend = _step_means(below, below[N_COLUMNS:], top_gap, d, y)
             out[row] = math.log(max(rise, 0.0) + SOURCE) - u[row]
             defect += chain.widths[layer] * bend
@@ -156,7 +166,9 @@ def _residuals(chain: Chain, shape: Shape, u: Array, inputs: Array, results: Arr
 
 
 @summing
-def _step_means(below: Array, above: Array, top_gap: float, d: float, y: float) -> tuple[float, float]:
+def _step_means(
+    below: Array, above: Array, top_gap: float, d: float, y: float
+) -> tuple[float, float]:
     """R̄ d and Ḡ d³ of one layer's step, from the levels at its two ends.
 
     For a wide step they are differences of Γ and of its integral. Those cancel in a narrow step,
@@ -166,7 +178,9 @@ def _step_means(below: Array, above: Array, top_gap: float, d: float, y: float) 
     g_below, g_above = below[A] - 2 * y * below[B], above[A] - 2 * y * above[B]
     narrow_rise = d * (0.5 * (below[R] + above[R]) + d * (g_below - g_above) / 12)
     narrow_bend = 0.5 * d**3 * (g_below + g_above)
-    narrow_bend += 1.2 * (d**2 * (above[R] - below[R]) - narrow_bend) * width**4 / (width**4 + 1e-14)
+    narrow_bend += (
+        1.2 * (d**2 * (above[R] - below[R]) - narrow_bend) * width**4 / (width**4 + 1e-14)
+    )
     wide_bend = 12 * (above[recursion.GAP_INTEGRAL] - 0.5 * d * (below[GAP] + top_gap))
     if width > 0.5:
         return below[GAP] - top_gap, wide_bend

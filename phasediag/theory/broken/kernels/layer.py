@@ -31,9 +31,13 @@ def solve_layer(chain: Chain, law: LawTable, inputs: Array, steps: int, results:
     `inputs` holds Δ₀, each step's variance, each step's y, and then the A and the B of each mode.
     """
     temperature, signal = chain.theta[TEMPERATURE], inputs[1 + 2 * steps :]
-    stages, constant = descend(temperature, inputs[1 : 1 + steps], inputs[1 + steps : 1 + 2 * steps])
+    stages, constant = descend(
+        temperature, inputs[1 : 1 + steps], inputs[1 + steps : 1 + 2 * steps]
+    )
     lowest, first = stages[-1], OVERLAPS + signal.size
-    weights = _lowest_level(chain, law, inputs[0], signal, lowest.table[CURVATURE], lowest.spacing, results)
+    weights = _lowest_level(
+        chain, law, inputs[0], signal, lowest.table[CURVATURE], lowest.spacing, results
+    )
     results[MEAN_PHI] += constant
     chi, entropy = ascend(stages, weights, results[first:].reshape(steps + 1, N_COLUMNS))
     # Where the recursion has raised T, the entropy is in proportion to it.
@@ -46,7 +50,13 @@ def solve_layer(chain: Chain, law: LawTable, inputs: Array, steps: int, results:
 
 @summing
 def _lowest_level(
-    chain: Chain, law: LawTable, variance: float, signal: Array, curvature: Array, spacing: float, results: Array
+    chain: Chain,
+    law: LawTable,
+    variance: float,
+    signal: Array,
+    curvature: Array,
+    spacing: float,
+    results: Array,
 ) -> Array:
     """Fill in χ_eq, E φ less its constant, and the overlaps. Return the field's weights on the grid.
 
@@ -59,7 +69,11 @@ def _lowest_level(
     nyquist = np.ceil(0.5 * period / spacing)
     step = math.pi / (nyquist * spacing)
     count = min(nyquist, np.ceil(8.5 / math.sqrt(damping + 1e-300) / step))
-    weights, cosines, slopes = np.zeros(curvature.size), np.empty(curvature.size), np.zeros(signal.size)
+    weights, cosines, slopes = (
+        np.zeros(curvature.size),
+        np.empty(curvature.size),
+        np.zeros(signal.size),
+    )
     for i in range(OVERLAPS + signal.size):
         results[i] = 0.0 if count <= MOST_NODES else math.nan
     for node in range(int(count) + 1 if count <= MOST_NODES else 0):
@@ -120,7 +134,13 @@ def _loadings(k: float, chain: Chain, code: int, p: float, signal: Array, slopes
 @summing
 def _transform(angle: float, values: Array, cosines: Array) -> float:
     """Half the sum of an even function times cos(angle × node). `cosines` gets those factors."""
-    turn_cos, turn_sin, cos, sin, total = math.cos(angle), math.sin(angle), 1.0, 0.0, -0.5 * values[0]
+    turn_cos, turn_sin, cos, sin, total = (
+        math.cos(angle),
+        math.sin(angle),
+        1.0,
+        0.0,
+        -0.5 * values[0],
+    )
     for i in range(values.size):
         cosines[i] = cos
         total += cos * values[i]

@@ -51,7 +51,9 @@ def _moment_taps() -> Array:
     nodes = np.arange(-NARROW, NARROW + 1)
     moments = np.cumprod([1.0, *range(1, 2 * NARROW, 2)])
     others = [np.delete(nodes, i).astype(float) for i in range(len(nodes))]
-    basis = [np.poly(rest)[::-2] / np.prod(node - rest) for node, rest in zip(nodes, others, strict=True)]
+    basis = [
+        np.poly(rest)[::-2] / np.prod(node - rest) for node, rest in zip(nodes, others, strict=True)
+    ]
     return np.ascontiguousarray((basis * moments).T)
 
 
@@ -95,9 +97,13 @@ def descend(temperature: float, d: Array, y: Array) -> tuple[list[Stage], float]
                 return stages, math.nan
             taps = _taps(part / spacing**2, y[step] * spacing)
             above = stages[-1].table
-            table, source = _smooth(above, spacing, constant, y[step], part, taps, stride, int(nodes))
+            table, source = _smooth(
+                above, spacing, constant, y[step], part, taps, stride, int(nodes)
+            )
             spacing, constant = stride * spacing, constant + 0.5 * y[step] * part
-            stages.append(Stage(table, spacing, taps, stride, source, -1 if left else step, pole**2))
+            stages.append(
+                Stage(table, spacing, taps, stride, source, -1 if left else step, pole**2)
+            )
             if not left:
                 break
     return stages, constant
@@ -138,7 +144,14 @@ def _taps(variance: float, y: float) -> Array:
 
 @summing
 def _smooth(
-    above: Array, spacing: float, constant: float, y: float, d: float, taps: Array, stride: int, nodes: int
+    above: Array,
+    spacing: float,
+    constant: float,
+    y: float,
+    d: float,
+    taps: Array,
+    stride: int,
+    nodes: int,
 ) -> tuple[Array, Array]:
     """The table one stage further down, and ψ on the grid above. φ is measured from φ(0)."""
     half, base = taps.size // 2, above[PHI, 0]
@@ -155,7 +168,9 @@ def _smooth(
         lifted[3, j] = psi * (third + y * slope * (3 * curvature + y * slope**2))
     for row in range(5):
         for i in range(1, half + 1):
-            lifted[row, half - i] = -lifted[row, half + i] if row in (1, 3) else lifted[row, half + i]
+            lifted[row, half - i] = (
+                -lifted[row, half + i] if row in (1, 3) else lifted[row, half + i]
+            )
     table = np.empty((PSI + 1, nodes))
     for row in range(5):
         _convolve(lifted[row], taps, stride, table[row])

@@ -76,7 +76,7 @@ def make_positive(groups: Indices, x: Array) -> None:
                 break
 
 
-@small
+@kernel
 def find_growth(chain: Chain, system: System, work: Work, groups: Indices) -> float:
     """Store the growth of each uncondensed group on all its bonds, and return the largest."""
     layers, largest = chain.widths.size, 0.0

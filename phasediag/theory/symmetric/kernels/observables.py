@@ -4,7 +4,7 @@ import math
 
 from phasediag.arrays import Array
 from phasediag.jit import inner, small
-from phasediag.theory.layered.parameters import BIAS, BIAS_STD, TEMPERATURE, Chain
+from phasediag.theory.layered.parameters import BIAS, BIAS_STD, TEMPERATURE, Chain, energy_scale
 from phasediag.theory.protocol import ERROR, FREE_ENERGY, SCALE
 from phasediag.theory.symmetric.kernels import layout
 from phasediag.theory.symmetric.kernels.groups import chain_eigenvalue, upper
@@ -21,8 +21,7 @@ def thermodynamics(chain: Chain, work: Work, x: Array, readings: Array) -> None:
         e = −Σ μ (Σ w m m̄ + σ² (χ + χ′ − Tχχ′)) − Σ n (bias E t + bias_std² χ)
         s = Σ n E S − Σ μ σ²χχ′/2
 
-    In f, Tχχ′ is written so that f is stationary in q too. No line divides by T. The scale of
-    energy is half of T + |bias| + bias_std + Σ μ (σ + the largest w).
+    In f, Tχχ′ is written so that f is stationary in q too. No line divides by T.
     """
     temperature, layers = chain.theta[TEMPERATURE], work.layers
     spins = f = e = s = used_fourier = error = 0.0
@@ -38,12 +37,10 @@ def thermodynamics(chain: Chain, work: Work, x: Array, readings: Array) -> None:
         used_fourier = max(used_fourier, layers[layer, layout.LAYER_FOURIER])
         error = max(error, layers[layer, layout.LAYER_ERROR])
     bonds, modes = chain.w.shape
-    scale = spins * (temperature + abs(chain.theta[BIAS]) + chain.theta[BIAS_STD])
     for b in range(bonds):
-        above, signal, strongest = upper(b, len(x)), 0.0, 0.0
+        above, signal = upper(b, len(x)), 0.0
         for mode in range(modes):
             signal += chain.w[b, mode] * x[b, 1 + modes + mode] * x[above, 1 + mode]
-            strongest = max(strongest, chain.w[b, mode])
         size, noise = math.sqrt(chain.widths[b] * chain.widths[above]), chain.sigma[b] ** 2
         chi, chi_bar = layers[b, layout.CHI], layers[above, layout.CHI]
         both = temperature * chi * chi_bar
@@ -51,8 +48,7 @@ def thermodynamics(chain: Chain, work: Work, x: Array, readings: Array) -> None:
         f += size * (signal - 0.5 * noise * stationary)
         e -= size * (signal + noise * (chi + chi_bar - both))
         s -= size * 0.5 * noise * chi * chi_bar
-        scale += size * (chain.sigma[b] + strongest)
-    readings[SCALE] = max(0.5 * scale / spins, 1e-300)
+    readings[SCALE] = energy_scale(chain)
     readings[FREE_ENERGY], readings[layout.ENERGY], readings[layout.ENTROPY] = (
         f / spins,
         e / spins,

@@ -1,0 +1,33 @@
+"""The files of a state's overlap function."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from phasediag.arrays import Array
+from phasediag.files import PICTURES, write_csv
+from phasediag.model.machine import Machine
+
+SUFFIXES = (".csv", *PICTURES)
+
+
+def save_overlaps(
+    path: Path, machine: Machine, title: str, y: Array, q: Array, record: Mapping[str, Any]
+) -> None:
+    """Write the corners of q(x) as CSV, from x = 0 to 1, or draw them. At T = 0 only y varies."""
+    if path.suffix.lower() == ".csv":
+        last = 1 / machine.temperature if machine.temperature else np.inf
+        ends, levels = np.r_[0, y, last], np.column_stack([q[:, 0], q, q[:, -1]])
+        x = np.r_[0, machine.temperature * y, 1]
+        write_csv(
+            path, [{"x": x, "y": ends} | {f"q_{i}": row for i, row in enumerate(levels)}], record
+        )
+    else:
+        from phasediag.plotting.overlaps import SIZE, plot_overlaps
+        from phasediag.plotting.style import new_figure, save_figure
+
+        figure = new_figure(*SIZE)
+        plot_overlaps(machine, title, y, q, figure.subplots(1, 2))
+        save_figure(figure, path, record)

@@ -1,0 +1,85 @@
+"""What a broken state carries in its x besides its table, as an array (layer, note).
+
+A layer's notes are its χ, χ_eq and least q, and then for each staircase its q₀, its rises and the
+y, which all layers share. A symmetric state's notes are 0.
+"""
+
+import numpy as np
+
+from phasediag.arrays import Array
+from phasediag.theory.broken import ladder
+from phasediag.theory.broken.kernels.equations import Model, Shape
+from phasediag.theory.broken.staircase import Staircase
+
+CHI, CHI_EQUILIBRIUM, Q_MIN, STAIRCASES = range(4)
+
+UNIT = 2.0**-100
+"""Notes are multiplied by this, which loses no digit, so that they add nothing to a distance."""
+
+
+def length(counts: tuple[int, ...]) -> int:
+    """How many notes a layer has, for staircases of these numbers of steps."""
+    return STAIRCASES + sum(1 + 2 * count for count in counts)
+
+
+def written(layers: Array, stairs: list[Staircase]) -> Array:
+    """The notes of some staircases. `layers` holds the first three, (layer, 3)."""
+    parts = [part for s in stairs for part in (s.q_min, s.rises, np.tile(s.y, (len(layers), 1)))]
+    return UNIT * np.column_stack([layers, *parts])
+
+
+def per_layer(notes: Array) -> Array:
+    """χ, χ_eq and the least q, (…, layer, 3)."""
+    return notes[..., :STAIRCASES] / UNIT
+
+
+def _parts(notes: Array, steps: int | None) -> list[tuple[Array, Array, Array]]:
+    """Each staircase's q₀, rises and y."""
+    counts = ladder.FULL if steps is None else (steps,)
+    blocks = np.split(notes[:, STAIRCASES:] / UNIT, np.cumsum([1 + 2 * k for k in counts]), axis=1)
+    return [(b[:, 0], b[:, 1 : 1 + k], b[0, 1 + k :]) for b, k in zip(blocks, counts, strict=False)]
+
+
+def staircases(model: Model, table: Array, notes: Array, steps: int | None) -> list[Staircase]:
+    """The staircases that a state carries, as guesses for a machine. There may be none."""
+    found = []
+    for q_min, rises, y in _parts(notes, steps):
+        if not (y > 0).all() or not rises.max() > 0:
+            return []
+        shape = Shape(steps) if steps else ladder.continuous(model, table, len(y))
+        if (
+            not shape.grounded and not q_min.any()
+        ):  # A field has come on, and q₀ grows as its ⅔ power.
+            q_min = 0.5 * abs(table[:, 1:]).max() ** (2 / 3) * rises.sum(axis=1) + 1e-3
+            rises = rises * np.fmax(1 - q_min / rises.sum(axis=1), 0.1)[:, None]
+        stairs = Staircase.of(model, shape, table.copy(), q_min, rises, y)
+        found.append(
+            Staircase(model, ladder.discrete(stairs, steps), stairs.table, stairs.u)
+            if steps
+            else stairs
+        )
+    return found
+
+
+def overlap_function(q: Array, notes: Array, steps: int | None) -> tuple[Array, Array] | None:
+    """The corners of q(y): their y, (corner,), and q, (layer, corner). None if q is constant.
+
+    The full solution's curve runs through the middle of each step of its finest staircase, and on
+    to its own least and largest q.
+    """
+    _, rises, y = _parts(notes, steps)[-1]
+    if not rises.any():
+        return None
+    q_min = per_layer(notes)[:, Q_MIN, None]
+    shares = np.column_stack([np.zeros(len(q)), rises.cumsum(axis=1)]) / rises.sum(axis=1)[:, None]
+    levels = q_min + (q[:, None] - q_min) * shares
+    if steps:
+        return y.repeat(2), levels.repeat(2, axis=1)[:, 1:-1]
+    edges = shares.mean(axis=0)
+    middles = (edges[1:] + edges[:-1]) / 2
+    ends = [
+        np.polyval(np.polyfit(middles[part] - edges[end], y[part], 1), 0)
+        for part, end in ((slice(2), 0), (slice(-2, None), -1))
+    ]
+    corners = np.column_stack([levels[:, 0], (levels[:, 1:] + levels[:, :-1]) / 2, levels[:, -1]])
+    return np.maximum.accumulate(np.r_[max(ends[0], 0), y, ends[1]]), corners

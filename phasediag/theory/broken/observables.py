@@ -1,0 +1,64 @@
+"""The thermodynamics of solved staircases, and the checks of what their theory assumes."""
+
+import numpy as np
+
+from phasediag.arrays import Array
+from phasediag.theory.broken import ladder
+from phasediag.theory.broken.kernels import layer
+from phasediag.theory.broken.kernels.equations import at_eigenvalue
+from phasediag.theory.broken.kernels.recursion import R
+from phasediag.theory.broken.staircase import Staircase
+from phasediag.theory.layered.parameters import TEMPERATURE, energy_scale
+from phasediag.theory.protocol import FREE_ENERGY, SCALE
+from phasediag.theory.symmetric.kernels import layout
+from phasediag.theory.tolerances import TOLERANCES
+
+F_ERROR = layout.N_READINGS
+"""The reading that follows those of the symmetric theory: an estimate of the error in f."""
+N_READINGS = F_ERROR + 1
+
+GRID_ERROR = 2e-9
+"""A bound on what the recursion's grids leave in f, as a fraction of the scale of energy."""
+SAGGING = 0.02
+"""The fraction by which y may fall from one step to the next, through the staircase's own error."""
+
+
+def observe(stairs: list[Staircase], steps: int | None) -> tuple[Array, Array, Array] | None:
+    """The table with its q; each layer's χ, χ_eq and least q; and the readings. None if unsound.
+
+    With S for the entropy of a spin, s = Σ n E[S] − Σ μ σ²χχ̃/2 and e = f + Ts.
+    """
+    counts, last = tuple(s.shape.steps for s in stairs), stairs[-1]
+    chain, weights = last.model.chain, ladder.extrapolation(counts, 2)
+    temperature, widths = chain.theta[TEMPERATURE], chain.widths / chain.widths.sum()
+    results = np.tensordot(weights, [s.results[:, : layer.OVERLAPS] for s in stairs], 1)
+    chi, table = np.fmax(results[:, layer.CHI], 0), last.table.copy()
+    table[:, 0] = np.clip(1 - temperature * chi, 0, 1)
+    q_min = np.clip(weights @ [s.q_min for s in stairs], 0, table[:, 0])
+    pairs = (np.sqrt(widths) * chi * np.roll(np.sqrt(widths) * chi, -1))[: len(chain.w)]
+    entropy = widths @ results[:, layer.SPIN_ENTROPY] - 0.5 * chain.sigma**2 @ pairs
+
+    readings, energies = np.zeros(N_READINGS), np.array([s.free_energy() for s in stairs])
+    readings[FREE_ENERGY] = f = ladder.extrapolation(counts, 4) @ energies
+    readings[SCALE] = energy_scale(chain)
+    readings[F_ERROR] = GRID_ERROR * readings[SCALE]
+    readings[layout.BROKEN] = readings[layout.USED_FOURIER] = readings[layout.AT_EIGENVALUE] = 1
+    if steps is None:
+        readings[F_ERROR] += 4 * abs(f - ladder.extrapolation(counts[1:], 4) @ energies[1:])
+        # At T = 0 the entropy vanishes. Above, it falls to 0 as T², so errors can take it below.
+        entropy = max(entropy, 0) if temperature and entropy > -TOLERANCES.useless else entropy
+        entropy *= temperature > 0
+    else:
+        levels = np.ascontiguousarray(last.levels[..., R].T)
+        readings[layout.AT_EIGENVALUE] = (
+            max(at_eigenvalue(chain, r) for r in levels) if temperature else np.inf
+        )
+    readings[layout.ENTROPY], readings[layout.ENERGY] = entropy, f + temperature * entropy
+    rising = (np.diff(last.y) > -SAGGING * last.y[1:]).all() and temperature * last.y[-1] <= 1
+    if (
+        not rising
+        or readings[F_ERROR] > TOLERANCES.useless * readings[SCALE]
+        or (steps is None and entropy < 0)
+    ):
+        return None
+    return table, np.column_stack([chi, results[:, layer.CHI_EQUILIBRIUM], q_min]), readings
