@@ -36,8 +36,8 @@ class Diagram(Chart):
         """Draw the diagram, on a new pyplot figure unless `ax` is given, and return the axes.
 
         To compare diagrams, lay them on one `ax`: with a `colour` or a `label`, or on top of
-        another diagram, only the lines are drawn, in one colour. Those that broken replica symmetry
-        makes approximate are then faint. `caption` states the fixed parameters above the plot.
+        another diagram, only the lines are drawn, in one colour. A line that is only
+        approximate is faint. `caption` states the fixed parameters above the plot.
         """
         from phasediag.plotting.diagram import plot_diagram
 

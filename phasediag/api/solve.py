@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from phasediag.api.accuracy import CORNER, CORNER_REMEDY
+from phasediag.api.accuracy import CORNER, CORNER_REMEDY, warn
 from phasediag.api.choice import Choice
 from phasediag.api.state import State
 from phasediag.arrays import Array
@@ -78,17 +78,19 @@ def _states(choice: Choice, find: Callable[[LayeredTheory, Array], Found]) -> li
     theta = pack(choice.machine)
 
     def measure(theory: LayeredTheory) -> tuple[dict[str, Any], float]:
-        try:
-            x, readings = find(theory, theta)
-        except ConvergenceError:
-            if not choice.rsb:
-                raise
+        x, readings = find(theory, theta)
+        usable = readings[:, ERROR] <= TOLERANCES.useless
+        if not usable[0] and choice.rsb:
             raise ConvergenceError(
-                f"no stable solution was found with {theory_name(choice.rsb)}: the equations did not "
+                f"no solution was found with {theory_name(choice.rsb)}: its equations did not "
                 "converge, or q(x) did not rise as the theory assumes. Try another rsb."
-            ) from None
-        if (error := readings[:, ERROR].max()) > TOLERANCES.useless:
+            )
+        if not usable[0] or not (choice.rsb or usable.all()):
             raise ConvergenceError(f"no accurate answer: {CORNER}. {CORNER_REMEDY}")
+        if not usable.all():
+            warn(f"{np.count_nonzero(~usable)} other state(s) did not converge, and are left out.")
+        x, readings = x[usable], readings[usable]
+        error = readings[:, ERROR].max()
         return theory.report(np.tile(theta, (len(x), 1)), x, readings) | {"x": x}, error
 
     fields = choice.checked(measure)

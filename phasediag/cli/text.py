@@ -5,13 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from phasediag.model.breaking import Rsb, theory_name
 from phasediag.model.machine import Machine
 from phasediag.model.phases import PHASE_NAMES
 
 if TYPE_CHECKING:
     from phasediag.api.state import State
 
-APPROXIMATE = "approximate: replica symmetry is broken"
+
+def approximate_note(rsb: Rsb) -> str:
+    """Why a result is only approximate."""
+    return "approximate: replica symmetry " + ("breaks further" if rsb else "is broken")
 
 
 def machine_line(machine: Machine, axes: Sequence[str] = ()) -> str:
@@ -34,19 +38,29 @@ def state_lines(state: "State", precise: dict[str, Any] | None = None) -> str:
     fields = state.to_dict() | (precise or {})
     rows = [
         ("phase", f"{state.phase} ({PHASE_NAMES[state.phase]})"),
-        (
-            "replica_symmetric",
-            "yes" if state.replica_symmetric else f"no; values are {APPROXIMATE}",
-        ),
+        ("replica_symmetric", "yes" if state.replica_symmetric else _broken(state)),
         ("condensed_modes", _row(fields["condensed_modes"])),
         ("q", _row(fields["q"])),
     ]
+    if state.rsb:
+        rows += [(k, _row(fields[k])) for k in ("q_min", "chi", "chi_equilibrium")]
     for name in ("m", "m_bar"):
         for bond, row in enumerate(fields[name], start=1):
             rows.append((name if len(fields[name]) == 1 else f"{name}, bond {bond}", _row(row)))
     rows += [(k, _row([fields[k]])) for k in ("free_energy", "energy", "entropy", "at_eigenvalue")]
     rows += [("residual", f"{float(fields['residual']):.1e}"), ("quadrature", fields["quadrature"])]
+    if state.rsb:
+        rows[-1] = ("error", f"{state.error:.0e} in free_energy")
+    if state.approximate:
+        rows.append(("note", "The phase may be wrong too. --rsb full gives the exact state."))
     return "\n".join(f"{name:19}{text}" for name, text in rows)
+
+
+def _broken(state: "State") -> str:
+    notes = [f"solved with {theory_name(state.rsb)}"] * bool(state.rsb)
+    return "; ".join(
+        ["no", *notes, *[f"values are {approximate_note(state.rsb)}"] * state.approximate]
+    )
 
 
 def _row(values: Sequence[Any]) -> str:

@@ -16,8 +16,6 @@ from phasediag.arrays import Array
 from phasediag.continuation.window import Window
 from phasediag.theory.protocol import Label, Solution
 
-SMALLEST_PUSH = 1e-9
-
 # From h/m and dh/dm, at m = 1 and at m = 2, to the coefficients of m, m³, m⁵ and m⁷.
 _POWERS = np.array([0, 2, 4, 6])
 _FIT = np.linalg.inv([factor * m**_POWERS for m in (1, 2) for factor in (1, _POWERS + 1)])
@@ -42,7 +40,7 @@ def expand(window: Window, state: Solution, orders: Label) -> Expansion | None:
     direction = theory.direction(state, orders)
     direction = direction / (direction @ direction) ** 0.5
     push = min(push, 0.1 * state.amplitude) or push
-    while push > SMALLEST_PUSH:
+    while push > window.tolerances.least_push:
         near, far = (
             theory.hold(state.theta, state.x + m * push * direction, direction) for m in (1, 2)
         )

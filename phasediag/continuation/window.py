@@ -83,10 +83,13 @@ class Window:
     def equilibrium(self, u: complex, hints: Sequence[Array] = ()) -> Solution | None:
         """The equilibrium, by a full search. A failure is recorded in `unconverged`."""
         state = self.best(u, [*hints, *self.search(u)[:1], *self.nearby(u)])
-        if state is None or state.readings[ERROR] > self.tolerances.useless:
+        if state is None or not self._is_accurate(state):
             self.unconverged.append(u)
             return None
         return state
+
+    def _is_accurate(self, state: Solution) -> bool:
+        return state.readings.item(ERROR) <= self.tolerances.useless
 
     def node(self, u: complex) -> Node:
         """The node of the survey that is nearest to u."""
@@ -135,7 +138,11 @@ class Window:
         surveyed = {}
         for node, found in self._known.items():
             u = complex(*(f[i] for f, i in zip(fractions, node, strict=True)))
-            if state := self._placed(found[0], u) if found else self.equilibrium(u):
+            if (
+                state := self._placed(found[0], u)
+                if found and self._is_accurate(found[0])
+                else self.equilibrium(u)
+            ):
                 surveyed[node] = state
         return surveyed
 

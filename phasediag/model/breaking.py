@@ -20,7 +20,7 @@ def checked_rsb(rsb: Any) -> Rsb:
         return whole_number("rsb", int(text) if isinstance(rsb, str) else rsb, 0, MOST_STEPS)
     except ValueError:
         raise InputError(
-            f"rsb = {rsb!r:.30} is not allowed. Give a number of steps from 0 to {MOST_STEPS}, or full."
+            f"rsb = {rsb!r:.30} is not allowed. Give from 0 to {MOST_STEPS} steps, or full."
         ) from None
 
 

@@ -16,7 +16,7 @@ from phasediag.continuation.geometry import innermost
 from phasediag.errors import InputError
 from phasediag.model.phases import PHASE_NAMES
 from phasediag.plotting.labels import axis_label, fixed_parameters
-from phasediag.plotting.style import COLOURS, HATCH, HATCH_LABEL, PHASE_COLOURS, SMALL
+from phasediag.plotting.style import COLOURS, HATCH, PHASE_COLOURS, SMALL, hatch_label
 
 SIZE = (5.2, 5.0)
 
@@ -34,7 +34,7 @@ _POINTS: dict[str, dict[str, Any]] = {
     "unconverged": {"marker": "x", "markeredgecolor": "red"},
 }
 _LABELLED = 0.08  # The least radius, in inches, of a region that has room for its name.
-_FAINT = 0.4  # The opacity of an approximate line that no hatching marks.
+_FAINT = 0.4  # The opacity of an approximate line.
 
 
 class _Key(Line2D):
@@ -64,7 +64,7 @@ def plot_diagram(
     colour = colour or ("black" if filled else COLOURS[len(earlier) % len(COLOURS)])
     if filled:
         _fill(diagram, ax)
-    _draw_lines(diagram, ax, colour, hatched=filled)
+    _draw_lines(diagram, ax, colour)
     ax.add_line(_Key(diagram, colour, label))
     if caption:
         _caption(ax, _fixed(diagram), len(earlier))
@@ -109,12 +109,18 @@ def _fill(diagram: Chart, ax: Axes) -> None:
             ax.text(
                 diagram.x_axis.value(centre.real),
                 diagram.y_axis.value(centre.imag),
-                region.phase or "?",
+                _name(region),
                 fontsize=12 if radius * inches > 2 * _LABELLED else SMALL + 1,
                 ha="center",
                 va="center",
                 bbox={"facecolor": patch.get_facecolor(), "linewidth": 0, "pad": 1.5},
             )
+
+
+def _name(region: Region) -> str:
+    """A ferromagnet whose replica symmetry is exactly known to be broken is the mixed phase."""
+    mixed = region.phase == "F" and not region.replica_symmetric and not region.approximate
+    return "F (mixed)" if mixed else region.phase or "?"
 
 
 def _look(region: Region) -> dict[str, Any]:
@@ -123,9 +129,9 @@ def _look(region: Region) -> dict[str, Any]:
     return {"facecolor": PHASE_COLOURS[region.phase], **({} if region.replica_symmetric else HATCH)}
 
 
-def _draw_lines(diagram: Chart, ax: Axes, colour: str, hatched: bool) -> None:
+def _draw_lines(diagram: Chart, ax: Axes, colour: str) -> None:
     for line in diagram.lines:
-        alpha = None if hatched or line.replica_symmetric else _FAINT
+        alpha = _FAINT if line.approximate else None
         ax.plot(line.x, line.y, color=colour, alpha=alpha, gid=_style(line), **_LINES[_style(line)])
     for point in diagram.points:
         if point.kind in _POINTS:
@@ -144,7 +150,9 @@ def _point_look(kind: str) -> dict[str, Any]:
 
 def _fixed(diagram: Chart) -> str:
     """The parameters that the axes leave alone, and a forced quadrature."""
-    text = fixed_parameters(diagram.machine, (diagram.x_axis.name, diagram.y_axis.name))
+    text = fixed_parameters(
+        diagram.machine, (diagram.x_axis.name, diagram.y_axis.name), diagram.rsb
+    )
     forced = diagram.quadrature != "auto"
     return f"{text},\n{diagram.quadrature.capitalize()} quadrature forced" if forced else text
 
@@ -182,7 +190,14 @@ def _legend(ax: Axes) -> None:
         if phase in drawn
     ]
     if any(patch.get_hatch() and patch.get_gid() for patch in ax.patches):
-        keys.append(Patch(facecolor="white", linewidth=0.4, label=HATCH_LABEL, **HATCH))
+        keys.append(
+            Patch(
+                facecolor="white",
+                linewidth=0.4,
+                label=hatch_label(_keys(ax)[0].diagram.rsb),
+                **HATCH,
+            )
+        )
     keys += [
         Line2D([], [], color="black", label=k, **look) for k, look in _LINES.items() if k in drawn
     ]

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from phasediag.model.axes import changes
+from phasediag.model.breaking import Rsb, theory_name
 from phasediag.model.machine import Machine
 from phasediag.plotting.style import symbol
 
@@ -20,7 +21,7 @@ def axis_label(machine: Machine, axis: str, axes: Sequence[str]) -> str:
     return f"${symbol(axis)}" + (r"/\sigma$" if in_sigmas and energy else "$")
 
 
-def fixed_parameters(machine: Machine, axes: Sequence[str]) -> str:
+def fixed_parameters(machine: Machine, axes: Sequence[str], rsb: Rsb = 0) -> str:
     """Every parameter that the axes leave alone, on as few lines as fit."""
     law = machine.loading_law
     depth = r"DBM, $L=\infty$" if machine.periodic else f"DBM, $L={machine.n_bonds}$"
@@ -39,7 +40,7 @@ def fixed_parameters(machine: Machine, axes: Sequence[str]) -> str:
     for name, value in shown.items():
         if value is not None and name not in axes:
             parts += _stated(symbol(name), value, _entries(machine, name, axes))
-    return _wrapped(parts)
+    return _wrapped(parts + [theory_name(rsb)] * bool(rsb))
 
 
 def _strengths(machine: Machine, axes: Sequence[str]) -> list[str]:

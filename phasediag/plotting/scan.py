@@ -16,9 +16,9 @@ from phasediag.plotting.labels import axis_label, fixed_parameters
 from phasediag.plotting.style import (
     COLOURS,
     HATCH,
-    HATCH_LABEL,
     PHASE_COLOURS,
     SMALL,
+    hatch_label,
     new_figure,
     scale_of,
 )
@@ -38,7 +38,7 @@ _FAILED = "#BBBBBB"
 def plot_scan(grid: Dataset, machine: Machine) -> Figure:
     """Six panels. Hatching marks broken replica symmetry, and grey what did not converge."""
     axes = [str(name) for name in grid.phase.dims]
-    grid = grid.sortby(axes)
+    grid, rsb = grid.sortby(axes), grid.attrs.get("rsb", 0)
     figure = new_figure(10, 6)
     panels = figure.subplots(2, 3, sharex=True, sharey=len(axes) == 2)
     (_curves if len(axes) == 1 else _heat_maps)(grid, list(panels.flat))
@@ -49,10 +49,10 @@ def plot_scan(grid: Dataset, machine: Machine) -> Figure:
         ax.set_xlabel(axis_label(machine, axes[0], axes))
     for ax in panels[:, 0] if len(axes) == 2 else ():
         ax.set_ylabel(axis_label(machine, axes[1], axes))
-    figure.suptitle(fixed_parameters(machine, axes).replace("\n", " "), fontsize=SMALL + 2)
+    figure.suptitle(fixed_parameters(machine, axes, rsb).replace("\n", " "), fontsize=SMALL + 2)
     keys = [Patch(facecolor=PHASE_COLOURS[p], label=p) for p in PHASES if (grid.phase == p).any()]
-    if _approximate(grid).any():
-        keys.append(Patch(facecolor="white", linewidth=0.4, label=HATCH_LABEL, **HATCH))
+    if _broken(grid).any():
+        keys.append(Patch(facecolor="white", linewidth=0.4, label=hatch_label(rsb), **HATCH))
     if not grid.converged.all():
         keys.append(Patch(facecolor=_FAILED, label="not converged"))
     figure.legend(handles=keys, loc="outside lower center", ncols=6, fontsize=SMALL, frameon=False)
@@ -67,7 +67,7 @@ def _curves(grid: Dataset, panels: list[Axes]) -> None:
             ax.plot(x, values, color=COLOURS[k], label=label, linestyle="--" if k % 2 else "-")
         for phase, colour in [*PHASE_COLOURS.items(), ("", _FAILED)]:
             _shade(ax, edges, grid.phase.values == phase, facecolor=colour, alpha=0.45)
-        _shade(ax, edges, _approximate(grid), facecolor="none", **HATCH)
+        _shade(ax, edges, _broken(grid), facecolor="none", **HATCH)
         ax.set(title=title, xmargin=0)
         if len(ax.lines) > 1:
             ax.legend(fontsize=SMALL)
@@ -110,9 +110,9 @@ def _heat_maps(grid: Dataset, panels: list[Axes]) -> None:
         ax.set_title(title)
     for ax in panels:
         ax.set(facecolor=_FAILED, xlim=(x[0], x[-1]), ylim=(y[0], y[-1]))
-        hatched = ax.contourf(x, y, _approximate(grid).T, [0.5, 2], colors="none")
+        hatched = ax.contourf(x, y, _broken(grid).T, [0.5, 2], colors="none")
         hatched.set(linewidth=0, **HATCH)
 
 
-def _approximate(grid: Dataset) -> Any:
+def _broken(grid: Dataset) -> Any:
     return (grid.converged & ~grid.replica_symmetric).values

@@ -12,6 +12,7 @@ from matplotlib.ticker import LogLocator, NullFormatter
 
 from phasediag.arrays import Array
 from phasediag.files import atomic, to_json
+from phasediag.model.breaking import Rsb
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -21,7 +22,12 @@ PHASE_COLOURS = {"P": "#F7F4DC", "SG": "#9CCBEA", "F": "#F5CD7F", "CM": "#58B79C
 
 PATH_COLOUR = "#5B2C83"  # Of a training's path across a diagram.
 HATCH: dict[str, Any] = {"hatch": "////", "edgecolor": "#707070", "hatch_linewidth": 0.4}
-HATCH_LABEL = "RSB: values approximate"
+
+
+def hatch_label(rsb: Rsb) -> str:
+    """What the hatching of broken replica symmetry means, in a given theory."""
+    return "RSB" if rsb == "full" else "RSB: values approximate"
+
 
 DPI = 200
 

@@ -62,6 +62,8 @@ class Tolerances:
     """Weaker order than this is too weak for f to show which of its patterns is the best."""
     push: float = 3e-3
     """How far a marginal state is pushed to see whether it is pulled back."""
+    least_push: float = 1e-9
+    """The push is reduced down to this, where the response saturates early."""
     fall: float = 0.02
     """A state has lost its stability if a tiny change of parameters moves it this far."""
     fading: float = 0.01
@@ -141,6 +143,7 @@ BROKEN_TOLERANCES = Tolerances(
     slack=1e-5,
     force_noise=1e-11,
     narrow_band=1e-5,
+    least_push=1e-3,
     precision=1e-8,
     shortest_step=1e-6,
     on_edge=1e-7,

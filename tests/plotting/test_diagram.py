@@ -50,8 +50,8 @@ def test_an_overlay_names_its_diagrams_and_marks_their_approximate_lines(ax):
         diagram(Machine(kappa=kappa)).plot(ax)
     assert legend(ax)[-3:] == ["RSB: line approximate", r"$\kappa=1$", r"$\kappa=0.2$"]
     assert "RBM" in ax.get_title("left") and "kappa" not in ax.get_title("left")
-    [faint] = [line for line in ax.lines if line.get_alpha()]
-    assert faint.get_ydata().min() == 0  # Of the second diagram's lines, SG/F alone.
+    faint = [line.get_ydata().min() for line in ax.lines if line.get_alpha()]
+    assert faint == [0, 0]  # Of each diagram's lines, SG/F alone.
 
 
 def test_the_caption_states_a_forced_rule(ax):

@@ -6,11 +6,12 @@ from typing import Annotated
 import typer
 
 from phasediag.cli.console import working
-from phasediag.cli.options import Json, Nodes, Quadrature, Workers, takes_machine
-from phasediag.cli.text import APPROXIMATE, machine_line
+from phasediag.cli.options import Json, Nodes, Quadrature, RsbOption, Workers, takes_machine
+from phasediag.cli.text import approximate_note, machine_line
 from phasediag.cli.typed import typed_window
 from phasediag.files import stamp, to_json
 from phasediag.model.axes import windows
+from phasediag.model.breaking import checked_rsb
 from phasediag.model.machine import Machine
 
 FORMAT_VERSION = 1
@@ -21,6 +22,7 @@ def command(
     machine: Machine,
     axis: Annotated[str, typer.Argument(metavar="AXIS=LOW:HIGH[:log]", help="Such as w=0:3.")],
     json: Json = False,
+    rsb: RsbOption = "0",
     quadrature: Quadrature = "auto",
     nodes: Nodes = None,
     workers: Workers = None,
@@ -33,16 +35,24 @@ def command(
       phasediag boundary bias=0:1 --law binary --sigma 0.2 -T 0.3 --json
       phasediag boundary kappa=0.01:100:log --w 1.08 -T 0.4
     """
+    steps = checked_rsb(rsb)
     [along] = windows(machine, typed_window(axis))
     from phasediag.api.boundary import boundary
 
     with working("searching") as progress:
         found = boundary(
-            machine, along, quadrature=quadrature, nodes=nodes, workers=workers, progress=progress
+            machine,
+            along,
+            rsb=steps,
+            quadrature=quadrature,
+            nodes=nodes,
+            workers=workers,
+            progress=progress,
         )
     if json:
         result = {
             "transitions": list(map(asdict, found)),
+            "rsb": steps,
             "axis": along._asdict(),
             "machine": machine.to_dict(),
         }
@@ -51,7 +61,8 @@ def command(
     print(machine_line(machine, [along.name]))
     for transition in found:
         order = "first order" if transition.order == 1 else "continuous"
-        note = "" if transition.replica_symmetric else f"  ({APPROXIMATE})"
-        print(f"{transition.kind:7}{order:13}{along.name} = {transition.value:.10g}{note}")
+        note = f"  ({approximate_note(steps)})" * transition.approximate
+        value = f"{transition.value:.{6 if steps else 10}g}"
+        print(f"{transition.kind:7}{order:13}{along.name} = {value}{note}")
     if not found:
         print(f"No transition for {along.name} from {along.low:g} to {along.high:g}.")

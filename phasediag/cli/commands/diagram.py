@@ -5,11 +5,20 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from phasediag.cli.console import printable, working
-from phasediag.cli.options import Json, Nodes, Quadrature, Workers, output_option, takes_machine
-from phasediag.cli.text import APPROXIMATE, machine_line
+from phasediag.cli.options import (
+    Json,
+    Nodes,
+    Quadrature,
+    RsbOption,
+    Workers,
+    output_option,
+    takes_machine,
+)
+from phasediag.cli.text import approximate_note, machine_line
 from phasediag.cli.typed import typed_window
 from phasediag.files import check_output, to_json
 from phasediag.model.axes import windows
+from phasediag.model.breaking import checked_rsb
 from phasediag.model.machine import Machine
 
 if TYPE_CHECKING:
@@ -33,6 +42,7 @@ def command(
         bool, typer.Option("--spinodals", help="Add the limits of metastability.")
     ] = False,
     json: Json = False,
+    rsb: RsbOption = "0",
     quadrature: Quadrature = "auto",
     nodes: Nodes = None,
     workers: Workers = None,
@@ -46,6 +56,7 @@ def command(
     \b
     Examples:
       phasediag diagram
+      phasediag diagram --rsb full
       phasediag diagram --depth 2 --rho 0.6 --law laplace --w 1,0.9 -o dbm.pdf -o dbm.json
       phasediag diagram --x kappa=0.05:20:log --y w=0.5:2.5 -T 0.4
       phasediag diagram --law binary --sigma 0.2 --x bias=0:0.7 --y T=0:1.2 --spinodals
@@ -61,6 +72,7 @@ def command(
             machine,
             *axes,
             spinodals=spinodals,
+            rsb=checked_rsb(rsb),
             quadrature=quadrature,
             nodes=nodes,
             workers=workers,
@@ -86,8 +98,8 @@ def _summarise(result: "Diagram") -> None:
             "" if line.kind == "spinodal" else "first order" if line.order == 1 else "continuous"
         )
         ends = " to ".join(f"({line.x[i]:.6g}, {line.y[i]:.6g})" for i in (0, -1))
-        note = "" if line.replica_symmetric else f"  ({APPROXIMATE})"
+        note = f"  ({approximate_note(result.rsb)})" * line.approximate
         print(f"  {line.kind:9}{order:13}{ends}{note}")
     for point in result.points:
-        digits = 4 if point.kind in ("critical", "tricritical") else 8
+        digits = 4 if result.rsb or point.kind in ("critical", "tricritical") else 8
         print(f"{point.kind} point: {x} = {point.x:.{digits}g}, {y} = {point.y:.{digits}g}")

@@ -5,12 +5,20 @@ from typing import Annotated
 import typer
 
 from phasediag.cli.console import printable, working
-from phasediag.cli.options import Nodes, Quadrature, Workers, output_option, takes_machine
-from phasediag.cli.text import APPROXIMATE, machine_line
+from phasediag.cli.options import (
+    Nodes,
+    Quadrature,
+    RsbOption,
+    Workers,
+    output_option,
+    takes_machine,
+)
+from phasediag.cli.text import approximate_note, machine_line
 from phasediag.cli.typed import typed_grid
 from phasediag.errors import InputError
 from phasediag.files import PICTURES, check_output
 from phasediag.model.axes import axis_names
+from phasediag.model.breaking import checked_rsb
 from phasediag.model.machine import Machine
 from phasediag.model.phases import PHASES
 from phasediag.storage.scan import SUFFIXES, save_scan
@@ -29,6 +37,7 @@ def command(
             "FILE", "Write .nc, .csv, .png, .pdf or .svg; repeat for more. [default: scan.nc]"
         ),
     ] = None,
+    rsb: RsbOption = "0",
     quadrature: Quadrature = "auto",
     nodes: Nodes = None,
     workers: Workers = None,
@@ -53,6 +62,7 @@ def command(
     with working("scanning") as progress:
         grid = scan(
             machine,
+            rsb=checked_rsb(rsb),
             quadrature=quadrature,
             nodes=nodes,
             workers=workers,
@@ -65,8 +75,8 @@ def command(
     counts["not converged"] = int((~grid.converged).sum())
     print(machine_line(machine, names))
     print(f"{grid.phase.size:,} points: " + ", ".join(f"{n:,} {k}" for k, n in counts.items() if n))
-    if broken := int((grid.converged & ~grid.replica_symmetric).sum()):
-        print(f"{broken:,} of them are {APPROXIMATE}")
+    if broken := int(grid.approximate.sum()):
+        print(f"{broken:,} of them are {approximate_note(checked_rsb(rsb))}")
     print(printable(f"wrote {', '.join(map(str, paths))}"))
     if counts["not converged"]:
         raise typer.Exit(1)

@@ -4,11 +4,13 @@ from typing import Annotated
 
 import typer
 
-from phasediag.cli.console import working
-from phasediag.cli.options import Json, Nodes, Quadrature, takes_machine
+from phasediag.cli.console import printable, say, working
+from phasediag.cli.options import Json, Nodes, Quadrature, RsbOption, output_option, takes_machine
 from phasediag.cli.text import machine_line, state_lines
-from phasediag.files import stamp, to_json
+from phasediag.files import check_output, stamp, to_json
+from phasediag.model.breaking import checked_rsb
 from phasediag.model.machine import Machine
+from phasediag.storage.state import SUFFIXES
 
 FORMAT_VERSION = 1
 
@@ -23,7 +25,12 @@ def command(
         int | None,
         typer.Option(metavar="N", help="Refine to N digits with mpmath, by an independent method."),
     ] = None,
+    outputs: Annotated[
+        list[str] | None,
+        output_option("FILE", "Write q(x) as .csv, or draw it as .png, .pdf or .svg."),
+    ] = None,
     json: Json = False,
+    rsb: RsbOption = "0",
     quadrature: Quadrature = "auto",
     nodes: Nodes = None,
 ) -> None:
@@ -34,23 +41,28 @@ def command(
       phasediag solve --w 1.5 -T 0.5
       phasediag solve --law laplace --w 2,1.9 --sigma 0.5 -T 0.8 --json
       phasediag solve --law binary --w 1,1,1 --sigma 0 -T 0.4 --all
+      phasediag solve --w 1.15 -T 0.1 --rsb full -o state.png
       phasediag solve --widths 784,700,700 --rho 0.5 --w 2
       phasediag solve --w 2 -T 0.1 --digits 30
     """
     from phasediag.api.solve import solve, stable_states
     from phasediag.precise.refine import checked_digits, refine
 
+    steps, paths = checked_rsb(rsb), [check_output(output, SUFFIXES) for output in outputs or ()]
     if digits is not None:
-        checked_digits(machine, digits)
+        checked_digits(machine, digits, steps)
     with working("solving") as progress:
         if every:
-            states = stable_states(machine, quadrature=quadrature, nodes=nodes)
+            states = stable_states(machine, rsb=steps, quadrature=quadrature, nodes=nodes)
         else:
-            states = [solve(machine, quadrature=quadrature, nodes=nodes)]
+            states = [solve(machine, rsb=steps, quadrature=quadrature, nodes=nodes)]
         records = [state.to_dict() for state in states]
         if digits is not None:
             for state, record in zip(states, records, strict=True):
                 record["precise"] = refine(state, digits, progress=progress).to_dict()
+    for path in paths:
+        states[0].save(path)
+        say(printable(f"wrote {path}"))
     if json:
         result = {"machine": machine.to_dict(), "states": records} if every else records[0]
         print(to_json(result | stamp("states" if every else "state", FORMAT_VERSION)))

@@ -13,9 +13,10 @@ from phasediag.arrays import Array, Indices, Mask
 from phasediag.theory.broken import ladder
 from phasediag.theory.broken.kernels import layer
 from phasediag.theory.broken.kernels.equations import Model
-from phasediag.theory.broken.newton import Settled, settle
+from phasediag.theory.broken.newton import Memory, Settled, settle
 from phasediag.theory.broken.staircase import Staircase
 from phasediag.theory.layered.overlaps import overlaps
+from phasediag.theory.protocol import same_state
 from phasediag.theory.symmetric.theory import ReplicaSymmetric
 from phasediag.theory.tolerances import BROKEN_TOLERANCES as TOLERANCES
 
@@ -70,10 +71,16 @@ class Descent:
     """Finds the broken solutions of one machine: stable ones, or else the nearest."""
 
     def __init__(
-        self, model: Model, steps: int | None, symmetric: ReplicaSymmetric, stable: bool
+        self,
+        model: Model,
+        steps: int | None,
+        symmetric: ReplicaSymmetric,
+        stable: bool,
+        memory: Memory,
     ) -> None:
         self.model, self.steps, self.stable, self._symmetric = model, steps, stable, symmetric
         self.weights = ladder.extrapolation((steps,) if steps else ladder.FULL, 2)
+        self.memory = memory
         self._known: list[tuple[Array, Outcome]] = []
 
     def begin(self, table: Array) -> Outcome:
@@ -82,16 +89,25 @@ class Descent:
         def solve(table: Array, places: Indices, faint: Array) -> Settled:
             return ladder.one_step(self.model, table, places, self.stable, faint)
 
-        first = self._flow(table, solve, ladder.ONE)
-        if not isinstance(first, Found) or self.steps == 1:
-            return first
-        table = first.stairs[0].table
+        def refine(first: Found) -> Outcome:
+            stairs = ladder.climb(first.stairs[0], self.steps)
+            return self._finish(stairs) if stairs else None
+
+        def descend() -> Outcome:
+            first = self._flow(table, solve, ladder.ONE)
+            if not isinstance(first, Found) or self.steps == 1:
+                return first
+            return self._once(first.stairs[0].table, lambda: refine(first))
+
+        return self._once(table, descend)
+
+    def _once(self, table: Array, find: Callable[[], Outcome]) -> Outcome:
+        """What `find` gives, unless these overlaps have been met before."""
         for known, outcome in self._known:
-            if abs(known - table)[:, 1:].max() < TOLERANCES.same:
+            if same_state(known, table[:, 1:].ravel()):
                 return outcome
-        stairs = ladder.climb(first.stairs[0], self.steps)
-        self._known.append((table, self._finish(stairs) if stairs else None))
-        return self._known[-1][1]
+        self._known.append((table[:, 1:].flatten(), outcome := find()))
+        return outcome
 
     def resume(self, stairs: list[Staircase]) -> Outcome:
         """The solution that the staircases of a nearby machine lead to."""
@@ -112,7 +128,9 @@ class Descent:
             guess = [s.moved(s.u, table) for s in alike[-1]] if alike else self.staircases_at(table)
             if not guess:
                 return Settled("failed", [])
-            settled = settle(guess, self.weights, places, self.stable, faint=faint)
+            settled = settle(
+                guess, self.weights, places, self.stable, faint=faint, memory=self.memory
+            )
             latest.extend([settled.stairs] * (settled.reason in ("solved", "faint")))
             return settled
 

@@ -24,7 +24,7 @@ NOWHERE = np.zeros(0, np.int64)
 
 
 def extrapolation(counts: tuple[int, ...], order: int) -> Array:
-    """Richardson's weights for staircases of some K, whose errors are a series from 1/K^order on."""
+    """Richardson's weights for staircases whose errors are a series from 1/K^order on."""
     powers = np.array([0, *range(order, order + len(counts) - 1)])
     return np.linalg.solve(
         (counts[0] / np.array(counts)) ** powers[:, None], np.eye(len(counts))[0]
@@ -60,7 +60,8 @@ def discrete(stairs: Staircase, steps: int) -> Shape:
 def climb(first: Staircase, steps: int | None) -> list[Staircase] | None:
     """From one step to k steps, or to those of the full solution, at the same overlaps."""
     if steps is None:
-        shapes = [continuous(first.model, first.table, count) for count in (2, 4, *FULL)]
+        shapes = [continuous(first.model, first.table, count) for count in (4, *FULL)]
+        shapes.insert(0, discrete(first, 2))
     else:
         shapes = [discrete(first, count) for count in range(2, steps + 1)]
     found = [first]

@@ -14,11 +14,13 @@ from phasediag.arrays import Array, Indices
 from phasediag.theory.broken.kernels.equations import linearise
 from phasediag.theory.broken.staircase import Staircase
 
-MOST_STEPS = 120
+MOST_STEPS = 80
 LONGEST_MOVE = 0.1
 """The most by which an overlap moves in one step."""
-CLOSED = 1e-9
-"""A staircase with no rise above this has closed up, and replica symmetry holds."""
+NEARBY = 0.7
+"""A Jacobian is used again within this relative distance, for as long as the steps shrink fast."""
+CLOSED = 1e-6
+"""A staircase with no rise above this has closed up, and the symmetric solution serves."""
 
 
 class Settled(NamedTuple):
@@ -47,9 +49,33 @@ class _Linear:
             stairs.u.size,
             linearise(stairs.model, stairs.shape, stairs.table, stairs.u, places),
         )
+        self.stairs, self.places = stairs, places
         self.inverse = -np.linalg.inv(jacobian[:n, :n])
         self.follow, self.feedback = self.inverse @ jacobian[:n, n:], jacobian[n:, :n]
         self.reduced = jacobian[n:, n:] + self.feedback @ self.follow
+
+    def update(self, old: Staircase, new: Staircase) -> None:
+        """Broyden's correction, by which the inverse learns from a step that has been taken."""
+        step = new.u - old.u - self.follow @ (new.table - old.table).take(self.places)
+        predicted = self.inverse @ (old.residuals - new.residuals)
+        if step @ predicted > 0.2 * step @ step > 1e-18:
+            self.inverse += np.outer(step - predicted, step @ self.inverse) / (step @ predicted)
+
+    def drift(self, stairs: Staircase, places: Indices) -> float:
+        """How far a staircase is from the one that was linearised, relatively."""
+        if stairs.shape != self.stairs.shape or not np.array_equal(places, self.places):
+            return np.inf
+        old, new = self.stairs, stairs
+        pairs = (
+            (old.table.take(places), new.table.take(places)),
+            (old.model.chain.theta, new.model.chain.theta),
+        )
+        moved = (abs(a - b).max(initial=0) / (abs(a).max(initial=0) or 1) for a, b in pairs)
+        return max(_size(new, new.u - old.u), *moved)
+
+
+Memory = dict[int, list[_Linear]]
+"""The latest linearised equations, by the number of condensed overlaps, for nearby states."""
 
 
 def settle(
@@ -59,6 +85,7 @@ def settle(
     descend: bool = False,
     held: Array | None = None,
     faint: Array | None = None,
+    memory: Memory | None = None,
 ) -> Settled:
     """Solve for the overlaps at `places` of the flattened table, and for every staircase.
 
@@ -69,9 +96,12 @@ def settle(
         held: A unit vector over the places. A force along it keeps the state's position there.
         faint: Says which places belong to each group, (group, place). If one falls below the
             size in its entries, the iteration stops.
+        memory: Gives a Jacobian to begin with, if it has one from close by, and gets the last.
     """
-    linear: list[_Linear] = []
-    last, age, force = np.inf, 0, 0.0
+    memory = {} if memory is None else memory
+    linear = memory.get(len(places), [])
+    linear = linear if linear and linear[-1].drift(stairs[-1], places) < NEARBY else []
+    last, age, force = np.inf, len(linear), 0.0
     for _ in range(MOST_STEPS):
         m = stairs[0].table.take(places)
         residual = weights @ [s.image.take(places) for s in stairs] - m
@@ -85,7 +115,7 @@ def settle(
         if worst < 1e-11 and not len(places):
             return Settled("solved", stairs, residual=worst)
         try:
-            linear = linear or [_Linear(s, places) for s in stairs]
+            linear = memory[len(places)] = linear or [_Linear(s, places) for s in stairs]
             excess = np.tensordot(weights, [each.reduced for each in linear], 1) - np.eye(len(m))
             own = [each.inverse @ s.residuals for each, s in zip(linear, stairs, strict=True)]
             pull = residual + weights @ [e.feedback @ u for e, u in zip(linear, own, strict=True)]
@@ -99,18 +129,25 @@ def settle(
             *map(_size, stairs, steps), abs(move).max(initial=0) / (abs(m).max(initial=0) or 1)
         )
         violation = max(worst, abs(residual + (0 if held is None else force * held)).max(initial=0))
-        if size < 1e-10 or (size > 0.5 * last and size < 1e-5 and violation < 1e-9 and age < 2):
-            if not len(places) or not age:
+        if size < 1e-9 or (size > 0.5 * last and size < 1e-5 and violation < 1e-9 and age < 2):
+            # An old Jacobian can vouch for stability only by a margin that exceeds its own error.
+            doubt = 0.3 * linear[-1].drift(stairs[-1], places) if held is None else np.inf
+            if not age or np.linalg.eigvals(excess).real.max(initial=-np.inf) < -doubt:
                 return Settled("solved", stairs, excess, force, violation)
-            linear, age, last = [], 0, size  # Stability is judged by a fresh Jacobian.
+            linear, age, last = [], 0, size
             continue
-        if size > 0.3 * last and age:
+        if size > 0.7 * last and age:
             linear, age, last = [], 0, np.inf if size > 1e-5 else size
             continue
         table = stairs[0].table.copy()
         table.put(places, m + move)
-        stairs = [_stepped(s, step, table) for s, step in zip(stairs, steps, strict=True)]
-        linear, age = (linear, age + 1) if size < 0.1 else ([], 0)
+        before, stairs = (
+            stairs,
+            [_stepped(s, step, table) for s, step in zip(stairs, steps, strict=True)],
+        )
+        for each, old, new in zip(linear, before, stairs, strict=True):
+            each.update(old, new)
+        linear, age = (linear, age + 1) if size < 0.5 * NEARBY else ([], 0)
         last = size
     return Settled("failed", stairs)
 

@@ -47,7 +47,7 @@ def observe(stairs: list[Staircase], steps: int | None) -> tuple[Array, Array, A
         readings[F_ERROR] += 4 * abs(f - ladder.extrapolation(counts[1:], 4) @ energies[1:])
         # At T = 0 the entropy vanishes. Above, it falls to 0 as T², so errors can take it below.
         entropy = max(entropy, 0) if temperature and entropy > -TOLERANCES.useless else entropy
-        entropy *= temperature > 0
+        entropy = entropy if temperature else 0.0
     else:
         levels = np.ascontiguousarray(last.levels[..., R].T)
         readings[layout.AT_EIGENVALUE] = (

@@ -7,7 +7,14 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.theory.broken.kernels import layer, recursion
-from phasediag.theory.broken.kernels.equations import SOURCE, Model, Shape, evaluate, spacing
+from phasediag.theory.broken.kernels.equations import (
+    SOURCE,
+    Model,
+    Shape,
+    evaluate,
+    spacing,
+    step_heights,
+)
 from phasediag.theory.layered.overlaps import overlaps
 from phasediag.theory.layered.parameters import TEMPERATURE
 
@@ -75,8 +82,8 @@ class Staircase:
 
     @property
     def heights(self) -> Array:
-        """The variance of each step, averaged over the layers."""
-        return self._evaluated[1][:, 1 : 1 + self.shape.steps].mean(axis=0)
+        """A typical variance of each step."""
+        return step_heights(self.model.chain, self.u, self.shape.steps)
 
     def free_energy(self) -> float:
         """f = Σ μ (Σ w m m̄ − σ²Tχχ̃/2 + σ² Σ y D/2) − Σ n E[φ₀], with D the rise of q q̃.
@@ -108,15 +115,12 @@ class Staircase:
         heights[0] *= 1 + drop.sum() / self.rises[:, 0].sum()
         temperature = self.model.chain.theta[TEMPERATURE]
         new = spacing(heights.sum(), temperature, shape.steps)
-        old_edges, new_edges = (
-            np.append(0, h[::-1].cumsum()) for h in (heights, new)
-        )  # From the top.
-        above = np.column_stack([np.zeros(len(rises)), rises[:, ::-1].cumsum(axis=1)])
-        rises = np.diff([np.interp(new_edges, old_edges, row) for row in above])[:, ::-1]
+        old_edges, new_edges = (h[::-1].cumsum() for h in (heights, new))  # From the top down.
+        above = [_power_law(new_edges, old_edges, row) for row in rises[:, ::-1].cumsum(axis=1)]
+        rises = np.diff(above, prepend=0)[:, ::-1]
         # y falls about as the inverse of the field's spread above it, so that is divided out.
-        old, new = (
-            np.sqrt(2 * temperature**2 + (e[1:] + e[:-1]) / 2) for e in (old_edges, new_edges)
-        )
+        middles = (e - np.diff(e, prepend=0) / 2 for e in (old_edges, new_edges))
+        old, new = (np.sqrt(2 * temperature**2 + middle) for middle in middles)
         y = (np.interp(new, old, self.y[::-1] * old) / new)[::-1]
         return Staircase.of(self.model, shape, self.table, q_min - drop, rises, y)
 
@@ -136,3 +140,10 @@ class Staircase:
                 table = table + 0.5 * free * (stairs.image - table)
             stairs = self.moved(stairs.u + move, table)
         return stairs
+
+
+def _power_law(x: Array, known_x: Array, known: Array) -> Array:
+    """Interpolate on logarithmic scales. Below the known points, their first power goes on."""
+    logs, known_logs, values = np.log(x), np.log(known_x), np.log(known)
+    power = (values[1] - values[0]) / (known_logs[1] - known_logs[0]) if len(known) > 1 else 1
+    return np.exp(np.interp(logs, known_logs, values) + power * np.fmin(logs - known_logs[0], 0))

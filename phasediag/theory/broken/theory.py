@@ -20,12 +20,12 @@ from phasediag.model.machine import Machine
 from phasediag.theory.broken import ladder, notes
 from phasediag.theory.broken.descent import Descent, Found
 from phasediag.theory.broken.kernels.equations import Model
-from phasediag.theory.broken.newton import settle
+from phasediag.theory.broken.newton import Settled, settle
 from phasediag.theory.broken.observables import F_ERROR, N_READINGS, observe
 from phasediag.theory.layered.parameters import BIAS, BIAS_STD, TEMPERATURE
 from phasediag.theory.layered.symmetry import SYMMETRY
 from phasediag.theory.layered.theory import MODE, REPLICA, LayeredTheory
-from phasediag.theory.protocol import SCALE, Held, Label, Order, Solution, distance
+from phasediag.theory.protocol import ERROR, SCALE, Held, Label, Order, Solution, distance
 from phasediag.theory.symmetric.kernels import layout
 from phasediag.theory.symmetric.theory import ReplicaSymmetric
 from phasediag.theory.symmetric.workspace import law_table
@@ -34,10 +34,10 @@ from phasediag.theory.tolerances import BROKEN_TOLERANCES
 MOST_UNKNOWNS = 6000
 """The equations of a staircase are solved as one dense system, of at most this size."""
 
-BARELY_BROKEN = 3e-5
-"""A state this little past the AT line takes the symmetric values. Its q(x) rises by about as much."""
-FROZEN = 1e-11
-"""So does one whose σ²χχ̃ is below this on every bond. Its q(x) then rises by less than 1e-7."""
+BARELY_BROKEN, FROZEN = 3e-5, 1e-9
+"""A state whose `_depth` or `_looseness` is below these takes the symmetric values."""
+NEARLY_SYMMETRIC, NEARLY_FROZEN = 1e-3, 1e-5
+"""The same for a state whose breaking is too slight for its equations to converge."""
 
 
 class BrokenReplicas(LayeredTheory):
@@ -68,35 +68,57 @@ class BrokenReplicas(LayeredTheory):
         if plain and not stairs and not self._lost_modes(plain, table):
             table = self.table(plain.x)
         found = descent.resume(stairs) if stairs else descent.begin(table)
-        if isinstance(found, np.ndarray):  # On the way, the state has become symmetric.
-            plain = self.symmetric.relax(theta, found.ravel(), stable)
-            if plain is None or self._suffices(plain):
-                return plain and self._lifted(plain)
-            found = descent.begin(self.table(plain.x))
-        return self._solution(theta, found, plain) if isinstance(found, Found) else None
+        if isinstance(found, np.ndarray):  # On the way, the staircase has closed up.
+            if (plain := self.symmetric.relax(theta, found.ravel(), stable)) is None:
+                return None
+            found = plain.x if self._suffices(plain) else descent.begin(self.table(plain.x))
+            if isinstance(found, np.ndarray):
+                return self._lifted(plain)
+        solution = found and self._solution(theta, found, plain)
+        return solution or (self._bound(plain, stable) if plain and plain.approximate else None)
+
+    def _bound(self, plain: Solution, stable: bool) -> Solution | None:
+        """What is known of a state whose breaking did not converge: f is at least the symmetric f.
+
+        If the state is nearly frozen or nearly symmetric, that is close enough. Otherwise
+        its error is infinite, so that it is reported as a failure wherever it could be the equilibrium.
+        """
+        solution, looseness = self._lifted(plain), self._looseness(plain)
+        if self._depth(plain) < NEARLY_SYMMETRIC:
+            return solution
+        solution.readings[F_ERROR] += looseness * plain.readings[SCALE]
+        solution.readings[ERROR] = 0 if looseness < NEARLY_FROZEN else math.inf
+        return solution if stable or looseness < NEARLY_FROZEN else None
+
+    def _depth(self, plain: Solution) -> float:
+        """How far a symmetric state lies past the AT line. Its q(x) rises by about as much."""
+        theta, readings = plain.theta, plain.readings
+        if plain.amplitude or theta[BIAS] or theta[BIAS_STD] or not theta[TEMPERATURE]:
+            return readings[layout.AT_EIGENVALUE] - 1
+        # With no field, that eigenvalue rises only as the square of the distance from the line.
+        return readings[layout.AT_MARGIN] * readings[SCALE] / theta[TEMPERATURE]
+
+    def _looseness(self, plain: Solution) -> float:
+        """The largest σ²χχ̃ of any bond. Breaking changes f by less, and q by its ⅔ power."""
+        chi = self.symmetric.susceptibilities(plain.theta[None], plain.x[None])[0]
+        return (self.chain(plain.theta).sigma ** 2 * (chi * np.roll(chi, -1))[: self.bonds]).max()
 
     def _descent(self, theta: Array, stable: bool) -> Descent:
         """It is kept while theta stays, since many starts of a search lead to one state."""
         last: Descent | None = getattr(self._thread, "descent", None)
         if last is None or last.stable != stable or (last.model.chain.theta != theta).any():
             model = Model(self.chain(theta.copy()), self._law)
-            last = self._thread.descent = Descent(model, self.steps, self.symmetric, stable)
+            memory = last.memory if last else {}
+            last = self._thread.descent = Descent(model, self.steps, self.symmetric, stable, memory)
         return last
 
     def _suffices(self, plain: Solution) -> bool:
         """Whether breaking would leave a symmetric solution as it is, to within the errors."""
-        chain, readings = self.chain(plain.theta), plain.readings
-        if REPLICA not in plain.label:
-            return True
-        if not (plain.amplitude or chain.theta[BIAS] or chain.theta[BIAS_STD]):
-            # Here the AT eigenvalue rises only as the square of the distance from the line.
-            return bool(
-                readings[layout.AT_MARGIN] * readings[SCALE]
-                < BARELY_BROKEN * chain.theta[TEMPERATURE]
-            )
-        chi = self.symmetric.susceptibilities(plain.theta[None], plain.x[None])[0]
-        frozen = (chain.sigma**2 * (chi * np.roll(chi, -1))[: self.bonds]).max() < FROZEN
-        return bool(frozen or readings[layout.AT_EIGENVALUE] < 1 + BARELY_BROKEN)
+        return (
+            REPLICA not in plain.label
+            or self._depth(plain) < BARELY_BROKEN
+            or self._looseness(plain) < FROZEN
+        )
 
     def _may_differ(self, plain: Solution, table: Array, was_broken: bool) -> bool:
         """Whether a start could lead to a broken state, though it led to a symmetric one."""
@@ -119,7 +141,7 @@ class BrokenReplicas(LayeredTheory):
         x, readings = np.zeros(self.roots.size), np.zeros(N_READINGS)
         x[: plain.x.size], readings[: plain.readings.size] = plain.x, plain.readings
         readings[F_ERROR] = self.symmetric.errors(plain.theta[None], plain.readings[None])[0]
-        readings[F_ERROR] += 10 * FROZEN * readings[SCALE] * (REPLICA in plain.label)
+        readings[F_ERROR] += FROZEN * readings[SCALE] * (REPLICA in plain.label)
         approximate = plain.approximate and self.steps is not None
         if plain.approximate and not approximate:
             readings[layout.AT_EIGENVALUE] = 1
@@ -173,16 +195,15 @@ class BrokenReplicas(LayeredTheory):
     def hold(self, theta: Array, start: Array, direction: Array) -> Held | None:
         table, v, descent = self.table(start), self.table(direction), self._descent(theta, False)
         stairs = notes.staircases(descent.model, table, self._notes(start), self.steps)
-        if not stairs:
+        places = descent.groups(table.copy()).places
+        along, settled = v.take(places), Settled("closed", [])
+        if stairs:
+            settled = settle(stairs, descent.weights, places, held=along)
+        if settled.reason == "closed":
             held = self.symmetric.hold(theta, table.ravel(), v.ravel())
             return held and held._replace(
                 x=self._padded(held.x), tangent=self._padded(held.tangent)
             )
-        places = descent.groups(table.copy()).places
-        along = v.take(places)
-        settled = settle(stairs, descent.weights, places, held=along)
-        if settled.reason != "solved" and (stairs := descent.staircases_at(table)):
-            settled = settle(stairs, descent.weights, places, held=along)
         if settled.reason != "solved" or not (observed := observe(settled.stairs, self.steps)):
             return None
         response, tangent = np.zeros(table.shape), np.zeros(self.roots.size)

@@ -45,7 +45,7 @@ class LayeredTheory(Theory):
         """The fields of `State` for many points at once. Each has a leading axis of points."""
 
     def overlap_function(self, theta: Array, x: Array) -> tuple[Array, Array] | None:
-        """The corners of q(y): their y, (corner,), and q, (layer, corner). None if q is constant."""
+        """The corners of q(y): y, (corner,), and q, (layer, corner). None if q is constant."""
         return None
 
     def chain(self, theta: Array) -> Chain:

@@ -126,12 +126,14 @@ def _inputs(chain: Chain, shape: Shape, table: Array, u: Array) -> Array:
 def _residuals(chain: Chain, shape: Shape, u: Array, inputs: Array, results: Array) -> Array:
     """Each residual is positive where its own unknown is too small, and of order 1 at most."""
     layers, steps, first = len(inputs), shape.steps, OVERLAPS + 2 * chain.w.shape[1]
-    out, heights, temperature = np.empty(u.size), np.zeros(steps), chain.theta[TEMPERATURE]
+    out, heights, temperature = (
+        np.empty(u.size),
+        step_heights(chain, u, steps),
+        chain.theta[TEMPERATURE],
+    )
     for layer in range(layers):
         q = max(1 - results[layer, first + GAP], 0.0) + SOURCE
         out[layer] = (math.log(SOURCE) if shape.grounded else math.log(q)) - u[layer]
-        for j in range(steps):
-            heights[j] += inputs[layer, 1 + j] / layers
     wanted, margins = spacing(heights.sum(), temperature, steps), np.zeros(steps)
     for j in range(steps if shape.marginal else 0):
         margins[j] = math.log(at_eigenvalue(chain, results[:, first + j * N_COLUMNS + R].copy()))
@@ -187,6 +189,21 @@ def _step_means(
     wide = width**10 / (width**10 + 0.025**10)
     rise = wide * (below[GAP] - top_gap) + (1 - wide) * narrow_rise
     return rise, wide * wide_bend + (1 - wide) * narrow_bend
+
+
+@summing
+def step_heights(chain: Chain, u: Array, steps: int) -> Array:
+    """Each step's variance σ²√(e ẽ), averaged over the bonds.
+
+    When cold, the rises of a wide and a narrow layer shrink towards the top as different powers.
+    Their geometric mean keeps the steps of both from shrinking too fast.
+    """
+    layers, heights = chain.widths.size, np.zeros(steps)
+    for bond in range(chain.sigma.size):
+        lower, upper = layers + bond * steps, layers + (bond + 1) % layers * steps
+        for j in range(steps):
+            heights[j] += chain.sigma[bond] ** 2 * math.exp(0.5 * (u[lower + j] + u[upper + j]))
+    return heights / chain.sigma.size
 
 
 @summing

@@ -35,10 +35,11 @@ GAP, R, A, B, GAP_INTEGRAL, SMOOTHNESS, N_COLUMNS = range(7)
 RESOLUTION = 8.0
 """The least number of nodes within the distance from φ's nearest pole to the real axis."""
 WIDEST_STAGE = 8.0
-"""The largest standard deviation of a stage, in nodes."""
+"""The largest standard deviation of a stage, in nodes, while the grid can still grow coarser."""
 COLDEST = 3e-5
 """A lower T, over the top step's standard deviation, is raised to this. The error is its square."""
-MOST_STAGES = 300
+MOST_STAGES, MOST_NODES = 300, 800
+"""More are needed only where y is far too large for its step, as on a stray iteration."""
 NARROW = 12
 """A Gaussian narrower than the grid is replaced by this many taps a side, with equal moments."""
 
@@ -87,13 +88,14 @@ def descend(temperature: float, d: Array, y: Array) -> tuple[list[Stage], float]
     for step in range(len(d) - 1, -1, -1):
         left = d[step]
         while True:
-            part = min(left, (WIDEST_STAGE * spacing) ** 2)
+            can_coarsen = 0.5 * math.pi / y[step] >= 2 * RESOLUTION * spacing
+            part = min(left, ((1 if can_coarsen else 8) * WIDEST_STAGE * spacing) ** 2)
             left, variance = left - part, variance + part
             # Smoothing moves the poles of φ away, but not beyond the zeros of cosh yh.
             pole = max(pole, min(math.sqrt(pole**2 + 2.9 * part), 0.5 * math.pi / y[step]))
             stride = 2 if pole >= 2 * RESOLUTION * spacing else 1
             nodes = math.hypot(14.5 * t, 7 * math.sqrt(variance)) / (stride * spacing)
-            if len(stages) > MOST_STAGES or not (nodes < 4000 and y[step] * spacing < 1):
+            if len(stages) > MOST_STAGES or not (nodes < MOST_NODES and y[step] * spacing < 1):
                 return stages, math.nan
             taps = _taps(part / spacing**2, y[step] * spacing)
             above = stages[-1].table
