@@ -41,19 +41,26 @@ class Choice:
         self.rsb = checked_rsb(rsb)
         if self.rsb and self.forced:
             raise InputError("rsb takes its averages on its own grids. Set quadrature to auto.")
-        self.theory: LayeredTheory = (symmetric := ReplicaSymmetric(machine, rule))
-        if self.rsb:
-            from phasediag.theory.broken.theory import BrokenReplicas
+        self._symmetric = ReplicaSymmetric(machine, rule)
+        self.theory = self._theory(for_lines=False)
 
-            self.theory = BrokenReplicas(
-                machine, None if self.rsb == "full" else self.rsb, symmetric
-            )
+    def _theory(self, for_lines: bool) -> LayeredTheory:
+        if not self.rsb:
+            return self._symmetric
+        from phasediag.theory.broken.ladder import FULL, FULL_FOR_LINES
+        from phasediag.theory.broken.theory import BrokenReplicas
+
+        full = FULL_FOR_LINES if for_lines else FULL
+        return BrokenReplicas(
+            self.machine, full if self.rsb == "full" else (self.rsb,), self._symmetric
+        )
 
     def window(self, axes: Sequence[Axis]) -> Window:
         """The window over some of the machine's own axes.
 
         At w = 0 or ρ = 0 the bonds of a mode come apart, so a line that ends there takes the limit.
         """
+        self.theory = self._theory(for_lines=True)
         zeros = [
             {"w": 1e-13 * a.high, "rho": 10 * UNCORRELATED}.get(a.name.rstrip("0123456789"), 0.0)
             for a in axes

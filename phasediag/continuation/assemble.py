@@ -16,8 +16,8 @@ from phasediag.equilibrium.takeover import neighbours
 from phasediag.resources import Progress
 from phasediag.theory.protocol import Solution
 
-CELLS, SEARCHED = 20, 6
-"""The survey's cells along each axis, and at how many of their nodes there is a full search."""
+SEARCHED = 6
+"""At how many of the survey's nodes along each axis there is a full search."""
 
 
 class Traced(NamedTuple):
@@ -56,7 +56,7 @@ def _explore(
     """Survey, trace and cut into regions. Where the survey contradicts a region, look again."""
     inset = window.tolerances.near_edge
     states = window.survey(
-        CELLS, inset, SEARCHED, workers, lambda n, of: progress(30 * n // of, 100)
+        window.tolerances.cells, inset, SEARCHED, workers, lambda n, of: progress(30 * n // of, 100)
     )
     explorer = Explorer(window)
     for done, (node, state) in enumerate(states.items()):

@@ -6,8 +6,8 @@ from phasediag.continuation.crossings import Crossing, crossings
 from phasediag.continuation.window import Window
 from phasediag.resources import Progress
 
-CELLS, SEARCHED = 128, 33
-"""The survey's number of cells, and at how many of its nodes there is a full search."""
+FINER = 6.4
+"""How many times finer the survey is than a diagram's. Every fourth node gets a full search."""
 
 
 def transitions(
@@ -15,8 +15,9 @@ def transitions(
 ) -> list[Crossing]:
     """Each line that crosses a window of one axis, in increasing order."""
     tolerances = window.tolerances
-    states = window.survey(CELLS, tolerances.on_edge, SEARCHED, workers, progress).values()
-    jump = tolerances.jump / 8  # This survey is finer than a diagram's.
+    cells = round(FINER * tolerances.cells)
+    states = window.survey(cells, tolerances.on_edge, cells // 4 + 1, workers, progress).values()
+    jump = tolerances.jump / 8
     found = [crossing for a, b in pairwise(states) for crossing in crossings(window, a, b, jump)]
     return found[:1] + [new for old, new in pairwise(found) if not _same_line(old, new)]
 

@@ -33,7 +33,11 @@ def plot_overlaps(
     end = 1.0 if temperature else max(1.2 * x[np.argmax(q.min(axis=0) > 0.995)], 1.0)
     shown = np.unique(np.linspace(0, len(q) - 1, MOST_LAYERS).round().astype(int))
     for colour, style, layer in zip(COLOURS, ["-", "--", ":"] * 2, shown, strict=False):
-        own = {"color": colour, "linestyle": style, "label": f"layer {layer}"} | look
+        own: dict[str, Any] = {
+            "color": colour,
+            "linestyle": style,
+            "label": f"layer {layer}",
+        } | look
         levels = q[layer]
         left.plot(np.r_[0, x, max(end, x[-1])], np.r_[levels[0], levels, levels[-1]], **own)
         _distribution(right, x, levels, bool(temperature), own)

@@ -105,6 +105,8 @@ class Tolerances:
     radius: float = 2e-3
     """The radius of the circle around a junction, on which the lines that leave it are sought."""
 
+    cells: int = 20
+    """The survey of a diagram cuts each axis into this many. An island between them is missed."""
     zoom: float = 1.0
     """The window's width over its values, along the axis where that is least."""
 
@@ -144,6 +146,7 @@ BROKEN_TOLERANCES = Tolerances(
     force_noise=1e-11,
     narrow_band=1e-5,
     least_push=1e-3,
+    cells=10,
     precision=1e-8,
     shortest_step=1e-6,
     on_edge=1e-7,

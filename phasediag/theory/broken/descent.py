@@ -73,13 +73,13 @@ class Descent:
     def __init__(
         self,
         model: Model,
-        steps: int | None,
+        counts: ladder.Counts,
         symmetric: ReplicaSymmetric,
         stable: bool,
         memory: Memory,
     ) -> None:
-        self.model, self.steps, self.stable, self._symmetric = model, steps, stable, symmetric
-        self.weights = ladder.extrapolation((steps,) if steps else ladder.FULL, 2)
+        self.model, self.counts, self.stable, self._symmetric = model, counts, stable, symmetric
+        self.weights = ladder.extrapolation(counts, 2)
         self.memory = memory
         self._known: list[tuple[Array, Outcome]] = []
 
@@ -90,12 +90,12 @@ class Descent:
             return ladder.one_step(self.model, table, places, self.stable, faint)
 
         def refine(first: Found) -> Outcome:
-            stairs = ladder.climb(first.stairs[0], self.steps)
+            stairs = ladder.climb(first.stairs[0], self.counts)
             return self._finish(stairs) if stairs else None
 
         def descend() -> Outcome:
             first = self._flow(table, solve, ladder.ONE)
-            if not isinstance(first, Found) or self.steps == 1:
+            if not isinstance(first, Found) or self.counts == (1,):
                 return first
             return self._once(first.stairs[0].table, lambda: refine(first))
 
@@ -117,7 +117,7 @@ class Descent:
     def staircases_at(self, table: Array) -> list[Staircase] | None:
         """The theory's staircases, solved at given overlaps."""
         first = ladder.one_step(self.model, table, ladder.NOWHERE, False, np.zeros((0, 0)))
-        return ladder.climb(first.stairs[0], self.steps) if first.reason == "solved" else None
+        return ladder.climb(first.stairs[0], self.counts) if first.reason == "solved" else None
 
     def _finish(self, stairs: list[Staircase]) -> Outcome:
         latest = [stairs]
@@ -176,7 +176,7 @@ class Descent:
                 settled.excess,
                 settled.residual,
             )
-            fastest = groups.members.flat[growth.argmax()]
+            fastest = int(groups.members.flat[growth.argmax()])
             if trial and growth[groups.members == trial[0]].max() > 1 + TOLERANCES.marginal:
                 growing.add(trial[0])
                 table = trial[1]

@@ -13,8 +13,11 @@ from phasediag.theory.broken.newton import Settled, settle
 from phasediag.theory.broken.staircase import Staircase
 from phasediag.theory.layered.parameters import BIAS, BIAS_STD, TEMPERATURE
 
-FULL = (6, 10, 16, 24)
-"""The steps of the staircases from which the full solution is extrapolated."""
+Counts = tuple[int, ...]
+"""The steps of a theory's staircases: k alone, or those from which the full one is extrapolated."""
+
+FULL, FULL_FOR_LINES = (6, 10, 16, 24), (4, 8, 12, 16)
+"""The second takes half the time. Its errors are a few times larger."""
 SHALLOW = 1e-3
 """Steps lower than this, on the scale of the field, are spaced evenly. Their best heights differ
 from that only in the next order, and their equations are too ill-conditioned to find them."""
@@ -23,7 +26,7 @@ ONE = np.ones(1)
 NOWHERE = np.zeros(0, np.int64)
 
 
-def extrapolation(counts: tuple[int, ...], order: int) -> Array:
+def extrapolation(counts: Counts, order: int) -> Array:
     """Richardson's weights for staircases whose errors are a series from 1/K^order on."""
     powers = np.array([0, *range(order, order + len(counts) - 1)])
     return np.linalg.solve(
@@ -57,13 +60,11 @@ def discrete(stairs: Staircase, steps: int) -> Shape:
     return Shape(steps, spaced=bool(steps > 1 and stairs.heights.sum() < SHALLOW * steps * scale))
 
 
-def climb(first: Staircase, steps: int | None) -> list[Staircase] | None:
+def climb(first: Staircase, counts: Counts) -> list[Staircase] | None:
     """From one step to k steps, or to those of the full solution, at the same overlaps."""
-    if steps is None:
-        shapes = [continuous(first.model, first.table, count) for count in (4, *FULL)]
-        shapes.insert(0, discrete(first, 2))
-    else:
-        shapes = [discrete(first, count) for count in range(2, steps + 1)]
+    shapes = [discrete(first, k) for k in range(2, counts[0] + 1)]
+    if len(counts) > 1:
+        shapes[1:] = [continuous(first.model, first.table, k) for k in sorted({4, *counts})]
     found = [first]
     for shape in shapes:
         guess = found[-1].refined(shape)
@@ -73,4 +74,4 @@ def climb(first: Staircase, steps: int | None) -> list[Staircase] | None:
         else:
             return None
         found += settled.stairs
-    return found[-1 if steps else -len(FULL) :]
+    return found[-len(counts) :]

@@ -9,6 +9,7 @@ import numpy as np
 from phasediag.arrays import Array
 from phasediag.theory.broken import ladder
 from phasediag.theory.broken.kernels.equations import Model, Shape
+from phasediag.theory.broken.ladder import Counts
 from phasediag.theory.broken.staircase import Staircase
 
 CHI, CHI_EQUILIBRIUM, Q_MIN, STAIRCASES = range(4)
@@ -17,7 +18,7 @@ UNIT = 2.0**-100
 """Notes are multiplied by this, which loses no digit, so that they add nothing to a distance."""
 
 
-def length(counts: tuple[int, ...]) -> int:
+def length(counts: Counts) -> int:
     """How many notes a layer has, for staircases of these numbers of steps."""
     return STAIRCASES + sum(1 + 2 * count for count in counts)
 
@@ -33,47 +34,43 @@ def per_layer(notes: Array) -> Array:
     return notes[..., :STAIRCASES] / UNIT
 
 
-def _parts(notes: Array, steps: int | None) -> list[tuple[Array, Array, Array]]:
+def _parts(notes: Array, counts: Counts) -> list[tuple[Array, Array, Array]]:
     """Each staircase's q₀, rises and y."""
-    counts = ladder.FULL if steps is None else (steps,)
     blocks = np.split(notes[:, STAIRCASES:] / UNIT, np.cumsum([1 + 2 * k for k in counts]), axis=1)
     return [(b[:, 0], b[:, 1 : 1 + k], b[0, 1 + k :]) for b, k in zip(blocks, counts, strict=False)]
 
 
-def staircases(model: Model, table: Array, notes: Array, steps: int | None) -> list[Staircase]:
+def staircases(model: Model, table: Array, notes: Array, counts: Counts) -> list[Staircase]:
     """The staircases that a state carries, as guesses for a machine. There may be none."""
     found = []
-    for q_min, rises, y in _parts(notes, steps):
+    for q_min, rises, y in _parts(notes, counts):
         if not (y > 0).all() or not rises.max() > 0:
             return []
-        shape = Shape(steps) if steps else ladder.continuous(model, table, len(y))
+        shape = Shape(len(y)) if len(counts) == 1 else ladder.continuous(model, table, len(y))
         if (
             not shape.grounded and not q_min.any()
         ):  # A field has come on, and q₀ grows as its ⅔ power.
             q_min = 0.5 * abs(table[:, 1:]).max() ** (2 / 3) * rises.sum(axis=1) + 1e-3
             rises = rises * np.fmax(1 - q_min / rises.sum(axis=1), 0.1)[:, None]
         stairs = Staircase.of(model, shape, table.copy(), q_min, rises, y)
-        found.append(
-            Staircase(model, ladder.discrete(stairs, steps), stairs.table, stairs.u)
-            if steps
-            else stairs
-        )
+        shape = ladder.discrete(stairs, len(y)) if len(counts) == 1 else shape
+        found.append(Staircase(model, shape, stairs.table, stairs.u))
     return found
 
 
-def overlap_function(q: Array, notes: Array, steps: int | None) -> tuple[Array, Array] | None:
+def overlap_function(q: Array, notes: Array, counts: Counts) -> tuple[Array, Array] | None:
     """The corners of q(y): their y, (corner,), and q, (layer, corner). None if q is constant.
 
     The full solution's curve runs through the middle of each step of its finest staircase, and on
     to its own least and largest q.
     """
-    _, rises, y = _parts(notes, steps)[-1]
+    _, rises, y = _parts(notes, counts)[-1]
     if not rises.any():
         return None
     q_min = per_layer(notes)[:, Q_MIN, None]
     shares = np.column_stack([np.zeros(len(q)), rises.cumsum(axis=1)]) / rises.sum(axis=1)[:, None]
     levels = q_min + (q[:, None] - q_min) * shares
-    if steps:
+    if len(counts) == 1:
         return y.repeat(2), levels.repeat(2, axis=1)[:, 1:-1]
     edges = shares.mean(axis=0)
     middles = (edges[1:] + edges[:-1]) / 2

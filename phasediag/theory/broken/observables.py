@@ -23,7 +23,7 @@ SAGGING = 0.02
 """The fraction by which y may fall from one step to the next, through the staircase's own error."""
 
 
-def observe(stairs: list[Staircase], steps: int | None) -> tuple[Array, Array, Array] | None:
+def observe(stairs: list[Staircase]) -> tuple[Array, Array, Array] | None:
     """The table with its q; each layer's χ, χ_eq and least q; and the readings. None if unsound.
 
     With S for the entropy of a spin, s = Σ n E[S] − Σ μ σ²χχ̃/2 and e = f + Ts.
@@ -43,7 +43,7 @@ def observe(stairs: list[Staircase], steps: int | None) -> tuple[Array, Array, A
     readings[SCALE] = energy_scale(chain)
     readings[F_ERROR] = GRID_ERROR * readings[SCALE]
     readings[layout.BROKEN] = readings[layout.USED_FOURIER] = readings[layout.AT_EIGENVALUE] = 1
-    if steps is None:
+    if len(stairs) > 1:
         readings[F_ERROR] += 4 * abs(f - ladder.extrapolation(counts[1:], 4) @ energies[1:])
         # At T = 0 the entropy vanishes. Above, it falls to 0 as T², so errors can take it below.
         entropy = max(entropy, 0) if temperature and entropy > -TOLERANCES.useless else entropy
@@ -58,7 +58,7 @@ def observe(stairs: list[Staircase], steps: int | None) -> tuple[Array, Array, A
     if (
         not rising
         or readings[F_ERROR] > TOLERANCES.useless * readings[SCALE]
-        or (steps is None and entropy < 0)
+        or (len(stairs) > 1 and entropy < 0)
     ):
         return None
     return table, np.column_stack([chi, results[:, layer.CHI_EQUILIBRIUM], q_min]), readings

@@ -41,12 +41,14 @@ NEARLY_SYMMETRIC, NEARLY_FROZEN = 1e-3, 1e-5
 
 
 class BrokenReplicas(LayeredTheory):
-    """Solves machines with `steps` steps of breaking, or in full if that is None."""
+    """Solves machines with k steps of breaking, or in full. See `ladder.Counts`."""
 
     n_readings, tolerances = N_READINGS, BROKEN_TOLERANCES
 
-    def __init__(self, machine: Machine, steps: int | None, symmetric: ReplicaSymmetric) -> None:
-        self._counts = ladder.FULL if steps is None else (steps,)
+    def __init__(
+        self, machine: Machine, counts: ladder.Counts, symmetric: ReplicaSymmetric
+    ) -> None:
+        self._counts = counts
         super().__init__(machine, machine.n_layers * notes.length(self._counts))
         unknowns = self.layers * (1 + max(self._counts)) + 2 * self.bonds * self.modes
         if unknowns > MOST_UNKNOWNS:
@@ -54,14 +56,14 @@ class BrokenReplicas(LayeredTheory):
                 f"with rsb, this machine has {unknowns:,} unknowns, and the limit is "
                 f"{MOST_UNKNOWNS:,}. Take fewer steps, bonds or modes, or depth inf."
             )
-        self.steps, self.symmetric, self._law = steps, symmetric, law_table(self.law)
+        self._full, self.symmetric, self._law = len(counts) > 1, symmetric, law_table(self.law)
         self.cost = 100 * self.layers * sum(count**2 for count in self._counts) // 8
         self.workspace_bytes = symmetric.workspace_bytes + 32 * len(self._counts) * unknowns**2
         self._thread = threading.local()
 
     def relax(self, theta: Array, start: Array, stable: bool = True) -> Solution | None:
         table, descent = self.table(start), self._descent(theta, stable)
-        stairs = notes.staircases(descent.model, table, self._notes(start), self.steps)
+        stairs = notes.staircases(descent.model, table, self._notes(start), self._counts)
         plain = self.symmetric.relax(theta, table.ravel(), stable)
         if plain and self._suffices(plain) and not self._may_differ(plain, table, bool(stairs)):
             return self._lifted(plain)
@@ -109,7 +111,9 @@ class BrokenReplicas(LayeredTheory):
         if last is None or last.stable != stable or (last.model.chain.theta != theta).any():
             model = Model(self.chain(theta.copy()), self._law)
             memory = last.memory if last else {}
-            last = self._thread.descent = Descent(model, self.steps, self.symmetric, stable, memory)
+            last = self._thread.descent = Descent(
+                model, self._counts, self.symmetric, stable, memory
+            )
         return last
 
     def _suffices(self, plain: Solution) -> bool:
@@ -142,7 +146,7 @@ class BrokenReplicas(LayeredTheory):
         x[: plain.x.size], readings[: plain.readings.size] = plain.x, plain.readings
         readings[F_ERROR] = self.symmetric.errors(plain.theta[None], plain.readings[None])[0]
         readings[F_ERROR] += FROZEN * readings[SCALE] * (REPLICA in plain.label)
-        approximate = plain.approximate and self.steps is not None
+        approximate = plain.approximate and (not self._full)
         if plain.approximate and not approximate:
             readings[layout.AT_EIGENVALUE] = 1
         return replace(
@@ -151,7 +155,7 @@ class BrokenReplicas(LayeredTheory):
 
     def _solution(self, theta: Array, found: Found, plain: Solution | None) -> Solution | None:
         """A broken solution with its readings, unless it fails a check."""
-        if (observed := observe(found.stairs, self.steps)) is None:
+        if (observed := observe(found.stairs)) is None:
             return None
         table, per_layer, readings = observed
         readings[layout.RESIDUAL] = found.residual
@@ -169,9 +173,7 @@ class BrokenReplicas(LayeredTheory):
             frozenset(growing + [SYMMETRY] * found.unstable),
         )
         amplitude, detail = float(abs(table[:, 1:]).max()), (found.growth, found)
-        return Solution(
-            theta, x, readings, label, unstable, amplitude, self.steps is not None, detail
-        )
+        return Solution(theta, x, readings, label, unstable, amplitude, (not self._full), detail)
 
     def _plain(self, solution: Solution) -> Solution:
         """A lifted solution, as the symmetric theory gave it."""
@@ -194,7 +196,7 @@ class BrokenReplicas(LayeredTheory):
 
     def hold(self, theta: Array, start: Array, direction: Array) -> Held | None:
         table, v, descent = self.table(start), self.table(direction), self._descent(theta, False)
-        stairs = notes.staircases(descent.model, table, self._notes(start), self.steps)
+        stairs = notes.staircases(descent.model, table, self._notes(start), self._counts)
         places = descent.groups(table.copy()).places
         along, settled = v.take(places), Settled("closed", [])
         if stairs:
@@ -204,7 +206,7 @@ class BrokenReplicas(LayeredTheory):
             return held and held._replace(
                 x=self._padded(held.x), tangent=self._padded(held.tangent)
             )
-        if settled.reason != "solved" or not (observed := observe(settled.stairs, self.steps)):
+        if settled.reason != "solved" or not (observed := observe(settled.stairs)):
             return None
         response, tangent = np.zeros(table.shape), np.zeros(self.roots.size)
         response.put(places, np.linalg.lstsq(-settled.excess, along, rcond=0)[0])
@@ -237,13 +239,16 @@ class BrokenReplicas(LayeredTheory):
 
     def report(self, thetas: Array, x: Array, readings: Array) -> dict[str, Any]:
         written = notes.per_layer(self._notes(x))
-        broken, fields = written.any(axis=(1, 2)), self.symmetric.shared_fields(thetas, x, readings)
+        broken, fields = (
+            np.asarray(written.any(axis=(1, 2))),
+            self.symmetric.shared_fields(thetas, x, readings),
+        )
         chi = written[..., notes.CHI].copy()
         chi[~broken] = self.symmetric.susceptibilities(
             thetas[~broken], x[~broken, : math.prod(self.shape)]
         )
         return fields | {
-            "approximate": ~fields["replica_symmetric"] & (self.steps is not None),
+            "approximate": ~fields["replica_symmetric"] & (not self._full),
             "q_min": np.where(broken[:, None], written[..., notes.Q_MIN], fields["q"]),
             "chi": chi,
             "chi_equilibrium": np.where(broken[:, None], written[..., notes.CHI_EQUILIBRIUM], chi),
@@ -251,4 +256,4 @@ class BrokenReplicas(LayeredTheory):
         }
 
     def overlap_function(self, theta: Array, x: Array) -> tuple[Array, Array] | None:
-        return notes.overlap_function(self.table(x)[:, 0], self._notes(x), self.steps)
+        return notes.overlap_function(self.table(x)[:, 0], self._notes(x), self._counts)

@@ -1,7 +1,8 @@
 """One layer's averages, from its variances, its y and the coefficients of its loadings.
 
 At the lowest level the field is h = √Δ z + bias + Σ (A v + B u). Its characteristic function Φ
-gives every average there, for any law. With g(k) = ½ ∫ φ″ cos kh dh, and ∫ for (2/π) ∫ dk over k > 0,
+gives every average there, for any law. Let g(k) = ½ ∫ φ″ cos kh dh, and write ∫ for (2/π) ∫ dk over
+k > 0. Then
 
     E φ″ = ∫ g Re Φ        E[v φ′] = −∫ g ∂Φ/∂(kA) / k        E φ = constant + ∫ (1 − g Re Φ)/k²
 
@@ -58,7 +59,7 @@ def _lowest_level(
     spacing: float,
     results: Array,
 ) -> Array:
-    """Fill in χ_eq, E φ less its constant, and the overlaps. Return the field's weights on the grid.
+    """Fill in χ_eq, E φ less its constant, and the overlaps. Return the field's weights.
 
     A function that the grid resolves has its average in those weights, however narrow the field.
     """

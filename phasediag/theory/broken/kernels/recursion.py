@@ -55,7 +55,7 @@ def _moment_taps() -> Array:
     basis = [
         np.poly(rest)[::-2] / np.prod(node - rest) for node, rest in zip(nodes, others, strict=True)
     ]
-    return np.ascontiguousarray((basis * moments).T)
+    return np.ascontiguousarray((moments * basis).T)
 
 
 _MOMENT_TAPS = _moment_taps()

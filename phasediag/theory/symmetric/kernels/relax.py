@@ -39,7 +39,7 @@ KEPT = 0.9 * MARGINAL
 def walk(space: Workspace, rows: Rows, walker: Walker, x: Array, most: int) -> None:
     """Relax the walker's guess, and then up to `most` further ones. x is its state, as a table."""
     while True:
-        relax(space, walker.theta, x, walker.readings, np.int64(STABLE))
+        relax(space, walker.theta, x, walker.readings, np.int64(STABLE))  # type: ignore[arg-type]
         most -= 1
         if most < 0 or not advance(rows, walker):
             return
