@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: diagram test test-checked lint bench stress
+.PHONY: diagram test test-checked test-plain lint bench stress
 
 diagram: .venv/has-core
 	$(BIN)/phasediag diagram
@@ -9,10 +9,15 @@ diagram: .venv/has-core
 test: .venv/has-test
 	$(BIN)/python -m pytest -n 2
 
-# The engine's tests again with every index checked, and some of them without numba's internals.
+# The engine's tests again, with every index checked.
 test-checked: .venv/has-test
-	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -n 2 tests/equilibrium tests/continuation tests/model
-	PHASEDIAG_PLAIN=1 $(BIN)/python -m pytest tests/equilibrium/test_reference.py tests/continuation/test_landau.py
+	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -n 2 tests/equilibrium tests/continuation \
+		tests/broken/test_reference.py
+
+# Some of them without numba's internals.
+test-plain: .venv/has-test
+	PHASEDIAG_PLAIN=1 $(BIN)/python -m pytest tests/equilibrium/test_reference.py \
+		tests/continuation/test_landau.py
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .

@@ -15,10 +15,10 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks import baseline, checkpoints, release, sampler
+from benchmarks import baseline, baseline_rsb, checkpoints, release, sampler
 from benchmarks.jobs import ENGINE, deep, many_modes, square_scan
 from benchmarks.timing import elapsed, peak_bytes, ratios, turns
-from phasediag import solve
+from phasediag import Machine, diagram, solve
 from phasediag.theory.layered.parameters import pack
 from phasediag.theory.symmetric.theory import ReplicaSymmetric
 
@@ -33,6 +33,19 @@ def engine() -> Iterator[Row]:
     print(f"| B, in seconds | {np.median(seconds[:, 0]):.2f} | | |")
     for what, ratio, share in zip(ENGINE, ratios(seconds), (100, 20, 2, 5, 2), strict=True):
         yield f"{what} / B", ratio, 1 / share
+
+
+def broken() -> None:
+    """Times over R, that of `baseline_rsb.textbook_parisi`. These rows have no target."""
+    glass = Machine(w=0, kappa=baseline_rsb.KAPPA, temperature=baseline_rsb.TEMPERATURE)
+    calls = [partial(solve, glass, rsb=rsb) for rsb in ("full", 1)]
+    seconds = turns([baseline_rsb.textbook_parisi, *calls], 3, span=1)
+    whole = np.median(seconds[:, 0])
+    print(f"| R, in seconds | {whole:.2f} | | |")
+    for what, ratio in zip(("the full solution", "one step"), ratios(seconds), strict=True):
+        print(f"| {what} / R | 1/{1 / ratio:.3g} | | |")
+    spent = elapsed(partial(diagram, rsb="full", workers=1))
+    print(f"| the default diagram in full / R | {spent / whole:.3g} | | |")
 
 
 def half_scan(half: int) -> None:
@@ -101,6 +114,7 @@ def main() -> int:
                     f"1/{1 / r:.3g}" if 0 < target < 1 else f"{r:.3g}" for r in (ratio, target)
                 )
                 print(f"| {what} | {' | '.join(shown)} | {verdict} |", flush=True)
+        broken()
         print("\n| ten times the size | time | memory |\n|---|---|---|")
         for what, slower, larger in growth():
             print(f"| {what} | × {slower:.1f} | × {larger:.1f} |", flush=True)

@@ -1,7 +1,7 @@
 """Try the solver and the tracer on random machines, and print every fault.
 
     python -m benchmarks.stress [--machines 10000] [--diagrams 200] [--mixtures 2000] [--scans 100]
-        [--zooms 100]
+        [--zooms 100] [--glasses 500]
 
 Case i is seeded by i, and `--first i` begins there. Set a count to 0 to leave that part out.
 """
@@ -16,6 +16,7 @@ from functools import partial
 
 import numpy as np
 
+from benchmarks.broken import check_broken
 from benchmarks.random_machines import random_machine, random_mixture, random_window
 from benchmarks.zooms import zoom_faults
 from phasediag import ConvergenceError, Diagram, Machine, diagram, scan, solve
@@ -111,6 +112,10 @@ def _timed(check: Callable[[int], str], seed: int) -> tuple[str, float]:
     return check(seed), time.process_time() - began
 
 
+def plural(name: str) -> str:
+    return name + ("es" if name.endswith("s") else "s")
+
+
 def run(name: str, check: Callable[[int], str], seeds: range) -> int:
     """Print each fault and a summary. Return the number of faults."""
     faults, seconds = 0, []
@@ -123,7 +128,7 @@ def run(name: str, check: Callable[[int], str], seeds: range) -> int:
                 print(f"{name} {seed}: {fault}", flush=True)
     if seeds:
         print(
-            f"{len(seeds):,} {name}s, {faults} with a fault. CPU seconds per case: median "
+            f"{len(seeds):,} {plural(name)}, {faults} with a fault. CPU seconds per case: median "
             f"{np.median(seconds):.3f}, most {max(seconds):.1f} (case {seeds[np.argmax(seconds)]})."
         )
     return faults
@@ -135,13 +140,14 @@ PARTS = {
     "mixture": (partial(check_machine, draw=random_mixture), 2000),
     "scan": (check_scan, 100),
     "zoom": (check_zoom, 100),
+    "glass": (check_broken, 500),
 }
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first", type=int, default=0)
     for name, (_, count) in PARTS.items():
-        parser.add_argument(f"--{name}s", dest=name, type=int, default=count)
+        parser.add_argument(f"--{plural(name)}", dest=name, type=int, default=count)
     asked = vars(parser.parse_args())
     diagram()  # Compile once, before the workers start.
     seeds = {name: range(asked["first"], asked["first"] + asked[name]) for name in PARTS}

@@ -1,0 +1,159 @@
+"""Identities that broken states obey, and what happens where they cannot be found."""
+
+import numpy as np
+import pandas
+import pytest
+from matplotlib.figure import Figure
+from pytest import approx
+
+from benchmarks.broken import check_broken
+from phasediag import (
+    AccuracyWarning,
+    ConvergenceError,
+    InputError,
+    Machine,
+    boundary,
+    refine,
+    scan,
+    solve,
+    stable_states,
+)
+from phasediag.theory.broken import ladder
+from tests.equilibrium.support import assert_same
+
+
+@pytest.mark.parametrize(
+    ("shape", "noise"), [({"widths": (1, 2, 1)}, 2**0.25), ({"depth": "inf"}, 2**0.5)]
+)
+def test_other_shapes_that_are_the_sk_glass(shape, noise):
+    state = solve(Machine(w=0, temperature=0.6, **shape), rsb=2)
+    sk = solve(Machine(w=0, temperature=0.6, sigma=noise), rsb=2)
+    assert state.free_energy == approx(sk.free_energy, abs=1e-10)
+    assert state.q_of([0.1, 0.3, 1])[1] == approx(sk.q_of([0.1, 0.3, 1])[0], abs=1e-7)
+
+
+@pytest.mark.parametrize("rsb", [1, 3, "full"])
+@pytest.mark.parametrize("law", ["uniform", "laplace"])
+def test_the_energy_is_the_derivative_of_beta_f(law, rsb):
+    machine = Machine(law=law, w=1.5, kappa=0.6, bias=0.1, bias_std=0.1)
+    below, state, above = (
+        solve(machine.replace(temperature=1 / b), rsb=rsb) for b in (3.99, 4, 4.01)
+    )
+    assert state.phase == "F" and not state.replica_symmetric
+    slope = (4.01 * above.free_energy - 3.99 * below.free_energy) / 0.02
+    assert slope == approx(state.energy, abs=2e-6)
+
+
+@pytest.mark.parametrize("rsb", [2, "full"])
+def test_a_gaussian_mode_keeps_its_growth_at_one(rsb):
+    state = solve(Machine(w=1.3, kappa=3, temperature=0.2), rsb=rsb)
+    assert 1.3**2 * state.chi_equilibrium.prod() == approx(1, abs=1e-8)
+
+
+def test_a_weak_bond_between_two_glasses():
+    machine = Machine(w=0, depth=3, sigma=(1, 0.1, 0.7), temperature=0.4)
+    f = [solve(machine, rsb=rsb).free_energy for rsb in (0, 1, 2, 4, "full")]
+    assert (np.diff(f) > 0).all() and f[-1] - f[-2] < 2e-6
+
+
+@pytest.mark.parametrize("rsb", [1, 3, "full"])
+def test_it_joins_the_symmetric_solution_at_the_at_line(rsb):
+    machine = Machine(w=1.6, law="binary")
+    [line] = boundary(machine, ("T", 0.1, 1))
+    warm = machine.replace(temperature=1.001 * line.value)
+    assert_same(solve(warm, rsb=rsb), solve(warm), 0)
+    assert not solve(warm, rsb=rsb).approximate
+    rises = []
+    for distance in (1e-2, 1e-3):
+        cold = machine.replace(temperature=(1 - distance) * line.value)
+        state, symmetric = solve(cold, rsb=rsb), solve(cold)
+        assert state.q_min[0] < symmetric.q[0] < state.q[0]
+        assert state.free_energy == approx(symmetric.free_energy, abs=1e-9)
+        rises.append(state.q[0] - state.q_min[0])
+    assert rises[0] == approx(10 * rises[1], rel=0.05)
+
+
+def test_the_symmetric_susceptibility_down_to_zero_temperature():
+    assert solve(Machine(w=0, temperature=0)).chi == approx([np.sqrt(2 / np.pi)] * 2, abs=1e-12)
+    grid = scan(Machine(w=0), T=[0, 1e-9, 2])
+    assert grid.chi.values[:, 0] == approx([np.sqrt(2 / np.pi)] * 2 + [0.5], abs=1e-8)
+    assert grid.chi_equilibrium.equals(grid.chi.rename("chi_equilibrium"))
+
+
+def test_a_mirror_image_takes_its_layers_with_it():
+    machine = Machine(depth=2, law="binary", w=1.7, temperature=0.2)
+    [state] = stable_states(machine, rsb=1)
+    assert state.condensed_modes.tolist() == [1, 0] and not state.replica_symmetric
+    assert state.q == approx(1 - 0.2 * state.chi) and state.q_of(0) == approx(state.q_min)
+    assert state.q_min[0] > state.q_min[2] + 0.05
+
+
+def test_a_scan_equals_solve():
+    machine, w, temperatures = Machine(law="binary"), [0.5, 1.1, 1.4, 2.5], [0.15, 0.6, 1.2]
+    grid = scan(machine, w=w, T=temperatures, rsb=1)
+    assert grid.converged.all() and grid.rsb == 1
+    for i, j in np.ndindex(4, 3):
+        state = solve(machine.replace(w=w[i], temperature=temperatures[j]), rsb=1)
+        assert (grid.phase[i, j], grid.approximate[i, j]) == (state.phase, state.approximate)
+        for name in ("free_energy", "q", "q_min", "m", "chi", "chi_equilibrium"):
+            assert grid[name][i, j].values == approx(getattr(state, name), abs=1e-7), name
+
+
+def test_a_state_that_fails_is_reported_and_not_replaced_by_a_higher_one(monkeypatch):
+    monkeypatch.setattr(ladder, "climb", lambda *_: None)
+    with pytest.raises(ConvergenceError, match="2-step RSB"):
+        solve(Machine(w=0.5, temperature=0.5), rsb=2)
+    with pytest.warns(AccuracyWarning, match="1 point.* did not converge"):
+        assert scan(Machine(w=0.5), T=[0.5, 1.5], rsb=2).phase.values.tolist() == ["", "P"]
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2, 19, 43])
+def test_random_machines(seed):
+    """The last two are at T = 0, with layers of very different widths."""
+    assert check_broken(seed) == ""
+
+
+def test_bad_input_is_refused():
+    for rsb in (-1, 1.5, 99, "half", None, True):
+        with pytest.raises(InputError, match="rsb"):
+            solve(Machine(), rsb=rsb)
+    with pytest.raises(InputError, match="quadrature to auto"):
+        solve(Machine(), rsb=1, quadrature="fourier")
+    with pytest.raises(InputError, match="unknowns"):
+        solve(Machine(depth=2000), rsb="full")
+    state = solve(Machine(w=0, temperature=0.5), rsb=1)
+    with pytest.raises(InputError, match="leave out rsb"):
+        refine(state)
+    for arguments in ({}, {"x": 1.1}, {"y": -1}, {"x": 0.5, "y": 1}, {"x": "a"}):
+        with pytest.raises(InputError, match="q_of takes"):
+            state.q_of(**arguments)
+
+
+def test_the_picture_has_each_layers_steps_and_peaks():
+    state = solve(Machine(w=0, kappa=0.3, temperature=0.5), rsb=2)
+    left, right = state.plot(Figure().subplots(1, 2))
+    assert [line.get_ydata()[-1] for line in left.lines] == approx(state.q)
+    peaks = [line.get_xydata()[1] for line in right.lines if line.get_marker() == "o"][:3]
+    q, weights = np.transpose(peaks)
+    assert weights.sum() == approx(1)
+    assert (1 - weights @ q) / 0.5 == approx(state.chi_equilibrium[0], abs=1e-8)
+
+
+def test_the_command_line(cli):
+    machine = ("--w", 1.15, "-T", 0.1)
+    approximate = cli("solve", *machine).out
+    assert (
+        "SG" in approximate and "phase may be wrong" in approximate and "--rsb full" in approximate
+    )
+    exact = cli("solve", *machine, "--rsb", "Full", "-o", "q.csv", "-o", "q.png")
+    assert "F (ferromagnet)" in exact.out and "approximate" not in exact.out
+    table = pandas.read_csv("q.csv")
+    assert table.x.iloc[[0, -1]].tolist() == [0, 1] and table.q_1.is_monotonic_increasing
+    refused = cli("solve", *machine, "--rsb", 1, "--digits", 20)
+    assert refused.status == 2 and "leave out rsb" in refused.err
+    assert (
+        cli(
+            "scan", "w=0.5:2:2", "-T", 0.3, "--rsb", 1, "-o", "s.nc", "-o", "s.png", "-o", "s.csv"
+        ).status
+        == 0
+    )
