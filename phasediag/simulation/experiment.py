@@ -11,6 +11,7 @@ from phasediag.model.machine import Machine
 from phasediag.model.network import Network
 from phasediag.simulation import observables
 from phasediag.simulation.autocorrelation import autocorrelation_time
+from phasediag.simulation.copies import copy_labels
 from phasediag.simulation.draw import bytes_to_draw, draw, unit_counts
 from phasediag.simulation.gibbs import Gibbs, random_states
 from phasediag.simulation.heat_bath import Singles
@@ -59,7 +60,8 @@ class Measurement(NamedTuple):
     Attributes:
         energy: Per spin, (start,).
         m_squared: Σ_α m_α² and Σ_α m̄_α², (start, side, bond).
-        q_squared: Within one state, from start 0, (layer,).
+        q_squared: ⟨q²⟩ of independent replicas in one copy of the state, from start 0, (layer,).
+        layer_q_density: The P(q) of those replicas, in the bins `Q_EDGES`, (layer, bin).
         m: |m| and |m̄|, (side, bond, mode).
         m_moments: The second and fourth moments of (m + m̄)/2, (2, bond, mode).
         q_moments: Those of the overlap q of two replicas over all units, (2,).
@@ -73,6 +75,7 @@ class Measurement(NamedTuple):
     energy: Array
     m_squared: Array
     q_squared: Array
+    layer_q_density: Array
     m: Array
     m_moments: Array
     q_moments: Array
@@ -97,7 +100,7 @@ def perform(experiment: Experiment, checkpoint: Callable[[], None] = lambda: Non
         time = _slowest_time(trace, follow_q=not experiment.order.any())
         settled = melted and sweeps >= TIMES_PER_RUN * time
         if settled or sweeps >= LONGEST * experiment.sweeps:
-            return _averages(network, trace, time, settled)
+            return _averages(experiment, network, trace, time, settled)
         sweeps *= 2
 
 
@@ -173,16 +176,24 @@ def _slowest_time(trace: Trace, follow_q: bool) -> float:
     return max(float(autocorrelation_time(half).max()) for half in halves)
 
 
-def _averages(network: Network, trace: Trace, time: float, settled: bool) -> Measurement:
+def _averages(
+    experiment: Experiment, network: Network, trace: Trace, time: float, settled: bool
+) -> Measurement:
     def by_start(values: Array) -> Array:
         return np.mean(np.split(values.mean(axis=0), 2), axis=1)
 
     sweeps, chains = trace.energy.shape
     q = observables.replica_overlaps(trace.spins)
+    near = trace.overlaps[trace.kept, : chains // 2]
+    copies = copy_labels(experiment.machine, experiment.order, np.concatenate(near))
+    within = observables.layer_overlaps(
+        [layer[:, : chains // 2] for layer in trace.spins], copies.reshape(near.shape[:2])
+    )
     return Measurement(
         energy=by_start(trace.energy),
         m_squared=by_start(np.sum(trace.overlaps**2, axis=-1)),
-        q_squared=observables.squared_q_within_states(trace, slice(chains // 2)),
+        q_squared=np.mean(within**2, axis=1),
+        layer_q_density=observables.layer_q_density(network, within),
         m=np.abs(trace.overlaps).mean(axis=(0, 1)),
         m_moments=observables.moments(trace.overlaps.mean(axis=2), axis=(0, 1)),
         q_moments=observables.moments(q, axis=0),

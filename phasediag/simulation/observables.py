@@ -116,22 +116,31 @@ def susceptibility(network: Network, spins: Sequence[Singles]) -> float:
     return sum(network.widths) * float(np.mean(replica_overlaps(spins) ** 2))
 
 
-def squared_q_within_states(trace: Trace, chains: slice) -> Array:
-    """Each layer's q², (layer,), between replicas that lie in the same state.
+def layer_overlaps(spins: Sequence[Singles], copies: Indices) -> Array:
+    """Each layer's q, (layer, pair), for every two snapshots of different chains in one copy.
 
-    Two replicas may differ by the sign of a mode, by a mirror image, or by an angle between modes
-    of equal strength, and their overlap is then not the Edwards–Anderson q. So each snapshot of
-    `chains` is paired with the snapshot of another chain that is nearest to it in all m and m̄, and
-    the closer half of these pairs is kept. This shifts q² by order 1/N, like any finite size.
+    `copies` says in which copy of the state each snapshot lies, (snapshot, chain). Should no two
+    chains ever meet in one, the different snapshots of each chain are paired instead.
     """
-    snapshots, count, _ = trace.spins[0].shape
-    modes = trace.overlaps[trace.kept].reshape(snapshots * count, -1)
-    chain = np.tile(np.arange(count), snapshots)
-    own = np.arange(len(chain)).reshape(snapshots, count)[:, chains].ravel()
-    norms = np.vecdot(modes, modes)
-    distance = norms[own, None] + norms - 2 * modes[own] @ modes.T
-    distance[chain[own, None] == chain] = np.inf
-    close = np.argsort(distance.min(axis=1), kind="stable")[: len(own) // 2]
-    first, second = own[close], distance.argmin(axis=1)[close]
-    rows = [layer.reshape(len(chain), -1) for layer in trace.spins]
-    return np.array([np.mean(np.mean(x[first] * x[second], 1, dtype=float) ** 2) for x in rows])
+    snapshots, chains = copies.shape
+    chain, copy = np.tile(np.arange(chains), snapshots), copies.ravel()
+    apart, together = chain[:, None] < chain, copy[:, None] == copy
+    pairs = next(pairs for pairs in (apart & together, np.triu(together, 1), apart) if pairs.any())
+    rows = [layer.reshape(len(chain), -1) for layer in spins]
+    return np.array([(x @ x.T)[pairs].astype(float) / x.shape[1] for x in rows])
+
+
+def layer_q_density(network: Network, q: Array) -> Array:
+    """Each layer's P(q) in the bins `Q_EDGES`, (layer, bin), from its overlaps, (layer, pair).
+
+    A layer of n units has only n + 1 overlaps. Each is spread up to halfway to its neighbours, or
+    a narrow layer would leave most bins empty.
+    """
+    rows = []
+    for width, own in zip(network.widths, q, strict=True):
+        counts = np.bincount(np.rint((own + 1) * width / 2).astype(int), minlength=width + 1)
+        edges = np.clip((2 * np.arange(width + 2) - 1) / width - 1, -1, 1)
+        below = np.interp(Q_EDGES, edges, np.cumsum([0, *counts]) / len(own))
+        rows.append(np.diff(below) / np.diff(Q_EDGES))
+    density = np.array(rows)
+    return density if _biased(network) else (density + density[:, ::-1]) / 2

@@ -16,6 +16,7 @@ from phasediag.arrays import Array, Mask
 from phasediag.errors import ConvergenceError, InputError
 from phasediag.files import PathLike
 from phasediag.model.axes import axis_names, moved
+from phasediag.model.breaking import Rsb, checked_rsb
 from phasediag.model.machine import Machine, require_machine
 from phasediag.model.numbers import LARGEST, is_sequence, numbers
 from phasediag.resources import Progress
@@ -33,6 +34,7 @@ from phasediag.verification.equilibration import equilibration_doubt
 from phasediag.verification.findings import Crossing, Verdict
 from phasediag.verification.plan import Plan
 from phasediag.verification.results import Verification, VerificationAlong
+from phasediag.verification.starts import expected_order
 from phasediag.verification.surroundings import survey
 from phasediag.verification.verdict import judge
 
@@ -52,6 +54,7 @@ def verify_along(
     seed: int = 0,
     sweeps: int = SWEEPS,
     tempering: bool = False,
+    rsb: Rsb = 0,
     folder: PathLike | None = None,
     executor: Executor | None = None,
     workers: int | None = None,
@@ -63,32 +66,35 @@ def verify_along(
     uses the same seeds, so that the simulated curves are smooth and their errors are correlated.
     """
     plan = Plan(sizes, samples, seed, sweeps, tempering)
+    rsb = checked_rsb(rsb)
     [axis] = axis_names(require_machine(machine), [axis])
     grid = _checked_grid(axis, values)
     machines = [moved(machine, **{axis: value}) for value in grid]
     campaign = Campaign(machines, plan, folder, executor, workers)
 
-    states = [solve(point) for point in machines]
+    states = [solve(point, rsb=rsb) for point in machines]
     surroundings = [survey(state, plan.sizes[0]) for state in states]
-    lines = _lines(machine, axis, grid, workers)
+    lines = _lines(machine, axis, grid, rsb, workers)
     fine = _finer(grid, [line.value for line in lines])
-    theory = _theory(machine, axis, fine) | dict(zip(grid, states, strict=True))
+    theory = _theory(machine, axis, fine, rsb) | dict(zip(grid, states, strict=True))
     solved = {value: invariants.of_theory(state.machine, state) for value, state in theory.items()}
 
-    measured = campaign.run([np.array([state.m, state.m_bar]) for state in states], progress)
+    orders = [expected_order(state, state) for state in states]
+    measured = campaign.run(orders, progress)
     points = [
-        judge(state.machine, state, around, plan, own, len(grid))
-        for state, around, own in zip(states, surroundings, measured, strict=True)
+        judge(state.machine, state, state, around, plan, own, bool(order.any()), len(grid))
+        for state, around, own, order in zip(states, surroundings, measured, orders, strict=True)
     ]
     settled = [
-        not equilibration_doubt(state.machine, plan, own, bool(state.m.any()))
-        for state, own in zip(states, measured, strict=True)
+        not equilibration_doubt(point, plan, own, bool(order.any()))
+        for point, own, order in zip(machines, measured, orders, strict=True)
     ]
     continuous = [line for line in lines if line.order == 2 and line.kind != "AT"]
     return VerificationAlong(
-        *_overall(axis, grid, points),
+        *_overall(axis, grid, points, settled.count(False)),
         machine,
         plan,
+        rsb=rsb,
         axis=axis,
         values=grid,
         points=points,
@@ -115,9 +121,11 @@ def _checked_grid(axis: str, values: Sequence[float] | Array) -> Array:
     return np.sort(np.array(values, dtype=float))
 
 
-def _lines(machine: Machine, axis: str, grid: Array, workers: int | None) -> list[Transition]:
+def _lines(
+    machine: Machine, axis: str, grid: Array, rsb: Rsb, workers: int | None
+) -> list[Transition]:
     try:
-        return boundary(machine, (axis, grid[0], grid[-1]), workers=workers)
+        return boundary(machine, (axis, grid[0], grid[-1]), rsb=rsb, workers=workers)
     except ConvergenceError as error:
         warn(f"no crossing is sought, since the theory's lines were not found: {error}")
         return []
@@ -130,23 +138,27 @@ def _finer(grid: Array, places: Sequence[float]) -> Array:
     return np.union1d(np.interp(steps, np.arange(len(grid)), grid), [*grid, *places, *middles])
 
 
-def _theory(machine: Machine, axis: str, values: Array) -> dict[float, State]:
+def _theory(machine: Machine, axis: str, values: Array, rsb: Rsb) -> dict[float, State]:
     """The equilibrium at each value where it is found."""
     theory = {}
     for value in values:
         with suppress(ConvergenceError):
-            theory[value] = solve(moved(machine, **{axis: value}))
+            theory[value] = solve(moved(machine, **{axis: value}), rsb=rsb)
     if missing := len(values) - len(theory):
         warn(f"the theory's curves have gaps: no equilibrium was found at {missing} value(s).")
     return theory
 
 
-def _overall(axis: str, grid: Array, points: Sequence[Verification]) -> tuple[Verdict, str]:
+def _overall(
+    axis: str, grid: Array, points: Sequence[Verification], unsettled: int
+) -> tuple[Verdict, str]:
     counts = Counter(point.verdict for point in points)
     tally = (
         f"Of {len(points)} points, {counts['agree']} agree, {counts['disagree']} disagree and "
         f"{counts['inconclusive']} are inconclusive."
     )
+    if unsettled:
+        tally += f" The chains did not equilibrate at {unsettled} of them."
     if counts["agree"] and not counts["disagree"]:
         return "agree", tally
     verdict: Verdict = "disagree" if counts["disagree"] else "inconclusive"
@@ -187,6 +199,7 @@ def _crossings(
             quantity=curves.quantity,
             theory=line.value,
             replica_symmetric=line.replica_symmetric,
+            approximate=line.approximate,
             value=value,
             error=error,
             equilibrated=all(settled[point] for point in nearest),

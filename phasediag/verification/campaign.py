@@ -71,11 +71,7 @@ class Campaign:
         self, experiments: dict[str, Experiment], progress: Progress
     ) -> dict[str, Measurement]:
         folder = self._folder
-        done = {
-            name: sample
-            for name, experiment in experiments.items()
-            if folder and (sample := folder.load(name, experiment))
-        }
+        done = folder.load(experiments) if folder else {}
         progress(len(done), len(experiments))
         # In the order of their seeds the sizes are shuffled, so that progress is even.
         missing = sorted(experiments.keys() - done.keys(), key=lambda name: experiments[name].seed)

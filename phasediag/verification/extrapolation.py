@@ -12,20 +12,24 @@ from phasediag.arrays import Array
 FALSE_ALARMS = 1e-3
 """The chance that a correct theory is rejected, over all comparisons together."""
 
+GLASS_POWER = 2 / 3
+"""Where replica symmetry is broken, a finite machine differs from its limit by N to minus this."""
+
 
 @dataclass(frozen=True, eq=False)
 class Observable:
     """One quantity, in theory and in simulation.
 
     Attributes:
-        theory: The replica-symmetric value.
+        theory: The value in theory.
         extrapolated: The simulated value at infinite size.
         error: Its standard error, the doubt about the extrapolation included.
         tolerance: The largest difference between the two that counts as agreement.
-        slope: Of the fitted line, against 1/N.
+        slope: Of the fitted line, against 1/N to the `power`.
         sizes: The numbers N of visible units.
         values: The mean over the drawn machines of each size, (size,).
         errors: Their standard errors, from the spread across those machines, (size,).
+        power: Of 1/N in the fit: 1, or 2/3 in a glass.
     """
 
     theory: float
@@ -36,6 +40,7 @@ class Observable:
     sizes: Sequence[int]
     values: Array
     errors: Array
+    power: float = 1.0
 
     @property
     def deviation(self) -> float:
@@ -49,9 +54,14 @@ class Observable:
 
 
 def extrapolate(
-    theory: float, sizes: Sequence[int], samples: Array, comparisons: int, degenerate: bool
+    theory: float,
+    sizes: Sequence[int],
+    samples: Array,
+    comparisons: int,
+    degenerate: bool,
+    power: float = 1.0,
 ) -> Observable:
-    """Fit a + b/N to `samples`, (size, sample), and test a as one of several `comparisons`.
+    """Fit a + b/N^power to `samples`, (size, sample), and test a as one of `comparisons`.
 
     The weights are N, as the variance across machines falls like 1/N. They are fixed in advance, so
     a is a known combination of the means, and Welch's t applies whatever the variances really are.
@@ -59,12 +69,12 @@ def extrapolate(
 
     A fit in 1/√N measures how much a depends on the assumed law. Where a finite machine chooses
     among `degenerate` states, that law does hold in part, and the whole difference joins the error,
-    with its own error. Elsewhere a quarter of it stands for the terms beyond 1/N.
+    with its own error. Elsewhere a quarter of it stands for the higher terms.
     """
     n, count = np.array(sizes, dtype=float), samples.shape[1]
     values = samples.mean(axis=1)
     errors = samples.std(axis=1, ddof=1) / math.sqrt(count)
-    intercept, slope = _line_weights(1 / n, n)
+    intercept, slope = _line_weights(1 / n**power, n)
     shift = intercept - _line_weights(n**-0.5, n)[0]
     law = math.hypot(shift @ values, *(shift * errors)) if degenerate else shift @ values / 4
     # Where all samples are equal, the finest thing seen is one flipped spin in the largest of them.
@@ -81,6 +91,7 @@ def extrapolate(
         sizes=sizes,
         values=values,
         errors=errors,
+        power=power,
     )
 
 

@@ -10,11 +10,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from phasediag.model.breaking import theory_name
+from phasediag.plotting.labels import fixed_parameters
 from phasediag.plotting.style import COLOURS, SMALL, new_figure, scale_of, symbol
-from phasediag.verification.findings import AlongFindings, Crossing, PointFindings
+from phasediag.simulation.copies import is_even
+from phasediag.simulation.observables import Q_EDGES
+from phasediag.verification.extrapolation import Observable
+from phasediag.verification.findings import AlongFindings, Crossing, Findings, PointFindings
 
 _COLUMNS = 3
 _MOST_OBSERVABLES = 8
+_MOST_LAYERS = 4
 _MARKERS = "os^Dv"
 _QUANTITIES = {
     "binder_m": "Binder cumulant of $m$",
@@ -24,27 +30,54 @@ _QUANTITIES = {
 
 
 def point_figure(result: PointFindings) -> Figure:
-    """A panel per observable, against 1/N, and one of P(q)."""
+    """A panel per observable, against its power of 1/N, and one per layer of P(q)."""
     names, note = _shown([result])
-    figure, panels = _panels(len(names) + 1, f"{result.phase} phase: {result.verdict}{note}")
+    last = result.machine.n_layers - 1
+    layers = np.unique(np.linspace(0, last, _MOST_LAYERS).round().astype(int))
+    title = f"{result.phase} phase: {result.verdict}{note}"
+    figure, panels = _panels(len(names) + len(layers), title, result)
     for ax, name in zip(panels, names, strict=False):
-        x = result.observables[name]
-        inverse = 1 / np.array(x.sizes)
-        ends = np.array([0, inverse.max()])
-        ax.axhline(x.theory, color="black", label="theory")
-        ax.plot(ends, x.extrapolated + x.slope * ends, color=COLOURS[0], ls="--", lw=1)
-        ax.errorbar(inverse, x.values, x.errors, fmt="o", color=COLOURS[0], label="simulated")
-        ax.errorbar(0, x.extrapolated, x.error, fmt="s", color=COLOURS[1], label="extrapolated")
-        ax.set(xlabel="$1/N$", ylabel=_label(name))
-        ax.xaxis.set_major_locator(MaxNLocator(3))
+        _extrapolation(ax, result.observables[name])
+        ax.set_ylabel(_label(name))
+    for ax, layer in zip(panels[len(names) :], layers, strict=True):
+        _distribution(ax, result, layer)
     panels[0].legend(fontsize=SMALL)
-    for index, summary in enumerate(result.per_size):
-        colour = _colour(index, len(result.per_size))
-        label = f"$N$ = {summary.size:,}"
-        panels[-1].step(summary.q, summary.q_density, where="mid", color=colour, label=label)
-    panels[-1].set(xlabel="$q$", ylabel="$P(q)$")
-    panels[-1].legend(fontsize=SMALL)
+    panels[len(names)].legend(fontsize=SMALL)
     return figure
+
+
+def _extrapolation(ax: Axes, x: Observable) -> None:
+    """The theory agrees if the extrapolated point lies within the band."""
+    inverse = 1 / np.array(x.sizes) ** x.power
+    ends = np.array([0, inverse.max()])
+    ax.axhline(x.theory, color="black", label="theory")
+    ax.axhspan(
+        x.theory - x.tolerance, x.theory + x.tolerance, color="0.88", lw=0, label="tolerance"
+    )
+    ax.plot(ends, x.extrapolated + x.slope * ends, color=COLOURS[0], ls="--", lw=1)
+    ax.errorbar(inverse, x.values, x.errors, fmt="o", color=COLOURS[0], label="simulated")
+    ax.errorbar(0, x.extrapolated, x.error, fmt="s", color=COLOURS[1], label="extrapolated")
+    ax.set_xlabel("$1/N$" if x.power == 1 else "$N^{-2/3}$")
+    ax.xaxis.set_major_locator(MaxNLocator(3))
+
+
+def _distribution(ax: Axes, result: PointFindings, layer: int) -> None:
+    """One layer's P(q) at each size, and the theory's in the same bins. If even, half is shown."""
+    if result.theory_q_density is not None:
+        ax.stairs(result.theory_q_density[layer], Q_EDGES, color="black", lw=1.2, label="theory")
+    for index, summary in enumerate(result.per_size):
+        ax.errorbar(
+            summary.q,
+            summary.layer_q_density[layer],
+            summary.layer_q_density_errors[layer],
+            fmt=_MARKERS[index % len(_MARKERS)] + "-",
+            color=_colour(index, len(result.per_size)),
+            markersize=2.5,
+            lw=0.8,
+            label=f"$N$ = {summary.size:,}",
+        )
+    ax.set(xlabel="$q$", ylabel=f"$P(q)$, layer {layer}", ylim=(0, None))
+    ax.set_xlim(-0.04 if is_even(result.machine) else -1.02, 1.02)
 
 
 def along_figure(result: AlongFindings) -> Figure:
@@ -52,7 +85,9 @@ def along_figure(result: AlongFindings) -> Figure:
     names, note = _shown(result.points)
     tally = Counter(point.verdict for point in result.points)
     title = "point by point: " + ", ".join(f"{n} {verdict}" for verdict, n in tally.items())
-    figure, panels = _panels(len(names) + len(result.crossings), title + note)
+    figure, panels = _panels(
+        len(names) + len(result.crossings), title + note, result, [result.axis]
+    )
     for ax, name in zip(panels, names, strict=False):
         own = [point.observables[name] for point in result.points]
         _theory(ax, result, result.curves[name])
@@ -67,22 +102,22 @@ def along_figure(result: AlongFindings) -> Figure:
 def plot_crossing(ax: Axes, result: AlongFindings, crossing: Crossing) -> Axes:
     """Each size's curve, their crossing with its error, and the theory's line."""
     _sizes(ax, result, crossing.curves, crossing.curve_errors, line="-")
-    ax.axvline(crossing.theory, color="black", lw=1, ls="-" if crossing.replica_symmetric else ":")
+    ax.axvline(crossing.theory, color="black", lw=1, ls=":" if crossing.approximate else "-")
     found = "no clear crossing"
     if crossing.value is not None and crossing.error is not None:
         found = f"crossing (band) {crossing.value:.4g} ± {crossing.error:.2g}"
         low, high = crossing.value - crossing.error, crossing.value + crossing.error
         ax.axvspan(low, high, color=COLOURS[1], alpha=0.35, lw=0)
     found += "" if crossing.equilibrated else "\nnot equilibrated"
-    about = "" if crossing.replica_symmetric else "≈ "
+    about = "≈ " if crossing.approximate else ""
     ax.set_title(f"{crossing.kind}: theory {about}{crossing.theory:.4g}, {found}", fontsize=SMALL)
     ax.set_ylabel(_QUANTITIES[crossing.quantity])
     return ax
 
 
 def _theory(ax: Axes, result: AlongFindings, curve: np.ndarray) -> None:
-    """The theory's curve, dotted where replica symmetry is broken."""
-    broken = result.curve_broken
+    """The theory's curve, dotted where it is only approximate."""
+    broken = result.curve_broken & (result.rsb != "full")
     for hidden, style, label in ((broken, "-", "theory"), (~broken, ":", "theory, approximate")):
         if not hidden.all():
             ax.plot(result.curve_values, np.where(hidden, np.nan, curve), f"k{style}", label=label)
@@ -107,10 +142,18 @@ def _sizes(
     ax.set_xlabel(f"${symbol(result.axis)}$")
 
 
-def _panels(count: int, title: str) -> tuple[Figure, list[Axes]]:
+def _panels(
+    count: int, title: str, result: Findings, axes: Sequence[str] = ()
+) -> tuple[Figure, list[Axes]]:
+    """Empty panels, under a title that states the theory and the machine."""
     rows = math.ceil(count / _COLUMNS)
-    figure = new_figure(3.4 * _COLUMNS, 2.8 * rows + 0.3)
-    figure.suptitle(f"Theory against simulation, {title}")
+    figure = new_figure(3.4 * _COLUMNS, 2.8 * rows + 0.6)
+    machine = fixed_parameters(result.machine, axes).replace("\n", " ")
+    figure.suptitle(
+        f"Theory ({theory_name(result.rsb)}) against simulation, {title}\n"
+        f"{machine}; {result.plan.samples} machines a size",
+        fontsize="medium",
+    )
     return figure, [figure.add_subplot(rows, _COLUMNS, index + 1) for index in range(count)]
 
 

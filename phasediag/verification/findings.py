@@ -1,20 +1,22 @@
 """What a verification found, at one point or along an axis, as plain data."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 from phasediag.arrays import Array, Mask
 from phasediag.files import stamp
+from phasediag.model.breaking import Approximable, Rsb
 from phasediag.model.machine import Machine
 from phasediag.simulation.experiment import Measurement
 from phasediag.simulation.observables import Q_EDGES, binder_cumulant
 from phasediag.verification.extrapolation import Observable
 from phasediag.verification.plan import Plan
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""In version 1, q² was measured between the nearest replicas, and came out too large."""
 
 Verdict = Literal["agree", "disagree", "inconclusive"]
 
@@ -35,6 +37,8 @@ class SizeSummary:
         autocorrelation_time: The median over the machines, in sweeps.
         sweeps: The longest run that was measured.
         unsettled: The number of machines whose run was still too short.
+        layer_q_density: Each layer's P(q) within one copy of the state, (layer, bin).
+        layer_q_density_errors: Its standard errors, from the spread across the machines.
     """
 
     size: int
@@ -48,11 +52,14 @@ class SizeSummary:
     autocorrelation_time: float
     sweeps: int
     unsettled: int
+    layer_q_density: Array
+    layer_q_density_errors: Array
 
     @classmethod
     def of(cls, size: int, samples: Measurement) -> "SizeSummary":
         """Summarise a Measurement whose fields begin with the axis (sample,)."""
         m, m_bar = samples.m.mean(axis=0)
+        density = samples.layer_q_density
         return cls(
             size=size,
             m=m,
@@ -65,18 +72,21 @@ class SizeSummary:
             autocorrelation_time=float(np.median(samples.autocorrelation_time)),
             sweeps=int(np.max(samples.sweeps)),
             unsettled=int(np.sum(np.logical_not(samples.settled))),
+            layer_q_density=density.mean(axis=0),
+            layer_q_density_errors=density.std(axis=0, ddof=1) / np.sqrt(len(density)),
         )
 
 
 @dataclass(frozen=True)
-class Crossing:
+class Crossing(Approximable):
     """Where the curves of all sizes meet: the simulation's estimate of a continuous line.
 
     Attributes:
         kind: The kind of the line, like "P/F".
         quantity: The Binder cumulant "binder_m" or "binder_q", or "susceptibility": ln(χ_SG/N^⅓).
         theory: The line's place on the axis, in theory.
-        replica_symmetric: If False, that place is only approximate.
+        replica_symmetric: Whether replica symmetry holds there.
+        approximate: Whether further breaking would move that place.
         value: The crossing, or None if the curves do not clearly cross.
         error: Its standard error, or None.
         equilibrated: Whether the chains at the two nearest points reached equilibrium.
@@ -104,6 +114,7 @@ class Findings:
         reason: Why, and what to change.
         machine: The ensemble that was simulated.
         plan: The `sizes`, `samples`, `seed`, `sweeps` and `tempering`.
+        rsb: How far the theory was allowed to break replica symmetry.
     """
 
     _kind: ClassVar[str]
@@ -112,12 +123,13 @@ class Findings:
     reason: str
     machine: Machine
     plan: Plan
+    rsb: Rsb = field(default=0, kw_only=True)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.verdict}: {self.reason}>"
 
     def _header(self) -> dict[str, Any]:
-        run = stamp(self._kind, FORMAT_VERSION) | asdict(self.plan)
+        run = stamp(self._kind, FORMAT_VERSION) | asdict(self.plan) | {"rsb": self.rsb}
         return dict(run, machine=self.machine.to_dict(), verdict=self.verdict, reason=self.reason)
 
 
@@ -130,6 +142,7 @@ class PointFindings(Findings):
         observables: By name: `energy`, `q_squared_0`, … (per layer), and `m_squared_1`,
             `m_bar_squared_1`, … (per bond, summed over the modes).
         per_size: Further measurements.
+        theory_q_density: What the theory expects of their `layer_q_density`, (layer, bin).
     """
 
     _kind = "verification"
@@ -137,6 +150,7 @@ class PointFindings(Findings):
     phase: str
     observables: Mapping[str, Observable]
     per_size: Sequence[SizeSummary]
+    theory_q_density: Array | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Everything, as `--json` prints it."""
@@ -144,6 +158,7 @@ class PointFindings(Findings):
             "phase": self.phase,
             "observables": {name: asdict(x) for name, x in self.observables.items()},
             "per_size": [asdict(summary) for summary in self.per_size],
+            "theory_q_density": self.theory_q_density,
         }
 
 

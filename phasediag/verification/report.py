@@ -1,6 +1,7 @@
 """A verification as a table."""
 
 from phasediag.columns import aligned
+from phasediag.model.breaking import theory_name
 from phasediag.verification.findings import AlongFindings, PointFindings
 
 _CURVES = {
@@ -25,7 +26,8 @@ def _point_table(result: PointFindings) -> str:
         rows.append([name, *values, f"{x.theory:.4f}", f"{x.deviation:+.1f} errors"])
     times = (f"{summary.autocorrelation_time:.1f} sweeps" for summary in result.per_size)
     rows.append(["autocorrelation", *times, "", "", ""])
-    title = f"Phase {result.phase} in theory; {plan.samples} machines a size, seed {plan.seed}."
+    theory = f"theory ({theory_name(result.rsb)})" if result.rsb else "theory"
+    title = f"Phase {result.phase} in {theory}; {plan.samples} machines a size, seed {plan.seed}."
     return "\n".join([title, "", *aligned(rows, named=True)])
 
 
@@ -44,7 +46,7 @@ def _along_table(result: AlongFindings) -> str:
         if crossing.value is not None and crossing.error is not None:
             found = f"cross at {_with_error(crossing.value, crossing.error)}"
         slow = "" if crossing.equilibrated else " The chains there did not equilibrate."
-        rough = "" if crossing.replica_symmetric else ", roughly: replica symmetry is broken"
+        rough = ", roughly: replica symmetry is broken" if crossing.approximate else ""
         lines.append(
             f"\nThe {crossing.kind} line is at {result.axis} = {crossing.theory:.4f} in theory"
             f"{rough}. The {_CURVES[crossing.quantity]} {found}.{slow}"

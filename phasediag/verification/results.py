@@ -17,7 +17,7 @@ class Verification(PointFindings):
     """The comparison at one point. `Findings` and `PointFindings` describe its fields."""
 
     def figure(self) -> "Figure":
-        """Each observable against 1/N with the theory at 1/N = 0, and P(q)."""
+        """Each observable's extrapolation and tolerance, and each layer's P(q), with the theory."""
         from phasediag.verification.figures import point_figure
 
         return point_figure(self)

@@ -1,14 +1,19 @@
 """The finished samples of a verification, kept in its folder."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from phasediag.api.accuracy import warn
 from phasediag.files import check_stamp, plain, stamp, write_json
 from phasediag.folder import RunFolder
 from phasediag.simulation.experiment import Experiment, Measurement
+
+SAMPLE_VERSION = 2
+"""Version 1 holds a q² that is too large, and no spins from which to measure it again."""
 
 
 class SampleFolder(RunFolder):
@@ -22,27 +27,43 @@ class SampleFolder(RunFolder):
     def read_manifest(self) -> dict[str, Any]:
         return json.loads((self.path / self.manifest).read_bytes())
 
-    def load(self, name: str, experiment: Experiment) -> Measurement | None:
-        """The finished sample, or None if its file is missing, damaged or another sample's."""
+    def load(self, experiments: Mapping[str, Experiment]) -> dict[str, Measurement]:
+        """The finished samples, by name. It warns of those that are too old to be used."""
+        records = {name: self._record(name, own) for name, own in experiments.items()}
+        found = {name: record for name, record in records.items() if record}
+        usable = {name: x for name, x in found.items() if x["format_version"] == SAMPLE_VERSION}
+        if outdated := len(found) - len(usable):
+            warn(
+                f"{outdated:,} sample(s) in {str(self.path)!r} are from a release that "
+                "overestimated q². They are simulated again from the same seeds, and replaced."
+            )
+        return {
+            name: Measurement._make(
+                np.array(x) if isinstance(x, list) else x
+                for x in map(record.get, Measurement._fields)
+            )
+            for name, record in usable.items()
+            if record.keys() >= set(Measurement._fields)
+        }
+
+    def _record(self, name: str, experiment: Experiment) -> dict[str, Any] | None:
+        """What a sample's file holds, or None if it is missing, damaged or another sample's."""
         wanted = plain(_identity(experiment))
         try:
             record = json.loads(self._file(name).read_bytes())
             different = [key for key, value in wanted.items() if record[key] != value]
-            values = [record[field] for field in Measurement._fields]
         except (OSError, ValueError, KeyError, TypeError):
             return None
-        check_stamp(record, "sample", self.version, self._file(name))
+        check_stamp(record, "sample", SAMPLE_VERSION, self._file(name))
         if different == ["order"]:
             raise self.refusal(
                 "a different run: its chains were started from another theory's state"
             )
-        if different:
-            return None
-        return Measurement._make(np.array(x) if isinstance(x, list) else x for x in values)
+        return None if different else record
 
     def save(self, name: str, experiment: Experiment, measurement: Measurement) -> None:
         """Keep a finished sample. JSON holds every digit, so resuming changes no result."""
-        header = stamp("sample", self.version) | _identity(experiment)
+        header = stamp("sample", SAMPLE_VERSION) | _identity(experiment)
         write_json(self._file(name), header | measurement._asdict())
 
     def _file(self, name: str) -> Path:

@@ -18,14 +18,14 @@ from phasediag.errors import ConvergenceError
 from phasediag.model.machine import Machine
 from phasediag.model.numbers import LARGEST
 from phasediag.model.phases import PHASES
+from phasediag.simulation.copies import has_mirror, is_even
 from phasediag.simulation.draw import unit_counts
-from phasediag.verification.invariants import has_mirror
 
 MODE_WINDOW = 2.0
 """The relative change of w that must leave the phase alone, times √N, for Gaussian loadings."""
 
 GLASS_WINDOW = 1.5
-"""The least distance of the AT eigenvalue from 1, times N^⅓."""
+"""The least distance of the AT eigenvalue from 1, or a glass's least rise of q(x), times N^⅓."""
 
 _DISTINCT = 1e-6
 """Overlaps and relative free energies that differ by less are taken as equal."""
@@ -43,10 +43,10 @@ class Surroundings(NamedTuple):
 
 def survey(state: State, size: int) -> Surroundings:
     """Look around an equilibrium, as far as machines of `size` visible units stray from it."""
-    if not state.replica_symmetric:
+    if not state.replica_symmetric and not state.rsb:
         return Surroundings(
             f"Replica symmetry is broken here (the AT eigenvalue is {state.at_eigenvalue:.3g}), so "
-            "the theory is only approximate. Raise the temperature or lower sigma."
+            "the theory is only approximate. Use --rsb full, with --tempering."
         )
     try:
         return _look_around(state, size)
@@ -78,8 +78,9 @@ def _line(state: State, nearby: Iterable[State], size: int) -> str | None:
     for other in nearby:
         if _kind(other) != _kind(state) or _rearranged(state, other):
             return "/".join(sorted([state.phase, other.phase], key=PHASES.index))
-    if 1 - state.at_eigenvalue < GLASS_WINDOW / np.cbrt(_narrowest(state.machine, size)):
-        return "P/SG" if state.phase == "P" else "AT"
+    distance = 1 - state.at_eigenvalue if state.replica_symmetric else max(state.q - state.q_min)
+    if distance < GLASS_WINDOW / np.cbrt(_narrowest(state.machine, size)):
+        return "P/SG" if state.phase in ("P", "SG") and is_even(state.machine) else "AT"
     return None
 
 
@@ -91,7 +92,8 @@ def _rearranged(state: State, other: State) -> bool:
     if not state.m.any() or not np.array_equal(_condensed(state), _condensed(other)):
         return False
     return _lopsided(state) != _lopsided(other) or any(
-        solve(b.machine, start=a).free_energy > b.free_energy + _DISTINCT * abs(b.free_energy)
+        solve(b.machine, start=a, rsb=a.rsb).free_energy
+        > b.free_energy + _DISTINCT * abs(b.free_energy)
         for a, b in ((state, other), (other, state))
     )
 
@@ -114,7 +116,7 @@ def _neighbours(state: State, size: int) -> Iterator[State]:
     for change in sorted(changes):
         if any(change):
             w = np.array(machine.w) * np.exp(step * np.array(change))
-            yield solve(machine.replace(w=np.minimum(w, LARGEST)))
+            yield solve(machine.replace(w=np.minimum(w, LARGEST)), rsb=state.rsb)
 
 
 def _narrowest(machine: Machine, size: int) -> float:

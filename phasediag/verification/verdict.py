@@ -4,11 +4,12 @@ import math
 from collections.abc import Mapping
 
 from phasediag.api.state import State
+from phasediag.model.breaking import theory_name
 from phasediag.model.machine import Machine
 from phasediag.simulation.experiment import Measurement
 from phasediag.verification import invariants
 from phasediag.verification.equilibration import equilibration_doubt
-from phasediag.verification.extrapolation import Observable, extrapolate
+from phasediag.verification.extrapolation import GLASS_POWER, Observable, extrapolate
 from phasediag.verification.findings import SizeSummary, Verdict
 from phasediag.verification.plan import Plan
 from phasediag.verification.results import Verification
@@ -22,30 +23,59 @@ LARGEST_TOLERANCE = 0.25
 
 def judge(
     machine: Machine,
+    equilibrium: State,
     theory: State,
     surroundings: Surroundings,
     plan: Plan,
     samples: Measurement,
+    ordered: bool,
     points: int = 1,
 ) -> Verification:
-    """Compare `theory` with the samples of `machine`, as one of several `points`."""
+    """Compare `theory` with the samples of a machine, as one of several `points`.
+
+    The machine's own `equilibrium` says how finite sizes approach the limit. `ordered` says whether
+    the chains that were measured had an ordered start.
+    """
+    rsb = equilibrium.rsb
     expected = invariants.of_theory(machine, theory)
     measured = invariants.of_samples(machine, samples)
-    condensed = bool(theory.m.any())
-    degenerate = condensed and (surroundings.modes_mix or machine.periodic or plan.tempering)
+    degenerate = bool(theory.m.any()) and (
+        surroundings.modes_mix or machine.periodic or plan.tempering
+    )
+    powers, comparisons = _powers(equilibrium), points * len(expected)
     observables = {
-        name: extrapolate(float(x), plan.sizes, measured[name], points * len(expected), degenerate)
+        name: extrapolate(
+            float(x), plan.sizes, measured[name], comparisons, degenerate, powers[name]
+        )
         for name, x in expected.items()
     }
-    doubt = surroundings.doubt or equilibration_doubt(machine, plan, samples, condensed)
     verdict, reason = _weigh(observables, plan)
-    if doubt:
-        verdict, reason = "inconclusive", doubt
+    doubts = [surroundings.doubt, equilibration_doubt(machine, plan, samples, ordered)]
+    if any(doubts):
+        verdict, reason = "inconclusive", " ".join(filter(None, doubts))
+    elif verdict == "disagree" and theory.approximate:
+        reason += f" The {theory_name(theory.rsb)} solution is only approximate here."
+    samples = samples._replace(
+        layer_q_density=invariants.mirrored(machine, samples.layer_q_density)
+    )
     per_size = [
         SizeSummary.of(size, Measurement._make(fields))
         for size, *fields in zip(plan.sizes, *samples, strict=True)  # type: ignore[call-overload]
     ]
-    return Verification(verdict, reason, machine, plan, theory.phase, observables, per_size)
+    density = invariants.theory_q_density(machine, theory)
+    return Verification(
+        verdict, reason, machine, plan, theory.phase, observables, per_size, density, rsb=rsb
+    )
+
+
+def _powers(equilibrium: State) -> dict[str, float]:
+    """The power of 1/N in each observable's fit.
+
+    The square of an overlap that vanishes is a variance, which falls as 1/N even in a glass.
+    """
+    glass = equilibrium.rsb and not equilibrium.replica_symmetric
+    limits = invariants.of_theory(equilibrium.machine, equilibrium)
+    return {name: GLASS_POWER if glass and limit else 1.0 for name, limit in limits.items()}
 
 
 def _weigh(observables: Mapping[str, Observable], plan: Plan) -> tuple[Verdict, str]:

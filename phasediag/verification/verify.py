@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from concurrent.futures import Executor
 
-import numpy as np
-
 from phasediag.api.solve import solve
 from phasediag.api.state import State
 from phasediag.errors import InputError
 from phasediag.files import PathLike
+from phasediag.model.breaking import Rsb, checked_rsb
 from phasediag.model.machine import Machine
 from phasediag.resources import Progress
 from phasediag.verification.campaign import Campaign
 from phasediag.verification.defaults import SAMPLES, SIZES, SWEEPS
 from phasediag.verification.plan import Plan
 from phasediag.verification.results import Verification
+from phasediag.verification.starts import expected_order
 from phasediag.verification.surroundings import survey
 from phasediag.verification.verdict import judge
 
@@ -27,13 +27,14 @@ def verify(
     seed: int = 0,
     sweeps: int = SWEEPS,
     tempering: bool = False,
+    rsb: Rsb = 0,
     theory: State | None = None,
     folder: PathLike | None = None,
     executor: Executor | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> Verification:
-    """Simulate finite machines, extrapolate in 1/N, and say whether they agree with the theory.
+    """Simulate finite machines, extrapolate in N, and say whether they agree with the theory.
 
     A correct theory is rejected at most about once in a thousand runs. On one computer the result
     depends on the seed, and not on how the work is shared out.
@@ -45,15 +46,19 @@ def verify(
         seed: Of all those machines and their chains.
         sweeps: The length of the burn-in and of the run. A slow run is doubled, up to four times.
         tempering: Use parallel tempering, for glassy and first-order regions. It costs far more.
-        theory: The state to test, by default `solve(machine)`.
+        rsb: How far the theory may break replica symmetry: 0, a number of steps, or "full". With 0
+            a glass gets no verdict. Otherwise it is extrapolated in N^(−2/3), and not in 1/N.
+        theory: The state to test, by default `solve(machine, rsb=rsb)`. If `rsb` is 0, that of
+            this state is taken.
         folder: Keep finished samples here. The same call then resumes.
         executor: Run the samples on this, instead of on threads.
         workers: The number of those threads.
         progress: Called with the numbers of samples done and in all.
     """
     plan = Plan(sizes, samples, seed, sweeps, tempering)
+    rsb = checked_rsb(rsb) or (theory.rsb if isinstance(theory, State) else 0)
     campaign = Campaign([machine], plan, folder, executor, workers)
-    equilibrium = solve(machine)
+    equilibrium = solve(machine, rsb=rsb)
     if theory is None:
         theory = equilibrium
     elif not isinstance(theory, State) or _shape(theory) != _shape(equilibrium):
@@ -61,8 +66,9 @@ def verify(
             "the theory does not fit the machine. Give a State with as many layers and modes."
         )
     surroundings = survey(equilibrium, plan.sizes[0])
-    [measured] = campaign.run([np.array([theory.m, theory.m_bar])], progress)
-    return judge(machine, theory, surroundings, plan, measured)
+    order = expected_order(equilibrium, theory)
+    [measured] = campaign.run([order], progress)
+    return judge(machine, equilibrium, theory, surroundings, plan, measured, bool(order.any()))
 
 
 def _shape(state: State) -> tuple[int, ...]:

@@ -25,7 +25,8 @@ def test_json_files_and_a_resumed_run_tell_the_same(cli):
 
 def test_a_wrong_solver_is_caught_with_status_1(cli, monkeypatch):
     monkeypatch.setattr(
-        "phasediag.verification.verify.solve", lambda machine: solve(machine.replace(w=2.2))
+        "phasediag.verification.verify.solve",
+        lambda machine, rsb: solve(machine.replace(w=2.2)),
     )
     run = cli(*POINT, *QUICK, "-o", "v.svg")
     assert run.status == 1 and "\ndisagree: " in run.out
@@ -35,6 +36,13 @@ def test_a_wrong_solver_is_caught_with_status_1(cli, monkeypatch):
 def test_the_triple_point_is_inconclusive_with_status_3(cli):
     run = cli("verify", "--sizes", "20,40", "--samples", 2)
     assert run.status == 3 and "\ninconclusive: " in run.out
+
+
+def test_the_flag_for_broken_symmetry_reaches_the_theory_and_the_file(cli):
+    tiny = ("--sizes", "16,32", "--samples", 2, "--sweeps", 32)
+    run = cli("verify", "--w", 0, "-T", 0.5, *tiny, "--rsb", 2, "-o", "v.json")
+    assert "Phase SG in theory (2-step RSB)" in run.out
+    assert json.loads(Path("v.json").read_text())["rsb"] == 2
 
 
 def test_a_sweep_prints_its_crossing_and_draws_itself(cli):
@@ -56,6 +64,7 @@ def test_a_line_in_the_glass_is_called_approximate(cli):
         (("--sizes", "100,x"), "not a number"),
         (("--sizes", "100,1e6"), "GiB"),
         (("--along", "T=0.5:2"), "not understood"),
+        (("--rsb", "half"), "or full"),
         (("-o", "v.txt"), "unknown type"),
         (("-o", "missing/v.png"), "cannot be written"),
     ],

@@ -168,20 +168,25 @@ def test_the_verification_is_simulated_as_it_was(cli):
 
 @pytest.mark.parametrize("writer", ["0.1.0", phasediag.__version__, "99.0"])
 def test_the_verification_resumes_whichever_program_wrote_it(cli, writer):
+    """Its samples hold a wrong q², so they are simulated again, and only once."""
     restamp("verify-run", phasediag_version=writer)
+    first = cli(*RESUME_VERIFY)
+    assert "6 sample(s)" in first.err and "overestimated q²" in first.err
+    assert first.out == cli(*VERIFY).out
     before = contents("verify-run")
-    assert_holds(json.loads(cli(*RESUME_VERIFY).out), read_json("verify.json"), 1e-10)
+    again = cli(*RESUME_VERIFY)
+    assert again.out == first.out and "q²" not in again.err
     assert contents("verify-run") == before
 
 
 def test_stored_samples_are_used_and_only_a_missing_one_is_simulated(cli):
+    stored = json.loads(cli(*RESUME_VERIFY).out)["observables"]["energy"]["values"]
     marked, lost = Path("verify-run/sample-0-40-0.json"), Path("verify-run/sample-0-80-2.json")
     sample = read_json(marked)
     marked.write_text(json.dumps(sample | {"energy": [x + 3 for x in sample["energy"]]}))
     lost.unlink()
     before = contents("verify-run")
     found = json.loads(cli(*RESUME_VERIFY).out)["observables"]["energy"]["values"]
-    stored = read_json("verify.json")["observables"]["energy"]["values"]
     assert found[0] == pytest.approx(stored[0] + 1)  # The mark, shared among three samples.
     after = contents("verify-run")
     assert after.pop(lost) and after == before

@@ -61,6 +61,15 @@ def test_the_theory_is_dotted_where_replica_symmetry_is_broken():
         assert (drawn.min(), drawn.max()) == pytest.approx(ends, abs=0.01)
 
 
+def test_a_sweep_follows_the_broken_theory():
+    result = verify_along(Machine(w=0), "T", [0.5, 0.6], rsb=1, **TINY)
+    assert [x["rsb"] for x in (result.to_dict(), *result.to_dict()["points"])] == [1, 1, 1]
+    assert result.curves["energy"][0] == pytest.approx(
+        solve(Machine(w=0, temperature=0.5), rsb=1).energy
+    )
+    assert [point.observables["energy"].power for point in result.points] == [2 / 3] * 2
+
+
 def test_failures_of_the_solver_between_the_points_do_not_stop_a_sweep(monkeypatch):
     def fail(*_, **__):
         raise ConvergenceError("no stable solution was found.")
@@ -68,7 +77,7 @@ def test_failures_of_the_solver_between_the_points_do_not_stop_a_sweep(monkeypat
     monkeypatch.setattr("phasediag.verification.along.boundary", fail)
     monkeypatch.setattr(
         "phasediag.verification.along.solve",
-        lambda machine: (fail if 0.9 < machine.temperature < 1.1 else solve)(machine),
+        lambda machine, **_: (fail if 0.9 < machine.temperature < 1.1 else solve)(machine),
     )
     with pytest.warns(AccuracyWarning, match="no crossing is sought|have gaps") as said:
         result = verify_along(MACHINE, "T", [0.5, 1.5], **TINY)

@@ -2,6 +2,7 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from phasediag import ConvergenceError, InputError, Machine, solve, verify
@@ -39,6 +40,22 @@ def test_reference_states_agree(name):
     assert result.verdict == "agree", result.reason
 
 
+def test_a_small_cold_hidden_layer_is_not_taken_for_frozen():
+    """Its 12 spins are nearly fixed by m̄, so replicas that are paired by m̄ would have q̄ = 1."""
+    machine = Machine(w=4, sigma=0.2, temperature=0.3, kappa=0.05)
+    right, state = verify(machine, workers=1), solve(machine)
+    assert right.verdict != "disagree"
+    assert right.observables["q_squared_1"].values[0] < 0.995
+    frozen = replace(state, q=np.array([state.q[0], 1.0]))
+    wrong = verify(machine, theory=frozen, samples=128, workers=1)
+    assert wrong.verdict != "agree" and not wrong.observables["q_squared_1"].agrees
+
+
+def test_equal_modes_that_form_a_ring_of_states_agree():
+    result = verify(Machine(w=(2, 2), sigma=0.5), samples=16, **SMALL)
+    assert result.verdict == "agree", result.reason
+
+
 def test_a_slightly_wrong_temperature_disagrees():
     machine = reference("ferromagnet, no noise")
     assert (
@@ -59,7 +76,7 @@ def test_mirror_images_have_the_same_invariants_only_in_a_symmetric_machine():
 @pytest.mark.parametrize(
     ("machine", "options", "cause", "remedy"),
     [
-        (reference("spin glass"), TINY, "Replica symmetry is broken", "Raise the temperature"),
+        (reference("spin glass"), TINY, "Replica symmetry is broken", "--rsb full"),
         (Machine(w=1.1, sigma=0.5), TINY, "too near the P/F line", "sizes from 640 up"),
         (reference("strong mode"), TINY, "above 0.05", "--samples"),
         (
@@ -166,6 +183,7 @@ def test_lines_within_reach_of_the_fluctuations_are_named(machine, line, mix):
         (Machine(), {"sizes": (100, 10**6)}, r"about [\d,.]+ GiB"),
         (Machine(), {"samples": 1}, "samples"),
         (Machine(), {"samples": 10**5}, "limit"),
+        (Machine(), {"rsb": "half"}, "steps from 0 to 8, or full"),
         (Machine(), {"seed": -1}, "seed"),
         (Machine(), {"sweeps": 0}, "sweeps"),
         (Machine(), {"workers": 0}, "workers"),

@@ -6,9 +6,10 @@ from typing import Annotated, Any
 import typer
 
 from phasediag.cli.console import say, working
-from phasediag.cli.options import Json, Workers, option, output_option, takes_machine
+from phasediag.cli.options import Json, RsbOption, Workers, option, output_option, takes_machine
 from phasediag.cli.typed import typed_grid, typed_numbers
 from phasediag.files import check_output, to_json
+from phasediag.model.breaking import checked_rsb
 from phasediag.model.machine import Machine
 from phasediag.verification.cluster import dask_executor
 from phasediag.verification.defaults import SAMPLES, SIZES, SWEEPS
@@ -29,6 +30,7 @@ def command(
     tempering: Annotated[
         bool, typer.Option("--tempering", help="Parallel tempering: slow, but crosses barriers.")
     ] = False,
+    rsb: RsbOption = "0",
     along: Annotated[
         str | None, option("AXIS=A:B:N", "Sweep an axis, and plot it. [to verify.png]")
     ] = None,
@@ -52,6 +54,7 @@ def command(
     Examples:
       phasediag verify --w 1.7 --sigma 0.7
       phasediag verify --w 1.7 --sigma 0.7 --sizes 500,1000,2000 --samples 64 --folder run1
+      phasediag verify --w 0 --kappa 0.25 -T 0.25 --rsb full --tempering --sizes 32,64,128
       phasediag verify --w 1.3 --sigma 0.4 --along T=0.5:2:12 -o sweep.png -o sweep.json
     """
     from phasediag.verification.along import verify_along
@@ -67,6 +70,7 @@ def command(
         "seed": seed,
         "sweeps": sweeps,
         "tempering": tempering,
+        "rsb": checked_rsb(rsb),
         "folder": folder,
         "workers": workers,
     }

@@ -1,0 +1,65 @@
+"""Which copy of a state a configuration lies in.
+
+An ordered state has copies, which differ by the signs of modes, by which of several like modes
+condense, or by a mirror image. The theory's q is the overlap within one copy. Copies lie a finite
+distance apart, so only coarse features tell them apart here. Anything finer, such as the distance
+in m, would select the replicas that happen to overlap most.
+"""
+
+import numpy as np
+
+from phasediag.arrays import Array, Indices
+from phasediag.model.machine import Machine
+
+_DISTINCT = 1e-4
+"""Images of the expected state whose overlaps differ by less are one and the same."""
+
+
+def has_mirror(machine: Machine) -> bool:
+    """Whether the machine is deep, and the same when turned upside down."""
+    parts = (machine.layer_widths, machine.bond_sigma, machine.bond_w)
+    return machine.n_bonds > 1 and all(np.array_equal(part, part[::-1]) for part in parts)
+
+
+def is_even(machine: Machine) -> bool:
+    """Whether the machine has no bias, so that flipping every spin changes nothing."""
+    return not (np.any(machine.bias) or np.any(machine.bias_std))
+
+
+def copy_labels(machine: Machine, order: Array, overlaps: Array) -> Indices:
+    """A number for each configuration, which is the same for those in one copy of a state.
+
+    `order` holds the state's m and m̄, (side, bond, mode), and `overlaps` those of the
+    configurations, (configuration, side, bond, mode). A copy is named by the nearest mirror image
+    of the state, by each bond's strongest modes (as many as condense there), and by their signs.
+    With no bias a copy counts as one with its negative, since q² is the same for both.
+    """
+    images = _images(machine, order)
+    nearest = np.einsum("isbm,csbm->ci", images, _sizes(overlaps)).argmax(axis=1)
+    condensed = np.count_nonzero(images.any(axis=1), axis=-1)[nearest]
+    amplitudes = overlaps.sum(axis=1)
+    ranks = np.argsort(np.argsort(-np.abs(amplitudes)))
+    signs = np.where(amplitudes < 0, -1, 1) * (ranks < condensed[..., None])
+    signs = signs.reshape(len(signs), -1)
+    if is_even(machine):
+        signs = signs * np.take_along_axis(signs, np.abs(signs).argmax(axis=1)[:, None], axis=1)
+    return np.unique(np.column_stack([nearest, signs]), axis=0, return_inverse=True)[1].ravel()
+
+
+def _images(machine: Machine, order: Array) -> Array:
+    """The `_sizes` of the state and of its different images, (image, side, bond, mode)."""
+    images = [_sizes(order)]
+    if has_mirror(machine):
+        images.append(images[0][::-1, ::-1])
+    if machine.periodic:  # A ring can also be turned by one bond.
+        images += [image[:, ::-1] for image in images]
+    distinct: list[Array] = []
+    for image in images:
+        if all(np.abs(image - other).max() > _DISTINCT for other in distinct):
+            distinct.append(image)
+    return np.array(distinct)
+
+
+def _sizes(overlaps: Array) -> Array:
+    """The overlaps without their signs and without the names of their modes."""
+    return np.sort(np.abs(overlaps))

@@ -1,0 +1,24 @@
+"""The state from which the chains start."""
+
+import numpy as np
+
+from phasediag.api.solve import solve
+from phasediag.api.state import State
+from phasediag.arrays import Array
+from phasediag.simulation.copies import is_even
+
+
+def expected_order(equilibrium: State, theory: State) -> Array:
+    """The m and m̄ that guide the simulation, (side, bond, mode).
+
+    They only place the starts and tell the copies of a state apart. So the symmetric solution
+    stands in for a broken one wherever it can, and both are then judged by the same samples. It
+    cannot if the two condense different modes, unless the machine has no copies to tell apart.
+    """
+    machine, guide = equilibrium.machine, theory
+    if equilibrium.rsb and np.array_equal(theory.m, equilibrium.m):
+        symmetric = solve(machine)
+        no_copies = machine.n_bonds == machine.n_modes == 1 and is_even(machine)
+        if no_copies or np.array_equal(symmetric.m != 0, theory.m != 0):
+            guide = symmetric
+    return np.array([guide.m, guide.m_bar])
