@@ -5,11 +5,14 @@ keeps its samples there and resumes.
 """
 
 import sys
+from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 
-from phasediag import Machine, verify
+from phasediag import Machine, solve, verify
 from phasediag.files import stamp
 from phasediag.plotting.style import COLOURS, SMALL, new_figure, save_figure
 from phasediag.verification.along import verify_along
@@ -36,6 +39,9 @@ LINES = {
     "P/SG": (Machine(w=0), (0.88, 1.13), 128, "susceptibility", 0.05),
 }
 LINE_SIZES = (64, 128, 256)
+
+GLASS = Machine(w=0, kappa=0.25, temperature=0.25)
+GLASS_PLAN: dict[str, Any] = {"sizes": (32, 64, 128, 256), "samples": 100, "tempering": True}
 
 
 def main(folder: str | None = None) -> bool:
@@ -72,7 +78,27 @@ def main(folder: str | None = None) -> bool:
             if x.quantity == judged:
                 met &= abs(miss) <= target and x.equilibrated
     _draw(points, sweeps)
-    return met
+    with TemporaryDirectory() as scratch:
+        return glass(kept("glass") or Path(scratch)) and met
+
+
+def glass(folder: Path) -> bool:
+    """Whether the full solution agrees, and disagrees once it is given the symmetric energy."""
+    full = solve(GLASS, rsb="full")
+    theories = {
+        "full": full,
+        "full, with the symmetric energy": replace(full, energy=solve(GLASS).energy),
+    }
+    print(
+        "\n| theory | verdict | energy, theory | simulated | largest error | furthest, in errors |"
+    )
+    print("|---|---|---|---|---|---|")
+    verdicts = []
+    for name, theory in theories.items():
+        result = verify(GLASS, theory=theory, folder=folder, **GLASS_PLAN)
+        print(_point_row(name, result), flush=True)
+        verdicts.append(result.verdict)
+    return verdicts == ["agree", "disagree"]
 
 
 def _point_row(name: str, result: Verification) -> str:
