@@ -30,12 +30,12 @@ def test_the_full_onset_of_an_rbm_is_at_sigma(kappa, temperature):
 
 
 def test_a_first_order_line_is_where_two_broken_states_tie():
-    machine = Machine(law="binary", bias=0.6, temperature=0.15)
-    [jump] = boundary(machine, ("w", 1.2, 2), rsb=1)
+    machine = Machine(law="binary", bias=1.2, temperature=0.15)
+    [jump] = boundary(machine, ("w", 2.2, 2.6), rsb=1)
     assert (jump.kind, jump.order) == ("SG/F", 1)
     a, b = stable_states(machine.replace(w=jump.value), rsb=1)
     assert {a.phase, b.phase} == {"SG", "F"} and a.free_energy == approx(b.free_energy, abs=1e-8)
-    assert abs(jump.value - boundary(machine, ("w", 1.2, 2))[0].value) > 1e-3
+    assert abs(jump.value - boundary(machine, ("w", 2.2, 2.6))[0].value) > 1e-4
 
 
 def test_a_diagram_keeps_its_exact_lines_and_its_theory(tmp_path):

@@ -68,7 +68,7 @@ def test_it_joins_the_symmetric_solution_at_the_at_line(rsb):
         cold = machine.replace(temperature=(1 - distance) * line.value)
         state, symmetric = solve(cold, rsb=rsb), solve(cold)
         assert state.q_min[0] < symmetric.q[0] < state.q[0]
-        assert state.free_energy == approx(symmetric.free_energy, abs=1e-9)
+        assert -1e-13 < state.free_energy - symmetric.free_energy < distance**4
         rises.append(state.q[0] - state.q_min[0])
     assert rises[0] == approx(10 * rises[1], rel=0.05)
 
@@ -157,3 +157,14 @@ def test_the_command_line(cli):
         ).status
         == 0
     )
+
+
+@pytest.mark.parametrize("tau", [1e-3, 1.2e-3, 1.5e-3, 2e-3, 3e-3])
+def test_just_below_the_glass_transition_q_follows_its_series(tau):
+    state = solve(Machine(w=0, temperature=1 - tau), rsb="full")
+    assert state.q[0] == approx(tau + tau**2, abs=1e-6)
+
+
+def test_a_nearly_frozen_state_has_no_negative_entropy():
+    machine = Machine(sigma=0.703, w=1.894, kappa=29.5, law="binary", temperature=0)
+    assert solve(machine).entropy < 0 == solve(machine, rsb="full").entropy

@@ -68,10 +68,11 @@ def climb(first: Staircase, counts: Counts) -> list[Staircase] | None:
     found = [first]
     for shape in shapes:
         guess = found[-1].refined(shape)
-        for sweeps in (3, 30):
+        for sweeps in (3, 30, 10, 0):
             if (settled := settle([guess.iterated(sweeps)], ONE, NOWHERE)).reason == "solved":
+                found += settled.stairs
                 break
         else:
-            return None
-        found += settled.stairs
+            if shape.steps in counts:  # A rung that only serves as a guess can be left out.
+                return None
     return found[-len(counts) :]

@@ -83,7 +83,7 @@ class BrokenReplicas(LayeredTheory):
         """What is known of a state whose breaking did not converge: f is at least the symmetric f.
 
         If the state is nearly frozen or nearly symmetric, that is close enough. Otherwise
-        its error is infinite, so that it is reported as a failure wherever it could be the equilibrium.
+        its error is infinite, so it is reported as a failure wherever it could be the equilibrium.
         """
         solution, looseness = self._lifted(plain), self._looseness(plain)
         if self._depth(plain) < NEARLY_SYMMETRIC:
@@ -142,13 +142,17 @@ class BrokenReplicas(LayeredTheory):
 
     def _lifted(self, plain: Solution) -> Solution:
         """A symmetric solution, as one of this theory."""
-        x, readings = np.zeros(self.roots.size), np.zeros(N_READINGS)
+        theta, x, readings = plain.theta, np.zeros(self.roots.size), np.zeros(N_READINGS)
         x[: plain.x.size], readings[: plain.readings.size] = plain.x, plain.readings
-        readings[F_ERROR] = self.symmetric.errors(plain.theta[None], plain.readings[None])[0]
+        readings[F_ERROR] = self.symmetric.errors(theta[None], plain.readings[None])[0]
         readings[F_ERROR] += FROZEN * readings[SCALE] * (REPLICA in plain.label)
         approximate = plain.approximate and (not self._full)
         if plain.approximate and not approximate:
             readings[layout.AT_EIGENVALUE] = 1
+            # The symmetric entropy may be slightly negative there. The true one is nearer to 0.
+            deficit = min(readings[layout.ENTROPY], 0)
+            readings[layout.ENTROPY] -= deficit
+            readings[layout.ENERGY] -= theta[TEMPERATURE] * deficit
         return replace(
             plain, x=x, readings=readings, approximate=approximate, detail=(plain.detail, None)
         )

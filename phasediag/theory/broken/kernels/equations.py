@@ -186,7 +186,7 @@ def _step_means(
     wide_bend = 12 * (above[recursion.GAP_INTEGRAL] - 0.5 * d * (below[GAP] + top_gap))
     if width > 0.5:
         return below[GAP] - top_gap, wide_bend
-    wide = width**10 / (width**10 + 0.025**10)
+    wide = width**10 / (width**10 + 0.015**10)
     rise = wide * (below[GAP] - top_gap) + (1 - wide) * narrow_rise
     return rise, wide * wide_bend + (1 - wide) * narrow_bend
 
