@@ -180,5 +180,6 @@ def _attributes(machine: Machine, rsb: Rsb) -> dict[str, Any]:
         "seed": "none",
         "machine": to_json(machine.to_dict()),
         "rsb": rsb,
-        "note": "Further breaking of replica symmetry would change the values marked approximate.",
+        "note": "Values are approximate wherever "
+        + ("approximate is true." if rsb else "replica_symmetric is false."),
     }

@@ -31,7 +31,7 @@ def overlaps() -> Plate:
         ax.plot(x, q, color=colour, label=f"$T = {temperature}$")
         tables.append(pd.DataFrame({"temperature": temperature, "x": x, "q": q}))
     ax.set(xlabel="$x$", ylabel="$q(x)$", xlim=(0, 1), ylim=(0, 1))
-    legend(ax)
+    ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
     return Plate(figure, pd.concat(tables), {"machine": GLASS.to_dict()})
 
 

@@ -29,6 +29,7 @@ def test_boundary(cli):
         "order": 2,
         "value": pytest.approx(sqrt(pi / 2), abs=1e-10),
         "replica_symmetric": False,
+        "approximate": True,
     }
     assert "No transition" in cli("boundary", "w=0:1", "-T", 2).out
 

@@ -183,7 +183,7 @@ def test_lines_within_reach_of_the_fluctuations_are_named(machine, line, mix):
         (Machine(), {"sizes": (100, 10**6)}, r"about [\d,.]+ GiB"),
         (Machine(), {"samples": 1}, "samples"),
         (Machine(), {"samples": 10**5}, "limit"),
-        (Machine(), {"rsb": "half"}, "steps from 0 to 8, or full"),
+        (Machine(), {"rsb": "half"}, "from 0 to 8 steps, or full"),
         (Machine(), {"seed": -1}, "seed"),
         (Machine(), {"sweeps": 0}, "sweeps"),
         (Machine(), {"workers": 0}, "workers"),

@@ -45,6 +45,14 @@ def one_step(model: Model, table: Array, places: Indices, descend: bool, faint: 
         stairs = stairs.iterated(sweeps, free)
         if (found := settle([stairs], ONE, places, descend, faint=faint)).reason != "failed":
             break
+    if found.reason in ("closed", "failed"):
+        # Near the AT line, a tall step overshoots on its way down. So try low ones, about q itself.
+        for share in (1e-2, 1e-3, 1e-1):
+            rise = share * q * (1 - 0.9 * q)
+            low = Staircase.of(model, Shape(1), table, (q - rise)[:, 0], rise, 0.5 / spread)
+            again = settle([low.iterated(12)], ONE, places, descend, faint=faint)
+            if again.reason == "solved":
+                return again
     return found
 
 

@@ -73,9 +73,10 @@ class BrokenReplicas(LayeredTheory):
         if isinstance(found, np.ndarray):  # On the way, the staircase has closed up.
             if (plain := self.symmetric.relax(theta, found.ravel(), stable)) is None:
                 return None
-            found = plain.x if self._suffices(plain) else descent.begin(self.table(plain.x))
-            if isinstance(found, np.ndarray):
+            if self._suffices(plain):
                 return self._lifted(plain)
+            if isinstance(found := descent.begin(self.table(plain.x)), np.ndarray):
+                return self._bound(plain, stable)
         solution = found and self._solution(theta, found, plain)
         return solution or (self._bound(plain, stable) if plain and plain.approximate else None)
 
