@@ -68,7 +68,7 @@ def test_it_joins_the_symmetric_solution_at_the_at_line(rsb):
         cold = machine.replace(temperature=(1 - distance) * line.value)
         state, symmetric = solve(cold, rsb=rsb), solve(cold)
         assert state.q_min[0] < symmetric.q[0] < state.q[0]
-        assert -1e-13 < state.free_energy - symmetric.free_energy < distance**4
+        assert -1e-13 < state.free_energy - symmetric.free_energy < 0.01 * distance**3
         rises.append(state.q[0] - state.q_min[0])
     assert rises[0] == approx(10 * rises[1], rel=0.05)
 
