@@ -20,6 +20,8 @@ from phasediag.theory.protocol import COEXISTENCE_RANK, SCALE, Label, Solution, 
 
 MOST_RIVALS = 4
 """How many other stable states are carried along a line."""
+PLAIN_SIDE = 0.03
+"""How far from a line a state is solved, to be sure that it has none of the line's order."""
 STEEPNESS = 1e-4
 """About the slope of the difference in f by a margin, where it takes over from the expansion."""
 
@@ -93,8 +95,27 @@ class Threshold(Condition):
         self.orders, self.noise = orders, self.tolerances.margin_noise
         self.leading = max(sorted(orders), key=partial(window.theory.margin, state))
         self.rank = self.leading.rank
-        soft = window.theory.direction(state, orders) if self.leading.soft else 0 * state.x
-        self._soft = soft / (np.linalg.norm(soft) or 1)
+        self._soft = self._direction(state)
+        if abs(self._soft @ state.x) > self.tolerances.margin_noise:
+            self._remove_trace_of_order(state)
+
+    def _direction(self, state: Solution) -> Array:
+        """The unit vector along which the orders set in, or 0 if they are not soft."""
+        theory = self.window.theory
+        soft = theory.direction(state, self.orders) if self.leading.soft else 0 * state.x
+        return soft / (np.linalg.norm(soft) or 1)
+
+    def _remove_trace_of_order(self, state: Solution) -> None:
+        """A state just past the line has too little order to be labelled, but enough to stray.
+
+        A state from the plain side has none, and shows how much to take away.
+        """
+        for side in (1, 1j, -1, -1j):
+            plain = self.window.relax(clamp(state.u + PLAIN_SIDE * side), state.x)
+            if plain and plain.label == state.label:
+                self._soft = self._direction(plain)
+                self.guess[0] -= self._soft * (self._soft @ (state.x - plain.x))
+                return
 
     def evaluate(self, u: complex, guess: Array) -> Sample | None:
         if (state := self.follow(u, guess[0])) is None:

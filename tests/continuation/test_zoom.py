@@ -143,3 +143,10 @@ def test_a_thin_window_on_a_critical_point_has_each_spinodal_once():
     machine = WIDE["critical"][0]
     d = diagram(machine, ("rho", 0.1667944, 0.1668188), ("T", 0.5846854, 0.5977425), spinodals=True)
     assert sorted(line.kind for line in d.lines) == ["F/F", "spinodal", "spinodal"]
+
+
+def test_a_line_of_broken_mirror_symmetry_stays_whole_in_a_zoom():
+    ring = Machine(w=0.9161979582484615, rho=-0.3290954958276209, depth=np.inf, law="binary")
+    d = diagram(ring, ("T", 0.099287828614, 0.099387178309), ("sigma", 0.351384708168, 0.3517363))
+    assert [line.kind for line in d.lines] == ["AT", "AT", "F/F", "F/F"]
+    assert [point.kind for point in d.points] == ["AT junction"]
