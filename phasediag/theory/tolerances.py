@@ -120,7 +120,7 @@ class Tolerances:
         zoom = min(zoom, 1)
         floors = _FLOORS | {"hair": 10 * self.marginal}
         lengths = {k: max(getattr(self, k), min(v / zoom, 0.4)) for k, v in floors.items()}
-        return replace(self, **lengths, zoom=zoom, jump=self.jump * zoom**0.5)
+        return replace(self, **lengths, zoom=zoom, jump=self.jump * zoom**0.5)  # type: ignore[arg-type]
 
 
 _FLOORS = {
