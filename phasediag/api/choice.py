@@ -11,7 +11,7 @@ from phasediag.errors import InputError
 from phasediag.model.axes import Axis, moved
 from phasediag.model.breaking import Rsb, checked_rsb
 from phasediag.model.machine import Machine
-from phasediag.theory.layered.parameters import UNCORRELATED, linear_map
+from phasediag.theory.layered.parameters import UNCORRELATED, parameter_map
 from phasediag.theory.layered.theory import LayeredTheory
 from phasediag.theory.protocol import ERROR, Solution
 from phasediag.theory.symmetric.quadrature import make_rule
@@ -65,7 +65,7 @@ class Choice:
             {"w": 1e-13 * a.high, "rho": 10 * UNCORRELATED}.get(a.name.rstrip("0123456789"), 0.0)
             for a in axes
         ]
-        return Window(self.theory, linear_map(self.machine, [a.name for a in axes]), axes, zeros)
+        return Window(self.theory, parameter_map(self.machine, [a.name for a in axes]), axes, zeros)
 
     def checked(self, measure: Measure, harm: str = "") -> dict[str, Any]:
         """What `measure` gives, with a warning if it is inaccurate.

@@ -18,7 +18,7 @@ from phasediag.model.breaking import Rsb
 from phasediag.model.machine import Machine, require_machine
 from phasediag.model.numbers import is_sequence
 from phasediag.resources import Progress, require_memory, worker_count
-from phasediag.theory.layered.parameters import linear_map
+from phasediag.theory.layered.parameters import parameter_map
 from phasediag.theory.layered.theory import LayeredTheory
 from phasediag.theory.protocol import ERROR
 from phasediag.theory.tolerances import TOLERANCES
@@ -86,7 +86,7 @@ def scan(
     labels = {
         "layer": np.arange(machine.n_layers),
         "bond": np.arange(machine.n_bonds) + 1,
-        "mode": np.arange(machine.n_modes) + 1,
+        "mode": np.arange(machine.n_overlaps) + 1,
     }
     shapes = {
         k: tuple(len(labels[d]) for d in dims)
@@ -95,7 +95,7 @@ def scan(
     }
 
     def measure(theory: LayeredTheory) -> tuple[dict[str, Any], float]:
-        grid = Grid(theory, linear_map(machine, list(values)), list(distinct.values()))
+        grid = Grid(theory, parameter_map(machine, list(values)), list(distinct.values()))
         _check_memory(grid, values, shapes, workers, copies=2 if choice.forced else 1)
         return _solve(theory, grid, shapes, workers, progress)
 

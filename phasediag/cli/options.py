@@ -1,19 +1,18 @@
 """The options that commands share, a machine's flags among them."""
 
 import inspect
-import tomllib
 from collections.abc import Callable
 from functools import wraps
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from phasediag.cli.machine_file import read_machine
 from phasediag.cli.typed import typed_number, typed_numbers
-from phasediag.errors import InputError
-from phasediag.model.axes import standard_name
 from phasediag.model.laws import law_names
 from phasediag.model.machine import Machine, overridden
+from phasediag.model.named import NAMED, Named, find_named
+from phasediag.model.units import unit_names
 
 
 def option(metavar: str, text: str, *spellings: str) -> Any:
@@ -35,8 +34,15 @@ RsbOption = Annotated[
 Nodes = Annotated[int | None, option("N", "Nodes of --quadrature hermite. [default: 100]")]
 
 _MACHINE_FLAGS = {
-    "machine_file": (["--machine"], "FILE.toml", "Read the machine's keywords; flags override it."),
+    "machine_file": (
+        ["--machine"],
+        "NAME|FILE",
+        f"{', '.join(NAMED)}, a TOML file of keywords, or a JSON result. Flags override it.",
+    ),
+    "units": (["--units"], "KIND[,KIND…]", f"{unit_names()}; or one per layer. [default: spin]"),
     "sigma": (["--sigma"], "X[,X…]", "The noise: one number, or one per bond. [default: 1]"),
+    "gain": (["--gain"], "X[,X…]", "Instead of --sigma: the noise has variance gain²/N below."),
+    "retrieved": (["--retrieved"], "N", "Columns of the noise that may be retrieved. [default: 0]"),
     "w": (["--w"], "X[,X…]", "One strength per mode; repeat for a row per bond. [default: 1]"),
     "rho": (["--rho"], "X[,X…]", "Interlayer correlation: one, or one per mode. [default: 0]"),
     "kappa": (["--kappa"], "X", "Each hidden layer's width over the visible one's. [default: 1]"),
@@ -44,21 +50,26 @@ _MACHINE_FLAGS = {
     "widths": (["--widths"], "X,X[,X…]", "Every layer's width, instead of --kappa and --depth."),
     "law": (["--law"], "LAW", f"{law_names()}. [default: gaussian]"),
     "temperature": (["-T", "--temperature"], "X", "The temperature; 0 is allowed. [default: 1]"),
-    "bias": (["--bias"], "X", "The mean of the biases. [default: 0]"),
-    "bias_std": (["--bias-std"], "X", "Their standard deviation. [default: 0]"),
+    "bias": (["--bias"], "X[,X…]", "The mean of the biases: one, or one per layer. [default: 0]"),
+    "bias_std": (["--bias-std"], "X[,X…]", "Their standard deviation, likewise. [default: 0]"),
 }
 
 
 def takes_machine(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the flags of a machine, and pass it the result as `machine`."""
+    """Give a command the flags of a machine, and pass it the result as `machine`.
+
+    A command with the argument `usual` gets the diagram that goes with the machine's name there.
+    """
+    own = inspect.signature(command).parameters
 
     @wraps(command)
     def with_flags(**given: Any) -> None:
         flags = {name: given.pop(name) for name in _MACHINE_FLAGS}
+        if "usual" in own:
+            given["usual"] = find_named(flags["machine_file"]) or Named({})
         command(machine=_machine(flags), **given)
 
-    own = inspect.signature(command).parameters
-    parameters = [parameter for name, parameter in own.items() if name != "machine"]
+    parameters = [parameter for name, parameter in own.items() if name not in ("machine", "usual")]
     parameters += [_flag(name) for name in _MACHINE_FLAGS]
     with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     with_flags.__annotations__ = {p.name: p.annotation for p in parameters}
@@ -77,35 +88,15 @@ def _flag(name: str) -> inspect.Parameter:
 def _machine(flags: dict[str, Any]) -> Machine:
     path = flags.pop("machine_file")
     typed = {name: _keyword(name, text) for name, text in flags.items() if text is not None}
-    return Machine.from_dict(overridden(_read_toml(path) if path is not None else {}, typed))
+    return Machine.from_dict(overridden(read_machine(path) if path is not None else {}, typed))
 
 
 def _keyword(name: str, text: Any) -> Any:
-    if name == "law" or (name == "depth" and text.strip().lower() == "inf"):
+    if name in ("law", "units") or (name == "depth" and text.strip().lower() == "inf"):
         return text
     if name == "w":
         rows = [typed_numbers(name, row) for row in text]
         return rows if len(rows) > 1 else rows[0]
-    if name in ("sigma", "rho", "widths"):
+    if name in ("sigma", "gain", "rho", "widths", "bias", "bias_std"):
         return typed_numbers(name, text)
     return typed_number(name, text)
-
-
-def _read_toml(path: str) -> dict[str, Any]:
-    try:
-        table = tomllib.loads(Path(path).expanduser().read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"the machine file {path!r} cannot be read: {error}. "
-            'Give a UTF-8 TOML file, with lines like sigma = 0.5 and law = "binary".'
-        ) from None
-    if not table:
-        raise InputError(f"the machine file {path!r} is empty. Write lines like sigma = 0.5.")
-    if headers := [key for key, value in table.items() if isinstance(value, dict)]:
-        raise InputError(
-            f"the machine file {path!r} has a section [{headers[0]}]. Remove that line."
-        )
-    keywords = {standard_name(key): value for key, value in table.items()}
-    if len(keywords) < len(table):
-        raise InputError(f"the machine file {path!r} gives a parameter twice. Remove one line.")
-    return keywords

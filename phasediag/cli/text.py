@@ -19,9 +19,11 @@ def approximate_note(rsb: Rsb) -> str:
 
 
 def machine_line(machine: Machine, axes: Sequence[str] = ()) -> str:
-    """The machine's keywords, less those that an axis replaces whole."""
+    """The machine's keywords, less those that an axis replaces whole. Spins go without saying."""
     keywords = machine.to_dict()
     varied = set(axes) - ({"w"} if np.size(machine.w) > 1 else set())
+    varied |= {"sigma"} if "gain" in axes else set()
+    varied |= {k for k, plain in (("units", "spin"), ("retrieved", 0)) if keywords[k] == plain}
     return "machine: " + " ".join(
         f"{k}={_typed(v)}" for k, v in keywords.items() if k not in varied
     )

@@ -12,8 +12,8 @@ from phasediag.errors import InputError
 from phasediag.model.machine import Machine
 from phasediag.model.numbers import is_sequence, number
 
-WHOLE_AXES = ("sigma", "w", "rho", "kappa", "temperature", "bias", "bias_std", "p")
-_ENTRY_AXIS = re.compile(r"(w|sigma|width)([0-9]{1,6})")
+WHOLE_AXES = ("sigma", "w", "rho", "kappa", "temperature", "bias", "bias_std", "p", "gain", "D")
+_ENTRY_AXIS = re.compile(r"(w|sigma|width|bias)([0-9]{1,6})")
 
 
 class Axis(NamedTuple):
@@ -46,7 +46,7 @@ class _Target:
 
     def overlaps(self, other: "_Target") -> bool:
         names = {self.parameter, other.parameter}
-        shared = len(names) == 1 or names == {"kappa", "width"}
+        shared = len(names) == 1 or names in ({"kappa", "width"}, {"sigma", "gain"})
         return shared and (None in (self.index, other.index) or self.index == other.index)
 
 
@@ -100,6 +100,9 @@ def changes(machine: Machine, name: str, value: float) -> dict[str, Any]:
     target = _target(machine, name)
     if target.parameter == "p":
         return {"law": f"{machine.loading_law.name}:{value!r}"}
+    if target.parameter == "D":
+        tuned = [f"{u.name}:{value!r}" if u.tunable else str(u) for u in machine.layer_units]
+        return {"units": tuned[0] if isinstance(machine.units, str) else tuned}
     if target == _Target("w"):
         w = np.array(machine.w)
         return {"w": value * (w / w.max() if w.any() else np.ones_like(w))}
@@ -109,6 +112,7 @@ def changes(machine: Machine, name: str, value: float) -> dict[str, Any]:
         "w": ("w", np.array(machine.w)),
         "sigma": ("sigma", machine.bond_sigma),
         "width": ("widths", machine.layer_widths),
+        "bias": ("bias", machine.layer_bias),
     }[target.parameter]
     entries[..., target.index] = value
     return {keyword: entries}
@@ -117,21 +121,25 @@ def changes(machine: Machine, name: str, value: float) -> dict[str, Any]:
 def standard_name(name: str) -> str:
     """A parameter's name as the code spells it: `T` is `temperature`, `Bias-Std` is `bias_std`."""
     spelling = str(name).strip().lower().replace("-", "_")
-    return "temperature" if spelling == "t" else spelling
+    return {"t": "temperature", "d": "D"}.get(spelling, spelling)
 
 
 def _target(machine: Machine, name: str) -> _Target:
+    if name.rstrip("0123456789") == "sigma" and machine.gain is not None:
+        raise InputError(f"a machine given by its gain has no axis {name}. Use the axis gain.")
     if entry := _ENTRY_AXIS.fullmatch(name):
         return _entry_target(machine, entry[1], int(entry[2]))
     if name not in WHOLE_AXES:
         raise InputError(
             f"there is no axis {name!r}. Choose {', '.join(WHOLE_AXES)}, or one entry: "
-            "w1, w2, …, sigma1, …, width0, …"
+            "w1, w2, …, sigma1, …, width0, …, bias0, …"
         )
     if name == "rho" and machine.n_bonds == 1:
         raise InputError("an RBM has no inner layer, so no axis rho. Give a depth of 2 or more.")
     if name == "p" and not machine.loading_law.diluted:
         raise InputError("only the sparse law has an axis p. Give a law like sparse:0.1.")
+    if name == "D" and not any(unit.tunable for unit in machine.layer_units):
+        raise InputError("only ternary units have an axis D. Give units like ternary.")
     if name == "kappa" and machine.periodic:
         raise InputError("there is no axis kappa at infinite depth. Give a finite depth.")
     if name == "kappa" and machine.widths is not None:
@@ -140,7 +148,7 @@ def _target(machine: Machine, name: str) -> _Target:
 
 
 def _entry_target(machine: Machine, parameter: str, label: int) -> _Target:
-    if machine.periodic and parameter != "w":
+    if machine.periodic and parameter not in ("w", "bias"):
         raise InputError(
             f"there is no axis {parameter}{label} at infinite depth. Give a finite depth."
         )
@@ -148,6 +156,7 @@ def _entry_target(machine: Machine, parameter: str, label: int) -> _Target:
         "w": (1, machine.n_modes, "mode"),
         "sigma": (1, machine.n_bonds, "bond"),
         "width": (0, machine.n_layers, "layer"),
+        "bias": (0, machine.n_layers, "layer"),
     }[parameter]
     if not first <= label < first + count:
         raise InputError(

@@ -11,7 +11,9 @@ import numpy as np
 from phasediag.arrays import Array
 from phasediag.errors import InputError
 from phasediag.model.laws import Law, parse_law
-from phasediag.model.numbers import is_sequence, number, numbers, whole_number
+from phasediag.model.named import require_named
+from phasediag.model.numbers import LARGEST, is_sequence, number, numbers, whole_number
+from phasediag.model.units import Unit, parse_unit
 
 MAX_BONDS = 2000
 MAX_MODES = 500
@@ -19,10 +21,25 @@ MAX_WIDTH_RATIO = 1e6
 
 Numbers = float | Sequence[float] | Array
 
+_RIVALS = {
+    "widths": ("kappa", "depth"),
+    "kappa": ("widths",),
+    "depth": ("widths",),
+    "sigma": ("gain",),
+    "gain": ("sigma",),
+}
+
+
+class _Default(float):
+    """A number that the user did not give."""
+
+
+_UNIT_NOISE = _Default(1)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Machine:
-    """An ensemble of layered machines of ±1 spins, in the limit of wide layers.
+    """An ensemble of layered machines, in the limit of wide layers.
 
     Bond b joins layers b − 1 and b by W = Σ_α w_α u_α v_αᵀ / M + noise of variance σ²/M, where M
     is the geometric mean of the two widths. Layer 0 is visible.
@@ -36,11 +53,16 @@ class Machine:
         widths: Every layer's width, in any unit. Instead of `kappa` and `depth`, then both None.
         law: Of the loadings: "gaussian", "binary", "uniform", "laplace" or "sparse:p".
         temperature: T, which may be 0.
-        bias: The mean of the units' biases.
-        bias_std: Their standard deviation.
+        bias: The mean of the units' biases: one number, or one per layer.
+        bias_std: Their standard deviation, likewise.
+        units: "spin", "bernoulli", "ternary:D", "gaussian" or "relu": one kind, or one per layer.
+        gain: Instead of `sigma`, which is then None. The noise has variance gain²/N, where N is the
+            width of the bond's lower layer.
+        retrieved: How many columns of an RBM's noise may be retrieved. The noise then follows the
+            law. It needs bounded visible units, and Gaussian or ReLU hidden ones.
     """
 
-    sigma: Numbers = 1.0
+    sigma: Numbers | None = _UNIT_NOISE
     w: Numbers | Sequence[Sequence[float]] = 1.0
     rho: Numbers = 0.0
     kappa: float | None = None
@@ -48,38 +70,63 @@ class Machine:
     widths: Sequence[float] | Array | None = None
     law: str = "gaussian"
     temperature: float = 1.0
-    bias: float = 0.0
-    bias_std: float = 0.0
+    bias: Numbers = 0.0
+    bias_std: Numbers = 0.0
+    units: str | Sequence[str] = "spin"
+    gain: Numbers | None = None
+    retrieved: int = 0
 
     def __post_init__(self) -> None:
         checked = {
             **_checked_shape(self.kappa, self.depth, self.widths),
-            "sigma": _one_or_many(numbers("sigma", self.sigma, 0)),
+            **_checked_noise(self.sigma, self.gain),
             "w": _checked_strengths(self.w),
             "law": str(parse_law(str(self.law))),
             "temperature": number("temperature", self.temperature, 0),
-            "bias": number("bias", self.bias),
-            "bias_std": number("bias_std", self.bias_std, 0),
+            "bias": _one_or_many(numbers("bias", self.bias, -LARGEST)),
+            "bias_std": _one_or_many(numbers("bias_std", self.bias_std, 0)),
+            "units": _checked_units(self.units),
+            "retrieved": whole_number("retrieved", self.retrieved, 0, MAX_MODES),
             "rho": _one_or_many(numbers("rho", self.rho, -math.inf)),
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)
         self._check_counts()
+        self._check_retrieval()
         numbers("rho", self.rho, -1, 1)  # After the counts, which explain a decimal comma.
 
     def _check_counts(self) -> None:
-        for name, per_bond in (("sigma", np.ndim(self.sigma) == 1), ("w", np.ndim(self.w) == 2)):
+        noise = "sigma" if self.gain is None else "gain"
+        by_bond = {noise: isinstance(getattr(self, noise), tuple), "w": np.ndim(self.w) == 2}
+        for name, per_bond in by_bond.items():
             if per_bond and self.periodic:
                 raise InputError(
                     f"{name} is given per bond, but all bonds are alike at infinite depth. "
                     f"Give one {name} for all, or a finite depth."
                 )
-        if np.ndim(self.sigma):
-            _check_count("sigma", np.size(self.sigma), "value", self.n_bonds, "bond")
+        if by_bond[noise]:
+            _check_count(noise, len(getattr(self, noise)), "value", self.n_bonds, "bond")
+        for name, entry in (("bias", "value"), ("bias_std", "value"), ("units", "kind")):
+            if isinstance(given := getattr(self, name), tuple):
+                _check_count(name, len(given), entry, self.n_layers, "layer")
         if np.ndim(self.w) == 2:
             _check_count("w", np.shape(self.w)[0], "row", self.n_bonds, "bond")
         if np.ndim(self.rho):
             _check_count("rho", np.size(self.rho), "value", self.n_modes, "mode")
+
+    def _check_retrieval(self) -> None:
+        if self.retrieved and [unit.bounded for unit in self.layer_units] != [True, False]:
+            raise InputError(
+                "columns are retrieved only in an RBM with bounded visible units and Gaussian or "
+                "ReLU hidden ones. Give units like spin,gaussian at depth 1, or set retrieved to 0."
+            )
+        if self.retrieved and self.periodic:
+            raise InputError("columns are retrieved only in an RBM. Give depth 1, or retrieved 0.")
+
+    @classmethod
+    def named(cls, name: str, /, **changes: Any) -> "Machine":
+        """The machine "sk", "hopfield" or "tubiana-monasson", with some keywords changed."""
+        return cls.from_dict(overridden(require_named(name).keywords, changes))
 
     @property
     def loading_law(self) -> Law:
@@ -109,6 +156,33 @@ class Machine:
         return int(np.shape(self.w)[-1])
 
     @property
+    def n_overlaps(self) -> int:
+        """The length of a bond's m: its modes, and then the columns that may be retrieved."""
+        return self.n_modes + self.retrieved
+
+    @property
+    def layer_units(self) -> tuple[Unit, ...]:
+        """Each layer's kind of unit."""
+        if isinstance(self.units, str):
+            return (parse_unit(self.units),) * self.n_layers
+        return tuple(map(parse_unit, self.units))
+
+    @property
+    def all_spins(self) -> bool:
+        """Whether every unit is a spin."""
+        return self.units == "spin" or set(self.units) == {"spin"}
+
+    @property
+    def layer_bias(self) -> Array:
+        """The mean bias of each layer, (layer,)."""
+        return np.full(self.n_layers, self.bias)
+
+    @property
+    def layer_bias_std(self) -> Array:
+        """The standard deviation of each layer's biases, (layer,)."""
+        return np.full(self.n_layers, self.bias_std)
+
+    @property
     def layer_widths(self) -> Array:
         """Each layer's width, (layer,): `widths`, or 1, κ, κ, …"""
         if self.widths is not None:
@@ -117,8 +191,11 @@ class Machine:
 
     @property
     def bond_sigma(self) -> Array:
-        """σ of each bond, (bond,)."""
-        return np.full(self.n_bonds, self.sigma)
+        """σ of each bond, (bond,). A gain g gives σ² = g² √(upper width / lower width)."""
+        if self.gain is None:
+            return np.full(self.n_bonds, self.sigma)
+        ratios = np.roll(self.layer_widths, -1) / self.layer_widths
+        return np.asarray(self.gain) * ratios[: self.n_bonds] ** 0.25
 
     @property
     def bond_w(self) -> Array:
@@ -131,7 +208,10 @@ class Machine:
         return np.full(self.n_modes, self.rho)
 
     def replace(self, **changes: Any) -> "Machine":
-        """A copy with some keywords changed. `widths` displaces `kappa` and `depth`, and back."""
+        """A copy with some keywords changed.
+
+        `widths` displaces `kappa` and `depth`, and `gain` displaces `sigma`, and the other way.
+        """
         return Machine.from_dict(overridden(self.to_dict(), changes))
 
     def to_dict(self) -> dict[str, Any]:
@@ -161,13 +241,28 @@ def require_machine(machine: Any) -> Machine:
 
 
 def overridden(keywords: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """`keywords` with `changes` applied, less the way of giving the shape that they replace."""
-    displaced = {"kappa", "depth"} if changes.get("widths") is not None else set()
-    if changes.get("kappa") is not None or changes.get("depth") is not None:
-        displaced.add("widths")
-    return {name: value for name, value in keywords.items() if name not in displaced} | dict(
-        changes
-    )
+    """`keywords` with `changes` applied, less any other way of giving what those give."""
+    displaced = {
+        rival
+        for name, rivals in _RIVALS.items()
+        if changes.get(name) is not None
+        for rival in rivals
+    }
+    return {name: value for name, value in keywords.items() if name not in displaced} | {**changes}
+
+
+def _checked_noise(sigma: Any, gain: Any) -> dict[str, Any]:
+    if gain is None:
+        return {"sigma": _one_or_many(numbers("sigma", 1 if sigma is None else sigma, 0))}
+    if sigma is not None and sigma is not _UNIT_NOISE:
+        raise InputError("sigma and gain both set the noise. Give one of them.")
+    return {"sigma": None, "gain": _one_or_many(numbers("gain", gain, 0))}
+
+
+def _checked_units(given: Any) -> str | tuple[str, ...]:
+    texts = given if is_sequence(given) else str(given).split(",")
+    kinds = tuple(str(parse_unit(str(text))) for text in texts)
+    return kinds[0] if len(kinds) == 1 else kinds
 
 
 def _checked_shape(kappa: Any, depth: Any, widths: Any) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from phasediag import Machine
 from phasediag.equilibrium.grid import Grid
-from phasediag.theory.layered.parameters import linear_map
+from phasediag.theory.layered.parameters import parameter_map
 from phasediag.theory.protocol import FREE_ENERGY
 from phasediag.theory.symmetric.theory import ReplicaSymmetric
 
@@ -20,7 +20,7 @@ def test_candidates_are_distinct_and_in_order_of_f():
     )
     batches = []
     axes = {"p": np.linspace(0.05, 0.9, 30), "bias": np.linspace(0, 0.7, 40)}
-    Grid(ReplicaSymmetric(machine), linear_map(machine, list(axes)), list(axes.values())).solve(
+    Grid(ReplicaSymmetric(machine), parameter_map(machine, list(axes)), list(axes.values())).solve(
         batches.append
     )
     f = np.concatenate([batch.readings[..., FREE_ENERGY] for batch in batches])

@@ -11,6 +11,7 @@ from phasediag.cli.options import (
     Quadrature,
     RsbOption,
     Workers,
+    option,
     output_option,
     takes_machine,
 )
@@ -20,6 +21,7 @@ from phasediag.files import check_output, to_json
 from phasediag.model.axes import windows
 from phasediag.model.breaking import checked_rsb
 from phasediag.model.machine import Machine
+from phasediag.model.named import Named
 
 if TYPE_CHECKING:
     from phasediag.api.diagram import Diagram
@@ -30,8 +32,9 @@ _AXIS = "AXIS=LOW:HIGH[:log]"
 @takes_machine
 def command(
     machine: Machine,
-    x: Annotated[str, typer.Option("--x", metavar=_AXIS, help="The axis across.")] = "w=0:3",
-    y: Annotated[str, typer.Option("--y", metavar=_AXIS, help="The axis up.")] = "T=0:2",
+    usual: Named,
+    x: Annotated[str | None, option(_AXIS, "The axis across. [default: w=0:3]", "--x")] = None,
+    y: Annotated[str | None, option(_AXIS, "The axis up. [default: T=0:2]", "--y")] = None,
     outputs: Annotated[
         list[str] | None,
         output_option(
@@ -39,8 +42,9 @@ def command(
         ),
     ] = None,
     spinodals: Annotated[
-        bool, typer.Option("--spinodals", help="Add the limits of metastability.")
-    ] = False,
+        bool | None,
+        typer.Option("--spinodals/--no-spinodals", help="Add the limits of metastability."),
+    ] = None,
     json: Json = False,
     rsb: RsbOption = "0",
     quadrature: Quadrature = "auto",
@@ -49,21 +53,23 @@ def command(
 ) -> None:
     """Trace the phase diagram over any two parameters, and draw it.
 
-    An axis is sigma, w, rho, kappa, T, bias, bias_std, p (of the sparse law), or one entry: w1,
-    w2, … (a mode), sigma1, … (a bond), width0, … (a layer). The axis w sets the strongest mode and
-    keeps the ratios of the rest.
+    An axis is sigma, gain, w, rho, kappa, T, bias, bias_std, p (of the sparse law), D (of ternary
+    units), or one entry: w1, w2, … (a mode), sigma1, … (a bond), width0, … or bias0, … (a layer).
+    The axis w sets the strongest mode and keeps the ratios of the rest. A named machine brings
+    its own axes.
 
     \b
     Examples:
       phasediag diagram
       phasediag diagram --rsb full
+      phasediag diagram --machine hopfield
       phasediag diagram --depth 2 --rho 0.6 --law laplace --w 1,0.9 -o dbm.pdf -o dbm.json
       phasediag diagram --x kappa=0.05:20:log --y w=0.5:2.5 -T 0.4
       phasediag diagram --law binary --sigma 0.2 --x bias=0:0.7 --y T=0:1.2 --spinodals
     """
     from phasediag.storage.diagram import SUFFIXES, as_record
 
-    axes = windows(machine, typed_window(x), typed_window(y))
+    axes = windows(machine, typed_window(x) if x else usual.x, typed_window(y) if y else usual.y)
     paths = [check_output(o, SUFFIXES) for o in outputs or ["diagram.png"]]
     from phasediag.api.diagram import diagram
 
@@ -71,7 +77,7 @@ def command(
         result = diagram(
             machine,
             *axes,
-            spinodals=spinodals,
+            spinodals=usual.spinodals if spinodals is None else spinodals,
             rsb=checked_rsb(rsb),
             quadrature=quadrature,
             nodes=nodes,

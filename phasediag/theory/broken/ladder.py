@@ -11,7 +11,7 @@ from phasediag.theory.broken.kernels.equations import Model, Shape
 from phasediag.theory.broken.kernels.recursion import SMOOTHNESS
 from phasediag.theory.broken.newton import Settled, settle
 from phasediag.theory.broken.staircase import Staircase
-from phasediag.theory.layered.parameters import BIAS, BIAS_STD, TEMPERATURE
+from phasediag.theory.layered.parameters import TEMPERATURE, is_biased
 
 Counts = tuple[int, ...]
 """The steps of a theory's staircases: k alone, or those from which the full one is extrapolated."""
@@ -58,8 +58,7 @@ def one_step(model: Model, table: Array, places: Indices, descend: bool, faint: 
 
 def continuous(model: Model, table: Array, steps: int) -> Shape:
     """The shape of a staircase that stands for the full solution."""
-    theta = model.chain.theta
-    return Shape(steps, True, True, not (theta[BIAS] or theta[BIAS_STD] or table[:, 1:].any()))
+    return Shape(steps, True, True, not (is_biased(model.chain) or table[:, 1:].any()))
 
 
 def discrete(stairs: Staircase, steps: int) -> Shape:

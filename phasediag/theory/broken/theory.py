@@ -22,7 +22,7 @@ from phasediag.theory.broken.descent import Descent, Found
 from phasediag.theory.broken.kernels.equations import Model
 from phasediag.theory.broken.newton import Settled, settle
 from phasediag.theory.broken.observables import F_ERROR, N_READINGS, observe
-from phasediag.theory.layered.parameters import BIAS, BIAS_STD, TEMPERATURE
+from phasediag.theory.layered.parameters import TEMPERATURE, is_biased
 from phasediag.theory.layered.symmetry import SYMMETRY
 from phasediag.theory.layered.theory import MODE, REPLICA, LayeredTheory
 from phasediag.theory.protocol import ERROR, SCALE, Held, Label, Order, Solution, distance
@@ -96,7 +96,7 @@ class BrokenReplicas(LayeredTheory):
     def _depth(self, plain: Solution) -> float:
         """How far a symmetric state lies past the AT line. Its q(x) rises by about as much."""
         theta, readings = plain.theta, plain.readings
-        if plain.amplitude or theta[BIAS] or theta[BIAS_STD] or not theta[TEMPERATURE]:
+        if plain.amplitude or is_biased(self.chain(theta)) or not theta[TEMPERATURE]:
             return readings[layout.AT_EIGENVALUE] - 1
         # With no field, that eigenvalue rises only as the square of the distance from the line.
         return readings[layout.AT_MARGIN] * readings[SCALE] / theta[TEMPERATURE]

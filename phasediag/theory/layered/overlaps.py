@@ -5,6 +5,8 @@ with the v of the bond below (that bond's m̄), and its K overlaps with the u of
 (that bond's m). Bond b, counted from 0, joins layers b and b + 1. Infinite depth is a ring of two
 layers, whose second bond leads back to layer 0.
 
+The table of a general machine has one more column, for χ, and holds `compressed` values.
+
 The equations see only |ρ|, since a negative ρ just flips the overlaps on every other bond.
 """
 
@@ -16,9 +18,24 @@ from phasediag.theory.layered.parameters import UNCORRELATED, Chain
 
 def overlaps(table: Array, bonds: int) -> tuple[Array, Array]:
     """Views of m and m̄, each (…, bond, mode), in tables (…, layer, 1 + 2K)."""
-    modes = table.shape[-1] // 2
+    modes = (table.shape[-1] - 1) // 2
     upper = table[..., ::-1, :] if table.shape[-2] == bonds else table[..., 1:, :]
-    return table[..., :bonds, 1 + modes :], upper[..., 1 : 1 + modes]
+    return table[..., :bonds, 1 + modes : 1 + 2 * modes], upper[..., 1 : 1 + modes]
+
+
+def compressed(chain: Chain, table: Array) -> Array:
+    """A table of actual values, as a theory holds it.
+
+    A general machine's values can be far larger than 1, so each is held as asinh(scaling × value).
+    Steps and distances are then relative to a value's size. The scaling of χ is the layer's largest
+    σ, that of a retrieved column's m̄ makes it equal to m, and the rest are 1.
+    """
+    return np.arcsinh(chain.scaling * table) if chain.scaling.size else table
+
+
+def actual(chain: Chain, table: Array) -> Array:
+    """The inverse of `compressed`."""
+    return np.sinh(table) / chain.scaling if chain.scaling.size else table
 
 
 def condensed(chain: Chain, table: Array) -> Mask:

@@ -1,6 +1,8 @@
-"""A machine as one vector theta, on which each of its axes acts linearly."""
+"""A machine as one vector theta, and the map to it from the machine's axes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,78 +11,154 @@ from phasediag.arrays import Array
 from phasediag.jit import kernel
 from phasediag.model.axes import changes
 from phasediag.model.machine import Machine
+from phasediag.model.units import UNITS, Unit, parse_unit
 
 # theta begins with these. SPARSITY is the law's p.
-TEMPERATURE, BIAS, BIAS_STD, SPARSITY = range(4)
-_SCALARS = {"temperature": TEMPERATURE, "bias": BIAS, "bias_std": BIAS_STD}
+TEMPERATURE, SPARSITY = range(2)
+
+SILENT = 1e-100
+"""The σ by which χ is scaled in a layer that has no noise."""
 
 UNCORRELATED = 1e-14
 """A smaller |ρ| is the round-off of an axis that passes through 0, and ties no bonds together."""
 
 
 class Chain(NamedTuple):
-    """The parts of theta by name. They are views of it, and share any leading axes that it has."""
+    """The parts of theta by name. They are views of it, and share any leading axes that it has.
+
+    The columns that may be retrieved count as further modes, whose w is the gain. The last four
+    parts are empty unless the machine `is_general`.
+    """
 
     theta: Array
     widths: Array  # (layer,)
+    bias: Array  # (layer,)
+    bias_std: Array  # (layer,)
     sigma: Array  # (bond,)
     rho: Array  # (mode,)
     w: Array  # (bond, mode)
+    kinds: Array  # (layer,): the place of each layer's kind of unit in UNITS
+    potential: Array  # (layer,): a₀
+    retrieved: Array  # (mode,): 1 for a column of the noise, else 0
+    scaling: Array  # (layer, 2 + 2K): see `overlaps.compressed`
+
+
+def is_general(machine: Machine) -> bool:
+    """Whether the machine needs the general equations, in which each layer's χ is an unknown."""
+    return not machine.all_spins
 
 
 def as_chain(theta: Array, layers: int, bonds: int, modes: int) -> Chain:
     """Name the parts of theta, (…, parameter)."""
-    a = SPARSITY + 1
-    b, c, d = a + layers, a + layers + bonds, a + layers + bonds + modes
-    w = theta[..., d:].reshape(*theta.shape[:-1], bonds, modes)
-    return Chain(theta, theta[..., a:b], theta[..., b:c], theta[..., c:d], w)
+    chain = Chain(theta, *(theta[..., part] for part in _parts(layers, bonds, modes)))
+    return chain._replace(
+        w=chain.w.reshape(*theta.shape[:-1], bonds, modes),
+        scaling=chain.scaling.reshape(*theta.shape[:-1], chain.kinds.shape[-1], 2 + 2 * modes),
+    )
+
+
+@cache
+def _parts(layers: int, bonds: int, modes: int) -> list[slice]:
+    lengths = [layers, layers, layers, bonds, modes, bonds * modes]
+    lengths += [layers, layers, modes, layers * (2 + 2 * modes)]
+    return [slice(*ends) for ends in pairwise(accumulate(lengths, initial=SPARSITY + 1))]
 
 
 def pack(machine: Machine) -> Array:
     """The machine's theta, (parameter,)."""
-    scalars = [machine.temperature, machine.bias, machine.bias_std, machine.loading_law.p]
-    rows = [machine.layer_widths, machine.bond_sigma, machine.mode_rho, machine.bond_w.ravel()]
-    return np.concatenate([scalars, *rows])
+    return _completed(machine, _given(machine).theta)
+
+
+def _given(machine: Machine) -> Chain:
+    """The parameters as they were given: `sigma` may hold the gain, and a column has no w yet."""
+    columns, units = machine.retrieved, machine.layer_units
+    noise = machine.bond_sigma if machine.gain is None else np.full(machine.n_bonds, machine.gain)
+    parts: list[Any] = [[machine.temperature, machine.loading_law.p], machine.layer_widths]
+    parts += [machine.layer_bias, machine.layer_bias_std, noise, machine.mode_rho, [0] * columns]
+    parts += [machine.bond_w.ravel(), [0] * columns]
+    if is_general(machine):
+        parts += [[list(UNITS).index(unit.name) for unit in units], _potentials(units)]
+        parts += [
+            [0] * machine.n_modes,
+            [1] * columns,
+            np.ones(2 * len(units) * (1 + machine.n_overlaps)),
+        ]
+    return as_chain(np.concatenate(parts), machine.n_layers, machine.n_bonds, machine.n_overlaps)
+
+
+def _potentials(units: Iterable[Unit]) -> list[float]:
+    return [unit.potential for unit in units]
+
+
+def _completed(machine: Machine, theta: Array) -> Array:
+    """Fill in what follows from the `_given` parameters, (…, parameter), in place."""
+    if machine.gain is None and not is_general(machine):
+        return theta
+    bonds, modes = machine.n_bonds, machine.n_modes
+    chain = as_chain(theta, machine.n_layers, bonds, machine.n_overlaps)
+    factors = (np.roll(chain.widths, -1, -1) / chain.widths)[..., :bonds] ** 0.25
+    chain.sigma[...] *= 1 if machine.gain is None else factors
+    if is_general(machine):
+        noise = np.zeros(chain.widths.shape)
+        noise[..., :bonds] = chain.sigma
+        chain.scaling[..., -1] = np.fmax(np.fmax(noise, np.roll(noise, 1, -1)), SILENT)
+    if machine.retrieved:
+        chain.w[..., modes:] = gain = (chain.sigma / factors)[..., None]
+        upper = chain.scaling[..., 1:, 1 + modes : 1 + machine.n_overlaps]
+        upper[...] = factors[..., None] ** 2 / np.where(gain > 0, gain, 1)
+    return theta
+
+
+def is_biased(chain: Chain) -> bool:
+    """Whether any layer has biases."""
+    return bool(chain.bias.any() or chain.bias_std.any())
 
 
 @kernel
 def energy_scale(chain: Chain) -> float:
-    """Half of T + |bias| + bias_std + Σ μ (σ + the largest w), where μ is a bond's M over all N."""
-    layers, spins, bonds = chain.widths.size, 0.0, 0.0
+    """Half of T + Σ n (|bias| + bias_std) + Σ μ (σ + the largest w).
+
+    n is a layer's share of all the units, and μ is a bond's M over their number.
+    """
+    layers, spins, total = chain.widths.size, 0.0, 0.0
     for layer in range(layers):
         spins += chain.widths[layer]
+        total += chain.widths[layer] * (abs(chain.bias[layer]) + chain.bias_std[layer])
     for b in range(chain.sigma.size):
         strongest = 0.0
         for w in chain.w[b]:
             strongest = max(strongest, w)
         size = (chain.widths[b] * chain.widths[b + 1 if b + 1 < layers else 0]) ** 0.5
-        bonds += size * (chain.sigma[b] + strongest)
-    own = chain.theta[TEMPERATURE] + abs(chain.theta[BIAS]) + chain.theta[BIAS_STD]
-    return max(0.5 * (own + bonds / spins), 1e-300)
+        total += size * (chain.sigma[b] + strongest)
+    return max(0.5 * (chain.theta[TEMPERATURE] + total / spins), 1e-300)
 
 
-def linear_map(machine: Machine, names: Sequence[str]) -> Callable[[Any], Array]:
+def parameter_map(machine: Machine, names: Sequence[str]) -> Callable[[Any], Array]:
     """The map from the values of some of the machine's axes, (…, axis), to theta.
 
-    The entries that the axes set start from 0, so they take their values with no round-off.
+    Each axis acts linearly on the `_given` parameters. The entries that the axes set start from 0,
+    so they take their values with no round-off.
     """
+    machine = machine.replace(gain=1) if "gain" in names else machine
     directions = np.array(
         [_with_axis(machine, k, 1.0) - _with_axis(machine, k, 0.0) for k in names]
     )
-    origin = np.where(directions.any(axis=0), 0, pack(machine))
-    return lambda values: np.dot(values, directions) + origin
+    origin = np.where(directions.any(axis=0), 0, _given(machine).theta)
+    return lambda values: _completed(machine, np.dot(values, directions) + origin)
 
 
 def _with_axis(machine: Machine, name: str, value: float) -> Array:
-    """theta with one axis set, even to a value that no machine may have."""
+    """The `_given` parameters with one axis set, even to a value that no machine may have."""
     [(keyword, entries)] = changes(machine, name, value).items()
-    chain = as_chain(pack(machine), machine.n_layers, machine.n_bonds, machine.n_modes)
-    if name == "p":
-        chain.theta[SPARSITY] = value
+    chain = _given(machine)
+    if name in ("temperature", "p"):
+        chain.theta[SPARSITY if name == "p" else TEMPERATURE] = value
     elif name == "kappa":
         chain.widths[1:] = value
-    elif name in _SCALARS:
-        chain.theta[_SCALARS[name]] = value
+    elif name == "D":
+        chain.potential[:] = _potentials(map(parse_unit, np.atleast_1d(entries).tolist()))
+    elif keyword in ("w", "rho"):
+        getattr(chain, keyword)[..., : machine.n_modes] = entries
     else:
-        getattr(chain, keyword)[...] = entries
+        getattr(chain, "sigma" if name == "gain" else keyword)[...] = entries
     return chain.theta

@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from phasediag.arrays import Array, Indices
-from phasediag.theory.layered.parameters import BIAS, Chain
+from phasediag.theory.layered.parameters import Chain
 
 Item = TypeVar("Item")
 
@@ -32,7 +32,7 @@ def likely_starts(chain: Chain, rugged: bool) -> Iterator[Array]:
         alone = np.arange(modes) == mode
         for pattern in _patterns(bonds):
             yield pattern * alone
-        if chain.theta[BIAS]:  # The bias and the mode can each hold one layer of a bond.
+        if chain.bias.any():  # The bias and the mode can each hold one layer of a bond.
             yield from np.reshape([0.3, 0.3, 1.0, 0.1, 0.1, 1.0], (3, 2, 1, 1)) * alone
     if modes > 1:
         rank = np.argsort(np.argsort(-chain.w, axis=1, kind="stable"), axis=1)

@@ -71,23 +71,33 @@ class BrokenSymmetries:
 
 def _mirrored(x: Array) -> Array:
     """The states with the chain reversed."""
-    modes = x.shape[-1] // 2
-    return x[..., ::-1, np.r_[0, 1 + modes : 1 + 2 * modes, 1 : 1 + modes]]
+    modes = (x.shape[-1] - 1) // 2
+    return x[
+        ..., ::-1, np.r_[0, 1 + modes : 1 + 2 * modes, 1 : 1 + modes, 1 + 2 * modes : x.shape[-1]]
+    ]
 
 
 def _reads_both_ways(chain: Chain) -> Mask:
     """Whether each machine is the same from both ends."""
-    return (
-        (chain.widths == chain.widths[..., ::-1]).all(axis=-1)
-        & (chain.sigma == chain.sigma[..., ::-1]).all(axis=-1)
-        & (chain.w == chain.w[..., ::-1, :]).all(axis=(-2, -1))
-    )
+    same = (chain.w == chain.w[..., ::-1, :]).all(axis=(-2, -1))
+    for part in (
+        chain.widths,
+        chain.sigma,
+        chain.bias,
+        chain.bias_std,
+        chain.kinds,
+        chain.potential,
+    ):
+        same &= (part == part[..., ::-1]).all(axis=-1)
+    return same
 
 
 def _twins(chain: Chain, mode: int) -> Mask:
     """Which modes, (…, mode), have the same parameters as `mode`."""
     same_w = (chain.w == chain.w[..., mode, None]).all(axis=-2)
     same_rho = np.abs(chain.rho) == np.abs(chain.rho[..., mode, None])
+    if chain.retrieved.size:
+        same_w &= chain.retrieved == chain.retrieved[..., mode, None]
     return same_w & (same_rho | (chain.w.shape[-2] == 1))
 
 

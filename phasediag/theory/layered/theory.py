@@ -31,7 +31,7 @@ class LayeredTheory(Theory):
 
     def __init__(self, machine: Machine, extra: int = 0) -> None:
         self.law = machine.loading_law
-        self.layers, self.bonds, self.modes = machine.n_layers, machine.n_bonds, machine.n_modes
+        self.layers, self.bonds, self.modes = machine.n_layers, machine.n_bonds, machine.n_overlaps
         self.shape = (self.layers, 1 + 2 * self.modes)
         self._size = self.layers * self.shape[1]
         self.roots = np.pad(np.indices(self.shape)[1].ravel() > 0, (0, extra))

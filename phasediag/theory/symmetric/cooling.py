@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from phasediag.arrays import Array, Mask
-from phasediag.theory.layered.parameters import BIAS, BIAS_STD, TEMPERATURE, Chain
+from phasediag.theory.layered.parameters import TEMPERATURE, Chain
 from phasediag.theory.protocol import Solution, distance
 from phasediag.theory.symmetric.kernels.equations import COLDEST
 from phasediag.theory.symmetric.kernels.layout import ENERGY
@@ -25,7 +25,7 @@ WARM = 1e-4
 
 def needs_cooling(chain: Chain) -> Mask:
     """Whether each machine has a bond with neither noise nor heat."""
-    blur = chain.theta[..., TEMPERATURE] + chain.theta[..., BIAS_STD] + chain.sigma.min(axis=-1)
+    blur = chain.theta[..., TEMPERATURE] + chain.bias_std.min(axis=-1) + chain.sigma.min(axis=-1)
     return blur < CORNER * _largest_energy(chain)
 
 
@@ -62,4 +62,4 @@ def _descend(solution: Solution, ladder: Array, follow: Follow) -> Solution:
 
 def _largest_energy(chain: Chain) -> Array:
     largest = np.maximum(chain.w.max(axis=(-2, -1)), chain.sigma.max(axis=-1))
-    return np.maximum(largest, np.abs(chain.theta[..., BIAS]))
+    return np.maximum(largest, np.abs(chain.bias).max(axis=-1))

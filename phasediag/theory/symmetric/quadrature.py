@@ -39,7 +39,7 @@ def _check_hermite_serves(machine: Machine) -> None:
     law, remedy = machine.loading_law, "Set quadrature to auto or fourier."
     if not (law.normal or law.atoms):
         raise InputError(f"quadrature hermite cannot average over the {law} law. {remedy}")
-    loadings = machine.n_modes * min(machine.n_bonds, 2)
+    loadings = machine.n_overlaps * min(machine.n_bonds, 2)
     if law.n_values**loadings > MOST_ATOMS:
         raise InputError(
             f"quadrature hermite would sum over every value of {loadings} loadings of the {law} "

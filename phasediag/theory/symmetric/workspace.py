@@ -27,11 +27,11 @@ LARGEST_WORKSPACE = 2 * 2**30
 def workspace_bytes(machine: Machine) -> int:
     """The memory of one workspace. Refuses a machine whose bonds and modes are jointly too many."""
     size, band = _system_shape(machine)
-    needed = 8 * (2 * size * band + (2 * machine.n_modes + 2) ** 2 + 16 * size)
+    needed = 8 * (2 * size * band + (2 * machine.n_overlaps + 2) ** 2 + 16 * size)
     needed += 8 * math.prod(_halves_shape(machine))
     if needed > LARGEST_WORKSPACE:
         raise InputError(
-            f"{machine.n_bonds:,} bonds of {machine.n_modes:,} modes would need "
+            f"{machine.n_bonds:,} bonds of {machine.n_overlaps:,} modes would need "
             f"{needed / 2**30:,.1f} GiB of memory, and the limit is {LARGEST_WORKSPACE >> 30} GiB. "
             "Use fewer modes in w, or a smaller depth."
         )
@@ -40,7 +40,7 @@ def workspace_bytes(machine: Machine) -> int:
 
 def new_workspace(machine: Machine, rule: Rule) -> Workspace:
     """Empty arrays, as `kernels.layout` describes them."""
-    layers, bonds, modes = machine.n_layers, machine.n_bonds, machine.n_modes
+    layers, bonds, modes = machine.n_layers, machine.n_bonds, machine.n_overlaps
     (size, band), table, terms = _system_shape(machine), (layers, 1 + 2 * modes), 2 * modes + 2
     loadings = Loadings(
         law=law_table(machine.loading_law),
@@ -85,13 +85,13 @@ def law_table(law: Law) -> LawTable:
 
 def _system_shape(machine: Machine) -> tuple[int, int]:
     """The most unknowns, and the width of their band."""
-    size = machine.n_layers + 2 * machine.n_bonds * machine.n_modes
-    return size, 2 * min(size - 1, 6 * machine.n_modes + 2) + 1
+    size = machine.n_layers + 2 * machine.n_bonds * machine.n_overlaps
+    return size, 2 * min(size - 1, 6 * machine.n_overlaps + 2) + 1
 
 
 def _halves_shape(machine: Machine) -> tuple[int, int, int]:
     """Room for the atoms of either half of a layer's loadings, if the law is discrete."""
     if not (atoms := len(machine.loading_law.atoms)):
         return 0, 0, 0
-    terms = min(machine.n_modes + 1, MOST_IN_HALF.bit_length())
+    terms = min(machine.n_overlaps + 1, MOST_IN_HALF.bit_length())
     return 2, min((atoms + 1) ** terms, MOST_IN_HALF) + 1, TOTALS + 1 + terms

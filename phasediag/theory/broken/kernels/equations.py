@@ -25,7 +25,7 @@ from phasediag.arrays import Array, Indices
 from phasediag.theory.broken.kernels import recursion
 from phasediag.theory.broken.kernels.layer import CHI, OVERLAPS, solve_layer
 from phasediag.theory.broken.kernels.recursion import GAP, N_COLUMNS, A, B, R, summing
-from phasediag.theory.layered.parameters import BIAS_STD, TEMPERATURE, Chain
+from phasediag.theory.layered.parameters import TEMPERATURE, Chain
 from phasediag.theory.symmetric.kernels.groups import chain_eigenvalue
 from phasediag.theory.symmetric.kernels.layout import LawTable
 
@@ -57,7 +57,7 @@ def evaluate(model: Model, shape: Shape, table: Array, u: Array) -> tuple[Array,
     inputs = _inputs(model.chain, shape, table, u)
     results = np.empty((len(table), OVERLAPS + table.shape[1] - 1 + (shape.steps + 1) * N_COLUMNS))
     for layer in range(len(table)):
-        solve_layer(model.chain, model.law, inputs[layer], shape.steps, results[layer])
+        solve_layer(model.chain, model.law, layer, inputs[layer], shape.steps, results[layer])
     return _residuals(model.chain, shape, u, inputs, results), inputs, results
 
 
@@ -85,7 +85,12 @@ def linearise(model: Model, shape: Shape, table: Array, u: Array, places: Indice
             for i in range(inputs.shape[1]):
                 if moved_inputs[layer, i] != inputs[layer, i]:
                     solve_layer(
-                        model.chain, model.law, moved_inputs[layer], shape.steps, moved[layer]
+                        model.chain,
+                        model.law,
+                        layer,
+                        moved_inputs[layer],
+                        shape.steps,
+                        moved[layer],
                     )
                     break
         moved_residuals = _residuals(model.chain, shape, moved_u, moved_inputs, moved)
@@ -116,7 +121,7 @@ def _inputs(chain: Chain, shape: Shape, table: Array, u: Array) -> Array:
                     ratio * chain.w[bond, mode] * overlap
                 )
     for layer in range(layers):
-        inputs[layer, 0] += chain.theta[BIAS_STD] ** 2
+        inputs[layer, 0] += chain.bias_std[layer] ** 2
         for j in range(steps):
             inputs[layer, 1 + steps + j] = math.exp(u[layers * (1 + steps) + j])
     return inputs

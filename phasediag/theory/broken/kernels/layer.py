@@ -15,7 +15,7 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.theory.broken.kernels.recursion import CURVATURE, N_COLUMNS, ascend, descend, summing
-from phasediag.theory.layered.parameters import BIAS, SPARSITY, TEMPERATURE, Chain
+from phasediag.theory.layered.parameters import SPARSITY, TEMPERATURE, Chain
 from phasediag.theory.symmetric.kernels.characteristic import diluted
 from phasediag.theory.symmetric.kernels.layout import LawTable
 
@@ -26,7 +26,9 @@ MOST_NODES = 200_000
 
 
 @summing
-def solve_layer(chain: Chain, law: LawTable, inputs: Array, steps: int, results: Array) -> None:
+def solve_layer(
+    chain: Chain, law: LawTable, layer: int, inputs: Array, steps: int, results: Array
+) -> None:
     """Fill a layer's results, or make them NaN if its scales lie too far apart.
 
     `inputs` holds Δ₀, each step's variance, each step's y, and then the A and the B of each mode.
@@ -37,7 +39,14 @@ def solve_layer(chain: Chain, law: LawTable, inputs: Array, steps: int, results:
     )
     lowest, first = stages[-1], OVERLAPS + signal.size
     weights = _lowest_level(
-        chain, law, inputs[0], signal, lowest.table[CURVATURE], lowest.spacing, results
+        chain,
+        law,
+        chain.bias[layer],
+        inputs[0],
+        signal,
+        lowest.table[CURVATURE],
+        lowest.spacing,
+        results,
     )
     results[MEAN_PHI] += constant
     chi, entropy = ascend(stages, weights, results[first:].reshape(steps + 1, N_COLUMNS))
@@ -53,6 +62,7 @@ def solve_layer(chain: Chain, law: LawTable, inputs: Array, steps: int, results:
 def _lowest_level(
     chain: Chain,
     law: LawTable,
+    bias: float,
     variance: float,
     signal: Array,
     curvature: Array,
@@ -63,7 +73,7 @@ def _lowest_level(
 
     A function that the grid resolves has its average in those weights, however narrow the field.
     """
-    bias, p, modes = chain.theta[BIAS], chain.theta[SPARSITY], signal.size // 2
+    p, modes = chain.theta[SPARSITY], signal.size // 2
     strength, reach = _extent(chain, law, signal)
     damping = variance + strength if law.normal else variance
     period = abs(bias) + 8 * math.sqrt(damping) + reach + 2 * curvature.size * spacing

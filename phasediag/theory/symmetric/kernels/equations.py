@@ -9,7 +9,7 @@ import math
 
 from phasediag.arrays import Array
 from phasediag.jit import index, kernel, small
-from phasediag.theory.layered.parameters import BIAS, BIAS_STD, SPARSITY, TEMPERATURE, Chain
+from phasediag.theory.layered.parameters import SPARSITY, TEMPERATURE, Chain
 from phasediag.theory.symmetric.kernels import layout
 from phasediag.theory.symmetric.kernels.fourier import Field
 from phasediag.theory.symmetric.kernels.groups import upper
@@ -35,10 +35,10 @@ def evaluate(space: Workspace, x: Array) -> float:
         count, variance = _gather(chain, loadings, system, work, x, layer)
         temperature = theta[TEMPERATURE]
         if temperature < warm and variance < warm * warm:
-            noise = theta[BIAS_STD] ** 2 + work.gains[count] + work.gains[count + 1]
+            noise = chain.bias_std[layer] ** 2 + work.gains[count] + work.gains[count + 1]
             coldest = _coldest(chain, noise)
             temperature = max(temperature, coldest) if variance < coldest * coldest else temperature
-        field = Field(count, theta[SPARSITY], theta[BIAS], variance, temperature)
+        field = Field(count, theta[SPARSITY], chain.bias[layer], variance, temperature)
         moments = average(field, loadings, space.rule)
         _store(field, loadings, moments, work, layer)
         _scatter(count, loadings, system, work, layer)
@@ -57,9 +57,10 @@ def _coldest(chain: Chain, noise: float) -> float:
     `noise` is the Δ that the layer would have at q = 1. Units with no signal feel even the
     faintest noise, bias or mode, so the result is far below all of those.
     """
-    bias = abs(chain.theta[BIAS])
-    largest = max(bias, chain.theta[BIAS_STD])
-    least = bias if bias > 0 else math.inf
+    largest, least = 0.0, math.inf
+    for layer in range(chain.bias.size):
+        bias = abs(chain.bias[layer])
+        largest, least = max(largest, bias, chain.bias_std[layer]), min(least, bias or math.inf)
     for b in range(chain.w.shape[0]):
         largest = max(largest, chain.sigma[b])
         for mode in range(chain.w.shape[1]):
@@ -98,7 +99,7 @@ def _gather(
                 work.ports[j, SIGN] = 1 - 2 * side
                 work.ports[j, COLUMN] = 1 + side * modes + mode
                 j += 1
-    variance = chain.theta[BIAS_STD] ** 2
+    variance = chain.bias_std[layer] ** 2
     for side in range(2):
         b, neighbour = sides[side]
         work.gains[j + side] = ratios[side] * chain.sigma[b] ** 2 if b >= 0 else 0.0

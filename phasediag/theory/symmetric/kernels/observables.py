@@ -4,7 +4,7 @@ import math
 
 from phasediag.arrays import Array
 from phasediag.jit import inner, small
-from phasediag.theory.layered.parameters import BIAS, BIAS_STD, TEMPERATURE, Chain, energy_scale
+from phasediag.theory.layered.parameters import TEMPERATURE, Chain, energy_scale
 from phasediag.theory.protocol import ERROR, FREE_ENERGY, SCALE
 from phasediag.theory.symmetric.kernels import layout
 from phasediag.theory.symmetric.kernels.groups import chain_eigenvalue, upper
@@ -31,8 +31,8 @@ def thermodynamics(chain: Chain, work: Work, x: Array, readings: Array) -> None:
         f -= width * (
             layers[layer, layout.FIELD_ENERGY] + temperature * layers[layer, layout.SPIN_ENTROPY]
         )
-        e -= width * chain.theta[BIAS] * layers[layer, layout.MAGNETISATION]
-        e -= width * chain.theta[BIAS_STD] ** 2 * layers[layer, layout.CHI]
+        e -= width * chain.bias[layer] * layers[layer, layout.MAGNETISATION]
+        e -= width * chain.bias_std[layer] ** 2 * layers[layer, layout.CHI]
         s += width * layers[layer, layout.SPIN_ENTROPY]
         used_fourier = max(used_fourier, layers[layer, layout.LAYER_FOURIER])
         error = max(error, layers[layer, layout.LAYER_ERROR])
@@ -68,7 +68,10 @@ def glass_temperature(chain: Chain, work: Work) -> float:
 @small
 def is_unbiased(chain: Chain) -> bool:
     """Whether q = 0 solves the equations without modes."""
-    return chain.theta[BIAS] == 0 and chain.theta[BIAS_STD] == 0
+    total = 0.0
+    for layer in range(chain.bias.size):
+        total += abs(chain.bias[layer]) + chain.bias_std[layer]
+    return total == 0
 
 
 @small
