@@ -3,7 +3,7 @@
 import os
 import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast
@@ -78,6 +78,20 @@ vectorised = compiler(cache=False, **_HIDDEN)
 
 inlined = compiler(cache=False, inline="always")
 """One that is compiled as a part of its only caller, where that shortens the first run."""
+
+
+def dispatch(functions: Sequence[Callable[..., Any]]) -> Callable[[int, tuple[Any, ...]], Any]:
+    """A kernel that calls the function at a given place in a registry, with a tuple of arguments.
+
+    numba does not reliably cache a kernel that takes another as an argument.
+    """
+    first = small(functions[0])
+    if len(functions) == 1:
+        return small(lambda place, arguments: first(*arguments))
+    rest = dispatch(functions[1:])
+    return small(
+        lambda place, arguments: rest(place - 1, arguments) if place else first(*arguments)
+    )
 
 
 index = np.uintp

@@ -42,9 +42,8 @@ def command(
         ),
     ] = None,
     spinodals: Annotated[
-        bool | None,
-        typer.Option("--spinodals/--no-spinodals", help="Add the limits of metastability."),
-    ] = None,
+        bool, typer.Option("--spinodals", help="Add the limits of metastability.")
+    ] = False,
     json: Json = False,
     rsb: RsbOption = "0",
     quadrature: Quadrature = "auto",
@@ -77,7 +76,7 @@ def command(
         result = diagram(
             machine,
             *axes,
-            spinodals=usual.spinodals if spinodals is None else spinodals,
+            spinodals=spinodals or usual.spinodals,
             rsb=checked_rsb(rsb),
             quadrature=quadrature,
             nodes=nodes,

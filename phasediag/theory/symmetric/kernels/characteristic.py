@@ -1,9 +1,8 @@
 """The characteristic function of a layer's signal Σ c_j v_j, and its derivatives."""
 
 import math
-from collections.abc import Callable
 
-from phasediag.jit import inlined, inner, small
+from phasediag.jit import dispatch, inlined, inner, small
 from phasediag.model.laws import LAWS
 from phasediag.theory.symmetric.kernels.layout import Loadings
 
@@ -55,20 +54,12 @@ def _nonzero(value: float) -> float:
     return value if abs(value) > 1e-60 else 1e-60
 
 
-def _dispatch(place: int) -> Callable[[float, int], Derivatives]:
-    """A kernel that calls the function of COMPILED with a given code, from `place` on."""
-    if place == len(COMPILED):
-        return small(lambda a, code: (math.nan, math.nan, math.nan))
-    own, later = small(COMPILED[place]), _dispatch(place + 1)
-    return small(lambda a, code: own(a) if code == place else later(a, code))
-
-
-_undiluted = _dispatch(0)
+_undiluted = dispatch(COMPILED)
 
 
 @inner
 def diluted(a: float, code: int, p: float) -> Derivatives:
     """φ(a), φ′(a) and φ″(a) for one loading. Dilution turns φ(a) into 1 − p + p φ(a/√p)."""
     root = 1.0 if p == 1 else math.sqrt(p)
-    phi, slope, curvature = _undiluted(a if p == 1 else a / root, code)
+    phi, slope, curvature = _undiluted(code, (a if p == 1 else a / root,))
     return 1 - p + p * phi, root * slope, curvature
