@@ -1,7 +1,7 @@
 """Try the solver and the tracer on random machines, and print every fault.
 
     python -m benchmarks.stress [--machines 10000] [--diagrams 200] [--mixtures 2000] [--scans 100]
-        [--zooms 100] [--glasses 500]
+        [--zooms 100] [--glasses 500] [--broken-diagrams 20]
 
 Case i is seeded by i, and `--first i` begins there. Set a count to 0 to leave that part out.
 """
@@ -16,12 +16,13 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks.broken import check_broken
+from benchmarks.broken import DIAGRAM_THEORIES, check_broken, random_broken_window
 from benchmarks.random_machines import random_machine, random_mixture, random_window
 from benchmarks.zooms import zoom_faults
 from phasediag import ConvergenceError, Diagram, Machine, diagram, scan, solve
 from phasediag.continuation.geometry import nearest
-from phasediag.model.axes import moved
+from phasediag.model.axes import Axis, moved
+from phasediag.model.breaking import Rsb
 from phasediag.theory.layered.parameters import pack
 from phasediag.theory.symmetric.theory import ReplicaSymmetric
 
@@ -53,21 +54,36 @@ def check_machine(
 
 
 def check_diagram(seed: int) -> str:
-    """The fault, if the diagram is incomplete or differs from `solve` at a random point."""
+    """The fault of a random replica-symmetric diagram."""
     rng = np.random.default_rng([2, seed])
     machine = random_machine(rng, most_bonds=4, most_modes=3)
-    x, y = random_window(rng, machine)
+    return _diagram_fault(rng, machine, *random_window(rng, machine))
+
+
+def check_broken_diagram(seed: int) -> str:
+    """The fault of a random diagram that reaches past the AT line."""
+    rng = np.random.default_rng([6, seed])
+    rsb = DIAGRAM_THEORIES[seed % len(DIAGRAM_THEORIES)]
+    return _diagram_fault(rng, *random_broken_window(rng), rsb)
+
+
+def _diagram_fault(
+    rng: np.random.Generator, machine: Machine, x: Axis, y: Axis, rsb: Rsb = 0
+) -> str:
+    """The fault, if the diagram is incomplete or differs from `solve` at a random point."""
+    case = f"{machine}, {tuple(x)}, {tuple(y)}, rsb={rsb}"
     with warnings.catch_warnings(action="ignore"):
-        traced = diagram(machine, x, y, workers=1)
+        traced = diagram(machine, x, y, rsb=rsb, workers=1)
         if not traced.complete:
-            return f"incomplete: {machine}, {tuple(x)}, {tuple(y)}"
+            return f"incomplete: {case}"
         for u in rng.random((PROBES, 2)) @ [1, 1j]:
             at = {x.name: x.value(u.real), y.name: y.value(u.imag)}
-            if (
-                _away(traced, u)
-                and traced.phase_at(*at.values()) != solve(moved(machine, **at)).phase
-            ):
-                return f"wrong at {at}: {machine}, {tuple(x)}, {tuple(y)}"
+            try:
+                phase = solve(moved(machine, **at), rsb=rsb).phase
+            except ConvergenceError:
+                return f"no solution at {at}: {case}"
+            if _away(traced, u) and traced.phase_at(*at.values()) != phase:
+                return f"wrong at {at}: {case}"
     return ""
 
 
@@ -141,6 +157,7 @@ PARTS = {
     "scan": (check_scan, 100),
     "zoom": (check_zoom, 100),
     "glass": (check_broken, 500),
+    "broken-diagram": (check_broken_diagram, 20),
 }
 
 if __name__ == "__main__":
