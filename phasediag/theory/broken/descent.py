@@ -83,11 +83,13 @@ class Descent:
         self.memory = memory
         self._known: list[tuple[Array, Outcome]] = []
 
-    def begin(self, table: Array) -> Outcome:
-        """The solution that a table of q and overlaps leads to."""
+    def begin(self, table: Array, excess: float = np.inf) -> Outcome:
+        """The solution that a table of q and overlaps leads to. See `ladder.first_guess`."""
 
-        def solve(table: Array, places: Indices, faint: Array) -> Settled:
-            return ladder.one_step(self.model, table, places, self.stable, faint)
+        def solve(moved: Array, places: Indices, faint: Array) -> Settled:
+            untouched = np.array_equal(moved, table)
+            guess = ladder.first_guess(self.model, moved, excess if untouched else np.inf)
+            return ladder.one_step(guess, places, self.stable, faint)
 
         def refine(first: Found) -> Outcome:
             stairs = ladder.climb(first.stairs[0], self.counts)
@@ -116,7 +118,8 @@ class Descent:
 
     def staircases_at(self, table: Array) -> list[Staircase] | None:
         """The theory's staircases, solved at given overlaps."""
-        first = ladder.one_step(self.model, table, ladder.NOWHERE, False, np.zeros((0, 0)))
+        guess = ladder.first_guess(self.model, table, np.inf)
+        first = ladder.one_step(guess, ladder.NOWHERE, False, np.zeros((0, 0)))
         return ladder.climb(first.stairs[0], self.counts) if first.reason == "solved" else None
 
     def _finish(self, stairs: list[Staircase]) -> Outcome:

@@ -8,7 +8,6 @@ import numpy as np
 
 from phasediag.arrays import Array, Indices
 from phasediag.theory.broken.kernels.equations import Model, Shape
-from phasediag.theory.broken.kernels.recursion import SMOOTHNESS
 from phasediag.theory.broken.newton import Settled, settle
 from phasediag.theory.broken.staircase import Staircase
 from phasediag.theory.layered.parameters import BIAS, BIAS_STD, TEMPERATURE
@@ -21,6 +20,8 @@ FULL, FULL_FOR_LINES = (6, 10, 16, 24), (4, 8, 12, 16)
 SHALLOW = 1e-3
 """Steps lower than this, on the scale of the field, are spaced evenly. Their best heights differ
 from that only in the next order, and their equations are too ill-conditioned to find them."""
+OPENING = 1.6
+"""Past the AT line, a step opens by about this times (1 − q)/q times the eigenvalue less 1."""
 
 ONE = np.ones(1)
 NOWHERE = np.zeros(0, np.int64)
@@ -34,25 +35,29 @@ def extrapolation(counts: Counts, order: int) -> Array:
     )
 
 
-def one_step(model: Model, table: Array, places: Indices, descend: bool, faint: Array) -> Settled:
-    """The solution of one step that a table of q and overlaps leads to."""
-    q, free = np.clip(table[:, :1], 1e-6, 1), np.zeros(table.shape)
-    free.put(places, descend)
-    stairs = Staircase.of(model, Shape(1), table, 0.5 * q[:, 0], 0.5 * q, ONE)
+def first_guess(model: Model, table: Array, excess: float) -> Staircase:
+    """One step, for a symmetric solution whose AT eigenvalue is 1 + `excess`.
+
+    Near the line it is low and lies about q, so that it leaves the overlaps where they are. A tall
+    step would move them by more than the distance to the line, and could carry the state across.
+    Far past the line, or for a table that solves nothing (`excess` = ∞), it is half of q.
+    """
+    q = np.clip(table[:, 0], 1e-6, 1)
+    rise = np.fmin(OPENING * excess * (1 - q) / q, q / 2) if excess < 1 else q / 2
+    q_min = q - rise * (0.5 if excess < 1 else 1)
+    stairs = Staircase.of(model, Shape(1), table, q_min, rise[:, None], ONE)
     spread = np.sqrt(stairs.heights + 2 * model.chain.theta[TEMPERATURE] ** 2)
-    stairs = Staircase.of(model, Shape(1), table, 0.5 * q[:, 0], 0.5 * q, 0.5 / spread)
+    return Staircase.of(model, Shape(1), table, q_min, rise[:, None], 0.5 / spread)
+
+
+def one_step(stairs: Staircase, places: Indices, descend: bool, faint: Array) -> Settled:
+    """The solution of one step that a guess leads to."""
+    free = np.zeros(stairs.table.shape)
+    free.put(places, descend)
     for sweeps in (12, 200):
         stairs = stairs.iterated(sweeps, free)
         if (found := settle([stairs], ONE, places, descend, faint=faint)).reason != "failed":
             break
-    if found.reason in ("closed", "failed"):
-        # Near the AT line, a tall step overshoots on its way down. So try low ones, about q itself.
-        for share in (1e-2, 1e-3, 1e-1):
-            rise = share * q * (1 - 0.9 * q)
-            low = Staircase.of(model, Shape(1), table, (q - rise)[:, 0], rise, 0.5 / spread)
-            again = settle([low.iterated(12)], ONE, places, descend, faint=faint)
-            if again.reason == "solved":
-                return again
     return found
 
 
@@ -64,8 +69,7 @@ def continuous(model: Model, table: Array, steps: int) -> Shape:
 
 def discrete(stairs: Staircase, steps: int) -> Shape:
     """The shape of k steps that rise about as far as a given staircase."""
-    scale = stairs.levels[:, -1, SMOOTHNESS].min()
-    return Shape(steps, spaced=bool(steps > 1 and stairs.heights.sum() < SHALLOW * steps * scale))
+    return Shape(steps, spaced=steps > 1 and stairs.relief < SHALLOW * steps)
 
 
 def climb(first: Staircase, counts: Counts) -> list[Staircase] | None:
@@ -75,12 +79,9 @@ def climb(first: Staircase, counts: Counts) -> list[Staircase] | None:
         shapes[1:] = [continuous(first.model, first.table, k) for k in sorted({4, *counts})]
     found = [first]
     for shape in shapes:
-        guess = found[-1].refined(shape)
-        for sweeps in (3, 30, 10, 0):
-            if (settled := settle([guess.iterated(sweeps)], ONE, NOWHERE)).reason == "solved":
-                found += settled.stairs
-                break
-        else:
-            if shape.steps in counts:  # A rung that only serves as a guess can be left out.
-                return None
+        settled = settle([found[-1].refined(shape).iterated(3)], ONE, NOWHERE)
+        if settled.reason == "solved":
+            found += settled.stairs
+        elif shape.steps in counts:  # A rung that only serves as a guess can be left out.
+            return None
     return found[-len(counts) :]

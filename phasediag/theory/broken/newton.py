@@ -19,8 +19,16 @@ LONGEST_MOVE = 0.1
 """The most by which an overlap moves in one step."""
 NEARBY = 0.7
 """A Jacobian is used again within this relative distance, for as long as the steps shrink fast."""
-CLOSED = 1e-6
-"""A staircase with no rise above this has closed up, and the symmetric solution serves."""
+CLOSED, FROZEN_RISE = 1e-6, 1e-9
+"""A staircase has closed up if no layer rises by the first times 1 − q₀, plus the second."""
+STALLED, STALLED_LOW = 1e-5, 3e-7
+"""Steps that stop shrinking are round-off if they are below the first, or the second over the
+staircase's relief. A low staircase is ill-conditioned, but so low that q is still accurate."""
+NUDGE, WIDE_NUDGE = 1e-6, 3e-4
+"""The relative steps of the one-sided and the central differences that give a Jacobian."""
+LOW_RELIEF = 0.01
+"""A staircase below this takes central differences. With no field, the least eigenvalue of its
+Jacobian falls as the square of its relief, and the error of one-sided differences would hide it."""
 
 
 class Settled(NamedTuple):
@@ -45,10 +53,9 @@ class _Linear:
     """The linearised equations of one staircase, solved for its own unknowns."""
 
     def __init__(self, stairs: Staircase, places: Indices) -> None:
-        n, jacobian = (
-            stairs.u.size,
-            linearise(stairs.model, stairs.shape, stairs.table, stairs.u, places),
-        )
+        nudges = (WIDE_NUDGE, -WIDE_NUDGE) if stairs.relief < LOW_RELIEF else (NUDGE,)
+        at, n = (stairs.model, stairs.shape, stairs.table, stairs.u, places), stairs.u.size
+        jacobian = np.mean([linearise(*at, nudge) for nudge in nudges], axis=0)
         self.stairs, self.places = stairs, places
         self.inverse = -np.linalg.inv(jacobian[:n, :n])
         self.follow, self.feedback = self.inverse @ jacobian[:n, n:], jacobian[n:, :n]
@@ -108,7 +115,7 @@ def settle(
         worst = max(abs(s.residuals).max() for s in stairs)
         if not np.isfinite(worst + residual.sum()):
             break
-        if max(s.rises.max() for s in stairs) < CLOSED:
+        if all(map(_closed, stairs)):
             return Settled("closed", stairs)
         if faint is not None and ((abs(m) < faint) | (faint == 0)).all(axis=1).any():
             return Settled("faint", stairs)
@@ -128,8 +135,10 @@ def settle(
         size = max(
             *map(_size, stairs, steps), abs(move).max(initial=0) / (abs(m).max(initial=0) or 1)
         )
-        violation = max(worst, abs(residual + (0 if held is None else force * held)).max(initial=0))
-        if size < 1e-9 or (size > 0.5 * last and size < 1e-5 and violation < 1e-9 and age < 2):
+        imbalance = abs(residual + (0 if held is None else force * held)).max(initial=0)
+        violation = max(imbalance, *(s.violation for s in stairs))
+        noise = max(STALLED, STALLED_LOW / stairs[-1].relief)
+        if size < 1e-9 or (0.5 * last < size < noise and violation < 1e-9 and age < 2):
             # An old Jacobian can vouch for stability only by a margin that exceeds its own error.
             doubt = 0.3 * linear[-1].drift(stairs[-1], places) if held is None else np.inf
             if not age or np.linalg.eigvals(excess).real.max(initial=-np.inf) < -doubt:
@@ -137,7 +146,7 @@ def settle(
             linear, age, last = [], 0, size
             continue
         if size > 0.7 * last and age:
-            linear, age, last = [], 0, np.inf if size > 1e-5 else size
+            linear, age, last = [], 0, np.inf if size > noise else size
             continue
         table = stairs[0].table.copy()
         table.put(places, m + move)
@@ -150,6 +159,10 @@ def settle(
         linear, age = (linear, age + 1) if size < 0.5 * NEARBY else ([], 0)
         last = size
     return Settled("failed", stairs)
+
+
+def _closed(stairs: Staircase) -> bool:
+    return bool((stairs.rises.sum(axis=1) < CLOSED * (1 - stairs.q_min) + FROZEN_RISE).all())
 
 
 def _move(

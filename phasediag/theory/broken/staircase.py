@@ -34,7 +34,7 @@ class Staircase:
     ) -> "Staircase":
         """From q₀ (layer,), the rises (layer, step), and y (step,)."""
         values = np.concatenate([q_min * (not shape.grounded), rises.ravel(), y])
-        return cls(model, shape, table, np.log(np.fmax(values, SOURCE)))
+        return cls(model, shape, table, np.log(np.where(values > 0, values, SOURCE)))
 
     def moved(self, u: Array, table: Array) -> "Staircase":
         return Staircase(self.model, self.shape, table, u)
@@ -84,6 +84,20 @@ class Staircase:
     def heights(self) -> Array:
         """A typical variance of each step."""
         return step_heights(self.model.chain, self.u, self.shape.steps)
+
+    @property
+    def relief(self) -> float:
+        """The variance of the whole rise, over the square of the scale on which φ varies."""
+        return float(self.heights.sum() / self.levels[:, -1, recursion.SMOOTHNESS].min())
+
+    @property
+    def violation(self) -> float:
+        """The largest residual, as an error in q. That of a y counts by the rise of its step.
+
+        The equation of y is divided by the cube of that rise, which magnifies its round-off.
+        """
+        sizes = np.concatenate([self.q_min, self.rises.ravel(), self.rises.max(axis=0)])
+        return float(abs(sizes * self.residuals).max())
 
     def free_energy(self) -> float:
         """f = Σ μ (Σ w m m̄ − σ²Tχχ̃/2 + σ² Σ y D/2) − Σ n E[φ₀], with D the rise of q q̃.

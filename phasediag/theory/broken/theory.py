@@ -18,7 +18,7 @@ from phasediag.arrays import Array, Mask
 from phasediag.errors import InputError
 from phasediag.model.machine import Machine
 from phasediag.theory.broken import ladder, notes
-from phasediag.theory.broken.descent import Descent, Found
+from phasediag.theory.broken.descent import Descent, Found, Outcome
 from phasediag.theory.broken.kernels.equations import Model
 from phasediag.theory.broken.newton import Settled, settle
 from phasediag.theory.broken.observables import F_ERROR, N_READINGS, observe
@@ -67,18 +67,26 @@ class BrokenReplicas(LayeredTheory):
         plain = self.symmetric.relax(theta, table.ravel(), stable)
         if plain and self._suffices(plain) and not self._may_differ(plain, table, bool(stairs)):
             return self._lifted(plain)
-        if plain and not stairs and not self._lost_modes(plain, table):
-            table = self.table(plain.x)
-        found = descent.resume(stairs) if stairs else descent.begin(table)
+        if stairs:
+            found = descent.resume(stairs)
+        elif plain and not self._lost_modes(plain, table):
+            found = self._break(plain, descent)
+        else:
+            found = descent.begin(table)
         if isinstance(found, np.ndarray):  # On the way, the staircase has closed up.
             if (plain := self.symmetric.relax(theta, found.ravel(), stable)) is None:
                 return None
             if self._suffices(plain):
                 return self._lifted(plain)
-            if isinstance(found := descent.begin(self.table(plain.x)), np.ndarray):
+            if isinstance(found := self._break(plain, descent), np.ndarray):
                 return self._bound(plain, stable)
         solution = found and self._solution(theta, found, plain)
         return solution or (self._bound(plain, stable) if plain and plain.approximate else None)
+
+    def _break(self, plain: Solution, descent: Descent) -> Outcome:
+        """What a symmetric solution leads to, once its symmetry is let go."""
+        excess = plain.readings[layout.AT_EIGENVALUE] - 1
+        return descent.begin(self.table(plain.x), excess if excess > 0 else math.inf)
 
     def _bound(self, plain: Solution, stable: bool) -> Solution | None:
         """What is known of a state whose breaking did not converge: f is at least the symmetric f.

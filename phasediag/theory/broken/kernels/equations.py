@@ -30,9 +30,9 @@ from phasediag.theory.symmetric.kernels.groups import chain_eigenvalue
 from phasediag.theory.symmetric.kernels.layout import LawTable
 
 SOURCE = 1e-13
-"""This is added to each q₀ and each rise, so that those of a stable layer have a logarithm."""
-NUDGE = 1e-6
-"""The relative step of the differences that give the Jacobian."""
+"""This is added to each q₀, so that that of a stable layer has a logarithm."""
+LEAST_SHARE = 1e-9
+"""Each layer rises by at least this share of its step's largest rise, for the same reason."""
 
 
 class Shape(NamedTuple):
@@ -62,11 +62,14 @@ def evaluate(model: Model, shape: Shape, table: Array, u: Array) -> tuple[Array,
 
 
 @summing
-def linearise(model: Model, shape: Shape, table: Array, u: Array, places: Indices) -> Array:
+def linearise(
+    model: Model, shape: Shape, table: Array, u: Array, places: Indices, step: float
+) -> Array:
     """The Jacobian of the residuals and the new overlaps, by u and the overlaps.
 
-    `places` says where the flattened table holds the condensed overlaps. Each unknown reaches only
-    the layers beside its own, and only those are solved again.
+    It is a one-sided difference, over a relative `step`. `places` says where the flattened table
+    holds the condensed overlaps. Each unknown reaches only the layers beside its own, and only
+    those are solved again.
     """
     residuals, inputs, results = evaluate(model, shape, table, u)
     size = u.size + places.size
@@ -74,11 +77,11 @@ def linearise(model: Model, shape: Shape, table: Array, u: Array, places: Indice
     for place in places:
         largest = max(largest, abs(table[place // width, place % width]))
     for column in range(len(jacobian)):
-        moved_u, moved_table, nudge = u.copy(), table.copy(), NUDGE
+        moved_u, moved_table, nudge = u.copy(), table.copy(), step
         if column < u.size:
             moved_u[column] += nudge
         else:
-            place, nudge = places[column - u.size], NUDGE * largest
+            place, nudge = places[column - u.size], step * largest
             moved_table[place // width, place % width] += nudge
         moved_inputs, moved = _inputs(model.chain, shape, moved_table, moved_u), results.copy()
         for layer in range(len(table)):
@@ -138,7 +141,9 @@ def _residuals(chain: Chain, shape: Shape, u: Array, inputs: Array, results: Arr
     for j in range(steps if shape.marginal else 0):
         margins[j] = math.log(at_eigenvalue(chain, results[:, first + j * N_COLUMNS + R].copy()))
     for j in range(steps):
-        defect = scale = mean = total = 0.0
+        defect = scale = mean = total = least = 0.0
+        for layer in range(layers):
+            least = max(least, LEAST_SHARE * math.exp(u[layers + layer * steps + j]))
         for layer in range(layers):
             d, y, row = (
                 inputs[layer, 1 + j],
@@ -150,7 +155,7 @@ def _residuals(chain: Chain, shape: Shape, u: Array, inputs: Array, results: Arr
                 temperature * results[layer, CHI] if j == steps - 1 else below[N_COLUMNS + GAP]
             )
             rise, bend = _step_means(below, below[N_COLUMNS:], top_gap, d, y)
-            out[row] = math.log(max(rise, 0.0) + SOURCE) - u[row]
+            out[row] = math.log(math.hypot(max(rise, 0.0), least)) - u[row]
             defect += chain.widths[layer] * bend
             scale += chain.widths[layer] * d**3 * 2 * y * abs(below[B])
             share = chain.widths[layer] * d * math.exp(u[row])
