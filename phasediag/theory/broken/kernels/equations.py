@@ -1,14 +1,13 @@
 """The equations of a staircase of K steps, in a form that stays regular as its steps shrink.
 
 The unknowns u are the logarithms of each layer's q₀, of each layer's rises e_j = q_j − q_(j−1),
-and of the y_j. A step's variance is d_j = Σ r σ² e_j over the
-layer's neighbours. Along a step, Γ = E[φ′²] has the slope R = E[φ″²] in the variance, and the
-second derivative G = E[φ‴² − 2y φ″³]. With bars for means over the step, Parisi's equations are
+and of the y_j. A step's variance is d_j = Σ r σ² e_j over the layer's neighbours. With the means
+that `results` defines, Parisi's equations are
 
     q₀ = Γ₀            e = R̄ d            Σ_layers n d³ Ḡ = 0
 
-where Ḡ has the weight 6τ(1 − τ) at a fraction τ of the step. None of them is solved by merging two
-levels, or by q₀ = 0, since each is divided by what vanishes there.
+None of them is solved by merging two levels, or by q₀ = 0, since each is divided by what vanishes
+there. In a general machine u ends with each layer's ln χ, since the potential is a = a₀ − Σ r σ² χ.
 
 A *spaced* staircase has steps of prescribed heights, so e = R̄ d only sets how a step is shared
 among the layers, except in the last step. A *marginal* one stands for a continuous rise. It is
@@ -22,15 +21,25 @@ from typing import NamedTuple
 import numpy as np
 
 from phasediag.arrays import Array, Indices
-from phasediag.theory.broken.kernels import recursion
-from phasediag.theory.broken.kernels.layer import CHI, OVERLAPS, solve_layer
-from phasediag.theory.broken.kernels.recursion import GAP, N_COLUMNS, A, B, R, summing
+from phasediag.theory.broken.kernels.layer import solve_layer
+from phasediag.theory.broken.kernels.results import (
+    BEND,
+    CHI,
+    N_COLUMNS,
+    OVERLAPS,
+    Q_MIN,
+    RISE,
+    B,
+    R,
+    summing,
+)
+from phasediag.theory.broken.kernels.spins import solve_spins
 from phasediag.theory.layered.parameters import TEMPERATURE, Chain
 from phasediag.theory.symmetric.kernels.groups import chain_eigenvalue
 from phasediag.theory.symmetric.kernels.layout import LawTable
 
 SOURCE = 1e-13
-"""This is added to each q₀, so that that of a stable layer has a logarithm."""
+"""This is added to each q₀ and χ, so that that of a stable layer has a logarithm."""
 LEAST_SHARE = 1e-9
 """Each layer rises by at least this share of its step's largest rise, for the same reason."""
 
@@ -49,15 +58,16 @@ class Model(NamedTuple):
 
     chain: Chain
     law: LawTable
+    general: bool | None  # True, or None for spins, so that numba compiles no other kind for them.
 
 
 @summing
 def evaluate(model: Model, shape: Shape, table: Array, u: Array) -> tuple[Array, Array, Array]:
     """The residuals of the equations for u, each layer's inputs, and each layer's results."""
-    inputs = _inputs(model.chain, shape, table, u)
-    results = np.empty((len(table), OVERLAPS + table.shape[1] - 1 + (shape.steps + 1) * N_COLUMNS))
+    inputs, modes = _inputs(model.chain, shape, table, u), model.chain.rho.size
+    results = np.empty((len(table), OVERLAPS + 2 * modes + (shape.steps + 1) * N_COLUMNS))
     for layer in range(len(table)):
-        solve_layer(model.chain, model.law, layer, inputs[layer], shape.steps, results[layer])
+        _solve(model, model.general, layer, inputs[layer], shape.steps, results[layer])
     return _residuals(model.chain, shape, u, inputs, results), inputs, results
 
 
@@ -87,13 +97,8 @@ def linearise(
         for layer in range(len(table)):
             for i in range(inputs.shape[1]):
                 if moved_inputs[layer, i] != inputs[layer, i]:
-                    solve_layer(
-                        model.chain,
-                        model.law,
-                        layer,
-                        moved_inputs[layer],
-                        shape.steps,
-                        moved[layer],
+                    _solve(
+                        model, model.general, layer, moved_inputs[layer], shape.steps, moved[layer]
                     )
                     break
         moved_residuals = _residuals(model.chain, shape, moved_u, moved_inputs, moved)
@@ -106,10 +111,22 @@ def linearise(
 
 
 @summing
+def _solve(
+    model: Model, general: bool | None, layer: int, inputs: Array, steps: int, results: Array
+) -> None:
+    """numba drops the branch that the type of an argument rules out."""
+    if general is None:
+        solve_spins(model.chain, model.law, model.chain.bias[layer], inputs, steps, results)
+    else:
+        solve_layer(model.chain, model.law, layer, inputs, steps, results)
+
+
+@summing
 def _inputs(chain: Chain, shape: Shape, table: Array, u: Array) -> Array:
-    """Each layer's Δ₀, variances, y, A and B, as `solve_layer` takes them."""
+    """Each layer's Δ₀, variances, y, A and B, and in a general machine its a, as `solve_layer` takes them."""
     layers, steps, modes = len(table), shape.steps, chain.w.shape[1]
-    inputs = np.zeros((layers, 1 + 2 * steps + 2 * modes))
+    general = chain.kinds.size > 0
+    inputs = np.zeros((layers, 1 + 2 * steps + 2 * modes + general))
     for bond in range(len(chain.w)):
         for side in range(2):  # The upper layer feels the lower one's m, and the lower one feels m̄.
             own, other = (bond + 1 - side) % layers, (bond + side) % layers
@@ -119,12 +136,16 @@ def _inputs(chain: Chain, shape: Shape, table: Array, u: Array) -> Array:
             for j in range(steps):
                 inputs[own, 1 + j] += gain * math.exp(u[layers + other * steps + j])
             for mode in range(modes):
-                overlap = table[other, 1 + (1 - side) * modes + mode]
+                column = 1 + (1 - side) * modes + mode
+                overlap = table[other, column]
+                overlap = math.sinh(overlap) / chain.scaling[other, column] if general else overlap
                 inputs[own, 1 + 2 * steps + side * modes + mode] = (
                     ratio * chain.w[bond, mode] * overlap
                 )
+            inputs[own, -1] -= gain * math.exp(u[other - layers]) if general else 0.0
     for layer in range(layers):
         inputs[layer, 0] += chain.bias_std[layer] ** 2
+        inputs[layer, -1] += chain.potential[layer] if general else 0.0
         for j in range(steps):
             inputs[layer, 1 + steps + j] = math.exp(u[layers * (1 + steps) + j])
     return inputs
@@ -140,8 +161,10 @@ def _residuals(chain: Chain, shape: Shape, u: Array, inputs: Array, results: Arr
         chain.theta[TEMPERATURE],
     )
     for layer in range(layers):
-        q = max(1 - results[layer, first + GAP], 0.0) + SOURCE
+        q = max(results[layer, Q_MIN], 0.0) + SOURCE
         out[layer] = (math.log(SOURCE) if shape.grounded else math.log(q)) - u[layer]
+    for layer in range(chain.kinds.size):
+        out[layer - layers] = math.log(max(results[layer, CHI], 0.0) + SOURCE) - u[layer - layers]
     wanted, margins = spacing(heights.sum(), temperature, steps), np.zeros(steps)
     for j in range(steps if shape.marginal else 0):
         margins[j] = math.log(at_eigenvalue(chain, results[:, first + j * N_COLUMNS + R].copy()))
@@ -156,12 +179,8 @@ def _residuals(chain: Chain, shape: Shape, u: Array, inputs: Array, results: Arr
                 layers + layer * steps + j,
             )
             below = results[layer, first + j * N_COLUMNS :]
-            top_gap = (
-                temperature * results[layer, CHI] if j == steps - 1 else below[N_COLUMNS + GAP]
-            )
-            rise, bend = _step_means(below, below[N_COLUMNS:], top_gap, d, y)
-            out[row] = math.log(math.hypot(max(rise, 0.0), least)) - u[row]
-            defect += chain.widths[layer] * bend
+            out[row] = math.log(math.hypot(max(below[RISE], 0.0), least)) - u[row]
+            defect += chain.widths[layer] * below[BEND]
             scale += chain.widths[layer] * d**3 * 2 * y * abs(below[B])
             share = chain.widths[layer] * d * math.exp(u[row])
             mean, total = mean + share * out[row], total + share
@@ -175,30 +194,6 @@ def _residuals(chain: Chain, shape: Shape, u: Array, inputs: Array, results: Arr
             for layer in range(layers):
                 out[layers + layer * steps + j] += common - mean / total
     return out
-
-
-@summing
-def _step_means(
-    below: Array, above: Array, top_gap: float, d: float, y: float
-) -> tuple[float, float]:
-    """R̄ d and Ḡ d³ of one layer's step, from the levels at its two ends.
-
-    For a wide step they are differences of Γ and of its integral. Those cancel in a narrow step,
-    where Hermite's interpolation from the two ends is the more accurate. The two are blended.
-    """
-    width = d / above[recursion.SMOOTHNESS]
-    g_below, g_above = below[A] - 2 * y * below[B], above[A] - 2 * y * above[B]
-    narrow_rise = d * (0.5 * (below[R] + above[R]) + d * (g_below - g_above) / 12)
-    narrow_bend = 0.5 * d**3 * (g_below + g_above)
-    narrow_bend += (
-        1.2 * (d**2 * (above[R] - below[R]) - narrow_bend) * width**4 / (width**4 + 1e-14)
-    )
-    wide_bend = 12 * (above[recursion.GAP_INTEGRAL] - 0.5 * d * (below[GAP] + top_gap))
-    if width > 0.5:
-        return below[GAP] - top_gap, wide_bend
-    wide = width**10 / (width**10 + 0.015**10)
-    rise = wide * (below[GAP] - top_gap) + (1 - wide) * narrow_rise
-    return rise, wide * wide_bend + (1 - wide) * narrow_bend
 
 
 @summing

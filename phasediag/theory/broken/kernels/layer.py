@@ -1,12 +1,7 @@
-"""One layer's averages, from its variances, its y and the coefficients of its loadings.
+"""One layer of a general machine, by the quickest route that its kind of unit allows.
 
-At the lowest level the field is h = √Δ z + bias + Σ (A v + B u). Its characteristic function Φ
-gives every average there, for any law. Let g(k) = ½ ∫ φ″ cos kh dh, and write ∫ for (2/π) ∫ dk over
-k > 0. Then
-
-    E φ″ = ∫ g Re Φ        E[v φ′] = −∫ g ∂Φ/∂(kA) / k        E φ = constant + ∫ (1 − g Re Φ)/k²
-
-The trapezoid rule is exact for these once its period exceeds the reach of the field.
+A unit of two values is a spin in other coordinates, and one whose φ′ is linear has closed steps.
+Every other kind takes the graded grids, which would serve the first too.
 """
 
 import math
@@ -14,146 +9,113 @@ import math
 import numpy as np
 
 from phasediag.arrays import Array
-from phasediag.theory.broken.kernels.recursion import CURVATURE, N_COLUMNS, ascend, descend, summing
-from phasediag.theory.layered.parameters import SPARSITY, TEMPERATURE, Chain
-from phasediag.theory.symmetric.kernels.characteristic import diluted
+from phasediag.jit import inner, kernel, vectorised
+from phasediag.theory.broken.kernels import results as out
+from phasediag.theory.broken.kernels.graded import solve_graded
+from phasediag.theory.broken.kernels.loadings import extent, linear_overlaps
+from phasediag.theory.broken.kernels.spins import solve_spins
+from phasediag.theory.layered.kinds import LOWER, MIRRORED, TRAITS, UPPER, bend, slopes
+from phasediag.theory.layered.parameters import TEMPERATURE, Chain
 from phasediag.theory.symmetric.kernels.layout import LawTable
 
-# A layer's results begin with these. Its 2K overlaps follow, and then its levels.
-CHI, CHI_EQUILIBRIUM, MEAN_PHI, SPIN_ENTROPY, OVERLAPS = range(5)
 
-MOST_NODES = 200_000
-
-
-@summing
+@kernel
 def solve_layer(
     chain: Chain, law: LawTable, layer: int, inputs: Array, steps: int, results: Array
 ) -> None:
-    """Fill a layer's results, or make them NaN if its scales lie too far apart.
+    """Fill a layer's results, with its overlaps `compressed`, or make them NaN if it has none.
 
-    `inputs` holds Δ₀, each step's variance, each step's y, and then the A and the B of each mode.
+    `inputs` holds those of `solve_spins`, and then the potential a. The field of a retrieved column
+    falls on one unit alone, which feels its bare potential: m̄ = A/a₀, and E φ gains A m̄/2.
     """
-    temperature, signal = chain.theta[TEMPERATURE], inputs[1 + 2 * steps :]
-    stages, constant = descend(
-        temperature, inputs[1 : 1 + steps], inputs[1 + steps : 1 + 2 * steps]
-    )
-    lowest, first = stages[-1], OVERLAPS + signal.size
-    weights = _lowest_level(
-        chain,
-        law,
-        chain.bias[layer],
-        inputs[0],
-        signal,
-        lowest.table[CURVATURE],
-        lowest.spacing,
-        results,
-    )
-    results[MEAN_PHI] += constant
-    chi, entropy = ascend(stages, weights, results[first:].reshape(steps + 1, N_COLUMNS))
-    # Where the recursion has raised T, the entropy is in proportion to it.
-    raised = 2 / math.pi * math.sqrt(stages[0].smoothness)
-    results[CHI], results[SPIN_ENTROPY] = chi, entropy * temperature / raised
-    if not math.isfinite(results[MEAN_PHI]):
+    code, a, own, modes = int(chain.kinds[layer]), inputs[-1], inputs[:-1].copy(), chain.rho.size
+    for mode in range(modes):
+        own[1 + 2 * steps + mode] *= 1 - chain.retrieved[mode]
+    if TRAITS[code, LOWER] < TRAITS[code, UPPER]:
+        solved = _two_valued(chain, law, layer, a, own, steps, results)
+    elif bend(code, 1.0, 1.0)[1] == math.inf:
+        solved = _linear(chain, law, layer, a, own, steps, results)
+    else:
+        solved = solve_graded(chain, law, layer, a, own, steps, results)
+    for mode in range(modes):
+        field = inputs[1 + 2 * steps + mode]
+        if chain.retrieved[mode] and (field > 0 or (field and TRAITS[code, MIRRORED])):
+            results[out.OVERLAPS + mode] = field / chain.potential[layer]
+            results[out.MEAN_PHI] += 0.5 * field**2 / chain.potential[layer]
+    for i in range(2 * modes):
+        results[out.OVERLAPS + i] = math.asinh(
+            chain.scaling[layer, 1 + i] * results[out.OVERLAPS + i]
+        )
+    if not (solved and math.isfinite(results[out.MEAN_PHI])):
         for i in range(results.size):
             results[i] = math.nan
 
 
-@summing
-def _lowest_level(
-    chain: Chain,
-    law: LawTable,
-    bias: float,
-    variance: float,
-    signal: Array,
-    curvature: Array,
-    spacing: float,
-    results: Array,
-) -> Array:
-    """Fill in χ_eq, E φ less its constant, and the overlaps. Return the field's weights.
+@vectorised
+def _two_valued(
+    chain: Chain, law: LawTable, layer: int, a: float, inputs: Array, steps: int, results: Array
+) -> bool:
+    """With s = c ± r, φ(h) = ch − a(c² + r²)/2 + φ_spin(r(h − ac)).
 
-    A function that the grid resolves has its average in those weights, however narrow the field.
+    A step keeps that form. It adds ydc²/2, and shifts the spin's field by rydc.
     """
-    p, modes = chain.theta[SPARSITY], signal.size // 2
-    strength, reach = _extent(chain, law, signal)
-    damping = variance + strength if law.normal else variance
-    period = abs(bias) + 8 * math.sqrt(damping) + reach + 2 * curvature.size * spacing
-    nyquist = np.ceil(0.5 * period / spacing)
-    step = math.pi / (nyquist * spacing)
-    count = min(nyquist, np.ceil(8.5 / math.sqrt(damping + 1e-300) / step))
-    weights, cosines, slopes = (
-        np.zeros(curvature.size),
-        np.empty(curvature.size),
-        np.zeros(signal.size),
-    )
-    for i in range(OVERLAPS + signal.size):
-        results[i] = 0.0 if count <= MOST_NODES else math.nan
-    for node in range(int(count) + 1 if count <= MOST_NODES else 0):
-        k = node * step if node else 1e-20 * step
-        weight = 2 / math.pi * step * (0.5 if node == 0 or node == nyquist else 1.0)
-        weight *= math.exp(-0.5 * damping * k * k) * math.cos(k * bias)
-        if strength and not law.normal:
-            weight *= _loadings(k, chain, law.code, p, signal, slopes)
-        g = _transform(k * spacing, curvature, cosines) * spacing
-        for i in range(weights.size):
-            weights[i] += 0.5 * weight * spacing * cosines[i]
-        results[CHI_EQUILIBRIUM] += weight * g
-        results[MEAN_PHI] -= weight * g / k**2 if node else 0.0
-        for i in range(signal.size):
-            results[OVERLAPS + i] -= weight * g * slopes[i] / k
-    second = bias**2 + variance + strength
-    for i in range(curvature.size):
-        second += spacing * (i * spacing) ** 2 * curvature[i]
-    results[MEAN_PHI] += math.pi / (3 * step) + step * second / (2 * math.pi)
-    for i in range(signal.size if law.normal else 0):  # Stein's lemma.
-        partner = abs(chain.rho[i % modes]) * signal[(i + modes) % signal.size]
-        results[OVERLAPS + i] = (signal[i] + partner) * results[CHI_EQUILIBRIUM]
-    return weights
+    lower, upper = TRAITS[int(chain.kinds[layer]), LOWER], TRAITS[int(chain.kinds[layer]), UPPER]
+    c, r, bias, tilt = 0.5 * (upper + lower), 0.5 * (upper - lower), chain.bias[layer], 0.0
+    first = out.OVERLAPS + inputs.size - 1 - 2 * steps
+    for j in range(steps):
+        tilt += inputs[1 + j] * inputs[1 + steps + j]
+    for i in range(inputs.size):
+        inputs[i] *= r * r if i <= steps else r if i > 2 * steps else 1.0
+    solve_spins(chain, law, r * (bias + c * (tilt - a)), inputs, steps, results)
+    mean = r * results[out.MAGNETISATION]
+    results[out.MEAN_PHI] += c * bias + 0.5 * (c * c * tilt - a * (c * c + r * r))
+    results[out.MAGNETISATION] = c + mean
+    results[out.SELF_OVERLAP] = c * (c + 2 * mean) + r * r
+    results[out.Q_MIN] = c * (c + 2 * mean) + r * r * results[out.Q_MIN]
+    results[out.CHI] *= r * r
+    results[out.CHI_EQUILIBRIUM] *= r * r
+    for i in range(out.OVERLAPS, first):
+        results[i] *= r
+    for i in range(first, results.size):
+        results[i] *= r ** _POWERS[(i - first) % out.N_COLUMNS]
+    return True
 
 
-@summing
-def _extent(chain: Chain, law: LawTable, signal: Array) -> tuple[float, float]:
-    """The variance of Σ (A v + B u), and how far it reaches if it is not Gaussian."""
-    modes, variance, total, largest = signal.size // 2, 0.0, 0.0, 0.0
-    for mode in range(modes):
-        a, b = signal[mode], signal[modes + mode]
-        variance += a * a + b * b + 2 * abs(chain.rho[mode]) * a * b
-        total, largest = total + abs(a) + abs(b), max(largest, abs(a) + abs(b))
-    if law.normal or not total:
-        return variance, 0.0
-    bound = law.bound[0] / math.sqrt(chain.theta[SPARSITY])
-    tails = 8 * math.sqrt(max(variance, 0.0)) + 20 * largest * (bound if bound < math.inf else 1.0)
-    return variance, min(bound * total, tails)
+_POWERS = np.zeros(out.N_COLUMNS)
+_POWERS[[out.R, out.A, out.B, out.SMOOTHNESS, out.RISE]] = 4, 6, 6, -2, 2
 
 
-@summing
-def _loadings(k: float, chain: Chain, code: int, p: float, signal: Array, slopes: Array) -> float:
-    """The characteristic function of Σ (A v + B u). `slopes` gets those of its logarithm."""
-    modes, total = signal.size // 2, 1.0
-    for mode in range(modes):
-        a, b, rho = k * signal[mode], k * signal[modes + mode], abs(chain.rho[mode])
-        f, f1, _ = diluted(a, code, p) if a else (1.0, 0.0, 0.0)
-        g, g1, _ = diluted(b, code, p) if b else (1.0, 0.0, 0.0)
-        s, s1, _ = diluted(a + b, code, p) if a and b else (f * g, f1 + g1, 0.0)
-        value = rho * s + (1 - rho) * f * g
-        value = value if abs(value) > 1e-60 else 1e-60
-        slopes[mode] = (rho * s1 + (1 - rho) * f1 * g) / value
-        slopes[modes + mode] = (rho * s1 + (1 - rho) * f * g1) / value
-        total *= value
-    return total
+@inner
+def _linear(
+    chain: Chain, law: LawTable, layer: int, a: float, inputs: Array, steps: int, results: Array
+) -> bool:
+    """φ = φ(0) + h²/2a. A step takes a to a − yd, and adds −ln(1 − yd/a)/2y."""
+    temperature, signal, bias = chain.theta[TEMPERATURE], inputs[1 + 2 * steps :], chain.bias[layer]
+    phi, _, _, _, _, entropy = slopes(int(chain.kinds[layer]), 0.0, a, max(temperature, 1e-300))
+    results[out.CHI], results[out.ENTROPY], above = 1 / a, entropy, temperature / a
+    for j in range(steps, -1, -1):
+        row, rise, bent = results[out.OVERLAPS + signal.size + j * out.N_COLUMNS :], 0.0, 0.0
+        if j < steps:
+            d, y = inputs[1 + j], inputs[1 + steps + j]
+            phi -= 0.5 * math.log1p(-y * d / a) / y
+            rise, bent = d / (a * (a - y * d)), -12 * _trapezoid_error(y * d / a) / y**2
+            a, above = a - y * d, above + rise
+        row[out.R], row[out.A], row[out.B] = a**-2, 0.0, a**-3
+        row[out.SMOOTHNESS], row[out.RISE], row[out.BEND] = math.inf, rise, bent
+    square = bias**2 + inputs[0] + extent(chain, law, signal)[0]
+    results[out.CHI_EQUILIBRIUM], results[out.MAGNETISATION] = 1 / a, bias / a
+    results[out.MEAN_PHI], results[out.Q_MIN] = phi + 0.5 * square / a, square / a**2
+    results[out.SELF_OVERLAP] = square / a**2 + above
+    linear_overlaps(chain, signal, 1 / a, results[out.OVERLAPS :])
+    return a > 0
 
 
-@summing
-def _transform(angle: float, values: Array, cosines: Array) -> float:
-    """Half the sum of an even function times cos(angle × node). `cosines` gets those factors."""
-    turn_cos, turn_sin, cos, sin, total = (
-        math.cos(angle),
-        math.sin(angle),
-        1.0,
-        0.0,
-        -0.5 * values[0],
-    )
-    for i in range(values.size):
-        cosines[i] = cos
-        total += cos * values[i]
-        cos, sin = cos * turn_cos - sin * turn_sin, sin * turn_cos + cos * turn_sin
-    return total
+@inner
+def _trapezoid_error(x: float) -> float:
+    """That of ∫ dt/(1 − t) from 0 to x. With z = x/(2 − x) it is Σ 4n z^(2n+1)/(2n + 1)."""
+    if x > 0.05:
+        return 0.5 * x * (2 - x) / (1 - x) + math.log1p(-x)
+    z, total = x / (2 - x), 0.0
+    for n in range(5, 0, -1):
+        total = (total + 4 * n / (2 * n + 1)) * z * z
+    return total * z

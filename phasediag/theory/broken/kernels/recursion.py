@@ -1,4 +1,4 @@
-"""Parisi's recursion for one layer, and the averages at each of its levels.
+"""Parisi's recursion for a layer of spins, and the averages at each of its levels.
 
 From the top, φ_k(h) = T ln 2cosh βh. A step of variance d with parameter y leads down to
 
@@ -19,25 +19,21 @@ from typing import NamedTuple
 import numpy as np
 
 from phasediag.arrays import Array
-from phasediag.jit import compiler
-
-# Sums over the taps may be reordered, so that they are vectorised.
-summing = compiler(fastmath={"contract", "reassoc"})
+from phasediag.theory.broken.kernels import results as out
+from phasediag.theory.broken.kernels.results import summing
 
 # The rows of a stage's table: φ and three derivatives; the stage's ∫(1 − φ′²) dΔ; the smoothed ψ.
 PHI, SLOPE, CURVATURE, THIRD, DEFICIT, PSI = range(6)
 
-# The columns of a layer's levels. With E for the average at that level, they are E[1 − φ′²],
-# E[φ″²], E[φ‴²] and E[φ″³]; then ∫ E[1 − φ′²] dΔ over the step below, and the square of the
-# scale on which φ varies.
-GAP, R, A, B, GAP_INTEGRAL, SMOOTHNESS, N_COLUMNS = range(7)
-
 RESOLUTION = 8.0
 """The least number of nodes within the distance from φ's nearest pole to the real axis."""
+WIDENING = 2.9
+"""Smoothing adds at least this many times its variance to the square of that distance."""
 WIDEST_STAGE = 8.0
 """The largest standard deviation of a stage, in nodes, while the grid can still grow coarser."""
 COLDEST = 3e-5
-"""A lower T, over the top step's standard deviation, is raised to this. The error is its square."""
+"""A lower T, over the top step's standard deviation, is raised to this. The error is its square,
+once χ is corrected: χ + y(q_k − q_(k−1)) has no error of first order, and q_k = Q − Tχ."""
 MOST_STAGES, MOST_NODES = 300, 800
 """More are needed only where y is far too large for its step, as on a stray iteration."""
 NARROW = 12
@@ -92,7 +88,7 @@ def descend(temperature: float, d: Array, y: Array) -> tuple[list[Stage], float]
             part = min(left, ((1 if can_coarsen else 8) * WIDEST_STAGE * spacing) ** 2)
             left, variance = left - part, variance + part
             # Smoothing moves the poles of φ away, but not beyond the zeros of cosh yh.
-            pole = max(pole, min(math.sqrt(pole**2 + 2.9 * part), 0.5 * math.pi / y[step]))
+            pole = max(pole, min(math.sqrt(pole**2 + WIDENING * part), 0.5 * math.pi / y[step]))
             stride = 2 if pole >= 2 * RESOLUTION * spacing else 1
             nodes = math.hypot(14.5 * t, 7 * math.sqrt(variance)) / (stride * spacing)
             if len(stages) > MOST_STAGES or not (nodes < MOST_NODES and y[step] * spacing < 1):
@@ -199,12 +195,20 @@ def _convolve(values: Array, taps: Array, stride: int, out: Array) -> None:
 
 
 @summing
-def ascend(stages: list[Stage], weights: Array, levels: Array) -> tuple[float, float]:
-    """Fill `levels`, (level, column), from the field's weights on the lowest grid.
+def ascend(
+    stages: list[Stage],
+    weights: Array,
+    temperature: float,
+    d: Array,
+    y: Array,
+    results: Array,
+    levels: Array,
+) -> None:
+    """Fill in a layer's `levels`, its q₀ and its top, from the field's weights on the lowest grid.
 
-    Returns E[φ″] and the mean entropy of a spin, both at the top.
+    The *gap* is E[1 − φ′²]. Its integral over each step is added up from the stages.
     """
-    integral = 0.0
+    integral = lower_gap = 0.0
     for index in range(len(stages) - 1, -1, -1):
         stage = stages[index]
         table, half = stage.table, stage.taps.size // 2
@@ -217,12 +221,23 @@ def ascend(stages: list[Stage], weights: Array, levels: Array) -> tuple[float, f
             b += weight * curvature**3
             a += weight * table[THIRD, i] ** 2
             deficit += weight * table[DEFICIT, i]
+        if not index:  # Where T was raised, the entropy is in proportion to it.
+            raised = 2 / math.pi * math.sqrt(stage.smoothness)
+            chi *= 1 - y[-1] * (raised - temperature)
+            results[out.CHI], results[out.ENTROPY] = chi, deficit * temperature / raised
+            results[out.SELF_OVERLAP], gap = 1.0, temperature * chi
         if stage.level >= 0:
             row = levels[stage.level]
-            row[GAP], row[R], row[A], row[B] = gap, r, a, b
-            row[GAP_INTEGRAL], row[SMOOTHNESS], integral = integral, stage.smoothness, 0.0
+            row[out.R], row[out.A], row[out.B] = r, a, b
+            row[out.SMOOTHNESS], row[out.RISE], row[out.BEND] = stage.smoothness, 0.0, 0.0
+            if stage.level:
+                row, trapezoid = levels[stage.level - 1], d[stage.level - 1] * (lower_gap + gap) / 2
+                row[out.RISE], row[out.BEND] = lower_gap - gap, 12 * (integral - trapezoid)
+            else:
+                results[out.Q_MIN] = 1 - gap
+            integral, lower_gap = 0.0, gap
         if not index:
-            return chi, deficit
+            return
         integral += deficit
         spread = np.zeros(stage.source.size + 2 * half)
         for i in range(weights.size):
@@ -234,4 +249,3 @@ def ascend(stages: list[Stage], weights: Array, levels: Array) -> tuple[float, f
         _convolve(spread, stage.taps, 1, weights)
         for i in range(weights.size):
             weights[i] *= stage.source[i]
-    return math.nan, math.nan

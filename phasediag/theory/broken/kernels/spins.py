@@ -1,0 +1,121 @@
+"""The averages of a layer of spins, from its variances, its y and the coefficients of its loadings.
+
+At the lowest level the field is h = √Δ z + bias + Σ (A v + B u). Its characteristic function Φ
+gives every average there, for any law. Let g(k) = ½ ∫ φ″ cos kh dh, and write ∫ for (2/π) ∫ dk over
+k > 0. Then
+
+    E φ″ = ∫ g Re Φ        E[v φ′] = −∫ g Re ∂Φ/∂(kA) / k
+    E φ′ = ∫ g Im Φ / k    E φ = constant + ∫ (1 − g Re Φ)/k²
+
+The trapezoid rule is exact for these once its period exceeds the reach of the field.
+"""
+
+import math
+
+import numpy as np
+
+from phasediag.arrays import Array
+from phasediag.theory.broken.kernels.loadings import characteristic, extent, linear_overlaps
+from phasediag.theory.broken.kernels.recursion import CURVATURE, ascend, descend
+from phasediag.theory.broken.kernels.results import (
+    CHI_EQUILIBRIUM,
+    MAGNETISATION,
+    MEAN_PHI,
+    N_COLUMNS,
+    OVERLAPS,
+    refine_narrow_steps,
+    summing,
+)
+from phasediag.theory.layered.parameters import TEMPERATURE, Chain
+from phasediag.theory.symmetric.kernels.layout import LawTable
+
+MOST_NODES = 200_000
+
+
+@summing
+def solve_spins(
+    chain: Chain, law: LawTable, bias: float, inputs: Array, steps: int, results: Array
+) -> None:
+    """Fill a layer's results, or make them NaN if its scales lie too far apart.
+
+    `inputs` holds Δ₀, each step's variance, each step's y, and then the A and the B of each mode.
+    """
+    temperature, signal = chain.theta[TEMPERATURE], inputs[1 + 2 * steps :]
+    d, y = inputs[1 : 1 + steps], inputs[1 + steps : 1 + 2 * steps]
+    stages, constant = descend(temperature, d, y)
+    lowest, levels = stages[-1], results[OVERLAPS + signal.size :].reshape(steps + 1, N_COLUMNS)
+    weights = _lowest_level(
+        chain, law, bias, inputs[0], signal, lowest.table[CURVATURE], lowest.spacing, results
+    )
+    results[MEAN_PHI] += constant
+    ascend(stages, weights, temperature, d, y, results, levels)
+    refine_narrow_steps(levels, d, y)
+    if not math.isfinite(results[MEAN_PHI]):
+        for i in range(results.size):
+            results[i] = math.nan
+
+
+@summing
+def _lowest_level(
+    chain: Chain,
+    law: LawTable,
+    bias: float,
+    variance: float,
+    signal: Array,
+    curvature: Array,
+    spacing: float,
+    results: Array,
+) -> Array:
+    """Fill in χ_eq, E φ′, E φ less its constant, and the overlaps. Return the field's weights.
+
+    A function that the grid resolves has its average in those weights, however narrow the field.
+    """
+    strength, reach = extent(chain, law, signal)
+    damping = variance + strength if law.normal else variance
+    period = abs(bias) + 8 * math.sqrt(damping) + reach + 2 * curvature.size * spacing
+    nyquist = np.ceil(0.5 * period / spacing)
+    step = math.pi / (nyquist * spacing)
+    count = min(nyquist, np.ceil(8.5 / math.sqrt(damping + 1e-300) / step))
+    weights, cosines = np.zeros(curvature.size), np.empty(curvature.size)
+    slopes = np.empty(signal.size, np.complex128)
+    for i in range(OVERLAPS + signal.size):
+        results[i] = 0.0 if count <= MOST_NODES else math.nan
+    for node in range(int(count) + 1 if count <= MOST_NODES else 0):
+        k = node * step if node else 1e-20 * step
+        size = 2 / math.pi * step * (0.5 if node == 0 or node == nyquist else 1.0)
+        size *= math.exp(-0.5 * damping * k * k)
+        weight = complex(size * math.cos(k * bias), size * math.sin(k * bias))
+        g = _transform(k * spacing, curvature, cosines) * spacing
+        if reach:
+            weight *= characteristic(k, chain, law, signal, slopes)
+            for i in range(signal.size):
+                results[OVERLAPS + i] -= (weight * slopes[i]).real * g / k
+        for i in range(weights.size):
+            weights[i] += 0.5 * weight.real * spacing * cosines[i]
+        results[CHI_EQUILIBRIUM] += weight.real * g
+        results[MAGNETISATION] += weight.imag * g / k
+        results[MEAN_PHI] -= weight.real * g / k**2 if node else 0.0
+    second = bias**2 + variance + strength
+    for i in range(curvature.size):
+        second += spacing * (i * spacing) ** 2 * curvature[i]
+    results[MEAN_PHI] += math.pi / (3 * step) + step * second / (2 * math.pi)
+    if law.normal:
+        linear_overlaps(chain, signal, results[CHI_EQUILIBRIUM], results[OVERLAPS:])
+    return weights
+
+
+@summing
+def _transform(angle: float, values: Array, cosines: Array) -> float:
+    """Half the sum of an even function times cos(angle × node). `cosines` gets those factors."""
+    turn_cos, turn_sin, cos, sin, total = (
+        math.cos(angle),
+        math.sin(angle),
+        1.0,
+        0.0,
+        -0.5 * values[0],
+    )
+    for i in range(values.size):
+        cosines[i] = cos
+        total += cos * values[i]
+        cos, sin = cos * turn_cos - sin * turn_sin, sin * turn_cos + cos * turn_sin
+    return total
