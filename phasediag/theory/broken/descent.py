@@ -116,9 +116,9 @@ class Descent:
         found = self._finish(stairs)
         return self.begin(stairs[0].table) if found is None else found
 
-    def staircases_at(self, table: Array) -> list[Staircase] | None:
+    def staircases_at(self, table: Array, excess: float = np.inf) -> list[Staircase] | None:
         """The theory's staircases, solved at given overlaps."""
-        guess = ladder.first_guess(self.model, table, np.inf)
+        guess = ladder.first_guess(self.model, table, excess)
         first = ladder.one_step(guess, ladder.NOWHERE, False, np.zeros((0, 0)))
         return ladder.climb(first.stairs[0], self.counts) if first.reason == "solved" else None
 

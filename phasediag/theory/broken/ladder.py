@@ -7,7 +7,8 @@ is the guess for one of more steps.
 import numpy as np
 
 from phasediag.arrays import Array, Indices
-from phasediag.theory.broken.kernels.equations import Model, Shape
+from phasediag.theory.broken.kernels.equations import Model, Shape, at_eigenvalue
+from phasediag.theory.broken.kernels.recursion import R
 from phasediag.theory.broken.newton import Settled, settle
 from phasediag.theory.broken.staircase import Staircase
 from phasediag.theory.layered.parameters import BIAS, BIAS_STD, TEMPERATURE
@@ -33,6 +34,14 @@ def extrapolation(counts: Counts, order: int) -> Array:
     return np.linalg.solve(
         (counts[0] / np.array(counts)) ** powers[:, None], np.eye(len(counts))[0]
     )
+
+
+def at_excess(model: Model, table: Array) -> float:
+    """The AT eigenvalue less 1, at a table of q and overlaps that need not solve the equations."""
+    if not model.chain.theta[TEMPERATURE]:
+        return np.inf
+    flat = Staircase.of(model, Shape(1), table, table[:, 0], np.zeros((len(table), 1)), ONE)
+    return at_eigenvalue(model.chain, flat.levels[:, -1, R].copy()) - 1
 
 
 def first_guess(model: Model, table: Array, excess: float) -> Staircase:

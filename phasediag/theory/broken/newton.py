@@ -27,8 +27,8 @@ staircase's relief. A low staircase is ill-conditioned, but so low that q is sti
 NUDGE, WIDE_NUDGE = 1e-6, 3e-4
 """The relative steps of the one-sided and the central differences that give a Jacobian."""
 LOW_RELIEF = 0.01
-"""A staircase below this takes central differences. With no field, the least eigenvalue of its
-Jacobian falls as the square of its relief, and the error of one-sided differences would hide it."""
+"""A staircase below this takes central differences, or below this times k² if its k heights are
+free. Its equations are ill-conditioned, and the error of one-sided differences would mislead."""
 
 
 class Settled(NamedTuple):
@@ -53,7 +53,8 @@ class _Linear:
     """The linearised equations of one staircase, solved for its own unknowns."""
 
     def __init__(self, stairs: Staircase, places: Indices) -> None:
-        nudges = (WIDE_NUDGE, -WIDE_NUDGE) if stairs.relief < LOW_RELIEF else (NUDGE,)
+        low = stairs.relief < LOW_RELIEF * (1 if stairs.shape.spaced else stairs.shape.steps**2)
+        nudges = (WIDE_NUDGE, -WIDE_NUDGE) if low else (NUDGE,)
         at, n = (stairs.model, stairs.shape, stairs.table, stairs.u, places), stairs.u.size
         jacobian = np.mean([linearise(*at, nudge) for nudge in nudges], axis=0)
         self.stairs, self.places = stairs, places

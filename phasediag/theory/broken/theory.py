@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from phasediag.arrays import Array, Mask
+from phasediag.arrays import Array, Indices, Mask
 from phasediag.errors import InputError
 from phasediag.model.machine import Machine
 from phasediag.theory.broken import ladder, notes
@@ -94,7 +94,7 @@ class BrokenReplicas(LayeredTheory):
         If the state is nearly frozen or nearly symmetric, that is close enough. Otherwise
         its error is infinite, so it is reported as a failure wherever it could be the equilibrium.
         """
-        solution, looseness = self._lifted(plain), self._looseness(plain)
+        solution, looseness = self._lifted(plain), self._looseness(plain.theta, plain.x)
         if self._depth(plain) < NEARLY_SYMMETRIC:
             return solution
         solution.readings[F_ERROR] += looseness * plain.readings[SCALE]
@@ -109,10 +109,10 @@ class BrokenReplicas(LayeredTheory):
         # With no field, that eigenvalue rises only as the square of the distance from the line.
         return readings[layout.AT_MARGIN] * readings[SCALE] / theta[TEMPERATURE]
 
-    def _looseness(self, plain: Solution) -> float:
-        """The largest σ²χχ̃ of any bond. Breaking changes f by less, and q by its ⅔ power."""
-        chi = self.symmetric.susceptibilities(plain.theta[None], plain.x[None])[0]
-        return (self.chain(plain.theta).sigma ** 2 * (chi * np.roll(chi, -1))[: self.bonds]).max()
+    def _looseness(self, theta: Array, x: Array) -> float:
+        """A symmetric state's largest σ²χχ̃. Breaking changes f by less, and q by its ⅔ power."""
+        chi = self.symmetric.susceptibilities(theta[None], x[None])[0]
+        return (self.chain(theta).sigma ** 2 * (chi * np.roll(chi, -1))[: self.bonds]).max()
 
     def _descent(self, theta: Array, stable: bool) -> Descent:
         """It is kept while theta stays, since many starts of a search lead to one state."""
@@ -130,16 +130,21 @@ class BrokenReplicas(LayeredTheory):
         return (
             REPLICA not in plain.label
             or self._depth(plain) < BARELY_BROKEN
-            or self._looseness(plain) < FROZEN
+            or self._looseness(plain.theta, plain.x) < FROZEN
         )
 
     def _may_differ(self, plain: Solution, table: Array, was_broken: bool) -> bool:
         """Whether a start could lead to a broken state, though it led to a symmetric one."""
+        if not self._can_break(plain.theta):
+            return False
         if was_broken:
             return distance(plain.x, table.ravel()) > self.tolerances.merging
-        chain = self.chain(plain.theta)
-        can_break = chain.theta[TEMPERATURE] < chain.sigma.max() * min(self.bonds, 2) ** 0.5
-        return bool(can_break and self._lost_modes(plain, table))
+        return self._lost_modes(plain, table)
+
+    def _can_break(self, theta: Array) -> bool:
+        """Whether it is cold enough for any state at all to lie past the AT line."""
+        neighbours = 1 if (self.layers, self.bonds) == (2, 1) else 2
+        return bool(theta[TEMPERATURE] < self.chain(theta).sigma.max() * neighbours**0.5)
 
     def _lost_modes(self, plain: Solution, table: Array) -> bool:
         """Whether a start had order that the symmetric theory cannot keep, but breaking might."""
@@ -208,26 +213,35 @@ class BrokenReplicas(LayeredTheory):
         return self._padded(found.softest()[1])
 
     def hold(self, theta: Array, start: Array, direction: Array) -> Held | None:
+        """Holding a state can carry it across the AT line, either way."""
         table, v, descent = self.table(start), self.table(direction), self._descent(theta, False)
-        stairs = notes.staircases(descent.model, table, self._notes(start), self._counts)
         places = descent.groups(table.copy()).places
-        along, settled = v.take(places), Settled("closed", [])
-        if stairs:
-            settled = settle(stairs, descent.weights, places, held=along)
-        if settled.reason == "closed":
-            held = self.symmetric.hold(theta, table.ravel(), v.ravel())
-            return held and held._replace(
-                x=self._padded(held.x), tangent=self._padded(held.tangent)
-            )
+        if stairs := notes.staircases(descent.model, table, self._notes(start), self._counts):
+            settled = settle(stairs, descent.weights, places, held=v.take(places))
+            if settled.reason != "closed":
+                return self._held(settled, places, v.take(places))
+        if (plain := self.symmetric.hold(theta, table.ravel(), v.ravel())) is None:
+            return None
+        table, excess = self.table(plain.x), 0.0
+        if self._can_break(theta) and self._looseness(theta, plain.x) > NEARLY_FROZEN:
+            excess = ladder.at_excess(descent.model, table)
+        if excess < BARELY_BROKEN:
+            return plain._replace(x=self._padded(plain.x), tangent=self._padded(plain.tangent))
+        if (guess := descent.staircases_at(table, excess)) is None:
+            return None
+        settled = settle(guess, descent.weights, places, held=v.take(places))
+        return self._held(settled, places, v.take(places))
+
+    def _held(self, settled: Settled, places: Indices, along: Array) -> Held | None:
+        """The state of some staircases that were held along a vector over the places."""
         if settled.reason != "solved" or not (observed := observe(settled.stairs)):
             return None
+        table = observed[0]
         response, tangent = np.zeros(table.shape), np.zeros(self.roots.size)
         response.put(places, np.linalg.lstsq(-settled.excess, along, rcond=0)[0])
         compliance = float(response.take(places) @ along)
         tangent[: table.size] = response.ravel() / compliance
-        x = np.concatenate(
-            [observed[0].ravel(), notes.written(observed[1], settled.stairs).ravel()]
-        )
+        x = np.concatenate([table.ravel(), notes.written(observed[1], settled.stairs).ravel()])
         return Held(x, settled.force, 1 / compliance, tangent)
 
     def singular(self, thetas: Array) -> Mask:
