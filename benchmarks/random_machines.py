@@ -4,6 +4,9 @@ import numpy as np
 
 from phasediag import InputError, Machine
 from phasediag.model.axes import Axis, windows
+from phasediag.model.units import UNITS
+from phasediag.theory.layered.parameters import pack
+from phasediag.theory.symmetric.theory import ReplicaSymmetric
 
 LAWS = ("gaussian", "binary", "uniform", "laplace", "sparse")
 
@@ -48,6 +51,28 @@ def random_machine(rng: np.random.Generator, most_bonds: int = 8, most_modes: in
         bias=sometimes(0.25, -1.5, 1.5),
         bias_std=sometimes(0.15, 0, 1),
     )
+
+
+def random_general(rng: np.random.Generator, most_bonds: int = 4, most_modes: int = 3) -> Machine:
+    """A machine with any kinds of unit, which has an equilibrium. A fifth may retrieve columns."""
+    while True:
+        retrieves = rng.random() < 0.2
+        machine = random_machine(
+            rng, 1 if retrieves else most_bonds, 1 if retrieves else most_modes
+        )
+        layers = machine.n_layers
+        kinds = rng.choice(list(UNITS), layers if rng.random() < 0.7 else 1).tolist()
+        changes: dict[str, object] = {"w": np.array(machine.w) * rng.choice([0.4, 1, 2])}
+        if retrieves and not machine.periodic:
+            kinds = [rng.choice(["spin", "bernoulli", "ternary"]), rng.choice(["gaussian", "relu"])]
+            changes = {"gain": rng.uniform(0.5, 2), "kappa": 10 ** rng.uniform(-2.5, -0.5)}
+            changes |= {"w": rng.choice([0, 0.5]), "retrieved": int(rng.integers(1, 4))}
+        for name, low, chance in (("bias", -1.2, 0.6), ("bias_std", 0, 0.2)):
+            changes[name] = rng.uniform(low, 0.7, layers) * (rng.random() < chance)
+        units = [f"{k}:{rng.uniform(-0.5, 1.2):.3f}" if UNITS[k].tunable else k for k in kinds]
+        machine = machine.replace(units=units, **changes)
+        if not machine.all_spins and ReplicaSymmetric(machine).divergence(pack(machine)) < 0:
+            return machine
 
 
 def random_mixture(rng: np.random.Generator) -> Machine:

@@ -63,7 +63,7 @@ NO_WRAPPER = {"no_cpython_wrapper": True}
 
 
 class Reference:
-    """A named tuple of integers, C-ordered arrays and other such tuples, passed as one pointer.
+    """A named tuple of integers, C-ordered arrays, None and such tuples, passed as one pointer.
 
     numba would pass each array's description by value and count references to it, at every call.
     For a small machine that costs more than the arithmetic.
@@ -81,16 +81,17 @@ class Reference:
             [word for field in fields.values() for word in _words(field)], np.intp
         )
         self.address = self._table.ctypes.data
-        if type(record) not in _TYPES:
-            _TYPES[type(record)] = _ReferenceType(type(record).__name__, fields)
-        self._numba_type_ = _TYPES[type(record)]
+        name = type(record).__name__ + "".join(f"-{k}" for k, v in fields.items() if v is None)
+        if name not in _TYPES:
+            _TYPES[name] = _ReferenceType(name, fields)
+        self._numba_type_ = _TYPES[name]
 
 
 def _words(field: Any) -> list[int]:
     if isinstance(field, np.ndarray):
         assert field.flags.c_contiguous
         return [0, 0, field.size, field.itemsize, field.ctypes.data, *field.shape, *field.strides]
-    return [field.address if isinstance(field, Reference) else field]
+    return [field.address if isinstance(field, Reference) else field or 0]
 
 
 class _ReferenceType(types.Type):
@@ -104,7 +105,7 @@ class _ReferenceType(types.Type):
             place += len(_words(field))
 
 
-_TYPES: dict[type, _ReferenceType] = {}
+_TYPES: dict[str, _ReferenceType] = {}
 
 
 @register_model(_ReferenceType)

@@ -85,13 +85,32 @@ def dispatch(functions: Sequence[Callable[..., Any]]) -> Callable[[int, tuple[An
 
     numba does not reliably cache a kernel that takes another as an argument.
     """
-    first = small(functions[0])
+    own = small(functions[0])
     if len(functions) == 1:
-        return small(lambda place, arguments: first(*arguments))
+        return small(lambda place, arguments: own(*arguments))
     rest = dispatch(functions[1:])
-    return small(
-        lambda place, arguments: rest(place - 1, arguments) if place else first(*arguments)
-    )
+    return small(lambda place, arguments: rest(place - 1, arguments) if place else own(*arguments))
+
+
+def seam(otherwise: Callable[..., Any]) -> Callable[[Function], Callable[..., Any]]:
+    """A decorator for a kernel whose first argument may be None, in which case `otherwise` runs.
+
+    numba compiles for each type of argument, and prunes the branch that None rules out. So a
+    caller that passes None neither compiles the kernel nor pays for the test.
+    """
+
+    def decorate(function: Function) -> Callable[..., Any]:
+        full, plain = inner(function), inlined(otherwise)
+        # numba cannot inline a call with *arguments, so each count has its own form.
+        forms: dict[int, Callable[..., Any]] = {
+            1: lambda a: plain(a) if a is None else full(a),
+            2: lambda a, b: plain(a, b) if a is None else full(a, b),
+            3: lambda a, b, c: plain(a, b, c) if a is None else full(a, b, c),
+            4: lambda a, b, c, d: plain(a, b, c, d) if a is None else full(a, b, c, d),
+        }
+        return small(forms[function.__code__.co_argcount])
+
+    return decorate
 
 
 index = np.uintp

@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from phasediag.arrays import Array
 from phasediag.errors import AccuracyWarning
+from phasediag.model.machine import Machine
 from phasediag.theory.tolerances import TOLERANCES
 
 CORNER = (
@@ -26,6 +28,15 @@ def warn_of_corner(error: float) -> None:
     """Warn if a windowed Fourier sum left an error above the tolerance."""
     if error > TOLERANCES.accurate:
         warn(f"the values may be off by {error:.0e}: {CORNER}. {CORNER_REMEDY}")
+
+
+def warn_of_spent_columns(machine: Machine, m: Array) -> None:
+    """Warn if any state, (state, bond, mode), has condensed every column that it was allowed."""
+    if machine.retrieved and (abs(m[:, 0, machine.n_modes :]) > 0).all(axis=-1).any():
+        warn(
+            f"all {machine.retrieved} retrieved column(s) have condensed, and more might. "
+            "Raise retrieved to check."
+        )
 
 
 def warn_of_forced_rule(

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from phasediag.api.accuracy import warn
+from phasediag.api.accuracy import warn, warn_of_spent_columns
 from phasediag.api.choice import Choice
+from phasediag.api.state import self_overlaps
 from phasediag.arrays import Array
 from phasediag.equilibrium.grid import Batch, Grid
 from phasediag.equilibrium.ties import equilibria
@@ -17,8 +18,9 @@ from phasediag.model.axes import axis_names, moved
 from phasediag.model.breaking import Rsb
 from phasediag.model.machine import Machine, require_machine
 from phasediag.model.numbers import is_sequence
+from phasediag.model.phases import UNBOUNDED
 from phasediag.resources import Progress, require_memory, worker_count
-from phasediag.theory.layered.parameters import parameter_map
+from phasediag.theory.layered.parameters import TEMPERATURE, parameter_map
 from phasediag.theory.layered.theory import LayeredTheory
 from phasediag.theory.protocol import ERROR
 from phasediag.theory.tolerances import TOLERANCES
@@ -49,6 +51,7 @@ _VARIABLES: dict[str, tuple[tuple[str, ...], Any, Any]] = {
     "chi": (("layer",), float, np.nan),
     "chi_equilibrium": (("layer",), float, np.nan),
     "error": ((), float, np.nan),
+    "self_overlap": (("layer",), float, np.nan),
 }
 _COPIES = {"q_min": "q", "chi_equilibrium": "chi"}
 """Under replica symmetry these variables are read-only views of others."""
@@ -75,7 +78,8 @@ def scan(
 
     Returns:
         The fields of `State`, over the axes and `layer` (from 0), `bond` and `mode` (from 1).
-        Where `converged` is False, the phase is "" and the numbers are NaN.
+        Where `converged` is False, the phase is "" and the numbers are NaN. A machine with no
+        equilibrium has the phase "unbounded" and NaN too, but counts as converged.
     """
     import xarray
 
@@ -91,13 +95,13 @@ def scan(
     shapes = {
         k: tuple(len(labels[d]) for d in dims)
         for k, (dims, _, _) in _VARIABLES.items()
-        if choice.rsb or k not in _COPIES
+        if (choice.rsb or k not in _COPIES) and not (k == "self_overlap" and machine.all_spins)
     }
 
     def measure(theory: LayeredTheory) -> tuple[dict[str, Any], float]:
         grid = Grid(theory, parameter_map(machine, list(values)), list(distinct.values()))
         _check_memory(grid, values, shapes, workers, copies=2 if choice.forced else 1)
-        return _solve(theory, grid, shapes, workers, progress)
+        return _solve(machine, theory, grid, shapes, workers, progress)
 
     fields = choice.checked(measure)
     if failed := np.count_nonzero(~fields["converged"]):
@@ -106,8 +110,10 @@ def scan(
         if not np.array_equal(given, distinct[name]):
             for field in fields:
                 fields[field] = fields[field].take(distinct[name].searchsorted(given), axis)
+    warn_of_spent_columns(machine, fields["m"].reshape(-1, *shapes["m"]))
     for name in _VARIABLES.keys() - fields.keys():
-        fields[name] = np.broadcast_to(fields[_COPIES[name]], fields[_COPIES[name]].shape)
+        source = fields[_COPIES[name]] if name in _COPIES else 1.0
+        fields[name] = np.broadcast_to(source, fields["q"].shape)
     variables = {k: ((*values, *dims), fields[k]) for k, (dims, _, _) in _VARIABLES.items()}
     return xarray.Dataset(
         variables,
@@ -147,6 +153,7 @@ def _check_memory(
 
 
 def _solve(
+    machine: Machine,
     theory: LayeredTheory,
     grid: Grid,
     shapes: dict[str, tuple[int, ...]],
@@ -155,6 +162,8 @@ def _solve(
 ) -> tuple[dict[str, Any], float]:
     """Every variable as an array over the grid, and the largest error of a point that converged."""
     fields = {k: np.empty(grid.shape + own, _VARIABLES[k][1]) for k, own in shapes.items()}
+    if machine.can_diverge:
+        fields["phase"] = np.full(grid.shape, UNBOUNDED)
     errors = []
 
     def store(batch: Batch) -> None:
@@ -166,7 +175,13 @@ def _solve(
         if (np.diff(places) == 1).all():
             places = slice(places[0], places[-1] + 1)  # It is written several times faster.
         found = theory.report(batch.thetas, x, readings) | {"converged": converged}
+        if "self_overlap" in fields:
+            temperatures = batch.thetas[:, TEMPERATURE, None]
+            found["self_overlap"] = self_overlaps(machine, temperatures, found["q"], found["chi"])
+        unbounded = found["phase"] == UNBOUNDED if machine.can_diverge else slice(0)
         for name, values in found.items():
+            if name not in ("phase", "converged"):
+                values[unbounded] = _VARIABLES[name][2]
             flat = fields[name].reshape(-1, *shapes[name])
             flat[places], flat[failed] = values, _VARIABLES[name][2]
 

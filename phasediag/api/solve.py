@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from phasediag.api.accuracy import CORNER, CORNER_REMEDY, warn
+from phasediag.api.accuracy import CORNER, CORNER_REMEDY, warn, warn_of_spent_columns
 from phasediag.api.choice import Choice
 from phasediag.api.state import State
 from phasediag.arrays import Array
@@ -43,13 +43,14 @@ def solve(
         nodes: The number of Gauss–Hermite nodes, for "hermite". 100 by default.
 
     Raises:
+        InputError: If the machine has no equilibrium.
         ConvergenceError: If no stable state is found.
     """
 
     def find(theory: LayeredTheory, theta: Array) -> Found:
         if start is None:
             return _best(theory, search(theory, theta))
-        [followed] = _required(collect(theory, theta, [_starting_point(theory, start)], []))
+        [followed] = _required(collect(theory, theta, [_starting_point(theory, theta, start)], []))
         return followed.x[None], followed.readings[None]
 
     return _states(Choice(require_machine(machine), quadrature, nodes, rsb), find)[0]
@@ -76,6 +77,11 @@ def stable_states(
 def _states(choice: Choice, find: Callable[[LayeredTheory, Array], Found]) -> list[State]:
     """The states that `find` gives with the chosen theory, after checking their accuracy."""
     theta = pack(choice.machine)
+    if (excess := choice.theory.divergence(theta)) >= 0:
+        raise InputError(
+            "this machine has no equilibrium: its Gaussian or ReLU layers drive each other without "
+            f"bound. Divide sigma (or gain) and w by more than {1 + excess:.6g}, or bound a layer."
+        )
 
     def measure(theory: LayeredTheory) -> tuple[dict[str, Any], float]:
         x, readings = find(theory, theta)
@@ -94,6 +100,7 @@ def _states(choice: Choice, find: Callable[[LayeredTheory, Array], Found]) -> li
         return theory.report(np.tile(theta, (len(x), 1)), x, readings) | {"x": x}, error
 
     fields = choice.checked(measure)
+    warn_of_spent_columns(choice.machine, fields["m"][:1])
     return [
         State(
             machine=choice.machine,
@@ -120,11 +127,11 @@ def _required(found: list[Solution]) -> list[Solution]:
     return found
 
 
-def _starting_point(theory: LayeredTheory, state: State) -> Array:
+def _starting_point(theory: LayeredTheory, theta: Array, state: State) -> Array:
     """A `State` as the theory's x."""
     if not isinstance(state, State):
         raise InputError("start must be a State. Take one from solve or stable_states.")
     if state.m.shape != (theory.bonds, theory.modes) or len(state.q) != theory.layers:
         raise InputError("start has other numbers of layers or modes. Start from a like machine.")
-    flips = signs(theory.chain(pack(state.machine)))
-    return theory.start(flips * [state.m, state.m_bar], state.q)
+    both = signs(theory.chain(pack(state.machine))) * [state.m, state.m_bar]
+    return theory.resumed(theta, both, state.q, np.nan_to_num(state.chi))

@@ -12,6 +12,7 @@ from phasediag.errors import InputError
 from phasediag.files import PathLike, check_output, stamp
 from phasediag.model.breaking import Approximable, Rsb, theory_name
 from phasediag.model.machine import Machine
+from phasediag.model.units import SPIN
 from phasediag.storage.state import SUFFIXES, save_overlaps
 
 if TYPE_CHECKING:
@@ -20,9 +21,14 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 
 
+def self_overlaps(machine: Machine, temperature: Any, q: Array, chi: Array) -> Array:
+    """Q = q + Tχ, (…, layer). It is exactly 1 in a layer of spins."""
+    return np.where([unit is SPIN for unit in machine.layer_units], 1.0, q + temperature * chi)
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class State(Approximable):
-    """A locally stable state. Energies and entropy are per spin.
+    """A locally stable state. Energies and entropy are per unit.
 
     Attributes:
         machine: The machine that it belongs to.
@@ -31,9 +37,11 @@ class State(Approximable):
         condensed_modes: How many modes are condensed, (bond,).
         q: The Edwards–Anderson overlaps, which are the largest, (layer,).
         q_min: The least overlaps, (layer,). They equal q where replica symmetry holds.
-        chi: The susceptibility within one pure state, (1 − q)/T, (layer,).
-        chi_equilibrium: That at equilibrium, (1 − ∫ q dx)/T, (layer,).
-        m: The overlap of each bond's lower layer with each mode's u, (bond, mode).
+        self_overlap: Q, the mean of s², (layer,). It is 1 for spins.
+        chi: The susceptibility within one pure state, (Q − q)/T, (layer,).
+        chi_equilibrium: That at equilibrium, (Q − ∫ q dx)/T, (layer,).
+        m: The overlap of each bond's lower layer with each mode's u, (bond, mode). Retrieved
+            columns follow the modes, the strongest first.
         m_bar: That of its upper layer with the mode's v, (bond, mode).
         at_eigenvalue: Above 1, the symmetry would break further. It is 1 for the full solution,
             and otherwise infinite at T = 0, unless σ = 0.
@@ -63,6 +71,7 @@ class State(Approximable):
     chi: Array = None  # type: ignore[assignment]
     chi_equilibrium: Array = None  # type: ignore[assignment]
     error: float = 0.0
+    self_overlap: Array = None  # type: ignore[assignment]
     _corners: tuple[Array, Array] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
@@ -70,7 +79,9 @@ class State(Approximable):
         super().__post_init__()
         gap = (1 - np.asarray(self.q)) / (self.machine.temperature or np.nan)
         chi = gap if self.chi is None else self.chi
-        for name, value in (("q_min", self.q), ("chi", chi), ("chi_equilibrium", chi)):
+        own = self_overlaps(self.machine, self.machine.temperature, np.asarray(self.q), chi)
+        implied = {"q_min": self.q, "chi": chi, "chi_equilibrium": chi, "self_overlap": own}
+        for name, value in implied.items():
             if getattr(self, name) is None:
                 object.__setattr__(self, name, np.array(value))
 

@@ -4,6 +4,7 @@ import difflib
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -171,6 +172,11 @@ class Machine:
     def all_spins(self) -> bool:
         """Whether every unit is a spin."""
         return self.units == "spin" or set(self.units) == {"spin"}
+
+    @property
+    def can_diverge(self) -> bool:
+        """Whether two unbounded layers are adjacent, so that there may be no equilibrium."""
+        return any(not (a.bounded or b.bounded) for a, b in pairwise(self.layer_units))
 
     @property
     def layer_bias(self) -> Array:

@@ -3,3 +3,6 @@
 PHASE_NAMES = {"P": "paramagnet", "SG": "spin glass", "F": "ferromagnet", "CM": "compositional"}
 
 PHASES = tuple(PHASE_NAMES)
+
+UNBOUNDED = "unbounded"
+"""What stands for the phase of a machine that has no equilibrium, and for that region's edge."""

@@ -13,6 +13,7 @@ import numpy as np
 
 from phasediag.arrays import Array, Mask
 from phasediag.jit import kernel
+from phasediag.model.phases import UNBOUNDED
 from phasediag.theory.tolerances import TOLERANCES
 
 # A solution's readings begin with these, and a theory may add its own. SCALE is the machine's
@@ -46,6 +47,9 @@ class Order(NamedTuple):
 
 
 Label = frozenset[Order]
+
+DIVERGENCE = Order(-1, UNBOUNDED)
+"""The only order of the placeholder that `relax` gives where there is no equilibrium."""
 
 
 @dataclass(slots=True, eq=False)
@@ -162,6 +166,10 @@ class Theory(ABC):
     def moves(self, found: list[Solution]) -> Iterable[Array]:
         """Guesses that vary the best states. `found` grows, in order of f, as they are tried."""
         return ()
+
+    def divergence(self, theta: Array) -> float:
+        """A pure number that is negative where there is an equilibrium, and 0 on the edge."""
+        return -1.0
 
     def singular(self, thetas: Array) -> Mask:
         """Which machines have states that can only be reached by `approach`, (…,)."""

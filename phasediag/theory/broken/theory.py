@@ -222,6 +222,9 @@ class BrokenReplicas(LayeredTheory):
         )
         return Held(x, settled.force, 1 / compliance, tangent)
 
+    def divergence(self, theta: Array) -> float:
+        return self.symmetric.divergence(theta)
+
     def singular(self, thetas: Array) -> Mask:
         return self.symmetric.singular(thetas)
 

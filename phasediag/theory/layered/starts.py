@@ -26,6 +26,9 @@ EFFORT = 6000
 
 def likely_starts(chain: Chain, rugged: bool) -> Iterator[Array]:
     """No mode; each mode that could lead, in each pattern of bonds; mixtures of the strongest."""
+    if chain.retrieved.any():
+        yield from _retrieval_starts(chain, rugged)
+        return
     bonds, modes = chain.w.shape
     yield np.zeros(1)
     for mode in _leaders(chain):
@@ -42,6 +45,18 @@ def likely_starts(chain: Chain, rugged: bool) -> Iterator[Array]:
         graded = sorted({2, min(3, modes), min(4, modes), modes}) if rugged else ()
         for count, ratio in product(graded, (0.35, 0.6)):
             yield 0.7 * (rank < count) * ratio**rank
+
+
+def _retrieval_starts(chain: Chain, rugged: bool) -> Iterator[Array]:
+    """The starts of the modes, with no column and with one; then each number of columns alike."""
+    modes, columns = np.bincount(chain.retrieved.astype(int))
+    own = chain._replace(w=chain.w[:, :modes], rho=chain.rho[:modes], retrieved=np.zeros(0))
+    place = np.arange(modes + columns) - modes
+    for guess in likely_starts(own, rugged and modes > 1) if own.w.any() else [np.zeros(1)]:
+        padded = np.pad(np.broadcast_to(guess, (2, 1, modes)), ((0, 0), (0, 0), (0, columns)))
+        yield from (padded, padded + (place == 0))
+    for count in range(2, columns + 1):
+        yield (place >= 0) * (place < count) / np.sqrt(count)
 
 
 def unlikely_starts(chain: Chain) -> Iterator[Array]:

@@ -2,18 +2,18 @@
 
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from phasediag.arrays import Array, Mask
 from phasediag.model.machine import Machine
-from phasediag.model.phases import PHASES
+from phasediag.model.phases import PHASES, UNBOUNDED
 from phasediag.theory.layered import starts, symmetry
-from phasediag.theory.layered.overlaps import overlaps
-from phasediag.theory.layered.parameters import Chain, as_chain
-from phasediag.theory.protocol import Label, Order, Solution, Theory
+from phasediag.theory.layered.overlaps import compressed, overlaps
+from phasediag.theory.layered.parameters import Chain, as_chain, is_general
+from phasediag.theory.protocol import DIVERGENCE, Label, Order, Solution, Theory
 
 MODE = Order(0, "mode")
 """The order of a condensed mode. Its `which` is (bond, mode)."""
@@ -32,9 +32,11 @@ class LayeredTheory(Theory):
     def __init__(self, machine: Machine, extra: int = 0) -> None:
         self.law = machine.loading_law
         self.layers, self.bonds, self.modes = machine.n_layers, machine.n_bonds, machine.n_overlaps
-        self.shape = (self.layers, 1 + 2 * self.modes)
+        self.general = is_general(machine)
+        self.shape = (self.layers, 1 + 2 * self.modes + self.general)
         self._size = self.layers * self.shape[1]
-        self.roots = np.pad(np.indices(self.shape)[1].ravel() > 0, (0, extra))
+        columns = np.indices(self.shape)[1].ravel()
+        self.roots = np.pad((columns > 0) & (columns <= 2 * self.modes), (0, extra))
         self.crowded = self.modes > 1
         self._rugged = self.crowded and bool(self.law.atoms)
         places = np.arange(float(self._size)).reshape(self.shape)
@@ -62,11 +64,23 @@ class LayeredTheory(Theory):
         x[: self._size : self.shape[1]], x[self._overlaps] = q, both
         return x
 
+    def resumed(self, theta: Array, both: Array, q: Array, chi: Array) -> Array:
+        """The x that holds these actual overlaps, (side, bond, mode), q and χ."""
+        x = self.start(both, q)
+        table = self.table(x)
+        table[:, 1 + 2 * self.modes :] = chi[:, None]
+        table[...] = compressed(self.chain(theta), table)
+        return x
+
     def starts(self, theta: Array) -> Iterator[Array]:
-        return map(self.start, starts.likely_starts(self.chain(theta), self._rugged))
+        return self._active_and_quiet(starts.likely_starts(self.chain(theta), self._rugged))
+
+    def _active_and_quiet(self, guesses: Iterable[Array]) -> Iterator[Array]:
+        """Units that can be 0 may have an active state and a quiet one, with the same modes."""
+        return (self.start(both, q) for both in guesses for q in (1.0, 0.0)[: 1 + self.general])
 
     def unlikely_starts(self, theta: Array) -> Iterator[Array]:
-        return map(self.start, starts.unlikely_starts(self.chain(theta)))
+        return self._active_and_quiet(starts.unlikely_starts(self.chain(theta)))
 
     def moves(self, found: list[Solution]) -> Iterator[Array]:
         def lowest(count: int) -> list[Array]:
@@ -81,6 +95,8 @@ class LayeredTheory(Theory):
                 yield from map(self.start, starts.bond_moves(chain, *lowest(4)))
 
     def phase(self, label: Label) -> str:
+        if DIVERGENCE in label:
+            return UNBOUNDED
         counts = Counter(order.which[0] for order in label if order.name == MODE.name)
         return PHASES[phase_index(max(counts.values(), default=0), REPLICA in label)]
 
@@ -89,7 +105,8 @@ class LayeredTheory(Theory):
 
     def invariants(self, x: Array) -> Array:
         """Gaussian modes can also be rotated into each other, which keeps the sum of squares."""
-        sizes = [x @ x] if self.law.normal else np.sort(np.abs(x[self.roots]))
+        both = np.sinh(x[self.roots]) if self.general else x[self.roots]
+        sizes = [np.arcsinh(both @ both)] if self.law.normal else np.sort(np.abs(x[self.roots]))
         return np.concatenate([np.sort(self.table(x)[:, 0]), sizes])
 
     def preferred(self, thetas: Array, x: Array) -> Array:

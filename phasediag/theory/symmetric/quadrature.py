@@ -8,6 +8,7 @@ from phasediag.arrays import Array
 from phasediag.errors import InputError
 from phasediag.model.machine import Machine
 from phasediag.model.numbers import whole_number
+from phasediag.theory.layered.parameters import is_general
 from phasediag.theory.symmetric.kernels.layout import AUTO, FOURIER, HERMITE, Rule
 
 DEFAULT_NODES = 100
@@ -26,6 +27,10 @@ def make_rule(machine: Machine, quadrature: str = "auto", nodes: int | None = No
     name = str(quadrature).lower()
     if name not in ("auto", "hermite", "fourier"):
         raise InputError(f"quadrature {quadrature!r} is unknown. Choose auto, hermite or fourier.")
+    if name != "auto" and is_general(machine):
+        raise InputError(
+            f"quadrature {name} serves only spins with a built-in law. Set quadrature to auto."
+        )
     if name != "hermite":
         if nodes is not None:
             raise InputError("nodes applies to Gauss–Hermite alone. Set quadrature to hermite too.")

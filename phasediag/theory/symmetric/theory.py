@@ -11,17 +11,27 @@ import numpy as np
 from phasediag.arrays import Array, Indices, Mask
 from phasediag.jit import for_kernels
 from phasediag.model.machine import Machine
-from phasediag.model.phases import PHASES
-from phasediag.theory.layered.overlaps import condensed, true_overlaps
+from phasediag.model.phases import PHASES, UNBOUNDED
+from phasediag.theory.layered.overlaps import actual, condensed, true_overlaps
 from phasediag.theory.layered.parameters import TEMPERATURE
 from phasediag.theory.layered.symmetry import SYMMETRY
 from phasediag.theory.layered.theory import MODE, REPLICA, LayeredTheory, phase_index
-from phasediag.theory.protocol import ERROR, FREE_ENERGY, SCALE, Held, Label, Order, Solution
+from phasediag.theory.protocol import (
+    DIVERGENCE,
+    ERROR,
+    FREE_ENERGY,
+    SCALE,
+    Held,
+    Label,
+    Order,
+    Solution,
+)
 from phasediag.theory.sweep import Rows, Walker
 from phasediag.theory.symmetric.cooling import cooled, needs_cooling
 from phasediag.theory.symmetric.kernels import layout
 from phasediag.theory.symmetric.kernels.banded import soft_mode
 from phasediag.theory.symmetric.kernels.equations import COLDEST, evaluate
+from phasediag.theory.symmetric.kernels.general.existence import divergence
 from phasediag.theory.symmetric.kernels.groups import find_growth, list_groups
 from phasediag.theory.symmetric.kernels.held import held_step
 from phasediag.theory.symmetric.kernels.layout import Rule, Workspace
@@ -46,7 +56,7 @@ class ReplicaSymmetric(LayeredTheory):
     def __init__(self, machine: Machine, rule: Rule | None = None) -> None:
         self.workspace_bytes = workspace_bytes(machine)
         super().__init__(machine)
-        self.cost = self.bonds * self.modes * (1 if self.law.normal else 8)
+        self.cost = self.bonds * self.modes * (1 if self.law.normal else 8) * (1 + 4 * self.general)
         self._machine, self._rule = machine, rule or make_rule(machine)
         self._thread = threading.local()
 
@@ -65,6 +75,8 @@ class ReplicaSymmetric(LayeredTheory):
         relax(space, theta, x.reshape(self.shape), readings, goal)
         if readings.item(FREE_ENERGY) == math.inf:
             return None
+        if readings.item(layout.ENERGY) == -math.inf:
+            return Solution(theta, x, readings, frozenset([DIVERGENCE]), frozenset(), 0.0)
         label, unstable = _labels(space.work.marks.tobytes(), self.modes)
         amplitude, growth = readings.item(layout.AMPLITUDE), space.work.growth.copy()
         return Solution(theta, x, readings, label, unstable, amplitude, REPLICA in label, growth)
@@ -137,7 +149,9 @@ class ReplicaSymmetric(LayeredTheory):
         return space.work.growth.copy()
 
     def susceptibilities(self, thetas: Array, x: Array) -> Array:
-        """χ = (1 − q)/T, (point, layer). Where that cancels, it is taken from the equations."""
+        """χ, (point, layer). For spins it is (1 − q)/T, unless that cancels."""
+        if self.general:
+            return actual(self.chain(thetas), self.table(x))[..., -1]
         temperatures = thetas[:, TEMPERATURE, None]
         gaps = 1 - self.table(x)[..., 0]
         cold = temperatures[:, 0] <= COLD * abs(thetas).max(initial=0)
@@ -153,6 +167,12 @@ class ReplicaSymmetric(LayeredTheory):
         chain, scale = self.chain(thetas), readings[:, SCALE]
         warmed = thetas[:, TEMPERATURE] + chain.sigma.min(axis=-1) < 100 * COLDEST * scale
         return readings[:, ERROR] + scale * np.where(warmed, 100 * COLDEST, 1e-12)
+
+    def divergence(self, theta: Array) -> float:
+        if not self._machine.can_diverge:
+            return -1.0
+        self.space.chain.theta[:] = theta
+        return divergence(self.space)
 
     def singular(self, thetas: Array) -> Mask:
         return needs_cooling(self.chain(thetas)) if self.law.atoms else super().singular(thetas)
@@ -175,11 +195,15 @@ class ReplicaSymmetric(LayeredTheory):
 
     def shared_fields(self, thetas: Array, x: Array, readings: Array) -> dict[str, Any]:
         """The fields that follow in the same way from a broken state's table and readings."""
-        chain, table = self.chain(thetas), self.table(x)
+        chain = self.chain(thetas)
+        table = actual(chain, self.table(x))
         counts, broken = condensed(chain, table).sum(axis=-1), readings[:, layout.BROKEN] == 1
         m, m_bar = true_overlaps(chain, table)
+        phases = np.take(PHASES, phase_index(counts.max(axis=-1), broken))
+        if self._machine.can_diverge:
+            phases = np.where(readings[:, layout.ENERGY] == -math.inf, UNBOUNDED, phases)
         return {
-            "phase": np.take(PHASES, phase_index(counts.max(axis=-1), broken)),
+            "phase": phases,
             "condensed_modes": counts,
             "q": table[..., 0],
             "m": m,

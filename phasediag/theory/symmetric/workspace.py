@@ -7,11 +7,14 @@ import numpy as np
 from phasediag.errors import InputError
 from phasediag.model.laws import Law
 from phasediag.model.machine import Machine
-from phasediag.theory.layered.parameters import as_chain, pack
+from phasediag.theory.layered.parameters import as_chain, is_general, pack
 from phasediag.theory.symmetric.kernels.atoms import MOST_IN_HALF, TOTALS
 from phasediag.theory.symmetric.kernels.characteristic import COMPILED
+from phasediag.theory.symmetric.kernels.general.fields import N_MOMENTS
+from phasediag.theory.symmetric.kernels.general.spectrum import MOST_SAMPLES
 from phasediag.theory.symmetric.kernels.layout import (
     LAYER_ERROR,
+    General,
     LawTable,
     Loadings,
     Rule,
@@ -41,10 +44,15 @@ def workspace_bytes(machine: Machine) -> int:
 def new_workspace(machine: Machine, rule: Rule) -> Workspace:
     """Empty arrays, as `kernels.layout` describes them."""
     layers, bonds, modes = machine.n_layers, machine.n_bonds, machine.n_overlaps
-    (size, band), table, terms = _system_shape(machine), (layers, 1 + 2 * modes), 2 * modes + 2
+    (size, band), table, terms = (
+        _system_shape(machine),
+        (layers, 1 + 2 * modes + is_general(machine)),
+        2 * modes + 2,
+    )
+    general = _general_arrays(machine, table) if is_general(machine) else None
     loadings = Loadings(
         law=law_table(machine.loading_law),
-        **{name: np.zeros(terms) for name in ("c", "link", "overlap", "bend")},
+        **{name: np.zeros(terms) for name in ("c", "link", "overlap", "bend", "slant")},
         response=np.zeros((terms, terms)),
         scratch=np.zeros((4, terms)),
         halves=np.zeros(_halves_shape(machine)),
@@ -57,6 +65,7 @@ def new_workspace(machine: Machine, rule: Rule) -> Workspace:
         jacobian=np.zeros((size, band)),
         factors=np.zeros((size, band)),
         vector=np.zeros(size),
+        stretch=general.stretch if general else None,
     )
     work = Work(
         image=np.zeros(table),
@@ -69,8 +78,23 @@ def new_workspace(machine: Machine, rule: Rule) -> Workspace:
         groups=np.zeros((bonds * modes, 3), np.int64),
         ports=np.zeros((terms, 4), np.int64),
         gains=np.zeros(terms),
+        largest_q=np.array([math.inf if general else 1.0]),
     )
-    return Workspace(as_chain(pack(machine), layers, bonds, modes), rule, loadings, system, work)
+    chain = as_chain(pack(machine), layers, bonds, modes)
+    return Workspace(chain, rule, loadings, system, work, general)
+
+
+def _general_arrays(machine: Machine, table: tuple[int, int]) -> General:
+    return General(
+        can_diverge=int(machine.can_diverge),
+        values=np.zeros(table),
+        stretch=np.ones(table),
+        one=np.zeros(N_MOMENTS),
+        total=np.zeros(N_MOMENTS),
+        samples=np.zeros((N_MOMENTS, MOST_SAMPLES), complex),
+        derivatives=np.zeros((3, table[1]), complex),
+        tridiagonal=np.zeros((3, table[0])),
+    )
 
 
 def law_table(law: Law) -> LawTable:
@@ -85,8 +109,9 @@ def law_table(law: Law) -> LawTable:
 
 def _system_shape(machine: Machine) -> tuple[int, int]:
     """The most unknowns, and the width of their band."""
-    size = machine.n_layers + 2 * machine.n_bonds * machine.n_overlaps
-    return size, 2 * min(size - 1, 6 * machine.n_overlaps + 2) + 1
+    noise = 1 + is_general(machine)
+    size = noise * machine.n_layers + 2 * machine.n_bonds * machine.n_overlaps
+    return size, 2 * min(size - 1, 6 * machine.n_overlaps + 3 * noise - 1) + 1
 
 
 def _halves_shape(machine: Machine) -> tuple[int, int, int]:

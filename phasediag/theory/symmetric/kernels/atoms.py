@@ -69,7 +69,7 @@ def sum_atoms(field: Field, loadings: Loadings, rule: Rule, split: int, size: in
     clear(field.terms, loadings)
     _add_up(field, loadings, split, last)
     for a in range(size):
-        chance, signal = _atom(int(first[a, DIGITS]), field, loadings, range(split))
+        chance, signal = atom(int(first[a, DIGITS]), field, loadings, range(split))
         start, end = int(first[a, BAND_START]), int(first[a, BAND_END])
         above, below = second[last, TOTALS] - second[end, TOTALS], second[start, TOTALS]
         t0 += chance * (above - below)
@@ -79,7 +79,7 @@ def sum_atoms(field: Field, loadings: Loadings, rule: Rule, split: int, size: in
             net = second[last, column] - second[end, column] - second[start, column]
             loadings.overlap[j] += chance * net * (v[j] if j < split else 1.0)
         for b in range(start, end):
-            weight, rest = _atom(int(second[b, DIGITS]), field, loadings, range(split, field.terms))
+            weight, rest = atom(int(second[b, DIGITS]), field, loadings, range(split, field.terms))
             weight *= chance
             if weight:
                 h = field.bias + signal + rest
@@ -103,6 +103,7 @@ def _add_atom(weight: float, one: Moments, count: int, loadings: Loadings) -> No
     for j in range(count):
         loadings.overlap[j] += weight * v[j] * one.magnetisation
         loadings.bend[j] += weight * v[j] * one.second
+        loadings.slant[j] += weight * v[j] * one.chi
         for i in range(j + 1):
             loadings.response[j, i] += weight * v[j] * one.chi * v[i]
 
@@ -112,7 +113,7 @@ def _add_up(field: Field, loadings: Loadings, split: int, size: int) -> None:
     """Fill in the second half's running totals. Those of its first row stay 0."""
     second, v = loadings.halves[1], loadings.scratch[0]
     for b in range(size):
-        chance, _ = _atom(int(second[b, DIGITS]), field, loadings, range(split, field.terms))
+        chance, _ = atom(int(second[b, DIGITS]), field, loadings, range(split, field.terms))
         for j in range(1 + field.terms - split):
             term = chance * v[split + j - 1] if j else chance
             second[b + 1, TOTALS + j] = second[b, TOTALS + j] + term
@@ -123,7 +124,7 @@ def _list_half(field: Field, loadings: Loadings, half: range, table: Array) -> i
     """List the atoms of some loadings in order of their signal. Return how many there are."""
     size = int(atom_count(field, loadings, half.stop - half.start))
     for digits in range(size):
-        table[digits, SIGNAL] = _atom(digits, field, loadings, half)[1]
+        table[digits, SIGNAL] = atom(digits, field, loadings, half)[1]
         table[digits, DIGITS] = digits
     _sort(table, size)
     return size
@@ -145,7 +146,7 @@ def _sort(table: Array, size: int) -> None:
 
 
 @inner
-def _atom(digits: int, field: Field, loadings: Loadings, half: range) -> tuple[float, float]:
+def atom(digits: int, field: Field, loadings: Loadings, half: range) -> tuple[float, float]:
     """One atom of some loadings. `digits` has a digit for each loading, which picks its value.
 
     Stores the values in the first row of `scratch`, and returns their probability and Σ c v.

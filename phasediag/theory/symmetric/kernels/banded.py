@@ -10,7 +10,8 @@ import math
 
 from phasediag.arrays import Array
 from phasediag.jit import index, inner, kernel, small, vectorised
-from phasediag.theory.symmetric.kernels.layout import System
+from phasediag.theory.symmetric.kernels.general.pivots import blocks_are_stable, unstable_directions
+from phasediag.theory.symmetric.kernels.layout import System, noise_unknowns
 
 LONG = 16
 """A longer row is worth a call to vector instructions."""
@@ -38,7 +39,7 @@ def factor(system: System, shift: float) -> int:
             elif multiplier:
                 for i in range(reach):
                     target[index(i + 1)] -= multiplier * source[index(i)]
-    return unstable
+    return unstable_directions(system.stretch, system, unstable)
 
 
 @vectorised
@@ -67,6 +68,8 @@ def substitute(system: System) -> None:
 @small
 def noise_is_stable(system: System, shift: float) -> bool:
     """Whether the tridiagonal block (1 + shift) − J_cc, of the q alone, has positive pivots."""
+    if noise_unknowns(system.stretch) == 2:
+        return blocks_are_stable(system.stretch, system, shift)
     half, pivot = system.shape[1], 1 + shift
     for layer in range(1, system.q_slot.size):
         low, high = system.q_slot[layer - 1], system.q_slot[layer]

@@ -1,40 +1,43 @@
 """The characteristic function of a layer's signal Σ c_j v_j, and its derivatives."""
 
+import cmath
 import math
+from typing import Any
 
-from phasediag.jit import dispatch, inlined, inner, small
+from phasediag.jit import dispatch, inlined, inner, seam, small
 from phasediag.model.laws import LAWS
-from phasediag.theory.symmetric.kernels.layout import Loadings
+from phasediag.theory.symmetric.kernels.layout import General, LawTable, Loadings
 
 Derivatives = tuple[float, float, float]
 
 COMPILED = tuple(dict.fromkeys(law.characteristic for law in LAWS.values()))
 """The characteristic function of each law that the kernels know. A law's code is its place."""
 
-# The rows of Loadings.scratch that `product` fills.
+# The rows that `product` fills.
 SLOPE, CURVATURE, CROSS = range(3)
 
 
 @inlined
-def product(k: float, count: int, p: float, loadings: Loadings) -> float:
+def product(
+    general: General | None, k: float, count: int, p: float, loadings: Loadings, out: Any
+) -> Any:
     """Φ = E exp(ik Σ c_j v_j), a product over single loadings and correlated pairs.
 
-    With a_j = k c_j, also stores ∂_jΦ/Φ, ∂_j²Φ/Φ, and ∂_j∂_(j+1)Φ/Φ for a pair. A pair is equal
+    With a_j = k c_j, `out` gets ∂_jΦ/Φ, ∂_j²Φ/Φ, and ∂_j∂_(j+1)Φ/Φ for a pair. A pair is equal
     with probability ρ and independent otherwise: φ(a, b) = ρ φ(a + b) + (1 − ρ) φ(a) φ(b).
+    All these are complex if `general` is given, since the law may then be skewed.
     """
-    out, code = loadings.scratch, loadings.law.code
-    total = 1.0
-    j = 0
+    law, total, j = loadings.law, 1.0, 0
     while j < count:
         a, rho = k * loadings.c[j], loadings.link[j]
-        f, f1, f2 = diluted(a, code, p)
+        f, f1, f2 = _single(general, a, law, p)
         if rho == 0:
             value = _nonzero(f)
             out[SLOPE, j], out[CURVATURE, j] = f1 / value, f2 / value
         else:
             b = k * loadings.c[j + 1]
-            g, g1, g2 = diluted(b, code, p)
-            s, s1, s2 = diluted(a + b, code, p)
+            g, g1, g2 = _single(general, b, law, p)
+            s, s1, s2 = _single(general, a + b, law, p)
             value = _nonzero(rho * s + (1 - rho) * f * g)
             equal, apart = rho / value, (1 - rho) / value
             out[SLOPE, j] = equal * s1 + apart * f1 * g
@@ -63,3 +66,17 @@ def diluted(a: float, code: int, p: float) -> Derivatives:
     root = 1.0 if p == 1 else math.sqrt(p)
     phi, slope, curvature = _undiluted(code, (a if p == 1 else a / root,))
     return 1 - p + p * phi, root * slope, curvature
+
+
+@seam(lambda general, a, law, p: diluted(a, law.code, p))
+def _single(general: General, a: float, law: LawTable, p: float) -> tuple[complex, ...]:
+    """`diluted`, for a law that may be given by its atoms: φ(a) = Σ chance × exp(iau)."""
+    if law.code >= 0:
+        real = diluted(a, law.code, p)
+        return complex(real[0]), complex(real[1]), complex(real[2])
+    phi = slope = curvature = 0j
+    for i in range(len(law.atoms)):
+        value = law.atoms[i, 0]
+        term = cmath.rect(law.atoms[i, 1], a * value)
+        phi, slope, curvature = phi + term, slope + value * term, curvature - value * value * term
+    return phi, 1j * slope, curvature

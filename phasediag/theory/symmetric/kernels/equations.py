@@ -3,6 +3,7 @@
 A unit of a layer feels h = √Δ z + bias + Σ_α (A_α v_α + B_α u_α). With r the square root of a
 neighbour's width over the layer's own, A = r w m of the bond below, B = r w m̄ of the bond above,
 and Δ = bias_std² + Σ r σ² q over both neighbours. Then m̄ = E[v t], m = E[u t] and q = E t².
+For spins, t = tanh βh. `general.layer` has the other units.
 """
 
 import math
@@ -12,38 +13,53 @@ from phasediag.jit import index, kernel, small
 from phasediag.theory.layered.parameters import SPARSITY, TEMPERATURE, Chain
 from phasediag.theory.symmetric.kernels import layout
 from phasediag.theory.symmetric.kernels.fourier import Field
+from phasediag.theory.symmetric.kernels.general.layer import actual_values, solved_layer
 from phasediag.theory.symmetric.kernels.groups import upper
 from phasediag.theory.symmetric.kernels.layer import average
-from phasediag.theory.symmetric.kernels.layout import Loadings, Moments, System, Work, Workspace
+from phasediag.theory.symmetric.kernels.layout import (
+    COLUMN,
+    EVEN,
+    ODD,
+    SIGN,
+    Loadings,
+    Moments,
+    System,
+    Work,
+    Workspace,
+    noise_unknowns,
+    stretch_of,
+)
 
 COLDEST = 1e-9
 """A layer with neither noise nor heat takes at most this temperature, times the largest energy."""
 
-# The columns of Work.ports.
-ODD, EVEN, SIGN, COLUMN = range(4)
-
 
 @kernel
 def evaluate(space: Workspace, x: Array) -> float:
-    """Fill in F(x), F(x) − x and the Jacobian. Return the largest |F(x) − x|."""
+    """Fill in F(x), F(x) − x and the Jacobian. Return the largest |F(x) − x|.
+
+    F(x) and the Jacobian are those of the actual values. F(x) − x is in the units of x.
+    """
     chain, loadings, system, work = space.chain, space.loadings, space.system, space.work
     for row in range(system.shape[0]):
         for column in range(2 * system.shape[1] + 1):
             system.jacobian[row, column] = 0.0
     theta, residual, warm = chain.theta, 0.0, _coldest(chain, 0.0)
+    values = actual_values(space.general, chain, x)
     for layer in range(len(x)):
-        count, variance = _gather(chain, loadings, system, work, x, layer)
+        count, variance = _gather(chain, loadings, system, work, values, layer)
         temperature = theta[TEMPERATURE]
         if temperature < warm and variance < warm * warm:
             noise = chain.bias_std[layer] ** 2 + work.gains[count] + work.gains[count + 1]
             coldest = _coldest(chain, noise)
             temperature = max(temperature, coldest) if variance < coldest * coldest else temperature
         field = Field(count, theta[SPARSITY], chain.bias[layer], variance, temperature)
-        moments = average(field, loadings, space.rule)
-        _store(field, loadings, moments, work, layer)
+        if not solved_layer(space.general, space, field, layer):
+            _store(field, loadings, average(field, loadings, space.rule), work, layer)
         _scatter(count, loadings, system, work, layer)
         for column in range(x.shape[1]):
-            work.excess[layer, column] = work.image[layer, column] - x[layer, column]
+            work.excess[layer, column] = work.image[layer, column] - values[layer, column]
+            work.excess[layer, column] /= stretch_of(system.stretch, layer, column)
             change = abs(work.excess[layer, column])
             if not change <= residual:
                 residual = change if change == change else math.inf
@@ -142,20 +158,22 @@ def _scatter(count: int, loadings: Loadings, system: System, work: Work, layer: 
     """Add a layer's responses to the banded Jacobian.
 
     Port j holds the two slots of loading j's bond and mode. Its coefficient is gain × (even +
-    sign × odd), and its overlap is even − sign × odd. The last two ports are the neighbours' q.
+    sign × odd), and its overlap is even − sign × odd. The last two ports are the neighbours' q,
+    each of which is followed by its χ if that is an unknown.
     """
     ports, band, half = work.ports, system.jacobian, system.shape[1]
-    q_row = system.q_slot[layer]
+    q_row, noise = system.q_slot[layer], noise_unknowns(system.stretch)
     system.role[q_row] = -1 if loadings.response[count, count] > 0 else 1
-    for i in range(count + 1):
+    for i in range(count + noise):
         for part in range(2 if i < count else 1):
-            row = ports[i, part] if i < count else q_row
-            share = 1.0 if i == count else 0.5 if part == EVEN else -0.5 * ports[i, SIGN]
+            row = ports[i, part] if i < count else q_row + i - count
+            share = 1.0 if i >= count else 0.5 if part == EVEN else -0.5 * ports[i, SIGN]
             line, first = band[row], half - row
             for j in range(count):
                 value = share * loadings.response[index(i), index(j)] * work.gains[j]
                 line[index(first + ports[j, EVEN])] += value
                 line[index(first + ports[j, ODD])] += value * ports[j, SIGN]
             for j in range(count, count + 2):
-                value = share * loadings.response[i, count] * work.gains[j]
-                line[index(first + ports[j, ODD])] += value
+                for k in range(noise):
+                    value = share * loadings.response[i, count + k] * work.gains[j]
+                    line[index(first + ports[j, ODD] + k)] += value

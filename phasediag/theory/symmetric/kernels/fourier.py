@@ -45,12 +45,11 @@ class Grid(NamedTuple):
     windowed: bool
 
 
-@inner
-def natural_grid(field: Field, loadings: Loadings) -> Grid:
-    """A grid on which the sums are exact to round-off.
+@small
+def signal_extent(field: Field, loadings: Loadings) -> tuple[float, float, float]:
+    """The variance of Σ c v, its largest independent coefficient, and the furthest that it reaches.
 
-    The step is 2π over the furthest that the field reaches. For a bounded law that is the sum of
-    the bounds, or Bernstein's estimate if it is smaller.
+    For a bounded law that is the sum of the bounds, or Bernstein's estimate if it is smaller.
     """
     variance = total = largest = 0.0
     for j in range(field.terms):
@@ -59,16 +58,23 @@ def natural_grid(field: Field, loadings: Loadings) -> Grid:
         variance += c * (c + 2 * loadings.link[j] * pair)
         total += c
         largest = max(largest, c + pair)
-    end = cutoff(field.variance, field.temperature)
-    bias, bound = abs(field.bias), loadings.law.bound[0] / math.sqrt(field.p)
-    if bound == math.inf:
+    bound = loadings.law.bound[0] / math.sqrt(field.p)
+    bernstein = math.sqrt(2 * ALIASING * variance) + 2 / 3 * ALIASING * bound * largest
+    return variance, largest, min(bound * total, bernstein) if bound < math.inf else bound
+
+
+@inner
+def natural_grid(field: Field, loadings: Loadings) -> Grid:
+    """A grid on which the sums are exact to round-off. Its step is 2π over the field's reach."""
+    variance, largest, furthest = signal_extent(field, loadings)
+    end, bias = cutoff(field.variance, field.temperature), abs(field.bias)
+    if furthest == math.inf:
         # Φ does not oscillate, so the step can grow with k. The only kink is at h = bias.
         scale = max(math.sqrt(variance + field.variance), field.temperature, bias, largest)
         windowed = bias * end > 144
         end = 144 / bias if windowed else end
         return Grid(2 * math.pi / (52 + 1.3 * bias * end) / scale, scale, end, windowed)
-    bernstein = math.sqrt(2 * ALIASING * variance) + 2 / 3 * ALIASING * bound * largest
-    period = bias + min(bound * total, bernstein) + reach(field.variance, field.temperature)
+    period = bias + furthest + reach(field.variance, field.temperature)
     return Grid(2 * math.pi / period, 0.0, end, False)
 
 
@@ -113,7 +119,8 @@ def _sums(field: Field, loadings: Loadings, grid: Grid) -> Moments:
         decay = math.exp(-x)
         gamma, disorder = thermal_weights(x, decay, 1 - decay * decay)
         weight *= gamma * math.exp(-0.5 * field.variance * k * k)
-        weight *= product(k, field.terms, field.p, loadings)
+        weight *= product(None, k, field.terms, field.p, loadings, loadings.scratch)
+        odd = 0.0
         if field.bias:
             odd = weight * math.sin(k * field.bias)
             t0 += odd / k
@@ -122,7 +129,7 @@ def _sums(field: Field, loadings: Loadings, grid: Grid) -> Moments:
         t1 += weight
         t3 -= weight * k * k
         entropy += weight * disorder
-        _add_node(k, weight, field.terms, loadings)
+        _add_node(k, weight, odd, field.terms, loadings)
     return fourier_moments(t0, t1, t2, t3, entropy, field.temperature)
 
 
@@ -141,13 +148,14 @@ def _node(grid: Grid, j: int) -> tuple[float, float]:
 
 
 @small
-def _add_node(k: float, weight: float, count: int, loadings: Loadings) -> None:
+def _add_node(k: float, weight: float, odd: float, count: int, loadings: Loadings) -> None:
     """Add one node's term to each average with a factor v_j or v_j v_i, for i ≤ j."""
     derivatives = loadings.scratch
     for j in range(count):
         term = weight * derivatives[SLOPE, j]
         loadings.overlap[j] -= term / k
         loadings.bend[j] += term * k
+        loadings.slant[j] += odd * derivatives[SLOPE, j]
         loadings.response[j, j] -= weight * derivatives[CURVATURE, j]
         independent = j
         if j > 0 and loadings.link[j - 1]:
@@ -161,6 +169,6 @@ def _add_node(k: float, weight: float, count: int, loadings: Loadings) -> None:
 def clear(count: int, loadings: Loadings) -> None:
     """Zero the sums over the first `count` loadings."""
     for j in range(count):
-        loadings.overlap[j] = loadings.bend[j] = 0.0
+        loadings.overlap[j] = loadings.bend[j] = loadings.slant[j] = 0.0
         for i in range(j + 1):
             loadings.response[j, i] = 0.0

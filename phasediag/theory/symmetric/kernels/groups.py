@@ -45,7 +45,7 @@ def members(groups: Indices, g: int) -> tuple[int, int, int]:
 def amplitude(x: Array, group: Group) -> float:
     """The group's largest overlap."""
     mode, first, end = group
-    modes, largest = x.shape[1] // 2, 0.0
+    modes, largest = (x.shape[1] - 1) // 2, 0.0
     for b in range(first, end):
         largest = max(largest, abs(x[b, 1 + modes + mode]), abs(x[upper(b, len(x)), 1 + mode]))
     return largest
@@ -55,7 +55,7 @@ def amplitude(x: Array, group: Group) -> float:
 def reset(x: Array, group: Group, factor: float, offset: float) -> None:
     """Replace each overlap m of the group by factor·m + offset."""
     mode, first, end = group
-    column = 1 + x.shape[1] // 2 + mode
+    column = 1 + (x.shape[1] - 1) // 2 + mode
     for b in range(first, end):
         above = upper(b, len(x))
         x[b, column] = factor * x[b, column] + offset
@@ -69,7 +69,7 @@ def make_positive(groups: Indices, x: Array) -> None:
         mode, first, end = group = members(groups, g)
         noise = 1e-6 * amplitude(x, group)
         for b in range(first, end):
-            leading = x[b, 1 + x.shape[1] // 2 + mode] + x[upper(b, len(x)), 1 + mode]
+            leading = x[b, 1 + (x.shape[1] - 1) // 2 + mode] + x[upper(b, len(x)), 1 + mode]
             if abs(leading) > noise:
                 if leading < 0:
                     reset(x, group, -1.0, 0.0)
@@ -85,7 +85,8 @@ def find_growth(chain: Chain, system: System, work: Work, groups: Indices) -> fl
         growth = 0.0
         if system.slot[first, mode, 0] < 0:
             for b in range(first, end):
-                chi = work.layers[b, CHI] * work.layers[upper(b, layers), CHI]
+                bare = chain.retrieved.size and chain.retrieved[mode]  # Its one unit has χ = 1.
+                chi = work.layers[b, CHI] * (1.0 if bare else work.layers[upper(b, layers), CHI])
                 work.edges[b - first] = chain.w[b, mode] * math.sqrt(chi)
             ring = chain.sigma.size == layers
             growth = chain_eigenvalue(work.edges[: end - first], chain.rho[mode], ring)

@@ -18,9 +18,11 @@ from phasediag.theory.symmetric.kernels.layout import FOURIER, HERMITE, Loadings
 
 @inlined
 def average(field: Field, loadings: Loadings, rule: Rule) -> Moments:
-    """Fill `overlap`, `bend` and the lower triangle of `response`, and return the moments."""
+    """Fill `overlap`, `bend`, `slant` and the lower triangle of `response`. Return the moments."""
     if loadings.law.normal or field.terms == 0:
-        return _merged(field, loadings, rule)
+        moments = gaussian_field(field.bias, merge(field, loadings), field.temperature, rule)
+        spread_over(field, loadings, moments.chi, moments.second, moments.third)
+        return moments
     grid = natural_grid(field, loadings)
     if len(loadings.law.atoms) and rule.kind != FOURIER:
         # The number of atoms that cost as much as the Fourier form.
@@ -34,12 +36,8 @@ def average(field: Field, loadings: Loadings, rule: Rule) -> Moments:
 
 
 @small
-def _merged(field: Field, loadings: Loadings, rule: Rule) -> Moments:
-    """Gaussian loadings merge with the noise into one variable.
-
-    With y_j = E[v_j h], Stein's lemma gives E[v_j g] = y_j E g′ and
-    E[v_j v_i g] = E[v_j v_i] E g + y_j y_i E g″.
-    """
+def merge(field: Field, loadings: Loadings) -> float:
+    """Gaussian loadings merge with the noise. Return the variance, and keep each y_j = E[v_j h]."""
     c, link, y = loadings.c, loadings.link, loadings.scratch
     variance = field.variance
     for j in range(field.terms):
@@ -49,13 +47,22 @@ def _merged(field: Field, loadings: Loadings, rule: Rule) -> Moments:
         if j > 0:
             y[0, j] += link[j - 1] * c[j - 1]
         variance += c[j] * y[0, j]
-    moments = gaussian_field(field.bias, max(variance, 0.0), field.temperature, rule)
+    return max(variance, 0.0)
+
+
+@small
+def spread_over(field: Field, loadings: Loadings, chi: float, second: float, third: float) -> None:
+    """The averages of merged loadings, from the means of the slopes of t, t′ and t″.
+
+    By Stein's lemma, E[v_j g] = y_j E g′ and E[v_j v_i g] = E[v_j v_i] E g + y_j y_i E g″.
+    """
+    link, y = loadings.link, loadings.scratch
     for j in range(field.terms):
-        loadings.overlap[j] = y[0, j] * moments.chi
-        loadings.bend[j] = y[0, j] * moments.third
+        loadings.overlap[j] = y[0, j] * chi
+        loadings.slant[j] = y[0, j] * second
+        loadings.bend[j] = y[0, j] * third
         for i in range(j + 1):
             loadings.response[j, i] = loadings.bend[j] * y[0, i]
-        loadings.response[j, j] += moments.chi
+        loadings.response[j, j] += chi
         if j > 0:
-            loadings.response[j, j - 1] += link[j - 1] * moments.chi
-    return moments
+            loadings.response[j, j - 1] += link[j - 1] * chi

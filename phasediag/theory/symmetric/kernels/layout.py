@@ -1,11 +1,13 @@
 """The arrays that the kernels share.
 
 In the kernels a state x is a table of shape (layer, 1 + 2K), as `layered.overlaps` describes it.
+In a general machine it has a further column for χ, and so has each array of its shape.
 """
 
 from typing import NamedTuple
 
-from phasediag.arrays import Array, Indices
+from phasediag.arrays import Array, Complexes, Indices
+from phasediag.jit import seam
 from phasediag.theory.layered.parameters import Chain
 from phasediag.theory.protocol import ERROR
 from phasediag.theory.tolerances import TOLERANCES
@@ -24,13 +26,16 @@ N_READINGS = AMPLITUDE + 1
 # The entries of Work.marks.
 ABSENT, CONDENSED, GROWING = range(3)
 
+# The columns of Work.ports.
+ODD, EVEN, SIGN, COLUMN = range(4)
+
 MARGINAL, SLACK, FAINT = TOLERANCES.marginal, TOLERANCES.slack, TOLERANCES.faint
 
 
 class LawTable(NamedTuple):
     """A `Law` before dilution, in the form that the kernels read."""
 
-    code: int  # Its place in `characteristic.COMPILED`.
+    code: int  # Its place in `characteristic.COMPILED`, or −1 if it is given by its atoms.
     normal: int  # 1 if it is Gaussian.
     bound: Array  # (1,): the largest |u|
     atoms: Array  # (atom, 2): each value and its probability. A law with a density has none.
@@ -67,7 +72,8 @@ class Loadings(NamedTuple):
     link: Array  # (J,): the correlation of v_j with v_(j+1)
     overlap: Array  # (J,): E[v_j t]
     bend: Array  # (J,): E[v_j t″]
-    response: Array  # (J + 1, J + 1): E[v_j v_k t′], then a row for q and a column for Δ
+    slant: Array  # (J,): E[v_j t′]
+    response: Array  # (J + 2, J + 2): E[v_j v_k t′], then rows for q and χ, columns for Δ and Γ
     scratch: Array  # (4, J)
     halves: Array  # (2, atom, column): see `atoms`
 
@@ -76,12 +82,25 @@ class System(NamedTuple):
     """The linearised equations, in the order of unknowns that `unknowns.number` sets."""
 
     shape: Indices  # The number of unknowns, and the half-width of the band.
-    q_slot: Indices  # (layer,)
+    q_slot: Indices  # (layer,). In a general machine, χ has the next.
     slot: Indices  # (bond, mode, 2): of m − m̄ and of m + m̄; −1 where the mode is uncondensed
     role: Indices  # (unknown,): what a negative pivot adds to the count of unstable directions
     jacobian: Array  # (unknown, band)
     factors: Array  # (unknown, band)
     vector: Array  # (unknown,)
+    stretch: Array | None  # That of `General`.
+
+
+@seam(lambda stretch: 1)
+def noise_unknowns(stretch: Array) -> int:
+    """How many unknowns a layer has besides its overlaps: q, and in a general machine χ."""
+    return 2
+
+
+@seam(lambda stretch, layer, column: 1.0)
+def stretch_of(stretch: Array, layer: int, column: int) -> float:
+    """The change of an actual value, per unit change of its entry of x."""
+    return stretch[layer, column]
 
 
 class Work(NamedTuple):
@@ -97,6 +116,20 @@ class Work(NamedTuple):
     groups: Indices  # (group, 3): see `groups.list_groups`
     ports: Indices  # (J + 2, 4): see `equations._scatter`
     gains: Array  # (J + 2,): likewise
+    largest_q: Array  # (1,): 1 for spins
+
+
+class General(NamedTuple):
+    """The further arrays of a general machine. See the folder `general`."""
+
+    can_diverge: int  # 1 if two unbounded layers are adjacent.
+    values: Array  # (layer, 2 + 2K): the actual values of x
+    stretch: Array  # (layer, 2 + 2K): their derivatives by the entries of x
+    one: Array  # (moment,): the averages over one Gaussian field
+    total: Array  # (moment,): those over a layer's whole field
+    samples: Complexes  # (moment, node): see `spectrum`
+    derivatives: Complexes  # (3, J): see `characteristic.product`
+    tridiagonal: Array  # (3, layer): see `existence`
 
 
 class Workspace(NamedTuple):
@@ -107,7 +140,9 @@ class Workspace(NamedTuple):
     loadings: Loadings
     system: System
     work: Work
+    general: General | None  # None for a machine of spins.
 
 
 # The columns of Work.layers.
 CHI, QUARTIC, SPIN_ENTROPY, FIELD_ENERGY, MAGNETISATION, LAYER_FOURIER, LAYER_ERROR = range(7)
+MEAN_PHI = FIELD_ENERGY  # What a general machine keeps there.

@@ -13,7 +13,8 @@ from phasediag.jit import inlined, small
 from phasediag.theory.layered.parameters import TEMPERATURE, Chain
 from phasediag.theory.symmetric.kernels.banded import factor, noise_is_stable
 from phasediag.theory.symmetric.kernels.equations import evaluate
-from phasediag.theory.symmetric.kernels.layout import MARGINAL, System, Work, Workspace
+from phasediag.theory.symmetric.kernels.general.noise import keeps_potential, make_room, revised
+from phasediag.theory.symmetric.kernels.layout import MARGINAL, Work, Workspace
 from phasediag.theory.symmetric.kernels.observables import glass_temperature, is_unbiased
 from phasediag.theory.symmetric.kernels.unknowns import number, solve
 
@@ -31,25 +32,29 @@ def settle(
     of its weakest group.
     """
     chain, system, work = space.chain, space.system, space.work
-    radius, shift, last = LONGEST_STEP, 0.0, math.inf
+    radius, shift, last, revisions = LONGEST_STEP, 0.0, math.inf, 0
     for layer in range(len(x)):
-        x[layer, 0] = min(abs(x[layer, 0]), 1.0)
+        x[layer, 0] = min(abs(x[layer, 0]), work.largest_q[0])
+    make_room(space.general, chain, x)
     for count in range(MOST_STEPS):
         weakest, which = number(chain, system, groups, x)
-        if weakest == math.inf and is_unbiased(chain):
+        if weakest == math.inf and not chain.kinds.size and is_unbiased(chain):
             _settle_paramagnet(chain, work, x)
         residual = evaluate(space, x)
         if residual == math.inf:
             break
         # On a ring of solutions J has the eigenvalue 1, and round-off must not drive x along it.
         least = max(1e-9 * weakest, 1e-14) if weakest < math.inf else 1e-14
-        shift, size, stable = _step(system, work, residual, least, shift, radius, descend)
+        shift, size, stable = _step(space, x, residual, least, shift, radius, descend)
         noise = 1e-13 if count < 80 else 1e-10
         if (size < 1e-12 and residual < 1e-11) or (residual < noise and size > 0.9 * last):
-            if noise_is_stable(system, 4 * MARGINAL):
+            if revised(space.general, space, x, (descend, revisions)):
+                revisions += 1
+            elif noise_is_stable(system, 4 * MARGINAL):
                 return residual, stable or factor(system, least + 1e-10) <= 0, weakest, which
-            for layer in range(len(x)):
-                x[layer, 0] = max(x[layer, 0], 0.5)
+            else:
+                for layer in range(len(x)):
+                    x[layer, 0] = max(x[layer, 0], 0.5)
             radius, last = LONGEST_STEP, math.inf
             continue
         if advance(work, x) < -0.3 * size * last and size > 0.5 * last:
@@ -70,8 +75,8 @@ def _settle_paramagnet(chain: Chain, work: Work, x: Array) -> None:
 
 @inlined
 def _step(
-    system: System,
-    work: Work,
+    space: Workspace,
+    x: Array,
     residual: float,
     least: float,
     earlier: float,
@@ -79,7 +84,7 @@ def _step(
     descend: bool,
 ) -> tuple[float, float, bool]:
     """Put the step in `work.step[0]`. Return its shift, its size, and whether J is stable."""
-    shift, stable = least, False
+    system, work, shift, stable = space.system, space.work, least, False
     while shift < 1e200:
         floor = max(residual, earlier / 9)
         if noise_is_stable(system, shift):
@@ -87,7 +92,7 @@ def _step(
             stable = stable or (shift == least and unstable == 0)
             if unstable == 0 or not descend:
                 size = solve(system, work.excess, work.step[0])
-                if size <= radius:
+                if size <= radius and keeps_potential(space.general, space.chain, x, work.step[0]):
                     return shift, size, stable
                 floor = 0.3 * residual / radius
         shift = max(3 * shift, floor)
@@ -96,7 +101,7 @@ def _step(
 
 @small
 def advance(work: Work, x: Array) -> float:
-    """Take the step in `work.step[0]`, keeping q in [0, 1].
+    """Take the step in `work.step[0]`, keeping q in its range.
 
     Returns its product with the step before, at the entry where that is largest. A negative
     product shows that the iteration oscillates.
@@ -111,5 +116,5 @@ def advance(work: Work, x: Array) -> float:
             x[layer, column] += step[0, layer, column]
         if x[layer, 0] < 0:
             x[layer, 0] = min(0.1 * q, work.image[layer, 0])
-        x[layer, 0] = min(x[layer, 0], 1.0)
+        x[layer, 0] = min(x[layer, 0], work.largest_q[0])
     return product

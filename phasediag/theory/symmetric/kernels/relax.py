@@ -10,6 +10,7 @@ from phasediag.theory.protocol import FREE_ENERGY
 from phasediag.theory.sweep import Rows, Walker, advance
 from phasediag.theory.symmetric.kernels import layout
 from phasediag.theory.symmetric.kernels.banded import soft_mode
+from phasediag.theory.symmetric.kernels.general.observables import diverges, observed
 from phasediag.theory.symmetric.kernels.groups import (
     find_growth,
     list_groups,
@@ -17,7 +18,13 @@ from phasediag.theory.symmetric.kernels.groups import (
     members,
     reset,
 )
-from phasediag.theory.symmetric.kernels.layout import MARGINAL, System, Work, Workspace
+from phasediag.theory.symmetric.kernels.layout import (
+    MARGINAL,
+    System,
+    Work,
+    Workspace,
+    noise_unknowns,
+)
 from phasediag.theory.symmetric.kernels.newton import settle
 from phasediag.theory.symmetric.kernels.observables import replica_stability, thermodynamics
 from phasediag.theory.symmetric.kernels.unknowns import unpack
@@ -50,7 +57,7 @@ def relax(space: Workspace, theta: Array, x: Array, readings: Array, goal: int) 
     """`_relax` x at the parameters theta. On failure, the free energy is made infinite."""
     for i in range(theta.size):
         space.chain.theta[i] = theta[i]
-    if not _relax(space, x, goal, readings):
+    if not (diverges(space.general, space, x, readings) or _relax(space, x, goal, readings)):
         readings[FREE_ENERGY] = math.inf
 
 
@@ -89,10 +96,11 @@ def _relax(space: Workspace, x: Array, goal: int, readings: Array) -> bool:
         elif goal == STABLE and growth > 1 + (MARGINAL if 2 * done < rounds else layout.SLACK):
             _condense(system, work, groups, x, seed)
         else:
-            thermodynamics(chain, work, x, readings)
-            replica_stability(chain, work, weakest < math.inf, readings)
+            if not observed(space.general, space, x, readings):
+                thermodynamics(chain, work, x, readings)
+                replica_stability(chain, work, weakest < math.inf, readings)
             readings[layout.RESIDUAL], readings[layout.AMPLITUDE] = residual, strongest
-            _polish(x, work.step[0])
+            _polish(x, work.step[0], work.largest_q[0])
             make_positive(groups, x)
             _mark(system, work, readings, stable)
             return True
@@ -103,13 +111,13 @@ def _relax(space: Workspace, x: Array, goal: int, readings: Array) -> bool:
 def _largest_overlap(x: Array) -> float:
     largest = 0.0
     for layer in range(x.shape[0]):
-        for column in range(1, x.shape[1]):
+        for column in range(1, x.shape[1] - 1 + x.shape[1] % 2):
             largest = max(largest, abs(x[layer, column]))
     return largest
 
 
 @small
-def _polish(x: Array, step: Array) -> None:
+def _polish(x: Array, step: Array, largest_q: float) -> None:
     """Take the last Newton step, which was too short to need.
 
     A scan extrapolates from its states, and that would magnify the error that is left.
@@ -118,7 +126,7 @@ def _polish(x: Array, step: Array) -> None:
         for column in range(x.shape[1]):
             if abs(step[layer, column]) < 1e-3 * abs(x[layer, column]):
                 x[layer, column] += step[layer, column]
-        x[layer, 0] = min(x[layer, 0], 1.0)
+        x[layer, 0] = min(x[layer, 0], largest_q)
 
 
 @small
@@ -158,7 +166,7 @@ def _push(system: System, work: Work, x: Array, size: float) -> None:
 @small
 def _condense(system: System, work: Work, groups: Indices, x: Array, seed: float) -> None:
     """Seed the groups that grow fastest: one, or as many as are condensed already."""
-    condensed, seeded = (system.shape[0] - len(x)) // 2, 0
+    condensed, seeded = (system.shape[0] - noise_unknowns(system.stretch) * len(x)) // 2, 0
     while seeded < max(condensed, 1):
         fastest, chosen = 1 + MARGINAL, -1
         for g in range(len(groups)):

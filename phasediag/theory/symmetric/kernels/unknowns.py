@@ -1,9 +1,10 @@
 """The order of the unknowns in the linear system.
 
-It is q₀, q₁, the first bond, q₂, the second bond, and so on, which makes the matrix banded. A
-bond contributes (m − m̄)/2 for each of its condensed modes, and then (m + m̄)/2. The free energy
-of a stable state has a maximum along the former and a minimum along the latter, which is what
-lets `banded.factor` read stability from its pivots.
+It is q₀, q₁, the first bond, q₂, the second bond, and so on, which makes the matrix banded. In a
+general machine each q is followed by its χ. A bond contributes (m − m̄)/2 for each of its
+condensed modes, and then (m + m̄)/2. The free energy of a stable state has a maximum along the
+former and a minimum along the latter, which is what lets `banded.factor` read stability from its
+pivots.
 """
 
 import math
@@ -13,7 +14,7 @@ from phasediag.jit import inlined, inner, kernel
 from phasediag.theory.layered.parameters import Chain
 from phasediag.theory.symmetric.kernels.banded import substitute
 from phasediag.theory.symmetric.kernels.groups import amplitude, members, reset, upper
-from phasediag.theory.symmetric.kernels.layout import System
+from phasediag.theory.symmetric.kernels.layout import System, noise_unknowns, stretch_of
 
 VANISHED = 1e-10
 """A group that has decayed below this is set to exactly 0."""
@@ -28,11 +29,12 @@ def number(chain: Chain, system: System, groups: Indices, x: Array) -> tuple[flo
     weakest = _mark_condensed(chain, system, groups, x)
     bonds, modes = chain.w.shape
     system.q_slot[0] = 0
-    size, most = 1, 0
+    size = noise = noise_unknowns(system.stretch)
+    most = 0
     for b in range(bonds):
         if b + 1 < len(x):
             system.q_slot[b + 1] = size
-            size += 1
+            size += noise
         count = 0
         for mode in range(modes):
             count += system.slot[b, mode, 0] >= 0
@@ -43,7 +45,7 @@ def number(chain: Chain, system: System, groups: Indices, x: Array) -> tuple[flo
                 size += 1
         size += count
         most = max(most, count)
-    system.shape[0], system.shape[1] = size, min(size - 1, 6 * most + 2)
+    system.shape[0], system.shape[1] = size, min(size - 1, 6 * most + 3 * noise - 1)
     return weakest
 
 
@@ -66,13 +68,17 @@ def _mark_condensed(chain: Chain, system: System, groups: Indices, x: Array) -> 
 @inner
 def solve(system: System, given: Array, out: Array) -> float:
     """Solve the factored system. Both sides are shaped like a state. Return the largest entry."""
-    bonds, modes, _ = system.slot.shape
+    (bonds, modes, _), stretch = system.slot.shape, system.stretch
     for layer in range(len(given)):
-        system.vector[system.q_slot[layer]] = given[layer, 0]
+        for k in range(noise_unknowns(stretch)):  # q is the first column, and χ the last.
+            actual = given[layer, -k] * stretch_of(stretch, layer, -k)
+            system.vector[system.q_slot[layer] + k] = actual
     for b in range(bonds):
+        above = upper(b, len(given))
         for mode in range(modes):
             if system.slot[b, mode, 0] >= 0:
-                m, m_bar = given[b, 1 + modes + mode], given[upper(b, len(given)), 1 + mode]
+                m = given[b, 1 + modes + mode] * stretch_of(stretch, b, 1 + modes + mode)
+                m_bar = given[above, 1 + mode] * stretch_of(stretch, above, 1 + mode)
                 system.vector[system.slot[b, mode, 0]] = 0.5 * (m - m_bar)
                 system.vector[system.slot[b, mode, 1]] = 0.5 * (m + m_bar)
     substitute(system)
@@ -82,18 +88,24 @@ def solve(system: System, given: Array, out: Array) -> float:
 @kernel
 def unpack(system: System, out: Array) -> float:
     """Write `system.vector` into `out`, shaped like a state. Return its largest entry."""
-    bonds, modes, _ = system.slot.shape
+    (bonds, modes, _), stretch = system.slot.shape, system.stretch
     largest = 0.0
     for layer in range(len(out)):
         for column in range(out.shape[1]):
-            out[layer, column] = 0.0 if column else system.vector[system.q_slot[layer]]
-        largest = max(largest, abs(out[layer, 0]))
+            out[layer, column] = 0.0
+        for k in range(noise_unknowns(stretch)):
+            out[layer, -k] = system.vector[system.q_slot[layer] + k] / stretch_of(
+                stretch, layer, -k
+            )
+            largest = max(largest, abs(out[layer, -k]))
     for b in range(bonds):
+        above = upper(b, len(out))
         for mode in range(modes):
             if system.slot[b, mode, 0] >= 0:
                 odd = system.vector[system.slot[b, mode, 0]]
                 even = system.vector[system.slot[b, mode, 1]]
-                out[b, 1 + modes + mode] = even + odd
-                out[upper(b, len(out)), 1 + mode] = even - odd
-                largest = max(largest, abs(even) + abs(odd))
+                m = (even + odd) / stretch_of(stretch, b, 1 + modes + mode)
+                m_bar = (even - odd) / stretch_of(stretch, above, 1 + mode)
+                out[b, 1 + modes + mode], out[above, 1 + mode] = m, m_bar
+                largest = max(largest, abs(m), abs(m_bar))
     return largest

@@ -1,0 +1,136 @@
+"""The unknowns q and χ: the potential that they leave, and the state in which every q is 0."""
+
+import math
+
+from phasediag.arrays import Array
+from phasediag.jit import inner, seam, small
+from phasediag.theory.layered.kinds import ESCAPING, MIRRORED, TRAITS
+from phasediag.theory.layered.parameters import TEMPERATURE, Chain
+from phasediag.theory.symmetric.kernels.groups import chain_eigenvalue, upper
+from phasediag.theory.symmetric.kernels.layout import (
+    MARGINAL,
+    QUARTIC,
+    General,
+    System,
+    Work,
+    Workspace,
+)
+
+COLDEST = 1e-100
+"""The T at which the AT eigenvalue of T = 0 is taken, to give its margin."""
+FAINT_GLASS, GLASS_SEED = 1e-5, 0.01
+"""A smaller q than the first is put on trial. One that grows from 0 is given the second."""
+
+
+@inner
+def coupling(chain: Chain, layer: int, side: int) -> tuple[int, float]:
+    """The layer below (side 0) or above (1), and its r σ², which is 0 past an end of the chain."""
+    layers = chain.widths.size
+    bond, other = (layer + side - 1) % layers, (layer + 2 * side - 1) % layers
+    if bond >= chain.sigma.size:
+        return other, 0.0
+    return other, chain.sigma[bond] ** 2 * math.sqrt(chain.widths[other] / chain.widths[layer])
+
+
+@inner
+def potential(chain: Chain, values: Array, layer: int) -> float:
+    """a = a₀ − Γ, from a table of actual values."""
+    (below, down), (above, up) = coupling(chain, layer, 0), coupling(chain, layer, 1)
+    return chain.potential[layer] - down * values[below, -1] - up * values[above, -1]
+
+
+@inner
+def _reaction(chain: Chain, x: Array, step: Array, share: float, layer: int) -> float:
+    """Γ at the compressed table x + share × step."""
+    total = 0.0
+    for side in range(2):
+        other, gain = coupling(chain, layer, side)
+        total += gain * math.sinh(x[other, -1] + share * step[other, -1]) / chain.scaling[other, -1]
+    return total
+
+
+@seam(lambda general, chain, x: None)
+def make_room(general: General, chain: Chain, x: Array) -> None:
+    """Lower the χ of a start where they leave an unbounded layer no potential.
+
+    Such a layer's own χ is at most 1/a, which says how much to leave it.
+    """
+    for layer in range(len(x)):
+        bare, reaction = chain.potential[layer], _reaction(chain, x, x, 0.0, layer)
+        if TRAITS[int(chain.kinds[layer]), ESCAPING] and not reaction < bare:
+            chi = math.sinh(x[layer, -1]) / chain.scaling[layer, -1]
+            factor = (bare - 1 / (chi + 2 / bare)) / reaction
+            for other in range(max(layer - 1, 0), min(layer + 2, len(x))):
+                if other != layer:
+                    x[other, -1] = math.asinh(factor * math.sinh(x[other, -1]))
+
+
+@seam(lambda general, chain, x, step: True)
+def keeps_potential(general: General, chain: Chain, x: Array, step: Array) -> bool:
+    """Whether a step leaves each unbounded layer at least half of its a."""
+    for layer in range(len(x)):
+        if TRAITS[int(chain.kinds[layer]), ESCAPING]:
+            before = chain.potential[layer] - _reaction(chain, x, step, 0.0, layer)
+            if not chain.potential[layer] - _reaction(chain, x, step, 1.0, layer) > 0.5 * before:
+                return False
+    return True
+
+
+@inner
+def unmagnetised(chain: Chain, system: System) -> bool:
+    """Whether q = 0 solves the equations: with mirrored units, no bias and no condensed mode."""
+    if system.shape[0] > 2 * chain.widths.size:
+        return False
+    for layer in range(chain.widths.size):
+        if chain.bias[layer] or chain.bias_std[layer]:
+            return False
+        if not TRAITS[int(chain.kinds[layer]), MIRRORED]:
+            return False
+    return True
+
+
+@small
+def largest_q(x: Array) -> float:
+    largest = 0.0
+    for layer in range(len(x)):
+        largest = max(largest, x[layer, 0])
+    return largest
+
+
+@small
+def is_quiet(chain: Chain, system: System, x: Array) -> bool:
+    """Whether x is the paramagnet in which every q is exactly 0."""
+    return x[0, 0] == 0 and unmagnetised(chain, system) and largest_q(x) == 0
+
+
+@seam(lambda general, space, x, progress: False)
+def revised(general: General, space: Workspace, x: Array, progress: tuple[bool, int]) -> bool:
+    """Change a converged x whose glass order is in doubt, and return whether it was changed.
+
+    A faint q is set to 0, once. On a descent, q = 0 is seeded if it is unstable. `progress` says
+    whether this is a descent, and how many times x has been changed already.
+    """
+    descend, revisions = progress
+    if revisions > 1 or not unmagnetised(space.chain, space.system):
+        return False
+    largest = largest_q(x)
+    grows = not largest and descend and at_eigenvalue(space.chain, space.work) > 1 + MARGINAL
+    if grows or (0 < largest < FAINT_GLASS and not revisions):
+        for layer in range(len(x)):
+            x[layer, 0] = GLASS_SEED * grows
+        return True
+    return False
+
+
+@inner
+def at_eigenvalue(chain: Chain, work: Work) -> float:
+    """The largest eigenvalue of the matrix with σ²√(RR′) beside a zero diagonal. R is E φ″²."""
+    layers, temperature = chain.widths.size, max(chain.theta[TEMPERATURE], COLDEST)
+    for b in range(chain.sigma.size):
+        work.edges[b] = chain.sigma[b] ** 2
+        for layer in (b, upper(b, layers)):
+            bounded = not TRAITS[int(chain.kinds[layer]), ESCAPING]
+            work.edges[b] *= math.sqrt(
+                work.layers[layer, QUARTIC] / (temperature if bounded else 1)
+            )
+    return chain_eigenvalue(work.edges, 1.0, chain.sigma.size == layers)
