@@ -244,6 +244,9 @@ class BrokenReplicas(LayeredTheory):
         x = np.concatenate([table.ravel(), notes.written(observed[1], settled.stairs).ravel()])
         return Held(x, settled.force, 1 / compliance, tangent)
 
+    def divergence(self, theta: Array) -> float:
+        return self.symmetric.divergence(theta)
+
     def singular(self, thetas: Array) -> Mask:
         return self.symmetric.singular(thetas)
 
