@@ -11,8 +11,9 @@ import numpy as np
 
 from phasediag.arrays import Array, Indices, Mask
 from phasediag.theory.broken import ladder
-from phasediag.theory.broken.kernels import layer
 from phasediag.theory.broken.kernels.equations import Model
+from phasediag.theory.broken.kernels.results import CHI_EQUILIBRIUM
+from phasediag.theory.broken.machine import mode_part
 from phasediag.theory.broken.newton import Memory, Settled, settle
 from phasediag.theory.broken.staircase import Staircase
 from phasediag.theory.layered.overlaps import overlaps
@@ -30,7 +31,7 @@ class Groups(NamedTuple):
     """The groups of a machine: each is one mode, on a run of bonds that ρ ties together."""
 
     members: Indices  # (bond, mode): the number of each one's group
-    entries: Indices  # (layer, 1 + 2K): the same for each entry of a table, or −1
+    entries: Indices  # (layer, column): the same for each entry of a table, or −1
     condensed: Mask  # (bond, mode)
     places: Indices  # Those of the condensed overlaps, in the flattened table.
 
@@ -99,16 +100,20 @@ class Descent:
             first = self._flow(table, solve, ladder.ONE)
             if not isinstance(first, Found) or self.counts == (1,):
                 return first
-            return self._once(first.stairs[0].table, lambda: refine(first))
+            return self._once(first.stairs[0].flattened(), lambda: refine(first))
 
         return self._once(table, descend)
 
     def _once(self, table: Array, find: Callable[[], Outcome]) -> Outcome:
-        """What `find` gives, unless these overlaps have been met before."""
+        """What `find` gives, unless this table has been met before.
+
+        The overlaps of spins fix their q. Other units can have an active and a quiet state.
+        """
+        key = (table if self.model.general else mode_part(table)).flatten()
         for known, outcome in self._known:
-            if same_state(known, table[:, 1:].ravel()):
+            if same_state(known, key):
                 return outcome
-        self._known.append((table[:, 1:].flatten(), outcome := find()))
+        self._known.append((key, outcome := find()))
         return outcome
 
     def resume(self, stairs: list[Staircase]) -> Outcome:
@@ -160,8 +165,7 @@ class Descent:
             settled = solve(table, groups.places, (owners == numbers[:, None]) * floors[:, None])
             if settled.reason == "failed":
                 return None
-            table = settled.stairs[0].table.copy()
-            table[:, 0] = settled.stairs[0].q[:, -1]
+            table = settled.stairs[0].flattened()
             if settled.reason == "closed":
                 return table
             if settled.reason == "faint":
@@ -169,7 +173,7 @@ class Descent:
                 trial = None if weakest in growing else (weakest, table.copy())
                 table[groups.entries == weakest] = 0
                 continue
-            chi = weights @ [s.results[:, layer.CHI_EQUILIBRIUM] for s in settled.stairs]
+            chi = weights @ [s.results[:, CHI_EQUILIBRIUM] for s in settled.stairs]
             growth = self._symmetric.growth(self.model.chain.theta, table, chi)
             found = Found(
                 settled.stairs,
@@ -184,7 +188,7 @@ class Descent:
                 growing.add(trial[0])
                 table = trial[1]
             elif self.stable and found.unstable:
-                table += min(SEED, 0.3 * abs(table[:, 1:]).max()) * found.softest()[1]
+                table += min(SEED, 0.3 * abs(mode_part(table)).max()) * found.softest()[1]
             elif self.stable and growth.max() > 1 + TOLERANCES.marginal and fastest not in growing:
                 growing.add(fastest)
                 table[groups.entries == fastest] = min(SEED * 4, (growth.max() - 1) ** 0.5)
@@ -195,5 +199,5 @@ class Descent:
 
 
 def _alike(table: Array, other: Array) -> bool:
-    sizes = sorted(abs(each[:, 1:]).max() for each in (table, other))
+    sizes = sorted(abs(mode_part(each)).max() for each in (table, other))
     return bool(sizes[0] >= 0.5 * sizes[1])

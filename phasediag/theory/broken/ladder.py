@@ -8,10 +8,12 @@ import numpy as np
 
 from phasediag.arrays import Array, Indices
 from phasediag.theory.broken.kernels.equations import Model, Shape, at_eigenvalue
-from phasediag.theory.broken.kernels.recursion import R
+from phasediag.theory.broken.kernels.results import R
+from phasediag.theory.broken.machine import bounded, has_field, largest_q
 from phasediag.theory.broken.newton import Settled, settle
 from phasediag.theory.broken.staircase import Staircase
-from phasediag.theory.layered.parameters import TEMPERATURE, is_biased
+from phasediag.theory.layered.overlaps import actual
+from phasediag.theory.layered.parameters import TEMPERATURE
 
 Counts = tuple[int, ...]
 """The steps of a theory's staircases: k alone, or those from which the full one is extrapolated."""
@@ -22,7 +24,7 @@ SHALLOW = 1e-3
 """Steps lower than this, on the scale of the field, are spaced evenly. Their best heights differ
 from that only in the next order, and their equations are too ill-conditioned to find them."""
 OPENING = 1.6
-"""Past the AT line, a step opens by about this times (1 − q)/q times the eigenvalue less 1."""
+"""Past the AT line, a step opens by about this times (Q − q)Q/q times the eigenvalue less 1."""
 
 ONE = np.ones(1)
 NOWHERE = np.zeros(0, np.int64)
@@ -38,9 +40,10 @@ def extrapolation(counts: Counts, order: int) -> Array:
 
 def at_excess(model: Model, table: Array) -> float:
     """The AT eigenvalue less 1, at a table of q and overlaps that need not solve the equations."""
-    if not model.chain.theta[TEMPERATURE]:
+    if not model.chain.theta[TEMPERATURE] and bounded(model.chain).any():
         return np.inf
-    flat = Staircase.of(model, Shape(1), table, table[:, 0], np.zeros((len(table), 1)), ONE)
+    q, chi = actual(model.chain, table)[:, [0, -1]].T
+    flat = Staircase.of(model, Shape(1), table, q, np.zeros((len(table), 1)), ONE, chi)
     return at_eigenvalue(model.chain, flat.levels[:, -1, R].copy()) - 1
 
 
@@ -51,12 +54,15 @@ def first_guess(model: Model, table: Array, excess: float) -> Staircase:
     step would move them by more than the distance to the line, and could carry the state across.
     Far past the line, or for a table that solves nothing (`excess` = ∞), it is half of q.
     """
-    q = np.clip(table[:, 0], 1e-6, 1)
-    rise = np.fmin(OPENING * excess * (1 - q) / q, q / 2) if excess < 1 else q / 2
+    temperature, (q, chi) = model.chain.theta[TEMPERATURE], actual(model.chain, table)[:, [0, -1]].T
+    q = np.clip(q, 1e-6, largest_q(model.chain))
+    thermal = temperature * chi if model.general else 1 - q
+    room = thermal * (1 + thermal / q) if temperature else q
+    rise = np.fmin(OPENING * excess * room, q / 2) if excess < 1 else q / 2
     q_min = q - rise * (0.5 if excess < 1 else 1)
-    stairs = Staircase.of(model, Shape(1), table, q_min, rise[:, None], ONE)
-    spread = np.sqrt(stairs.heights + 2 * model.chain.theta[TEMPERATURE] ** 2)
-    return Staircase.of(model, Shape(1), table, q_min, rise[:, None], 0.5 / spread)
+    stairs = Staircase.of(model, Shape(1), table, q_min, rise[:, None], ONE, chi)
+    y = 0.5 / np.sqrt(stairs.heights + 2 * temperature**2)
+    return Staircase.of(model, Shape(1), table, q_min, rise[:, None], y, chi)
 
 
 def one_step(stairs: Staircase, places: Indices, descend: bool, faint: Array) -> Settled:
@@ -72,7 +78,7 @@ def one_step(stairs: Staircase, places: Indices, descend: bool, faint: Array) ->
 
 def continuous(model: Model, table: Array, steps: int) -> Shape:
     """The shape of a staircase that stands for the full solution."""
-    return Shape(steps, True, True, not (is_biased(model.chain) or table[:, 1:].any()))
+    return Shape(steps, True, True, not has_field(model.chain, table))
 
 
 def discrete(stairs: Staircase, steps: int) -> Shape:

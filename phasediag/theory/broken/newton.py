@@ -12,6 +12,7 @@ import numpy as np
 
 from phasediag.arrays import Array, Indices
 from phasediag.theory.broken.kernels.equations import linearise
+from phasediag.theory.broken.kernels.results import SELF_OVERLAP
 from phasediag.theory.broken.staircase import Staircase
 
 MOST_STEPS = 80
@@ -20,7 +21,7 @@ LONGEST_MOVE = 0.1
 NEARBY = 0.7
 """A Jacobian is used again within this relative distance, for as long as the steps shrink fast."""
 CLOSED, FROZEN_RISE = 1e-6, 1e-9
-"""A staircase has closed up if no layer rises by the first times 1 − q₀, plus the second."""
+"""A staircase has closed up if no layer rises by the first times Q − q₀, plus the second."""
 STALLED, STALLED_LOW = 1e-5, 3e-7
 """Steps that stop shrinking are round-off if they are below the first, or the second over the
 staircase's relief. A low staircase is ill-conditioned, but so low that q is still accurate."""
@@ -163,7 +164,8 @@ def settle(
 
 
 def _closed(stairs: Staircase) -> bool:
-    return bool((stairs.rises.sum(axis=1) < CLOSED * (1 - stairs.q_min) + FROZEN_RISE).all())
+    room = stairs.results[:, SELF_OVERLAP] - stairs.q_min
+    return bool((stairs.rises.sum(axis=1) < CLOSED * room + FROZEN_RISE).all())
 
 
 def _move(
@@ -186,10 +188,10 @@ def _move(
 
 
 def _size(stairs: Staircase, step: Array) -> float:
-    """The size of a step in u. A rise that is tiny beside the largest counts for less."""
-    values = np.exp(stairs.u[: -stairs.shape.steps])
-    weights = np.ones_like(step)
-    weights[: values.size] = np.fmin(1e3 * values / stairs.rises.max(), 1)
+    """The size of a step in u. A rise that is tiny beside the largest, or a tiny χ_eq, counts for less."""
+    tilts, weights = stairs.tilts, np.ones_like(step)
+    weights[: tilts.start] = np.fmin(1e3 * np.exp(stairs.u[: tilts.start]) / stairs.rises.max(), 1)
+    weights[tilts.stop :] = np.fmin(1e3 * stairs.reactions, 1)
     return float(abs(weights * step).max())
 
 

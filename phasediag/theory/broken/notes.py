@@ -10,6 +10,7 @@ from phasediag.arrays import Array
 from phasediag.theory.broken import ladder
 from phasediag.theory.broken.kernels.equations import Model, Shape
 from phasediag.theory.broken.ladder import Counts
+from phasediag.theory.broken.machine import mode_part
 from phasediag.theory.broken.staircase import Staircase
 
 CHI, CHI_EQUILIBRIUM, Q_MIN, STAIRCASES = range(4)
@@ -42,7 +43,7 @@ def _parts(notes: Array, counts: Counts) -> list[tuple[Array, Array, Array]]:
 
 def staircases(model: Model, table: Array, notes: Array, counts: Counts) -> list[Staircase]:
     """The staircases that a state carries, as guesses for a machine. There may be none."""
-    found = []
+    found, chi = [], per_layer(notes)[:, CHI_EQUILIBRIUM]
     for q_min, rises, y in _parts(notes, counts):
         if not (y > 0).all() or not rises.max() > 0:
             return []
@@ -50,9 +51,9 @@ def staircases(model: Model, table: Array, notes: Array, counts: Counts) -> list
         if (
             not shape.grounded and not q_min.any()
         ):  # A field has come on, and q₀ grows as its ⅔ power.
-            q_min = 0.5 * abs(table[:, 1:]).max() ** (2 / 3) * rises.sum(axis=1) + 1e-3
+            q_min = 0.5 * abs(mode_part(table)).max() ** (2 / 3) * rises.sum(axis=1) + 1e-3
             rises = rises * np.fmax(1 - q_min / rises.sum(axis=1), 0.1)[:, None]
-        stairs = Staircase.of(model, shape, table.copy(), q_min, rises, y)
+        stairs = Staircase.of(model, shape, table.copy(), q_min, rises, y, chi)
         shape = ladder.discrete(stairs, len(y)) if len(counts) == 1 else shape
         found.append(Staircase(model, shape, stairs.table, stairs.u))
     return found

@@ -4,10 +4,10 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.theory.broken import ladder
-from phasediag.theory.broken.kernels import layer
+from phasediag.theory.broken.kernels import results as out
 from phasediag.theory.broken.kernels.equations import at_eigenvalue
-from phasediag.theory.broken.kernels.recursion import R
-from phasediag.theory.broken.staircase import Staircase
+from phasediag.theory.broken.machine import bounded, largest_q
+from phasediag.theory.broken.staircase import Staircase, filled
 from phasediag.theory.layered.parameters import TEMPERATURE, energy_scale
 from phasediag.theory.protocol import FREE_ENERGY, SCALE
 from phasediag.theory.symmetric.kernels import layout
@@ -26,17 +26,18 @@ SAGGING = 0.02
 def observe(stairs: list[Staircase]) -> tuple[Array, Array, Array] | None:
     """The table with its q; each layer's χ, χ_eq and least q; and the readings. None if unsound.
 
-    With S for the entropy of a spin, s = Σ n E[S] − Σ μ σ²χχ̃/2 and e = f + Ts.
+    With S for the entropy of a unit, s = Σ n E[S] − Σ μ σ²χχ̃/2 and e = f + Ts. An unbounded
+    layer may have a negative entropy, which is −∞ at T = 0.
     """
     counts, last = tuple(s.shape.steps for s in stairs), stairs[-1]
     chain, weights = last.model.chain, ladder.extrapolation(counts, 2)
     temperature, widths = chain.theta[TEMPERATURE], chain.widths / chain.widths.sum()
-    results = np.tensordot(weights, [s.results[:, : layer.OVERLAPS] for s in stairs], 1)
-    chi, table = np.fmax(results[:, layer.CHI], 0), last.table.copy()
-    table[:, 0] = np.clip(1 - temperature * chi, 0, 1)
-    q_min = np.clip(weights @ [s.q_min for s in stairs], 0, table[:, 0])
+    results = np.tensordot(weights, [s.results[:, : out.OVERLAPS] for s in stairs], 1)
+    chi, discrete = np.fmax(results[:, out.CHI], 0), bounded(chain)
+    q = np.clip(results[:, out.SELF_OVERLAP] - temperature * chi, 0, largest_q(chain))
+    q_min = np.clip(weights @ [s.q_min for s in stairs], 0, q)
     pairs = (np.sqrt(widths) * chi * np.roll(np.sqrt(widths) * chi, -1))[: len(chain.w)]
-    entropy = widths @ results[:, layer.SPIN_ENTROPY] - 0.5 * chain.sigma**2 @ pairs
+    entropy = widths @ results[:, out.ENTROPY] - 0.5 * chain.sigma**2 @ pairs
 
     readings, energies = np.zeros(N_READINGS), np.array([s.free_energy() for s in stairs])
     readings[FREE_ENERGY] = f = ladder.extrapolation(counts, 4) @ energies
@@ -45,20 +46,24 @@ def observe(stairs: list[Staircase]) -> tuple[Array, Array, Array] | None:
     readings[layout.BROKEN] = readings[layout.USED_FOURIER] = readings[layout.AT_EIGENVALUE] = 1
     if len(stairs) > 1:
         readings[F_ERROR] += 4 * abs(f - ladder.extrapolation(counts[1:], 4) @ energies[1:])
+    else:
+        levels = np.ascontiguousarray(last.levels[..., out.R].T)
+        noisy = (chain.sigma > 0) & (discrete | np.roll(discrete, -1))[: len(chain.w)]
+        sharp = not temperature and noisy.any()
+        largest = max(at_eigenvalue(chain, r) for r in levels)
+        readings[layout.AT_EIGENVALUE] = np.inf if sharp else largest
+    if nonnegative := len(stairs) > 1 and discrete.all():
         # At T = 0 the entropy vanishes. Above, it falls to 0 as T², so errors can take it below.
         entropy = max(entropy, 0) if temperature and entropy > -TOLERANCES.useless else entropy
         entropy = entropy if temperature else 0.0
-    else:
-        levels = np.ascontiguousarray(last.levels[..., R].T)
-        readings[layout.AT_EIGENVALUE] = (
-            max(at_eigenvalue(chain, r) for r in levels) if temperature else np.inf
-        )
-    readings[layout.ENTROPY], readings[layout.ENERGY] = entropy, f + temperature * entropy
+    readings[layout.ENERGY] = f + temperature * entropy
+    readings[layout.ENTROPY] = entropy if temperature or discrete.all() else -np.inf
     rising = (np.diff(last.y) > -SAGGING * last.y[1:]).all() and temperature * last.y[-1] <= 1
     if (
         not rising
         or readings[F_ERROR] > TOLERANCES.useless * readings[SCALE]
-        or (len(stairs) > 1 and entropy < 0)
+        or (nonnegative and entropy < 0)
     ):
         return None
-    return table, np.column_stack([chi, results[:, layer.CHI_EQUILIBRIUM], q_min]), readings
+    per_layer = np.column_stack([chi, results[:, out.CHI_EQUILIBRIUM], q_min])
+    return filled(chain, last.table, q, chi), per_layer, readings

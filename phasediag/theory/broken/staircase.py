@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from phasediag.arrays import Array
-from phasediag.theory.broken.kernels import layer, recursion
+from phasediag.theory.broken.kernels import results as out
 from phasediag.theory.broken.kernels.equations import (
     SOURCE,
     Model,
@@ -15,13 +15,16 @@ from phasediag.theory.broken.kernels.equations import (
     spacing,
     step_heights,
 )
-from phasediag.theory.layered.overlaps import overlaps
-from phasediag.theory.layered.parameters import TEMPERATURE
+from phasediag.theory.broken.machine import bounded, mode_part
+from phasediag.theory.layered.overlaps import actual, compressed, overlaps
+from phasediag.theory.layered.parameters import TEMPERATURE, Chain
+
+MOST_HALVINGS = 12
 
 
 @dataclass(frozen=True, eq=False)
 class Staircase:
-    """The unknowns u of `kernels.equations`, at a table of overlaps whose own q is not used."""
+    """The unknowns u of `kernels.equations`, at a table of overlaps whose q and χ are not used."""
 
     model: Model
     shape: Shape
@@ -30,10 +33,18 @@ class Staircase:
 
     @classmethod
     def of(
-        cls, model: Model, shape: Shape, table: Array, q_min: Array, rises: Array, y: Array
+        cls,
+        model: Model,
+        shape: Shape,
+        table: Array,
+        q_min: Array,
+        rises: Array,
+        y: Array,
+        chi_equilibrium: Array,
     ) -> "Staircase":
-        """From q₀ (layer,), the rises (layer, step), and y (step,)."""
-        values = np.concatenate([q_min * (not shape.grounded), rises.ravel(), y])
+        """From q₀ (layer,), the rises (layer, step), y (step,) and χ_eq, which spins leave out."""
+        chi = chi_equilibrium[: model.chain.kinds.size]
+        values = np.concatenate([q_min * (not shape.grounded), rises.ravel(), y, chi])
         return cls(model, shape, table, np.log(np.where(values > 0, values, SOURCE)))
 
     def moved(self, u: Array, table: Array) -> "Staircase":
@@ -49,19 +60,25 @@ class Staircase:
 
     @property
     def results(self) -> Array:
-        """See `kernels.layer`."""
+        """See `kernels.results`."""
         return self._evaluated[2]
 
     @property
     def image(self) -> Array:
-        """The new overlaps, as a table. Its first column is not q."""
-        return self.results[:, layer.OVERLAPS - 1 :][:, : self.table.shape[1]]
+        """The new overlaps, as a table. Its other columns are not q and χ."""
+        return self.results[:, out.OVERLAPS - 1 :][:, : self.table.shape[1]]
 
     @property
     def levels(self) -> Array:
-        """The averages at each level, (layer, level, column). See `kernels.recursion`."""
+        """The averages at each level, (layer, level, column). See `kernels.results`."""
         count = self.shape.steps + 1
-        return self.results[:, -count * recursion.N_COLUMNS :].reshape(len(self.table), count, -1)
+        return self.results[:, -count * out.N_COLUMNS :].reshape(len(self.table), count, -1)
+
+    @property
+    def tilts(self) -> slice:
+        """Where u holds the y. The q₀ and the rises come before, and any χ_eq after."""
+        start = len(self.table) * (1 + self.shape.steps)
+        return slice(start, start + self.shape.steps)
 
     @property
     def q_min(self) -> Array:
@@ -69,7 +86,7 @@ class Staircase:
 
     @property
     def rises(self) -> Array:
-        return np.exp(self.u[len(self.table) : -self.shape.steps]).reshape(len(self.table), -1)
+        return np.exp(self.u[len(self.table) : self.tilts.start]).reshape(len(self.table), -1)
 
     @property
     def q(self) -> Array:
@@ -78,7 +95,21 @@ class Staircase:
 
     @property
     def y(self) -> Array:
-        return np.exp(self.u[-self.shape.steps :])
+        return np.exp(self.u[self.tilts])
+
+    @property
+    def chi_equilibrium(self) -> Array:
+        """The unknowns χ_eq, (layer,). A machine of spins has none."""
+        return np.exp(self.u[self.tilts.stop :])
+
+    @property
+    def reactions(self) -> Array:
+        """Those times each layer's largest σ, which are pure numbers."""
+        return self.chi_equilibrium * self.model.chain.scaling[:, -1]
+
+    def flattened(self) -> Array:
+        """The table with the top q and with χ_eq, as a guess for a symmetric solution."""
+        return filled(self.model.chain, self.table, self.q[:, -1], self.chi_equilibrium)
 
     @property
     def heights(self) -> Array:
@@ -88,7 +119,7 @@ class Staircase:
     @property
     def relief(self) -> float:
         """The variance of the whole rise, over the square of the scale on which φ varies."""
-        return float(self.heights.sum() / self.levels[:, -1, recursion.SMOOTHNESS].min())
+        return float(self.heights.sum() / self.levels[:, -1, out.SMOOTHNESS].min())
 
     @property
     def violation(self) -> float:
@@ -97,23 +128,28 @@ class Staircase:
         The equation of y is divided by the cube of that rise, which magnifies its round-off.
         """
         sizes = np.concatenate([self.q_min, self.rises.ravel(), self.rises.max(axis=0)])
-        return float(abs(sizes * self.residuals).max())
+        return float(abs(np.fmin(np.r_[sizes, self.reactions], 1) * self.residuals).max())
 
     def free_energy(self) -> float:
-        """f = Σ μ (Σ w m m̄ − σ²Tχχ̃/2 + σ² Σ y D/2) − Σ n E[φ₀], with D the rise of q q̃.
+        """f = Σ μ (Σ w m m̄ + σ² (qχ̃ + χq̃ + Tχχ̃ + Σ y D)/2) − Σ n E[φ₀], with D the rise of q q̃.
 
-        Tχχ̃ is written so that f is stationary in the top q too, and needs no division by T.
+        It is stationary in every unknown. The φ of a machine of spins leaves out its constant Γ/2,
+        and q − 1 in place of q makes up for that.
         """
-        chain, q, chi = self.model.chain, self.q, self.results[:, layer.CHI]
+        chain, q = self.model.chain, self.q
+        if self.model.general:
+            top, chi = q[:, -1], self.chi_equilibrium - self.rises @ self.y
+        else:
+            top, chi = q[:, -1] - 1, self.results[:, out.CHI]
         lower = np.arange(len(chain.w))
         upper = (lower + 1) % len(q)
-        m, m_bar = overlaps(self.table, len(chain.w))
-        within = chi[lower] * (1 - q[upper, -1]) + chi[upper] * (1 - q[lower, -1])
-        within -= chain.theta[TEMPERATURE] * chi[lower] * chi[upper]
+        m, m_bar = overlaps(actual(chain, self.table), len(chain.w))
+        within = chi[lower] * top[upper] + chi[upper] * top[lower]
+        within += chain.theta[TEMPERATURE] * chi[lower] * chi[upper]
         rises = self.rises[lower] * q[upper, 1:] + q[lower, :-1] * self.rises[upper]
-        bonds = (chain.w * m * m_bar).sum(axis=1) + 0.5 * chain.sigma**2 * (rises @ self.y - within)
+        bonds = (chain.w * m * m_bar).sum(axis=1) + 0.5 * chain.sigma**2 * (rises @ self.y + within)
         sizes = np.sqrt(chain.widths[lower] * chain.widths[upper])
-        return (sizes @ bonds - chain.widths @ self.results[:, layer.MEAN_PHI]) / chain.widths.sum()
+        return (sizes @ bonds - chain.widths @ self.results[:, out.MEAN_PHI]) / chain.widths.sum()
 
     def refined(self, shape: Shape) -> "Staircase":
         """A guess for a staircase of more steps.
@@ -136,24 +172,47 @@ class Staircase:
         middles = (e - np.diff(e, prepend=0) / 2 for e in (old_edges, new_edges))
         old, new = (np.sqrt(2 * temperature**2 + middle) for middle in middles)
         y = (np.interp(new, old, self.y[::-1] * old) / new)[::-1]
-        return Staircase.of(self.model, shape, self.table, q_min - drop, rises, y)
+        chi = self.chi_equilibrium
+        return Staircase.of(self.model, shape, self.table, q_min - drop, rises, y, chi)
 
     def iterated(self, sweeps: int, free: Array | None = None) -> "Staircase":
         """After some sweeps of plain iteration, which is slow but does not stray.
 
         Only y moves, unless `free` says which overlaps may. Then all the unknowns do.
         """
-        stairs, steps = self, self.shape.steps
+        stairs, tilts = self, self.tilts
         for _ in range(sweeps):
-            move, table = np.clip(0.6 * stairs.residuals, -1, 1), stairs.table
+            move, shift = np.clip(0.6 * stairs.residuals, -1, 1), np.zeros(self.table.shape)
             if not np.isfinite(move).all():
                 break
             if free is None:
-                move[:-steps] = 0
+                move[: tilts.start] = move[tilts.stop :] = 0
             else:
-                table = table + 0.5 * free * (stairs.image - table)
-            stairs = self.moved(stairs.u + move, table)
+                shift = 0.5 * free * (stairs.image - stairs.table)
+                # χ_eq moves on a linear scale, since a start may have none.
+                move[tilts.stop :] = np.log1p(0.6 * np.expm1(stairs.residuals[tilts.stop :]))
+            stairs = stairs._advanced(move, shift)
         return stairs
+
+    def _advanced(self, move: Array, shift: Array) -> "Staircase":
+        """Move u and the table, or less far if an unbounded layer's χ_eq would more than double."""
+        unbounded = ~bounded(self.model.chain)
+        limit = 2 * self.results[unbounded, out.CHI_EQUILIBRIUM] + 1
+        for _ in range(MOST_HALVINGS):
+            moved = self.moved(self.u + move, self.table + shift)
+            if (moved.results[unbounded, out.CHI_EQUILIBRIUM] < limit).all():
+                break
+            move, shift = move / 2, shift / 2
+        return moved
+
+
+def filled(chain: Chain, table: Array, q: Array, chi: Array) -> Array:
+    """A copy of a table with these actual q and, if it has a column for them, χ."""
+    values = np.zeros(table.shape)
+    values[:, 0], values[: chain.kinds.size, -1] = q, chi[: chain.kinds.size]
+    values = compressed(chain, values)
+    mode_part(values)[...] = mode_part(table)
+    return values
 
 
 def _power_law(x: Array, known_x: Array, known: Array) -> Array:

@@ -20,12 +20,14 @@ from phasediag.model.machine import Machine
 from phasediag.theory.broken import ladder, notes
 from phasediag.theory.broken.descent import Descent, Found, Outcome
 from phasediag.theory.broken.kernels.equations import Model
+from phasediag.theory.broken.machine import bounded, has_field, largest_q, mode_part
 from phasediag.theory.broken.newton import Settled, settle
 from phasediag.theory.broken.observables import F_ERROR, N_READINGS, observe
-from phasediag.theory.layered.parameters import TEMPERATURE, is_biased
+from phasediag.theory.layered.overlaps import actual
+from phasediag.theory.layered.parameters import TEMPERATURE
 from phasediag.theory.layered.symmetry import SYMMETRY
 from phasediag.theory.layered.theory import MODE, REPLICA, LayeredTheory
-from phasediag.theory.protocol import ERROR, SCALE, Held, Label, Order, Solution, distance
+from phasediag.theory.protocol import DIVERGENCE, ERROR, SCALE, Held, Label, Order, Solution, distance
 from phasediag.theory.symmetric.kernels import layout
 from phasediag.theory.symmetric.theory import ReplicaSymmetric
 from phasediag.theory.symmetric.workspace import law_table
@@ -50,7 +52,7 @@ class BrokenReplicas(LayeredTheory):
     ) -> None:
         self._counts = counts
         super().__init__(machine, machine.n_layers * notes.length(self._counts))
-        unknowns = self.layers * (1 + max(self._counts)) + 2 * self.bonds * self.modes
+        unknowns = self.layers * (1 + self.general + max(self._counts)) + 2 * self.bonds * self.modes
         if unknowns > MOST_UNKNOWNS:
             raise InputError(
                 f"with rsb, this machine has {unknowns:,} unknowns, and the limit is "
@@ -65,6 +67,8 @@ class BrokenReplicas(LayeredTheory):
         table, descent = self.table(start), self._descent(theta, stable)
         stairs = notes.staircases(descent.model, table, self._notes(start), self._counts)
         plain = self.symmetric.relax(theta, table.ravel(), stable)
+        if plain and DIVERGENCE in plain.label:
+            return self._lifted(plain)
         if plain and self._suffices(plain) and not self._may_differ(plain, table, bool(stairs)):
             return self._lifted(plain)
         if stairs:
@@ -104,7 +108,7 @@ class BrokenReplicas(LayeredTheory):
     def _depth(self, plain: Solution) -> float:
         """How far a symmetric state lies past the AT line. Its q(x) rises by about as much."""
         theta, readings = plain.theta, plain.readings
-        if plain.amplitude or is_biased(self.chain(theta)) or not theta[TEMPERATURE]:
+        if has_field(self.chain(theta), self.table(plain.x)) or not theta[TEMPERATURE]:
             return readings[layout.AT_EIGENVALUE] - 1
         # With no field, that eigenvalue rises only as the square of the distance from the line.
         return readings[layout.AT_MARGIN] * readings[SCALE] / theta[TEMPERATURE]
@@ -118,7 +122,7 @@ class BrokenReplicas(LayeredTheory):
         """It is kept while theta stays, since many starts of a search lead to one state."""
         last: Descent | None = getattr(self._thread, "descent", None)
         if last is None or last.stable != stable or (last.model.chain.theta != theta).any():
-            model = Model(self.chain(theta.copy()), self._law)
+            model = Model(self.chain(theta.copy()), self._law, self.general or None)
             memory = last.memory if last else {}
             last = self._thread.descent = Descent(
                 model, self._counts, self.symmetric, stable, memory
@@ -143,12 +147,13 @@ class BrokenReplicas(LayeredTheory):
 
     def _can_break(self, theta: Array) -> bool:
         """Whether it is cold enough for any state at all to lie past the AT line."""
-        neighbours = 1 if (self.layers, self.bonds) == (2, 1) else 2
-        return bool(theta[TEMPERATURE] < self.chain(theta).sigma.max() * neighbours**0.5)
+        chain, neighbours = self.chain(theta), 1 if (self.layers, self.bonds) == (2, 1) else 2
+        heat = theta[TEMPERATURE] / largest_q(chain).max()  # φ″ is at most the largest s² over T.
+        return bool(heat < chain.sigma.max() * neighbours**0.5)
 
     def _lost_modes(self, plain: Solution, table: Array) -> bool:
         """Whether a start had order that the symmetric theory cannot keep, but breaking might."""
-        return bool((abs(table[:, 1:]) > self.tolerances.merging).any() and not plain.amplitude)
+        return bool((abs(mode_part(table)) > self.tolerances.merging).any() and not plain.amplitude)
 
     def _notes(self, x: Array) -> Array:
         """A view of the notes in x, (…, layer, note)."""
@@ -164,7 +169,7 @@ class BrokenReplicas(LayeredTheory):
         if plain.approximate and not approximate:
             readings[layout.AT_EIGENVALUE] = 1
             # The symmetric entropy may be slightly negative there. The true one is nearer to 0.
-            deficit = min(readings[layout.ENTROPY], 0)
+            deficit = min(readings[layout.ENTROPY], 0) if bounded(self.chain(theta)).all() else 0
             readings[layout.ENTROPY] -= deficit
             readings[layout.ENERGY] -= theta[TEMPERATURE] * deficit
         return replace(
@@ -190,7 +195,7 @@ class BrokenReplicas(LayeredTheory):
             frozenset([*present, REPLICA]),
             frozenset(growing + [SYMMETRY] * found.unstable),
         )
-        amplitude, detail = float(abs(table[:, 1:]).max()), (found.growth, found)
+        amplitude, detail = float(abs(mode_part(table)).max()), (found.growth, found)
         return Solution(theta, x, readings, label, unstable, amplitude, (not self._full), detail)
 
     def _plain(self, solution: Solution) -> Solution:
@@ -286,4 +291,5 @@ class BrokenReplicas(LayeredTheory):
         }
 
     def overlap_function(self, theta: Array, x: Array) -> tuple[Array, Array] | None:
-        return notes.overlap_function(self.table(x)[:, 0], self._notes(x), self._counts)
+        q = actual(self.chain(theta), self.table(x))[:, 0]
+        return notes.overlap_function(q, self._notes(x), self._counts)

@@ -7,7 +7,11 @@ that `results` defines, Parisi's equations are
     q₀ = Γ₀            e = R̄ d            Σ_layers n d³ Ḡ = 0
 
 None of them is solved by merging two levels, or by q₀ = 0, since each is divided by what vanishes
-there. In a general machine u ends with each layer's ln χ, since the potential is a = a₀ − Σ r σ² χ.
+there.
+
+In a general machine u ends with each layer's ln χ_eq. A layer's potential is a = a₀ − Σ r σ² χ,
+with χ = χ_eq − Σ y e. Unlike χ, χ_eq hardly depends on the steps, and it alone decides whether an
+unbounded layer has any potential left at its lowest level.
 
 A *spaced* staircase has steps of prescribed heights, so e = R̄ d only sets how a step is shared
 among the layers, except in the last step. A *marginal* one stands for a continuous rise. It is
@@ -21,10 +25,11 @@ from typing import NamedTuple
 import numpy as np
 
 from phasediag.arrays import Array, Indices
+from phasediag.jit import seam
 from phasediag.theory.broken.kernels.layer import solve_layer
 from phasediag.theory.broken.kernels.results import (
     BEND,
-    CHI,
+    CHI_EQUILIBRIUM,
     N_COLUMNS,
     OVERLAPS,
     Q_MIN,
@@ -39,7 +44,7 @@ from phasediag.theory.symmetric.kernels.groups import chain_eigenvalue
 from phasediag.theory.symmetric.kernels.layout import LawTable
 
 SOURCE = 1e-13
-"""This is added to each q₀ and χ, so that that of a stable layer has a logarithm."""
+"""This is added to each q₀ and χ_eq, so that that of a stable layer has a logarithm."""
 LEAST_SHARE = 1e-9
 """Each layer rises by at least this share of its step's largest rise, for the same reason."""
 
@@ -67,7 +72,7 @@ def evaluate(model: Model, shape: Shape, table: Array, u: Array) -> tuple[Array,
     inputs, modes = _inputs(model.chain, shape, table, u), model.chain.rho.size
     results = np.empty((len(table), OVERLAPS + 2 * modes + (shape.steps + 1) * N_COLUMNS))
     for layer in range(len(table)):
-        _solve(model, model.general, layer, inputs[layer], shape.steps, results[layer])
+        _solve(model.general, model, layer, (inputs[layer], shape.steps, results[layer]))
     return _residuals(model.chain, shape, u, inputs, results), inputs, results
 
 
@@ -98,7 +103,7 @@ def linearise(
             for i in range(inputs.shape[1]):
                 if moved_inputs[layer, i] != inputs[layer, i]:
                     _solve(
-                        model, model.general, layer, moved_inputs[layer], shape.steps, moved[layer]
+                        model.general, model, layer, (moved_inputs[layer], shape.steps, moved[layer])
                     )
                     break
         moved_residuals = _residuals(model.chain, shape, moved_u, moved_inputs, moved)
@@ -110,15 +115,14 @@ def linearise(
     return jacobian
 
 
-@summing
-def _solve(
-    model: Model, general: bool | None, layer: int, inputs: Array, steps: int, results: Array
-) -> None:
-    """numba drops the branch that the type of an argument rules out."""
-    if general is None:
-        solve_spins(model.chain, model.law, model.chain.bias[layer], inputs, steps, results)
-    else:
-        solve_layer(model.chain, model.law, layer, inputs, steps, results)
+def _solve_spins(general: None, model: Model, layer: int, task: tuple[Array, int, Array]) -> None:
+    solve_spins(model.chain, model.law, model.chain.bias[layer], task[0], task[1], task[2])
+
+
+@seam(_solve_spins)
+def _solve(general: bool, model: Model, layer: int, task: tuple[Array, int, Array]) -> None:
+    """Solve a layer. The task is its inputs, the number of steps, and room for its results."""
+    solve_layer(model.chain, model.law, layer, task[0], task[1], task[2])
 
 
 @summing
@@ -147,7 +151,8 @@ def _inputs(chain: Chain, shape: Shape, table: Array, u: Array) -> Array:
         inputs[layer, 0] += chain.bias_std[layer] ** 2
         inputs[layer, -1] += chain.potential[layer] if general else 0.0
         for j in range(steps):
-            inputs[layer, 1 + steps + j] = math.exp(u[layers * (1 + steps) + j])
+            y = inputs[layer, 1 + steps + j] = math.exp(u[layers * (1 + steps) + j])
+            inputs[layer, -1] += y * inputs[layer, 1 + j] if general else 0.0
     return inputs
 
 
@@ -164,7 +169,8 @@ def _residuals(chain: Chain, shape: Shape, u: Array, inputs: Array, results: Arr
         q = max(results[layer, Q_MIN], 0.0) + SOURCE
         out[layer] = (math.log(SOURCE) if shape.grounded else math.log(q)) - u[layer]
     for layer in range(chain.kinds.size):
-        out[layer - layers] = math.log(max(results[layer, CHI], 0.0) + SOURCE) - u[layer - layers]
+        chi = max(results[layer, CHI_EQUILIBRIUM], 0.0) + SOURCE
+        out[layer - layers] = math.log(chi) - u[layer - layers]
     wanted, margins = spacing(heights.sum(), temperature, steps), np.zeros(steps)
     for j in range(steps if shape.marginal else 0):
         margins[j] = math.log(at_eigenvalue(chain, results[:, first + j * N_COLUMNS + R].copy()))
