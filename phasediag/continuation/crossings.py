@@ -66,7 +66,7 @@ def _identify(window: Window, a: Solution, b: Solution) -> Crossing | None:
     close = distance(a.x, b.x) < window.tolerances.merging
     for threshold in thresholds(window, a, b):
         root = correct(threshold, a.u, direction, threshold.guess, reach)
-        if root and close and threshold.is_abrupt(root.sample):
+        if root and threshold.is_abrupt(root.sample):
             # The jump is too small for f to show, so the bracket has closed on a spinodal.
             jump = Coexistence(window, a, b)
             if small := correct(

@@ -16,6 +16,9 @@ from phasediag.arrays import Array
 from phasediag.continuation.window import Window
 from phasediag.theory.protocol import Label, Solution
 
+NOISE_IN_C = 2e-3
+"""The most by which the noise of the force may move c, which is of order 1."""
+
 # From h/m and dh/dm, at m = 1 and at m = 2, to the coefficients of m, m³, m⁵ and m⁷.
 _POWERS = np.array([0, 2, 4, 6])
 _FIT = np.linalg.inv([factor * m**_POWERS for m in (1, 2) for factor in (1, _POWERS + 1)])
@@ -34,9 +37,11 @@ def expand(window: Window, state: Solution, orders: Label) -> Expansion | None:
     """The expansion in the direction in which some soft orders set in, if it can be had.
 
     The push must be small beside the order that the state already has, and beside the scale on
-    which its response saturates, such as the temperature.
+    which its response saturates, such as the temperature. It must be large enough for the fifth
+    power to show above the noise of the force.
     """
-    theory, push = window.theory, window.tolerances.push
+    theory = window.theory
+    push = max(window.tolerances.push, (window.tolerances.force_noise / NOISE_IN_C) ** 0.2)
     direction = theory.direction(state, orders)
     direction = direction / (direction @ direction) ** 0.5
     push = min(push, 0.1 * state.amplitude) or push
