@@ -40,10 +40,11 @@ def trace_window(
         for p, kind in sorted(kinds.items(), key=lambda item: item[1])
     ]
     lines += _hidden_lines(window, kinds)
+    lines += _spinodal_lines(window, pieces, junctions) if with_spinodals else []
     marks = [(kind, junction.u) for junction in junctions if (kind := junction.kind(kinds))]
     marks += [("unconverged", u) for u in window.unconverged]
     return Traced(
-        lines + (_spinodal_lines(window, pieces, junctions) if with_spinodals else []),
+        lines,
         [Point(kind, *map(float, _values(window, u))) for kind, u in marks],
         [_region(window, cell) for cell in areas],
         [state for piece in pieces for sample in piece.samples for state in sample.detail],

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from phasediag.arrays import Array
+from phasediag.continuation.chart import is_symmetric
 from phasediag.continuation.conditions import Threshold
+from phasediag.continuation.geometry import nearest
 from phasediag.continuation.junctions import Piece
 from phasediag.continuation.strands import Strand, new_strand
 from phasediag.continuation.tracer import Sample, clamp, correct
@@ -14,6 +16,8 @@ from phasediag.theory.protocol import Solution, distance
 
 STRIDE = 0.01
 """The longest step by which a state is carried away from its first-order line."""
+FOLD_WIDTH = 30
+"""A distance d inside a fold, its state has moved by less than this times √d, except at a cusp."""
 
 
 class AbruptThreshold(Threshold):
@@ -23,7 +27,10 @@ class AbruptThreshold(Threshold):
         changed = self.window.differences(sample.detail[0], self.states[0]) - self.orders
         holds = not any(order.soft for order in changed) and self.is_first_instability(sample)
         on_edge = sample.u != clamp(sample.u, self.tolerances.hair)
-        return on_edge or (holds and self.is_abrupt(sample))
+        if not on_edge and not (holds and self.is_abrupt(sample)):
+            return False
+        _rest_on(self, sample.detail[0])
+        return True
 
     def confirms(self, sample: Sample) -> bool:
         return True
@@ -36,17 +43,19 @@ class Fold:
     of h(a) at which h = 0. The extremum exists on both sides of the line, and g is its h.
     """
 
-    noise = 1e-14
-
     def __init__(self, window: Window, state: Solution) -> None:
         self.window, self.tolerances = window, window.tolerances
-        self.approximate, self.states = state.approximate, (state,)
+        self.approximate = state.approximate
+        self.states: tuple[Solution, ...] = (state,)
         self._direction = window.theory.direction(state, frozenset())
+        self.noise = 30 * self.tolerances.force_noise
 
     def evaluate(self, u: complex, guess: Array) -> Sample | None:
         """Newton's method on dh/da = 0. The sample's detail is the soft direction."""
         theta, hold, x = self.window.theta(u), self.window.theory.hold, guess[0]
-        v, nudge = self._direction / np.linalg.norm(self._direction), 1e-6
+        # At its extremum, h changes by no more than its noise within this distance.
+        resolution = self.tolerances.force_noise**0.5
+        v, nudge = self._direction / np.linalg.norm(self._direction), 60 * resolution
         for _ in range(12):
             here = hold(theta, x, v)
             there = here and hold(theta, here.x + nudge * here.tangent, v)
@@ -55,7 +64,7 @@ class Fold:
             x, last = here.x - here.tangent * here.slope * nudge / (there.slope - here.slope), x
             if not distance(x, last) < 0.1:
                 break
-            if distance(x, here.x) < 1e-8:
+            if distance(x, here.x) < resolution:
                 return Sample(u, here.force, x[None], here.tangent)
         return None
 
@@ -63,13 +72,18 @@ class Fold:
         """Whether the state is stable on one side. If so, the soft direction is taken from here."""
         [x], tolerances = sample.unknowns, self.tolerances
         sides = (self.window.relax(clamp(sample.u + tolerances.hair * 1j**k), x) for k in range(4))
-        if sample.u == clamp(sample.u, tolerances.hair) and not any(
+        within = max(tolerances.fall / 4, FOLD_WIDTH * (tolerances.hair * tolerances.zoom) ** 0.5)
+        stable = (
             side
-            and distance(side.x, x) < tolerances.fall / 4
-            and not any(order.soft for order in self.window.differences(side, self.states[0]))
             for side in sides
-        ):
-            return False
+            if side
+            and distance(side.x, x) < within
+            and not any(order.soft for order in self.window.differences(side, self.states[0]))
+        )
+        if sample.u == clamp(sample.u, tolerances.hair):
+            if (state := next(stable, None)) is None:
+                return False
+            _rest_on(self, state)
         self._direction = sample.detail
         return True
 
@@ -80,14 +94,26 @@ class Fold:
 Spinodal = AbruptThreshold | Fold
 
 
+def _rest_on(curve: Spinodal, state: Solution) -> None:
+    """A spinodal runs on across the AT line. It counts as broken if any part of it is."""
+    if is_symmetric(curve.states) and not is_symmetric([state]):
+        curve.states, curve.approximate = (*curve.states, state), state.approximate
+
+
 def spinodals(window: Window, pieces: list[Piece]) -> list[Strand[Spinodal]]:
-    """Carry each coexisting state away from its line until it falls, and trace where it does."""
+    """Carry each coexisting state away from its line until it falls, and trace where it does.
+
+    If a broken state falls where no spinodal could be traced, that point is marked unconverged.
+    """
     strands: list[Strand[Spinodal]] = []
+    falls: list[complex] = []
     tolerances = window.tolerances
     for state, heading, gap in _departures(window, pieces):
         last = _last_stable(window, state, heading, min(tolerances.fall, 0.2 * gap))
         if last is None or abs(last.u - state.u) < tolerances.same_line:
             continue
+        if not is_symmetric([last]):
+            falls.append(last.u)
         beyond = clamp(last.u + 10 * max(tolerances.bracket, tolerances.hair) * heading)
         carried = window.relax(beyond, last.x, stable=False)
         curve: Spinodal = (
@@ -99,6 +125,9 @@ def spinodals(window: Window, pieces: list[Piece]) -> list[Strand[Spinodal]]:
         alike = [strand for strand in strands if type(strand.curve) is type(curve)]
         if root is not None and (strand := new_strand(curve, root.sample, alike)):
             strands.append(strand)
+    window.unconverged += [
+        u for u in falls if all(nearest(s.points, u)[2] > tolerances.stall for s in strands)
+    ]
     return strands
 
 

@@ -38,6 +38,8 @@ BARELY_BROKEN, FROZEN = 3e-5, 1e-9
 """A state whose `_depth` or `_looseness` is below these takes the symmetric values."""
 NEARLY_SYMMETRIC, NEARLY_FROZEN = 1e-3, 1e-5
 """The same for a state whose breaking is too slight for its equations to converge."""
+STEADIED = 1.05
+"""Breaking can lower χ_eq by a per cent or so, and stop a mode whose growth was below this."""
 
 
 class BrokenReplicas(LayeredTheory):
@@ -65,12 +67,14 @@ class BrokenReplicas(LayeredTheory):
         table, descent = self.table(start), self._descent(theta, stable)
         stairs = notes.staircases(descent.model, table, self._notes(start), self._counts)
         plain = self.symmetric.relax(theta, table.ravel(), stable)
-        if plain and self._suffices(plain) and not self._may_differ(plain, table, bool(stairs)):
+        bare = self._barely_unstable(plain, table) if plain and not stairs else None
+        differs = plain and (bare or self._may_differ(plain, table, bool(stairs)))
+        if plain and self._suffices(plain) and not differs:
             return self._lifted(plain)
         if stairs:
             found = descent.resume(stairs)
         elif plain and not self._lost_modes(plain, table):
-            found = self._break(plain, descent)
+            found = self._break(bare or plain, descent)
         else:
             found = descent.begin(table)
         if isinstance(found, np.ndarray):  # On the way, the staircase has closed up.
@@ -140,6 +144,13 @@ class BrokenReplicas(LayeredTheory):
         if was_broken:
             return distance(plain.x, table.ravel()) > self.tolerances.merging
         return self._lost_modes(plain, table)
+
+    def _barely_unstable(self, plain: Solution, table: Array) -> Solution | None:
+        """The symmetric glass that a start with no modes has left, if breaking might steady it."""
+        if table[:, 1:].any() or not plain.amplitude or not self._can_break(plain.theta):
+            return None
+        bare = self.symmetric.relax(plain.theta, table.ravel(), stable=False)
+        return bare if bare and bare.detail.max() < STEADIED and not self._suffices(bare) else None
 
     def _can_break(self, theta: Array) -> bool:
         """Whether it is cold enough for any state at all to lie past the AT line."""
