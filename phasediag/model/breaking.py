@@ -1,6 +1,6 @@
 """How far replica symmetry is broken: not at all, in some steps, or in full."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 from phasediag.errors import InputError
@@ -37,6 +37,15 @@ class Approximable:
     """
 
     approximate: bool = field(default=None, kw_only=True)  # type: ignore[assignment]
+
+    def __init_subclass__(cls) -> None:
+        """A dataclass would print this inherited field first, before those that say what it is."""
+        if "__repr__" not in vars(cls):
+            cls.__repr__ = Approximable.__repr__  # type: ignore[method-assign]
+
+    def __repr__(self) -> str:
+        flag, *own = (f"{f.name}={getattr(self, f.name)!r}" for f in fields(self) if f.repr)
+        return f"{type(self).__qualname__}({', '.join([*own, flag])})"
 
     def __post_init__(self) -> None:
         if self.approximate is None:
