@@ -6,7 +6,7 @@ import pandas as pd
 from phasediag import Machine, diagram, solve
 from phasediag.papers.plate import Plate, diagram_plate
 from phasediag.plotting.panels import legend, merge_legends, panels, small_panel
-from phasediag.plotting.style import COLOURS
+from phasediag.plotting.style import COLOURS, hatch_label
 
 GLASS = Machine(w=0)
 
@@ -16,9 +16,10 @@ def exact_diagram() -> Plate:
     x, y = ("w", 0, 3), ("temperature", 0, 2)
     diagrams = {"replica symmetric": diagram(x=x, y=y), "full RSB": diagram(x=x, y=y, rsb="full")}
     figure, axes = panels(2)
-    for ax, (name, d) in zip(axes, diagrams.items(), strict=True):
-        small_panel(d.plot(ax, caption=False), name)
-    merge_legends(figure)
+    titles = ("replica symmetric: approximate where hatched", "full RSB: exact throughout")
+    for ax, d, title in zip(axes, diagrams.values(), titles, strict=True):
+        small_panel(d.plot(ax, caption=False), title)
+    merge_legends(figure, without=[hatch_label(0)])  # The upper title says that.
     return diagram_plate(figure, diagrams)
 
 

@@ -207,7 +207,7 @@ def _legend(ax: Axes) -> None:
         if kind in drawn
     ]
     if any(line.get_alpha() == _FAINT for line in ax.lines):
-        keys.append(Line2D([], [], color="black", alpha=_FAINT, label="RSB: line approximate"))
+        keys.append(Line2D([], [], color="black", alpha=_FAINT, label="approximate line"))
     keys += [*_unlabelled(ax), *ax.get_legend_handles_labels()[0]]
     below = ax.figure.dpi_scale_trans
     ax.legend(

@@ -46,12 +46,13 @@ def shared_legend(
     figure.legend(handles=marks, loc=place, ncols=4, **_LEGEND)
 
 
-def merge_legends(figure: Figure) -> None:
-    """Replace the panels' legends by one, with each entry once."""
+def merge_legends(figure: Figure, without: Sequence[str] = ()) -> None:
+    """Replace the panels' legends by one, with each entry once, less those named in `without`."""
     marks: dict[str, Any] = {}
     for own in filter(None, (ax.get_legend() for ax in figure.axes)):
         marks |= zip((text.get_text() for text in own.texts), own.legend_handles, strict=True)
         own.remove()
+    marks = {label: mark for label, mark in marks.items() if label not in without}
     figure.legend(marks.values(), marks, loc="outside lower center", ncols=3, **_LEGEND)
 
 

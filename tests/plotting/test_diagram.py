@@ -5,6 +5,7 @@ import pytest
 from phasediag import InputError, Machine, diagram
 from phasediag.plotting.diagram import SIZE
 from phasediag.plotting.labels import fixed_parameters
+from phasediag.plotting.panels import merge_legends
 from phasediag.plotting.style import new_figure
 
 
@@ -48,10 +49,17 @@ def test_diagrams_share_an_ax(ax):
 def test_an_overlay_names_its_diagrams_and_marks_their_approximate_lines(ax):
     for kappa in (1, 0.2):
         diagram(Machine(kappa=kappa)).plot(ax)
-    assert legend(ax)[-3:] == ["RSB: line approximate", r"$\kappa=1$", r"$\kappa=0.2$"]
+    assert legend(ax)[-3:] == ["approximate line", r"$\kappa=1$", r"$\kappa=0.2$"]
     assert "RBM" in ax.get_title("left") and "kappa" not in ax.get_title("left")
     faint = [line.get_ydata().min() for line in ax.lines if line.get_alpha()]
     assert faint == [0, 0]  # Of each diagram's lines, SG/F alone.
+
+
+def test_a_merged_legend_can_leave_out_an_entry(ax):
+    own = legend(diagram().plot(ax))
+    merge_legends(ax.figure, without=["AT line"])
+    own.remove("AT line")
+    assert [text.get_text() for text in ax.figure.legends[0].texts] == own
 
 
 def test_the_caption_states_a_forced_rule(ax):
