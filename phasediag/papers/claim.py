@@ -1,7 +1,10 @@
 """A claim of the sources, with its verdict."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
+
+Theory = Literal[0, "full"]
+"""The `rsb` of replica symmetry, or of the full solution."""
 
 HOLDS = "holds"
 CONDITIONAL = "holds under a condition"
@@ -14,6 +17,7 @@ class Claim:
     """What was claimed, the verdict, the condition or the reason in words, and the numbers.
 
     `from_earlier_run` marks one that the last run skipped, and kept as it had been judged before.
+    `rsb` is "full" for a second judgement of a claim, in the full solution.
     """
 
     number: int
@@ -22,6 +26,7 @@ class Claim:
     finding: str
     evidence: dict[str, Any]
     from_earlier_run: bool = False
+    rsb: Theory = 0
 
 
 def verdict(*cases: bool) -> str:

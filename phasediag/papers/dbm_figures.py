@@ -68,7 +68,7 @@ def depths() -> Plate:
 
 
 def infinite_depth() -> Plate:
-    """Infinite depth for several ρ, and ρ* found by root-finding."""
+    """Infinite depth for several ρ, and ρ* at a common T in both theories."""
     star = rho_star("inf", 0)
     values = {"ρ = 0.1": 0.1, f"ρ = ρ* = {star:.4f}": star, "ρ = 0.9": 0.9}
     diagrams = {name: over_w_and_t(Machine(depth="inf", rho=rho)) for name, rho in values.items()}
@@ -78,17 +78,22 @@ def infinite_depth() -> Plate:
     in_units_of_sigma(top).set_title("L = ∞, against the RBM", fontsize="medium")
 
     temperatures = [0, 0.25, 0.5, 0.75, 1, 1.1, 1.2, 1.3, np.sqrt(2), 1.5]
-    stars = [rho_star("inf", temperature) for temperature in temperatures]
-    bottom.plot(temperatures, stars, "ko-", markersize=2.5, linewidth=1, label="at a common $T$")
-    bottom.axhline(star, color=COLOURS[1], linestyle=":", label="at $T = 0$")
+    symmetric = [rho_star("inf", temperature) for temperature in temperatures]
+    full = [rho_star("inf", temperature, "full") for temperature in temperatures]
+    for stars, colour, label in ((symmetric, "0.6", "replica symmetric"), (full, "k", "full RSB")):
+        bottom.plot(temperatures, stars, "o-", color=colour, ms=2.5, linewidth=1, label=label)
+    bottom.axhline(star, color=COLOURS[1], linestyle=":", label=r"$\sqrt{2} - 1$")
     bottom.text(0.1, 0.54, "depth enlarges F")
     bottom.text(0.1, 0.28, "depth shrinks F")
     bottom.set(xlabel=r"$T/\sigma$", ylabel="ρ*", xlim=(0, 1.5), ylim=(-0.02, 0.65))
     legend(bottom, loc="lower left")
 
     plate = diagram_plate(figure, diagrams)
-    curve = pd.DataFrame({"diagram": "ρ*", "temperature": temperatures, "rho": stars})
-    return plate._replace(table=pd.concat([plate.table.convert_dtypes(), curve]))
+    curves = [
+        pd.DataFrame({"diagram": name, "temperature": temperatures, "rho": stars})
+        for name, stars in (("ρ*", symmetric), ("ρ*, full RSB", full))
+    ]
+    return plate._replace(table=pd.concat([plate.table.convert_dtypes(), *curves]))
 
 
 def composition() -> Plate:

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import Any
 
 from phasediag.files import check_stamp, stamp, write_csv, write_json
 from phasediag.papers import learning_claims, theory_claims
 from phasediag.papers.catalogue import FIGURES, MNIST
-from phasediag.papers.claim import Claim
+from phasediag.papers.claim import Claim, Theory
 from phasediag.papers.experiments import experiment
 from phasediag.papers.plate import Plate
 from phasediag.papers.poster import PosterExperiment
@@ -33,9 +34,9 @@ class Gallery:
         return make(experiment(entry.takes)) if entry.takes else make()
 
     def claims(self) -> list[Claim]:
-        """All the claims, in order."""
+        """All the claims, in order. Those on the SG/F line come twice, once for each theory."""
         return [
-            *(judge() for judge in theory_claims.CLAIMS),
+            *theory_claims.judged(),
             learning_claims.principal_axes(experiment("gaussian")),
             learning_claims.splitting(experiment("softmax")),
             learning_claims.towards_composition(
@@ -77,6 +78,10 @@ def keep_earlier(claims: Sequence[Claim], folder: Path) -> list[Claim]:
 
 
 def save_claims(claims: Sequence[Claim], folder: Path) -> None:
-    """Write claims.json."""
-    record = stamp("claims", FORMAT_VERSION, 0) | {"claims": [asdict(claim) for claim in claims]}
+    """Write claims.json. Its `claims` has each claim once; second judgements are listed apart."""
+    lists: dict[Theory, list[dict[str, Any]]] = {0: [], "full": []}
+    for row in map(asdict, claims):
+        lists[row.pop("rsb")].append(row)
+    record = stamp("claims", FORMAT_VERSION, 0)
+    record |= {"claims": lists[0], "claims_in_full_rsb": lists["full"]}
     write_json(folder / "claims.json", record, indent=1)

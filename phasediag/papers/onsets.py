@@ -2,9 +2,11 @@
 
 from functools import cache
 
+import numpy as np
 from scipy.optimize import brentq
 
-from phasediag import ConvergenceError, Machine, boundary
+from phasediag import InputError, Machine, State, boundary, solve
+from phasediag.papers.claim import Theory
 
 Depth = int | str
 
@@ -14,33 +16,51 @@ def crossing(machine: Machine, axis: tuple, *kinds: str) -> float | None:
     return next((line.value for line in boundary(machine, axis) if line.kind in kinds), None)
 
 
-@cache
-def onset(machine: Machine) -> float:
-    """w_c, the least w at which the machine is in F."""
-    window = ("w", 0, 3 * max(1, machine.temperature))
-    if (value := crossing(machine, window, "P/F", "SG/F")) is None:
-        raise ConvergenceError(f"no onset was found for {machine}. Please report this.")
-    return value
+def onset(machine: Machine, rsb: Theory = 0) -> float:
+    """w_c, the least w at which one mode, equally strong on all bonds, condenses.
+
+    Without biases that happens continuously, out of a state that depends on neither w nor ρ. The
+    mode's growth is w times the largest eigenvalue of S·C, on (m¹, m̄¹, …, m^L, m̄^L). C swaps each
+    bond's m and m̄. S has each entry's χ_eq on its diagonal, and ρ χ_eq between a layer's two.
+    """
+    if machine.bias or machine.bias_std or machine.n_modes > 1:
+        raise InputError("this onset is that of one mode without biases. Use boundary instead.")
+    chi = _without_modes(machine.replace(w=0, rho=0), rsb).chi_equilibrium
+    entries = np.arange(2 * machine.n_bonds)
+    layer = (entries + 1) // 2 % machine.n_layers
+    response = np.where(layer == layer[:, None], machine.mode_rho[0], 0.0)
+    np.fill_diagonal(response, 1)
+    swapped = entries.reshape(-1, 2)[:, ::-1].ravel()
+    return float(1 / np.linalg.eigvals(chi[layer, None] * response[:, swapped]).real.max())
 
 
 @cache
+def _without_modes(machine: Machine, rsb: Theory) -> State:
+    return solve(machine, rsb=rsb)
+
+
 def triple_onset(machine: Machine) -> float:
-    """w_c at the machine's own triple point.
+    """w_c at the machine's own triple point, which is the same in both theories.
 
     That is where P/SG meets P/F. The P/F line does not depend on σ, so it is taken at σ = 0.
     """
-    glass = crossing(machine.replace(w=0), ("temperature", 0.5, 2), "P/SG")
-    return onset(machine.replace(sigma=0, temperature=glass))
+    return onset(machine.replace(sigma=0, temperature=_freezing(machine.replace(w=0, rho=0))))
 
 
 @cache
-def rho_star(depth: Depth, temperature: float | None) -> float:
+def _freezing(machine: Machine) -> float | None:
+    return crossing(machine, ("temperature", 0.5, 2), "P/SG")
+
+
+def rho_star(depth: Depth, temperature: float | None, rsb: Theory = 0) -> float:
     """The ρ at which this depth has the RBM's onset, or 0 if its onset is never later.
 
     The two are compared at a common `temperature` or, with None, each at its own triple point.
     """
-    measure = triple_onset if temperature is None else onset
     rbm = Machine(temperature=temperature or 0)
+
+    def measure(machine: Machine) -> float:
+        return triple_onset(machine) if temperature is None else onset(machine, rsb)
 
     def delay(rho: float) -> float:
         """Positive if the deep machine orders later. As a ratio it is nearly linear in ρ."""

@@ -73,6 +73,9 @@ def test_infinite_depth():
     assert cold_onset(rows, "ρ = 0.9") == pytest.approx(sqrt(pi) / 1.9, abs=1e-5)
     stars = rows[rows.diagram == "ρ*"].rho.to_numpy()
     assert stars[[0, 2, 4, -1]] == pytest.approx([sqrt(2) - 1, 0.470, 0.447, 0], abs=5e-4)
+    full = rows[rows.diagram == "ρ*, full RSB"]
+    exact = np.maximum(sqrt(2) / np.maximum(full.temperature.to_numpy(float), 1) - 1, 0)
+    assert len(full) == len(stars) and full.rho.to_numpy(float) == pytest.approx(exact, abs=1e-6)
 
 
 def test_the_layers_of_an_rbm_can_be_swapped():
@@ -125,10 +128,14 @@ def test_the_committed_gallery_is_whole():
     for name in FIGURES:
         assert f"phasediag figures {name}" in page
         assert all((GALLERY / f"{name}.{suffix}").exists() for suffix in ("png", "pdf", "csv"))
-    claims = json.loads((GALLERY / "claims.json").read_text())["claims"]
+    record = json.loads((GALLERY / "claims.json").read_text())
+    claims, full = record["claims"], record["claims_in_full_rsb"]
     assert [claim["number"] for claim in claims] == list(range(1, 13))
     assert all(claim["evidence"] for claim in claims)
     sources = (GALLERY.parent / "docs" / "sources.md").read_text(encoding="utf-8")
+    in_full = {claim["number"]: claim["verdict"] for claim in full}
+    assert list(in_full) == [3, 4, 5, 6]
     for claim in claims:
-        verdict = claim["verdict"].replace("holds under", "under")
-        assert f"| {claim['number']} | {claim['claim']} | {verdict} |" in sources
+        verdicts = f"{claim['verdict']} | {in_full.get(claim['number'], '–')}"
+        row = f"| {claim['number']} | {claim['claim']} | {verdicts} |"
+        assert row.replace("holds under", "under") in sources
