@@ -12,7 +12,7 @@ from phasediag.arrays import Array
 
 @dataclass(frozen=True, kw_only=True)
 class Law:
-    """A symmetric distribution of the loadings u and v, with mean 0 and variance 1.
+    """A distribution of the loadings u and v, with mean 0 and variance 1.
 
     A law can be diluted. A loading is then 0 with probability 1 − p, and otherwise a draw divided
     by √p. The attributes describe the law before dilution.
@@ -29,6 +29,10 @@ class Law:
         atoms: Each (value, probability), if u takes finitely many values.
         normal: Whether u is Gaussian, so that a sum of loadings is Gaussian too.
         diluted: Whether the name is followed by p, as in `sparse:0.1`.
+        tabulated: Whether a user gave the law as data. The solver then knows it by its `atoms`
+            alone, and its `characteristic` is not compiled.
+        skewed: Whether −u has another law than u. Only a tabulated law can be skewed.
+        exact: False if the `atoms` are only a rule of quadrature for the law.
     """
 
     name: str
@@ -41,6 +45,9 @@ class Law:
     normal: bool = False
     diluted: bool = False
     p: float = 1.0
+    tabulated: bool = False
+    skewed: bool = False
+    exact: bool = True
 
     def __str__(self) -> str:
         return f"{self.name}:{self.p!r}" if self.diluted else self.name
