@@ -1,17 +1,23 @@
-"""What `--machine` names: a known machine, a TOML file of keywords, or a JSON result."""
+"""What `--machine` and `--law` name: something known by that name, or a file."""
 
 import json
+import os
 import tomllib
 from pathlib import Path
 from typing import Any
 
 from phasediag.errors import InputError
 from phasediag.model.axes import standard_name
+from phasediag.model.laws import LAWS, law_names
+from phasediag.model.laws.given import checked_law
 from phasediag.model.named import NAMED, find_named
 
 
 def read_machine(given: str) -> dict[str, Any]:
-    """The keywords of a `Machine`. A file takes precedence over a known machine of its name."""
+    """The keywords of a `Machine`, from a name, a TOML file of keywords, or a JSON result.
+
+    A file takes precedence over a known machine of its name.
+    """
     path = Path(given).expanduser()
     if (named := find_named(given)) and not path.is_file():
         return named.keywords
@@ -26,6 +32,25 @@ def read_machine(given: str) -> dict[str, Any]:
     return _from_result(given, table) if is_json else _from_toml(given, table)
 
 
+def read_law(given: str, folder: Path = Path()) -> Any:
+    """The name of a built-in law, or else the law of the values in a file, sought from `folder`."""
+    if given.partition(":")[0].strip().lower() in LAWS:
+        return given
+    path = folder / os.path.expanduser(given)
+    if not os.path.isfile(path):
+        raise InputError(
+            f"law {given!r:.200} is unknown, and there is no file {str(path)!r:.200}. "
+            f"Choose {law_names()}, or name a file of values."
+        )
+    from phasediag.reading.loadings import read_loadings  # It loads pandas, which is slow.
+
+    values = read_loadings(path)
+    try:
+        return checked_law(values)
+    except InputError as error:
+        raise InputError(f"in {str(path)!r}, {error}") from None
+
+
 def _from_result(path: str, record: Any) -> dict[str, Any]:
     if not isinstance(record, dict) or not isinstance(record.get("machine"), dict):
         raise InputError(
@@ -38,11 +63,14 @@ def _from_result(path: str, record: Any) -> dict[str, Any]:
 def _from_toml(path: str, table: dict[str, Any]) -> dict[str, Any]:
     if not table:
         raise InputError(f"the machine file {path!r} is empty. Write lines like sigma = 0.5.")
-    if headers := [key for key, value in table.items() if isinstance(value, dict)]:
+    sections = [key for key, value in table.items() if isinstance(value, dict)]
+    if headers := [key for key in sections if standard_name(key) != "law"]:
         raise InputError(
             f"the machine file {path!r} has a section [{headers[0]}]. Remove that line."
         )
     keywords = {standard_name(key): value for key, value in table.items()}
     if len(keywords) < len(table):
         raise InputError(f"the machine file {path!r} gives a parameter twice. Remove one line.")
+    if isinstance(keywords.get("law"), str):
+        keywords["law"] = read_law(keywords["law"], Path(path).expanduser().parent)
     return keywords

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from phasediag.cli.machine_file import read_machine
+from phasediag.cli.machine_file import read_law, read_machine
 from phasediag.cli.typed import typed_number, typed_numbers
 from phasediag.model.laws import law_names
 from phasediag.model.machine import Machine, overridden
@@ -48,7 +48,7 @@ _MACHINE_FLAGS = {
     "kappa": (["--kappa"], "X", "Each hidden layer's width over the visible one's. [default: 1]"),
     "depth": (["--depth"], "N", "The number of bonds, or inf. [default: 1]"),
     "widths": (["--widths"], "X,X[,X…]", "Every layer's width, instead of --kappa and --depth."),
-    "law": (["--law"], "LAW", f"{law_names()}. [default: gaussian]"),
+    "law": (["--law"], "LAW|FILE", f"{law_names()}; or a file of values. [default: gaussian]"),
     "temperature": (["-T", "--temperature"], "X", "The temperature; 0 is allowed. [default: 1]"),
     "bias": (["--bias"], "X[,X…]", "The mean of the biases: one, or one per layer. [default: 0]"),
     "bias_std": (["--bias-std"], "X[,X…]", "Their standard deviation, likewise. [default: 0]"),
@@ -92,7 +92,9 @@ def _machine(flags: dict[str, Any]) -> Machine:
 
 
 def _keyword(name: str, text: Any) -> Any:
-    if name in ("law", "units") or (name == "depth" and text.strip().lower() == "inf"):
+    if name == "law":
+        return read_law(text)
+    if name == "units" or (name == "depth" and text.strip().lower() == "inf"):
         return text
     if name == "w":
         rows = [typed_numbers(name, row) for row in text]

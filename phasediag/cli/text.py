@@ -20,7 +20,7 @@ def approximate_note(rsb: Rsb) -> str:
 
 def machine_line(machine: Machine, axes: Sequence[str] = ()) -> str:
     """The machine's keywords, less those that an axis replaces whole. Spins go without saying."""
-    keywords = machine.to_dict()
+    keywords = machine.to_dict() | {"law": str(machine.law)}
     varied = set(axes) - ({"w"} if np.size(machine.w) > 1 else set())
     varied |= {"sigma"} if "gain" in axes else set()
     varied |= {k for k, plain in (("units", "spin"), ("retrieved", 0)) if keywords[k] == plain}

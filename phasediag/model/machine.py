@@ -4,6 +4,7 @@ import difflib
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from phasediag.arrays import Array
 from phasediag.errors import InputError
 from phasediag.model.laws import Law, parse_law
+from phasediag.model.laws.given import checked_law
 from phasediag.model.named import require_named
 from phasediag.model.numbers import LARGEST, is_sequence, number, numbers, whole_number
 from phasediag.model.units import Unit, parse_unit
@@ -51,7 +53,9 @@ class Machine:
         kappa: Each hidden layer's width over the visible one's. 1 by default.
         depth: The number of bonds, 1 by default. `math.inf` or "inf" is the bulk of a long chain.
         widths: Every layer's width, in any unit. Instead of `kappa` and `depth`, then both None.
-        law: Of the loadings: "gaussian", "binary", "uniform", "laplace" or "sparse:p".
+        law: Of the loadings: "gaussian", "binary", "uniform", "laplace" or "sparse:p"; a frozen
+            SciPy distribution; or a sequence of equally likely values. The last two are shifted
+            and scaled to mean 0 and variance 1, and are then held as a `Law`.
         temperature: T, which may be 0.
         bias: The mean of the units' biases: one number, or one per layer.
         bias_std: Their standard deviation, likewise.
@@ -68,7 +72,7 @@ class Machine:
     kappa: float | None = None
     depth: float | str | None = None
     widths: Sequence[float] | Array | None = None
-    law: str = "gaussian"
+    law: Any = "gaussian"
     temperature: float = 1.0
     bias: Numbers = 0.0
     bias_std: Numbers = 0.0
@@ -81,7 +85,7 @@ class Machine:
             **_checked_shape(self.kappa, self.depth, self.widths),
             **_checked_noise(self.sigma, self.gain),
             "w": _checked_strengths(self.w),
-            "law": str(parse_law(str(self.law))),
+            "law": checked_law(self.law),
             "temperature": number("temperature", self.temperature, 0),
             "bias": _one_or_many(numbers("bias", self.bias, -LARGEST)),
             "bias_std": _one_or_many(numbers("bias_std", self.bias_std, 0)),
@@ -94,6 +98,8 @@ class Machine:
         self._check_counts()
         self._check_retrieval()
         numbers("rho", self.rho, -1, 1)  # After the counts, which explain a decimal comma.
+        if self.loading_law.skewed:
+            self._check_skew()
 
     def _check_counts(self) -> None:
         noise = "sigma" if self.gain is None else "gain"
@@ -123,6 +129,19 @@ class Machine:
         if self.retrieved and self.periodic:
             raise InputError("columns are retrieved only in an RBM. Give depth 1, or retrieved 0.")
 
+    def _check_skew(self) -> None:
+        remedy = "make the law symmetric by listing each value with both signs"
+        if self.mode_rho.min() < 0:
+            raise InputError(
+                f"a negative rho sets u = −v, which the skewed law {self.law} does not allow. "
+                f"Keep rho from 0 to 1, or {remedy}."
+            )
+        if any(not (a.bounded or b.bounded) for a, b in pairwise(self.layer_units)):
+            raise InputError(
+                f"with the skewed law {self.law}, it is not known when two adjacent layers of "
+                f"Gaussian or ReLU units have an equilibrium. Bound one of them, or {remedy}."
+            )
+
     @classmethod
     def named(cls, name: str, /, **changes: Any) -> "Machine":
         """The machine "sk", "hopfield" or "tubiana-monasson", with some keywords changed."""
@@ -130,8 +149,8 @@ class Machine:
 
     @property
     def loading_law(self) -> Law:
-        """The law that `law` names."""
-        return parse_law(self.law)
+        """The law that `law` names or holds."""
+        return self.law if isinstance(self.law, Law) else parse_law(self.law)
 
     @property
     def periodic(self) -> bool:
@@ -212,13 +231,18 @@ class Machine:
 
         `widths` displaces `kappa` and `depth`, and `gain` displaces `sigma`, and the other way.
         """
-        return Machine.from_dict(overridden(self.to_dict(), changes))
+        return Machine.from_dict(overridden(self.to_dict() | {"law": self.law}, changes))
 
     def to_dict(self) -> dict[str, Any]:
-        """The keywords that build this machine, fit for JSON: infinite depth is "inf"."""
+        """The keywords that build this machine, fit for JSON.
+
+        Infinite depth is "inf", and a law that was given as data is a dictionary.
+        """
         keywords = {field.name: getattr(self, field.name) for field in fields(self)}
         if self.periodic:
             keywords["depth"] = "inf"
+        if self.loading_law.tabulated:
+            keywords["law"] = dict(self.law.record)
         return {name: value for name, value in keywords.items() if value is not None}
 
     @classmethod

@@ -1,1 +1,1 @@
-"""Reading the files that users bring: opening them safely, tables in text, and data samples."""
+"""Reading the files that users bring: opening them safely, tables in text, samples and loadings."""

@@ -17,14 +17,17 @@ _HALF_OF_A_DECIMAL = re.compile(r"(^|,)(-0|0\d+)(,|$)")
 _USE_POINTS = "Save the table with decimal points, and no separators of thousands."
 
 
-def read_table(content: bytes, path: PathLike, *, finite: bool) -> Array:
+def read_table(content: bytes, path: PathLike, *, finite: bool, titled: bool = False) -> Array:
     """The numbers of a table, (row, column), from the bytes of the file `path`.
 
     Cells are separated by semicolons, commas or white space. Empty rows, and comments that start
     with #, are skipped. Messages count rows as an editor does. `finite` refuses NaN and infinity.
+    `titled` skips rows of words above the table, for a caller to whom columns need no names.
     """
     name = repr(str(path))
     rows = _rows(content, name)
+    while titled and len(rows) > 1 and _is_words(re.split("[,;\t]", rows[top := next(iter(rows))])):
+        del rows[top]
     last = next(reversed(rows.values()))
     separator = ";" if ";" in last else "," if "," in last and "\t" not in last else None
     _check_header(rows, separator, name)
@@ -62,16 +65,23 @@ def _rows(content: bytes, name: str) -> dict[int, str]:
     return rows
 
 
+def _is_words(cells: list[str]) -> bool:
+    """Whether no cell is a number, or stands for a missing one."""
+    return not any(re.match(r"(?i)[-+.\d#]|(nan|inf|n/?a)$", cell.strip(' "')) for cell in cells)
+
+
 def _check_header(rows: dict[int, str], separator: str | None, name: str) -> None:
     """Refuse a first row of names, or the 0, 1, 2, … that pandas writes above a bare array."""
     number, first = next(iter(rows.items()))
     cells = [cell.strip(' "') for cell in first.split(separator)]
-    named = not any(re.match(r"(?i)[-+.\d]|nan$|inf$", cell) for cell in cells)
+    named = _is_words(cells)
     cells = cells[1:] if cells[0] == "" else cells  # The corner above an index column.
     counting = cells in ([str(start + i) for i in range(len(cells))] for start in (0, 1))
     # "0,1" above whole numbers is a sample of two bits.
     telling = len(cells) > 2 or (len(cells) == 2 and any("." in row for row in rows.values()))
-    if named or (counting and telling):
+    # A lone "0" is a header only if no other number is written without a point.
+    telling |= cells == ["0"] and sum("." not in row for row in rows.values()) == 1
+    if named or (counting and telling and len(rows) > 1):
         raise InputError(
             f"{name}, row {number}, looks like a header or a title: {first[:40]!r}. Remove it, and "
             "any index column (in pandas: header=False, index=False), or save the table as .npy."
@@ -131,7 +141,7 @@ def _check_meaning(table: Array, rows: dict[int, str], name: str) -> None:
             "in rising order. Remove it (in pandas: header=False), or save the table as .npy."
         )
     counting = len(table) > 2 and table[0, 0] in (0, 1) and (np.diff(table[:, 0]) == 1).all()
-    if counting or _starts_with_labels(table.T):
+    if (counting and table.shape[1] > 1) or _starts_with_labels(table.T):
         raise InputError(
             f"{name} starts with an index column, which counts the rows. "
             "Remove it (in pandas: index=False), or save the table as .npy."
