@@ -26,7 +26,7 @@ def read_table(content: bytes, path: PathLike, *, finite: bool, titled: bool = F
     """
     name = repr(str(path))
     rows = _rows(content, name)
-    while titled and len(rows) > 1 and _is_words(re.split("[,;\t]", rows[top := next(iter(rows))])):
+    while titled and len(rows) > 1 and _is_title(rows[top := next(iter(rows))]):
         del rows[top]
     last = next(reversed(rows.values()))
     separator = ";" if ";" in last else "," if "," in last and "\t" not in last else None
@@ -68,6 +68,11 @@ def _rows(content: bytes, name: str) -> dict[int, str]:
 def _is_words(cells: list[str]) -> bool:
     """Whether no cell is a number, or stands for a missing one."""
     return not any(re.match(r"(?i)[-+.\d#]|(nan|inf|n/?a)$", cell.strip(' "')) for cell in cells)
+
+
+def _is_title(row: str) -> bool:
+    """A row with a decimal number among its words may be a value with a remark."""
+    return _is_words(re.split("[,;\t]", row)) and not re.search(r"\d\.\d", row)
 
 
 def _check_header(rows: dict[int, str], separator: str | None, name: str) -> None:

@@ -52,6 +52,7 @@ def test_whole_numbers_in_one_line_are_values(tmp_path, text):
         ("1.5\noops\n2.5\n", "row 2"),
         ("1.5\n1.5\n", "u.csv.*no variance"),
         ("loadings\n", "title"),
+        ("about 0.5\n1.5\n2.5\n", "row 1"),
     ],
 )
 def test_what_could_be_misread_is_refused(tmp_path, text, cause):
