@@ -192,6 +192,11 @@ class Machine:
         return self.units == "spin" or set(self.units) == {"spin"}
 
     @property
+    def can_diverge(self) -> bool:
+        """Whether two unbounded layers are adjacent, so that there may be no equilibrium."""
+        return any(not (a.bounded or b.bounded) for a, b in pairwise(self.layer_units))
+
+    @property
     def layer_bias(self) -> Array:
         """The mean bias of each layer, (layer,)."""
         return np.full(self.n_layers, self.bias)
