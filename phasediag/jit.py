@@ -3,7 +3,7 @@
 import os
 import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast
@@ -78,6 +78,39 @@ vectorised = compiler(cache=False, **_HIDDEN)
 
 inlined = compiler(cache=False, inline="always")
 """One that is compiled as a part of its only caller, where that shortens the first run."""
+
+
+def dispatch(functions: Sequence[Callable[..., Any]]) -> Callable[[int, tuple[Any, ...]], Any]:
+    """A kernel that calls the function at a given place in a registry, with a tuple of arguments.
+
+    numba does not reliably cache a kernel that takes another as an argument.
+    """
+    own = small(functions[0])
+    if len(functions) == 1:
+        return small(lambda place, arguments: own(*arguments))
+    rest = dispatch(functions[1:])
+    return small(lambda place, arguments: rest(place - 1, arguments) if place else own(*arguments))
+
+
+def seam(otherwise: Callable[..., Any]) -> Callable[[Function], Callable[..., Any]]:
+    """A decorator for a kernel whose first argument may be None, in which case `otherwise` runs.
+
+    numba compiles for each type of argument, and prunes the branch that None rules out. So a
+    caller that passes None neither compiles the kernel nor pays for the test.
+    """
+
+    def decorate(function: Function) -> Callable[..., Any]:
+        full, plain = inner(function), inlined(otherwise)
+        # numba cannot inline a call with *arguments, so each count has its own form.
+        forms: dict[int, Callable[..., Any]] = {
+            1: lambda a: plain(a) if a is None else full(a),
+            2: lambda a, b: plain(a, b) if a is None else full(a, b),
+            3: lambda a, b, c: plain(a, b, c) if a is None else full(a, b, c),
+            4: lambda a, b, c, d: plain(a, b, c, d) if a is None else full(a, b, c, d),
+        }
+        return small(forms[function.__code__.co_argcount])
+
+    return decorate
 
 
 index = np.uintp

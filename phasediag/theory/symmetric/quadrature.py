@@ -8,6 +8,7 @@ from phasediag.arrays import Array
 from phasediag.errors import InputError
 from phasediag.model.machine import Machine
 from phasediag.model.numbers import whole_number
+from phasediag.theory.layered.parameters import is_general
 from phasediag.theory.symmetric.kernels.layout import AUTO, FOURIER, HERMITE, Rule
 
 DEFAULT_NODES = 100
@@ -26,6 +27,10 @@ def make_rule(machine: Machine, quadrature: str = "auto", nodes: int | None = No
     name = str(quadrature).lower()
     if name not in ("auto", "hermite", "fourier"):
         raise InputError(f"quadrature {quadrature!r} is unknown. Choose auto, hermite or fourier.")
+    if name != "auto" and is_general(machine):
+        raise InputError(
+            f"quadrature {name} serves only spins with a built-in law. Set quadrature to auto."
+        )
     if name != "hermite":
         if nodes is not None:
             raise InputError("nodes applies to Gauss–Hermite alone. Set quadrature to hermite too.")
@@ -39,7 +44,7 @@ def _check_hermite_serves(machine: Machine) -> None:
     law, remedy = machine.loading_law, "Set quadrature to auto or fourier."
     if not (law.normal or law.atoms):
         raise InputError(f"quadrature hermite cannot average over the {law} law. {remedy}")
-    loadings = machine.n_modes * min(machine.n_bonds, 2)
+    loadings = machine.n_overlaps * min(machine.n_bonds, 2)
     if law.n_values**loadings > MOST_ATOMS:
         raise InputError(
             f"quadrature hermite would sum over every value of {loadings} loadings of the {law} "
