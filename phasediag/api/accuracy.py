@@ -30,9 +30,14 @@ def warn_of_corner(error: float) -> None:
         warn(f"the values may be off by {error:.0e}: {CORNER}. {CORNER_REMEDY}")
 
 
-def warn_of_spent_columns(machine: Machine, m: Array) -> None:
-    """Warn if any state, (state, bond, mode), has condensed every column that it was allowed."""
-    if machine.retrieved and (abs(m[:, 0, machine.n_modes :]) > 0).all(axis=-1).any():
+def most_retrieved(machine: Machine, m: Array) -> int:
+    """The most columns that any state has condensed, from m, (…, bond, mode)."""
+    return int((abs(m[..., machine.n_modes :]) > 0).sum(axis=-1).max())
+
+
+def warn_of_spent_columns(machine: Machine, condensed: int) -> None:
+    """Warn if a state has condensed every column that it was allowed."""
+    if condensed == machine.retrieved > 0:
         warn(
             f"all {machine.retrieved} retrieved column(s) have condensed, and more might. "
             "Raise retrieved to check."

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from phasediag.api.accuracy import warn_of_spent_columns
 from phasediag.api.choice import Choice
 from phasediag.continuation.chart import is_symmetric
 from phasediag.continuation.transitions import transitions
@@ -19,7 +20,7 @@ class Transition(Approximable):
     """Where a line crosses an axis.
 
     Attributes:
-        kind: The two phases, like "SG/F", or "AT".
+        kind: The two phases, like "SG/F", "AT", or "unbounded" where the equilibrium ends.
         order: 1 for a jump, 2 for a continuous transition.
         value: Of the axis.
         replica_symmetric: False if replica symmetry is broken in a state that the value rests on.
@@ -65,6 +66,8 @@ def boundary(
             "Narrow the axis to leave that value out."
         )
     choice.check_lines(window, [state for crossing in found for state in crossing.sample.detail])
+    sides = (state.label for crossing in found for state in crossing.sides)
+    warn_of_spent_columns(machine, max(map(window.theory.retrieved, sides), default=0))
     return [
         Transition(
             kind=condition.kind(sample, 1),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from phasediag.api.accuracy import warn
+from phasediag.api.accuracy import warn, warn_of_spent_columns
 from phasediag.api.choice import Choice
 from phasediag.continuation import explore
 from phasediag.continuation.assemble import trace_window
@@ -70,7 +70,8 @@ def diagram(
     Args:
         machine: Gives the other parameters. By default `Machine()`.
         x, y: The axes: (name, low, high), or (name, low, high, "log").
-        spinodals: Also trace where the states of first-order lines lose their stability.
+        spinodals: Also trace where the states of first-order lines lose their stability, and
+            their AT lines where they are metastable.
         rsb, quadrature, nodes: As for `solve`.
         workers: The number of threads for the first survey of the window.
         progress: Called with (work done, work in all).
@@ -98,6 +99,7 @@ def diagram(
         quadrature=choice.quadrature,
         rsb=choice.rsb,
     )
+    warn_of_spent_columns(machine, max((region.retrieved for region in regions), default=0))
     if not result.complete:
         most = explore.MOST_LINES
         crowded = f", since it has over {most} lines" if len(lines) >= most else ""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from phasediag.api.accuracy import warn, warn_of_spent_columns
+from phasediag.api.accuracy import most_retrieved, warn, warn_of_spent_columns
 from phasediag.api.choice import Choice
 from phasediag.api.state import self_overlaps
 from phasediag.arrays import Array
@@ -110,7 +110,8 @@ def scan(
         if not np.array_equal(given, distinct[name]):
             for field in fields:
                 fields[field] = fields[field].take(distinct[name].searchsorted(given), axis)
-    warn_of_spent_columns(machine, fields["m"].reshape(-1, *shapes["m"]))
+    if machine.retrieved:
+        warn_of_spent_columns(machine, most_retrieved(machine, fields["m"]))
     for name in _VARIABLES.keys() - fields.keys():
         source = fields[_COPIES[name]] if name in _COPIES else 1.0
         fields[name] = np.broadcast_to(source, fields["q"].shape)
@@ -174,7 +175,8 @@ def _solve(
         failed = places[~converged]
         if (np.diff(places) == 1).all():
             places = slice(places[0], places[-1] + 1)  # It is written several times faster.
-        found = theory.report(batch.thetas, x, readings) | {"converged": converged}
+        found = theory.report(batch.thetas, x, readings)
+        found["converged"] = converged
         if "self_overlap" in fields:
             temperatures = batch.thetas[:, TEMPERATURE, None]
             found["self_overlap"] = self_overlaps(machine, temperatures, found["q"], found["chi"])

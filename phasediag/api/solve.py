@@ -5,7 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from phasediag.api.accuracy import CORNER, CORNER_REMEDY, warn, warn_of_spent_columns
+from phasediag.api.accuracy import (
+    CORNER,
+    CORNER_REMEDY,
+    most_retrieved,
+    warn,
+    warn_of_spent_columns,
+)
 from phasediag.api.choice import Choice
 from phasediag.api.state import State
 from phasediag.arrays import Array
@@ -100,7 +106,7 @@ def _states(choice: Choice, find: Callable[[LayeredTheory, Array], Found]) -> li
         return theory.report(np.tile(theta, (len(x), 1)), x, readings) | {"x": x}, error
 
     fields = choice.checked(measure)
-    warn_of_spent_columns(choice.machine, fields["m"][:1])
+    warn_of_spent_columns(choice.machine, most_retrieved(choice.machine, fields["m"][0]))
     return [
         State(
             machine=choice.machine,

@@ -44,6 +44,8 @@ def state_lines(state: "State", precise: dict[str, Any] | None = None) -> str:
         ("condensed_modes", _row(fields["condensed_modes"])),
         ("q", _row(fields["q"])),
     ]
+    if not state.machine.all_spins:
+        rows += [(k, _row(fields[k])) for k in ("self_overlap", "chi")[: 1 if state.rsb else 2]]
     if state.rsb:
         rows += [(k, _row(fields[k])) for k in ("q_min", "chi", "chi_equilibrium")]
     for name in ("m", "m_bar"):

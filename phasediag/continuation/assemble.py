@@ -9,6 +9,7 @@ from phasediag.continuation.chart import Line, Point, Region, is_symmetric
 from phasediag.continuation.conditions import Threshold
 from phasediag.continuation.explore import Explorer
 from phasediag.continuation.junctions import Junction, Piece, join
+from phasediag.continuation.metastable import metastable_thresholds
 from phasediag.continuation.regions import Cell, cells
 from phasediag.continuation.spinodals import spinodals
 from phasediag.continuation.window import Window
@@ -40,10 +41,12 @@ def trace_window(
         for p, kind in sorted(kinds.items(), key=lambda item: item[1])
     ]
     lines += _hidden_lines(window, kinds)
+    if with_spinodals:
+        lines += [*_spinodal_lines(window, pieces, junctions), *_metastable_lines(window, pieces)]
     marks = [(kind, junction.u) for junction in junctions if (kind := junction.kind(kinds))]
     marks += [("unconverged", u) for u in window.unconverged]
     return Traced(
-        lines + (_spinodal_lines(window, pieces, junctions) if with_spinodals else []),
+        lines,
         [Point(kind, *map(float, _values(window, u))) for kind, u in marks],
         [_region(window, cell) for cell in areas],
         [state for piece in pieces for sample in piece.samples for state in sample.detail],
@@ -93,9 +96,10 @@ def _region(window: Window, cell: Cell) -> Region:
     outer, *holes = (_values(window, np.array(ring.coords) @ [1, 1j]) for ring in rings)
     if cell.contrary or cell.state is None:
         return Region(None, False, *outer, tuple(holes))
-    phase = window.theory.phase(cell.state.label)
+    state, theory = cell.state, window.theory
+    phase, count = theory.phase(state.label), theory.retrieved(state.label)
     return Region(
-        phase, is_symmetric([cell.state]), *outer, tuple(holes), approximate=cell.state.approximate
+        phase, is_symmetric([state]), *outer, tuple(holes), count, approximate=state.approximate
     )
 
 
@@ -110,6 +114,13 @@ def _hidden_lines(window: Window, kinds: dict[Piece, str]) -> Iterator[Line]:
         if lost and isinstance(condition, Threshold) and condition.leading.soft:
             for order in lost - (condition.ordered_side(sample.detail[0], normal) or lost):
                 yield Line(order.name, 2, *_values(window, piece.points), tuple(piece.ends), True)
+
+
+def _metastable_lines(window: Window, pieces: list[Piece]) -> Iterator[Line]:
+    for strand in metastable_thresholds(window, pieces):
+        ends = ("junction" if end == "stop" else end for end in strand.ends)
+        kind = f"metastable {strand.curve.leading.name}"
+        yield _line(window, kind, 2, strand.points, ends, strand.curve)
 
 
 def _spinodal_lines(window: Window, pieces: list[Piece], junctions: list[Junction]) -> list[Line]:

@@ -12,7 +12,7 @@ from phasediag.model.axes import Axis
 from phasediag.model.breaking import Approximable, Rsb
 from phasediag.model.machine import Machine
 from phasediag.model.numbers import number
-from phasediag.model.phases import PHASES
+from phasediag.model.phases import PHASES, UNBOUNDED
 from phasediag.theory.protocol import Solution
 
 
@@ -26,7 +26,8 @@ class Line(Approximable):
     """A line of the diagram, between two junctions or edges.
 
     Attributes:
-        kind: The two phases, like "SG/F" or "F/F"; or "AT", or "spinodal".
+        kind: The two phases, like "SG/F" or "F/F"; "AT"; "spinodal"; "metastable AT", that of a
+            state which spinodals bound; or "unbounded", beyond which there is no equilibrium.
         order: 1 where the state jumps, 2 where it changes continuously.
         x, y: The vertices.
         ends: Why each end is one: "window", "junction", "loop" or "failure".
@@ -59,7 +60,8 @@ class Point:
 class Region(Approximable):
     """An area of one phase: its closed outline `x`, `y`, less its `holes`, each an (x, y) too.
 
-    The phase is None if it could not be established.
+    The phase is None if it could not be established, and "unbounded" if there is no equilibrium.
+    `retrieved` counts the columns of the noise that have condensed.
     """
 
     phase: str | None
@@ -67,6 +69,7 @@ class Region(Approximable):
     x: Array
     y: Array
     holes: tuple[tuple[Array, Array], ...]
+    retrieved: int = 0
 
 
 def outline(region: Region, x_axis: Axis, y_axis: Axis) -> shapely.Polygon:
@@ -114,7 +117,7 @@ class Chart:
         phases = [r.phase for r, d in zip(self.regions, distances, strict=True) if d < 1e-10]
         if not phases or None in phases:
             raise ConvergenceError(f"the diagram has no phase at ({x:g}, {y:g}). Call solve there.")
-        return min(map(str, phases), key=PHASES.index)
+        return min(map(str, phases), key=(*PHASES, UNBOUNDED).index)
 
     @cached_property
     def _outlines(self) -> list[shapely.Polygon]:

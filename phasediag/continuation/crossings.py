@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from phasediag.continuation.conditions import Coexistence, Condition, thresholds
+from phasediag.continuation.edge import Edge
 from phasediag.continuation.tracer import Sample, clamp, correct
 from phasediag.continuation.window import Window
-from phasediag.theory.protocol import Solution, distance
+from phasediag.theory.protocol import DIVERGENCE, Solution, distance
 
 
 class Crossing(NamedTuple):
@@ -25,7 +26,7 @@ def crossings(
     jump: float,
     known: Callable[[Solution, Solution], bool] = lambda a, b: False,
 ) -> Iterator[Crossing]:
-    """The lines between two equilibria, in order from a to b.
+    """The lines between two equilibria, in order from a to b, but for an `Edge`.
 
     A segment is halved while its ends differ in label, or are further apart than `jump`, or keep
     most of the distance of the segment that it came from. Segments that are `known` are skipped.
@@ -35,6 +36,10 @@ def crossings(
         a, b, suspect = stack.pop()
         gap = distance(a.x, b.x)
         if (a.label == b.label and gap < max(suspect, tolerances.distinct)) or known(a, b):
+            continue
+        if DIVERGENCE in a.label ^ b.label:
+            yield (edge := _edge(window, a, b))
+            stack += [(*pair, jump) for pair in _short_of(window, edge)]
             continue
         length, u = abs(b.u - a.u), 0.5 * (a.u + b.u)
         if length < tolerances.bracket:
@@ -47,6 +52,22 @@ def crossings(
         if middle := window.best(u, starts) or window.equilibrium(u):
             suspect = min(jump, 0.75 * gap)
             stack += [(middle, b, suspect), (a, middle, suspect)]
+
+
+def _edge(window: Window, a: Solution, b: Solution) -> Crossing:
+    """Where the equilibrium ceases to exist. The side on which it does exist comes first."""
+    inside, outside = (b, a) if DIVERGENCE in a.label else (a, b)
+    edge = Edge(window, outside)
+    return Crossing(edge, edge.between(inside.u, outside.u), (inside, outside))
+
+
+def _short_of(window: Window, edge: Crossing) -> Iterator[tuple[Solution, Solution]]:
+    """The equilibria at the ends of what lies before an edge. Beside it they diverge."""
+    inside, gap = edge.sides[0], window.tolerances.aside
+    if abs(way := inside.u - edge.sample.u) > 2 * gap and (
+        last := window.equilibrium(edge.sample.u + gap * way / abs(way), [inside.x])
+    ):
+        yield inside, last
 
 
 def _identify(window: Window, a: Solution, b: Solution) -> Crossing | None:

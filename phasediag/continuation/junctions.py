@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from phasediag.continuation.conditions import Condition
+from phasediag.continuation.conditions import Condition, Threshold
 from phasediag.continuation.geometry import Points, middle_vertex, nearest
 from phasediag.continuation.strands import Strand, segment_through
 from phasediag.continuation.tracer import Sample, correct
-from phasediag.theory.protocol import distance
+from phasediag.theory.protocol import DIVERGENCE, distance
 
 
 @dataclass(eq=False)
@@ -62,6 +62,8 @@ class Junction:
         """What is marked here: nothing at a kink."""
         lines = [(piece, end) for piece, end in self.arms if "/" in kinds[piece]]
         merging = any(piece.merges_at(end) for piece, end in lines)
+        if DIVERGENCE.name in (kinds[piece] for piece, _ in self.arms):
+            return None
         if len(lines) >= 3:
             phases = {phase for piece, _ in lines for phase in kinds[piece].split("/")}
             return "triple" if len(lines) == 3 or len(phases) >= 3 else "multicritical"
@@ -85,6 +87,8 @@ def join(strands: list[Strand[Condition]]) -> tuple[list[Piece], list[Junction]]
             junctions.remove(junction)
         elif all(piece.fades_at(end) for piece, end in junction.arms):
             junction.u = _onset_near(junction.u, pieces)
+        if len(junction.arms) == 1:
+            junction.u = _edge_near(junction.u, pieces)
     for junction in junctions:
         for piece, end in junction.arms:
             piece.end_at(end, junction.u)
@@ -101,7 +105,21 @@ def join(strands: list[Strand[Condition]]) -> tuple[list[Piece], list[Junction]]
             if (landing := _edge_ahead(piece, end)) is not None:
                 piece.end_at(end, landing, "window")
                 junctions.remove(junction)
+        elif len(others) == 1:
+            _carry_to_edge(junction)
     return pieces, junctions
+
+
+def _carry_to_edge(junction: Junction) -> None:
+    """Restore the last stretch of a line that an AT line meets just before an edge of the window.
+
+    That stretch was too short to trace, but it parts two regions.
+    """
+    (piece, end), (other, _) = sorted(junction.arms, key=lambda arm: arm[0].condition.rank)
+    meets = isinstance(other.condition, Threshold) and not other.condition.leading.soft
+    if meets and (landing := _edge_ahead(piece, end)) is not None:
+        piece.samples.insert(len(piece.samples) if end else 0, piece.samples[end])
+        piece.end_at(end, landing, "window")
 
 
 def _kept(
@@ -164,14 +182,27 @@ def _host(lone: Junction, junctions: list[Junction]) -> Junction | None:
 def _onset_near(u: complex, pieces: list[Piece]) -> complex:
     """The nearest point of a line on which all order vanishes, if one is close, or else u."""
     for piece in pieces:
-        (segment, _, gap), reach = nearest(piece.points, u), 2 * piece.condition.tolerances.blur
-        if gap < reach and not piece.condition.states[0].amplitude and piece.condition.rank == 0:
-            a, b = piece.samples[segment : segment + 2]
-            if root := correct(
-                piece.condition, u, 1j * (b.u - a.u) / abs(b.u - a.u), a.unknowns, reach
-            ):
-                return root.sample.u
+        onset = not piece.condition.states[0].amplitude and piece.condition.rank == 0
+        if onset and (foot := _foot(piece, u, 2 * piece.condition.tolerances.blur)) is not None:
+            return foot
     return u
+
+
+def _edge_near(u: complex, pieces: list[Piece]) -> complex:
+    """The nearest point of an `Edge`, if a line has stalled beside one, or else u."""
+    for piece in pieces:
+        if piece.condition.rank == DIVERGENCE.rank:
+            u = _foot(piece, u, piece.condition.tolerances.stall) or u
+    return u
+
+
+def _foot(piece: Piece, u: complex, reach: float) -> complex | None:
+    """The point of a line that is nearest to u, if it is within reach."""
+    segment, _, gap = nearest(piece.points, u)
+    a, b = piece.samples[segment : segment + 2]
+    normal = 1j * (b.u - a.u) / abs(b.u - a.u)
+    root = correct(piece.condition, u, normal, a.unknowns, reach) if gap < reach else None
+    return root and root.sample.u
 
 
 def _split_through_lines(

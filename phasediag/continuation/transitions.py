@@ -19,6 +19,7 @@ def transitions(
     states = window.survey(cells, tolerances.on_edge, cells // 4 + 1, workers, progress).values()
     jump = tolerances.jump / 8
     found = [crossing for a, b in pairwise(states) for crossing in crossings(window, a, b, jump)]
+    found.sort(key=lambda crossing: crossing.sample.u.real)
     return found[:1] + [new for old, new in pairwise(found) if not _same_line(old, new)]
 
 

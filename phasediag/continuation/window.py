@@ -3,18 +3,26 @@
 A point is the complex number u, whose two parts are the fractions along the two axes.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.equilibrium.grid import Batch, Grid, ParameterMap
 from phasediag.equilibrium.search import collect, search
-from phasediag.equilibrium.takeover import Node, take_over
+from phasediag.equilibrium.takeover import Node, neighbours, take_over
 from phasediag.equilibrium.ties import equilibria, representatives
 from phasediag.model.axes import Axis
 from phasediag.resources import Progress
-from phasediag.theory.protocol import ERROR, FREE_ENERGY, Label, Solution, Theory, distance
+from phasediag.theory.protocol import (
+    DIVERGENCE,
+    ERROR,
+    FREE_ENERGY,
+    Label,
+    Solution,
+    Theory,
+    distance,
+)
 
 TYPICAL = complex(0.5772156649, 0.3678794412)
 """A point at which no symmetry holds by chance."""
@@ -43,6 +51,7 @@ class Window:
         self.unconverged: list[complex] = []
         self._broken_symmetries = theory.broken_symmetries(self.theta(TYPICAL))
         self._known: dict[Node, list[Solution]] = {}
+        self._places: dict[Node, complex] = {}
         self._cells = 1
 
     def _width(self, along: complex) -> float:
@@ -57,9 +66,18 @@ class Window:
         return self._parameters(np.array([axis.value(v) or zero for axis, v, zero in parts]))
 
     def relax(self, u: complex, start: Array, stable: bool = True) -> Solution | None:
-        """The solution at u that `start` leads to. See `Theory.relax`."""
+        """The solution at u that `start` leads to. See `Theory.relax`.
+
+        Where there is no equilibrium, no solution is near.
+        """
         solution = self.theory.relax(self.theta(u), start, stable)
-        return solution and self._placed(solution, u)
+        if solution is None or DIVERGENCE in solution.label:
+            return None
+        return self._placed(solution, u)
+
+    def divergence(self, u: complex) -> float:
+        """See `Theory.divergence`."""
+        return self.theory.divergence(self.theta(u))
 
     def _placed(self, solution: Solution, u: complex) -> Solution:
         solution.u = u
@@ -110,6 +128,13 @@ class Window:
         """Every state of the survey."""
         return [state for found in self._known.values() for state in found]
 
+    def metastable(self) -> Iterator[tuple[Solution, complex]]:
+        """Each metastable state of the survey, with the place of each neighbouring node in turn."""
+        for node, u in self._places.items():
+            for state in self._known[node][1:]:
+                others = map(self._places.get, [*neighbours(node, 1), *neighbours(node, -1)])
+                yield from ((self._placed(state, u), v) for v in others if v is not None)
+
     def survey(
         self, cells: int, inset: float, searched: int, workers: int, progress: Progress | None
     ) -> dict[Node, Solution]:
@@ -137,7 +162,7 @@ class Window:
         take_over(self.theory, self._known, dict(zip(nodes, thetas, strict=True)))
         surveyed = {}
         for node, found in self._known.items():
-            u = complex(*(f[i] for f, i in zip(fractions, node, strict=True)))
+            u = self._places[node] = complex(*(f[i] for f, i in zip(fractions, node, strict=True)))
             if (
                 state := self._placed(found[0], u)
                 if found and self._is_accurate(found[0])
@@ -161,7 +186,8 @@ class Window:
 
     def divided(self, a: Solution, b: Solution) -> bool:
         """Whether two states must lie in different regions of a diagram."""
-        differences, phase = self.differences(a, b), self.theory.phase
+        differences, theory = self.differences(a, b), self.theory
         if any(not order.soft for order in differences):
             return True
-        return bool(differences) and phase(a.label) != phase(b.label)
+        names = {(theory.phase(state.label), theory.retrieved(state.label)) for state in (a, b)}
+        return bool(differences) and len(names) > 1

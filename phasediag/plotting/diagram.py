@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
@@ -14,7 +15,7 @@ from matplotlib.transforms import ScaledTranslation
 from phasediag.continuation.chart import Chart, Line, Region, outline
 from phasediag.continuation.geometry import innermost
 from phasediag.errors import InputError
-from phasediag.model.phases import PHASE_NAMES
+from phasediag.model.phases import PHASE_NAMES, UNBOUNDED
 from phasediag.plotting.labels import axis_label, fixed_parameters
 from phasediag.plotting.style import COLOURS, HATCH, PHASE_COLOURS, SMALL, hatch_label
 
@@ -25,6 +26,8 @@ _LINES: dict[str, dict[str, Any]] = {
     "first order": {"linewidth": 3.0, "solid_capstyle": "butt"},
     "AT line": {"linewidth": 1.2, "linestyle": (0, (4, 2))},
     "spinodal": {"linewidth": 1.1, "linestyle": (0, (1, 1.5))},
+    "metastable AT": {"linewidth": 1.1, "linestyle": (0, (4, 1.5, 1, 1.5))},
+    "end of equilibrium": {"linewidth": 0.6},
 }
 _POINTS: dict[str, dict[str, Any]] = {
     "triple": {"marker": "o"},
@@ -105,20 +108,23 @@ def _fill(diagram: Chart, ax: Axes) -> None:
         patch = PathPatch(Path.make_compound_path(*paths), linewidth=0, **_look(region))
         patch.set_gid(region.phase or "unconverged" if radius > 2e-4 else None)
         ax.add_artist(patch)
-        if radius * inches > _LABELLED:
+        name = _name(region, diagram.machine.retrieved > 1)
+        if radius * inches > _LABELLED * max(len(name) / 5, 1):
             ax.text(
                 diagram.x_axis.value(centre.real),
                 diagram.y_axis.value(centre.imag),
-                _name(region),
-                fontsize=12 if radius * inches > 2 * _LABELLED else SMALL + 1,
+                name,
+                fontsize=12 if radius * inches > _LABELLED * max(len(name) / 2, 2) else SMALL + 1,
                 ha="center",
                 va="center",
                 bbox={"facecolor": patch.get_facecolor(), "linewidth": 0, "pad": 1.5},
             )
 
 
-def _name(region: Region) -> str:
+def _name(region: Region, counted: bool) -> str:
     """A ferromagnet whose replica symmetry is exactly known to be broken is the mixed phase."""
+    if counted and region.retrieved:
+        return str(region.retrieved)
     mixed = region.phase == "F" and not region.replica_symmetric and not region.approximate
     return "F (mixed)" if mixed else region.phase or "?"
 
@@ -126,7 +132,10 @@ def _name(region: Region) -> str:
 def _look(region: Region) -> dict[str, Any]:
     if region.phase is None:
         return {"facecolor": "white"}
-    return {"facecolor": PHASE_COLOURS[region.phase], **({} if region.replica_symmetric else HATCH)}
+    tint = np.array(to_rgb(PHASE_COLOURS[region.phase]))
+    if region.retrieved > 2:  # Each further column darkens the colour, towards a limit.
+        tint *= 0.6 + 0.4 * 0.75 ** (region.retrieved - 2)
+    return {"facecolor": tuple(tint), **({} if region.replica_symmetric else HATCH)}
 
 
 def _draw_lines(diagram: Chart, ax: Axes, colour: str) -> None:
@@ -140,8 +149,9 @@ def _draw_lines(diagram: Chart, ax: Axes, colour: str) -> None:
 
 
 def _style(line: Line) -> str:
-    special = {"AT": "AT line", "spinodal": "spinodal"}
-    return special.get(line.kind, "first order" if line.order == 1 else "continuous")
+    special = {"AT": "AT line", UNBOUNDED: "end of equilibrium"}
+    kind = special.get(line.kind, line.kind)
+    return kind if kind in _LINES else "first order" if line.order == 1 else "continuous"
 
 
 def _point_look(kind: str) -> dict[str, Any]:
@@ -186,9 +196,11 @@ def _legend(ax: Axes) -> None:
         Patch(
             facecolor=PHASE_COLOURS[phase], edgecolor="0.5", linewidth=0.4, label=f"{phase}: {name}"
         )
-        for phase, name in PHASE_NAMES.items()
+        for phase, name in (PHASE_NAMES | {UNBOUNDED: "no equilibrium"}).items()
         if phase in drawn
     ]
+    if _keys(ax)[0].diagram.machine.retrieved > 1 and {"F", "CM"} & drawn:
+        keys.append(Patch(visible=False, label="1, 2, …: units retrieved"))
     if any(patch.get_hatch() and patch.get_gid() for patch in ax.patches):
         keys.append(
             Patch(

@@ -15,9 +15,12 @@ _LINE = 68  # About how many characters fit above a plot.
 
 
 def axis_label(machine: Machine, axis: str, axes: Sequence[str]) -> str:
-    """With σ fixed at 1, energies are in units of σ: the label reads w/σ or T/σ."""
-    in_sigmas = (machine.bond_sigma == 1).all() and not any(a.startswith("sigma") for a in axes)
-    energy = axis.rstrip("0123456789") in ("w", "temperature", "bias", "bias_std")
+    """With σ fixed at 1, energies are in units of σ, unless an unbounded unit sets another scale."""
+    in_sigmas = bool(np.all(np.array(machine.sigma) == 1)) and all(
+        u.bounded for u in machine.layer_units
+    )
+    in_sigmas &= not any(a.startswith(("sigma", "gain")) for a in axes)
+    energy = axis.rstrip("0123456789") in ("w", "temperature", "bias", "bias_std", "D")
     return f"${symbol(axis)}" + (r"/\sigma$" if in_sigmas and energy else "$")
 
 
@@ -26,21 +29,36 @@ def fixed_parameters(machine: Machine, axes: Sequence[str], rsb: Rsb = 0) -> str
     law = machine.loading_law
     depth = r"DBM, $L=\infty$" if machine.periodic else f"DBM, $L={machine.n_bonds}$"
     parts = ["RBM" if machine.n_bonds == 1 else depth]
+    parts += _units(machine, axes)
     parts.append(f"{law.title} loadings")
     if law.diluted and "p" not in axes:
         parts.append(f"$p={law.p:g}$")
     parts += _strengths(machine, axes) + _shape(machine, axes)
     shown = {
         "sigma": machine.bond_sigma if _entries(machine, "sigma", axes) else machine.sigma,
+        "gain": machine.gain,
         "rho": machine.rho if machine.n_bonds > 1 else None,
         "temperature": machine.temperature,
-        "bias": machine.bias or None,
+        "bias": machine.layer_bias if _entries(machine, "bias", axes) else machine.bias or None,
         "bias_std": machine.bias_std or None,
     }
     for name, value in shown.items():
-        if value is not None and name not in axes:
+        if value is not None and name not in axes and not (name == "sigma" and "gain" in axes):
             parts += _stated(symbol(name), value, _entries(machine, name, axes))
+    parts += [f"up to {machine.retrieved} retrieved"] * bool(machine.retrieved)
     return _wrapped(parts + [theory_name(rsb)] * bool(rsb))
+
+
+def _units(machine: Machine, axes: Sequence[str]) -> list[str]:
+    """The kinds of unit, with any D that is fixed. Spins go without saying."""
+    units = machine.layer_units[: 1 if isinstance(machine.units, str) else None]
+    titles = [
+        unit.title + f" ($D={unit.potential / 2:.4g}$)" * (unit.tunable and "D" not in axes)
+        for unit in units
+    ]
+    return (
+        [] if machine.all_spins else ["–".join(_cut(titles, 4)).replace(r"\ldots", "…") + " units"]
+    )
 
 
 def _strengths(machine: Machine, axes: Sequence[str]) -> list[str]:
@@ -60,7 +78,7 @@ def _shape(machine: Machine, axes: Sequence[str]) -> list[str]:
 def _entries(machine: Machine, parameter: str, axes: Sequence[str]) -> dict[int, str]:
     """The entries of a parameter that are axes, with their symbols."""
     labels = (a.removeprefix(parameter) for a in axes if a.startswith(parameter))
-    first = 0 if parameter == "width" else 1
+    first = 0 if parameter in ("width", "bias") else 1
     return {int(n) - first: symbol(parameter + n) for n in labels if n.isdigit()}
 
 

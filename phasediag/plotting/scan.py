@@ -11,7 +11,6 @@ from xarray import DataArray, Dataset
 
 from phasediag.arrays import Array
 from phasediag.model.machine import Machine
-from phasediag.model.phases import PHASES
 from phasediag.plotting.labels import axis_label, fixed_parameters
 from phasediag.plotting.style import (
     COLOURS,
@@ -28,9 +27,9 @@ _TITLES = {
     "m": r"$m$",
     "m_bar": r"$\bar m$",
     "q": r"$q$",
-    "free_energy": "free energy per spin",
-    "energy": "energy per spin",
-    "entropy": "entropy per spin",
+    "free_energy": "free energy per unit",
+    "energy": "energy per unit",
+    "entropy": "entropy per unit",
 }
 _FAILED = "#BBBBBB"
 
@@ -50,7 +49,9 @@ def plot_scan(grid: Dataset, machine: Machine) -> Figure:
     for ax in panels[:, 0] if len(axes) == 2 else ():
         ax.set_ylabel(axis_label(machine, axes[1], axes))
     figure.suptitle(fixed_parameters(machine, axes, rsb).replace("\n", " "), fontsize=SMALL + 2)
-    keys = [Patch(facecolor=PHASE_COLOURS[p], label=p) for p in PHASES if (grid.phase == p).any()]
+    keys = [
+        Patch(facecolor=c, label=p) for p, c in PHASE_COLOURS.items() if (grid.phase == p).any()
+    ]
     if _broken(grid).any():
         keys.append(Patch(facecolor="white", linewidth=0.4, label=hatch_label(rsb), **HATCH))
     if not grid.converged.all():
@@ -95,9 +96,12 @@ def _shade(ax: Axes, edges: Array, mask: Any, **look: Any) -> None:
 
 def _heat_maps(grid: Dataset, panels: list[Axes]) -> None:
     x, y = (grid[name].values for name in grid.phase.dims)
-    phases = np.select([grid.phase.values == p for p in PHASES], list(range(len(PHASES))), np.nan)
+    places = range(len(PHASE_COLOURS))
+    phases = np.select([grid.phase.values == p for p in PHASE_COLOURS], list(places), np.nan)
     colours = ListedColormap(list(PHASE_COLOURS.values()))
-    panels[0].pcolormesh(x, y, phases.T, cmap=colours, vmin=-0.5, vmax=3.5, rasterized=True)
+    panels[0].pcolormesh(
+        x, y, phases.T, cmap=colours, vmin=-0.5, vmax=len(places) - 0.5, rasterized=True
+    )
     panels[0].set_title("phase")
     maps = {
         "largest $|m|$": abs(grid.m).max(("bond", "mode"), skipna=False),
@@ -115,4 +119,4 @@ def _heat_maps(grid: Dataset, panels: list[Axes]) -> None:
 
 
 def _broken(grid: Dataset) -> Any:
-    return (grid.converged & ~grid.replica_symmetric).values
+    return (grid.free_energy.notnull() & ~grid.replica_symmetric).values

@@ -13,12 +13,19 @@ from matplotlib.ticker import LogLocator, NullFormatter
 from phasediag.arrays import Array
 from phasediag.files import atomic, to_json
 from phasediag.model.breaking import Rsb
+from phasediag.model.phases import UNBOUNDED
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 
 # Tints of that palette which also differ in lightness, so that they survive greyscale.
-PHASE_COLOURS = {"P": "#F7F4DC", "SG": "#9CCBEA", "F": "#F5CD7F", "CM": "#58B79C"}
+PHASE_COLOURS = {
+    "P": "#F7F4DC",
+    "SG": "#9CCBEA",
+    "F": "#F5CD7F",
+    "CM": "#58B79C",
+    UNBOUNDED: "#E3D5E0",
+}
 
 PATH_COLOUR = "#5B2C83"  # Of a training's path across a diagram.
 HATCH: dict[str, Any] = {"hatch": "////", "edgecolor": "#707070", "hatch_linewidth": 0.4}
@@ -41,6 +48,7 @@ _SYMBOLS = {
     "kappa": r"\kappa",
     "width": "N",
     "bias": r"\mathrm{bias}",
+    "gain": "g",
     "bias_std": r"\mathrm{bias\ std}",
 }
 

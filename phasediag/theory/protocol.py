@@ -167,6 +167,10 @@ class Theory(ABC):
         """Guesses that vary the best states. `found` grows, in order of f, as they are tried."""
         return ()
 
+    def retrieved(self, label: Label) -> int:
+        """How many stored patterns a state with these orders has retrieved."""
+        return 0
+
     def divergence(self, theta: Array) -> float:
         """A pure number that is negative where there is an equilibrium, and 0 on the edge."""
         return -1.0

@@ -20,7 +20,7 @@ from phasediag.files import PICTURES, check_output
 from phasediag.model.axes import axis_names
 from phasediag.model.breaking import checked_rsb
 from phasediag.model.machine import Machine
-from phasediag.model.phases import PHASES
+from phasediag.model.phases import PHASES, UNBOUNDED
 from phasediag.storage.scan import SUFFIXES, save_scan
 
 
@@ -71,7 +71,7 @@ def command(
         )
     for path in paths:
         save_scan(grid, path)
-    counts = {phase: int((grid.phase == phase).sum()) for phase in PHASES}
+    counts = {phase: int((grid.phase == phase).sum()) for phase in (*PHASES, UNBOUNDED)}
     counts["not converged"] = int((~grid.converged).sum())
     print(machine_line(machine, names))
     print(f"{grid.phase.size:,} points: " + ", ".join(f"{n:,} {k}" for k, n in counts.items() if n))

@@ -32,7 +32,7 @@ class LayeredTheory(Theory):
     def __init__(self, machine: Machine, extra: int = 0) -> None:
         self.law = machine.loading_law
         self.layers, self.bonds, self.modes = machine.n_layers, machine.n_bonds, machine.n_overlaps
-        self.general = is_general(machine)
+        self.general, self._own_modes = is_general(machine), machine.n_modes
         self.shape = (self.layers, 1 + 2 * self.modes + self.general)
         self._size = self.layers * self.shape[1]
         columns = np.indices(self.shape)[1].ravel()
@@ -99,6 +99,9 @@ class LayeredTheory(Theory):
             return UNBOUNDED
         counts = Counter(order.which[0] for order in label if order.name == MODE.name)
         return PHASES[phase_index(max(counts.values(), default=0), REPLICA in label)]
+
+    def retrieved(self, label: Label) -> int:
+        return sum(order.name == MODE.name and order.which[1] >= self._own_modes for order in label)
 
     def broken_symmetries(self, theta: Array) -> Callable[[Array], Label]:
         return symmetry.BrokenSymmetries(self.chain(theta), self._overlaps)

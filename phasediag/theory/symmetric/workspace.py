@@ -91,7 +91,7 @@ def _general_arrays(machine: Machine, table: tuple[int, int]) -> General:
         stretch=np.ones(table),
         one=np.zeros(N_MOMENTS),
         total=np.zeros(N_MOMENTS),
-        samples=np.zeros((N_MOMENTS, MOST_SAMPLES), complex),
+        samples=np.zeros((MOST_SAMPLES, N_MOMENTS), complex),
         derivatives=np.zeros((3, table[1]), complex),
         tridiagonal=np.zeros((3, table[0])),
     )

@@ -127,7 +127,7 @@ class General(NamedTuple):
     stretch: Array  # (layer, 2 + 2K): their derivatives by the entries of x
     one: Array  # (moment,): the averages over one Gaussian field
     total: Array  # (moment,): those over a layer's whole field
-    samples: Complexes  # (moment, node): see `spectrum`
+    samples: Complexes  # (node, moment): see `spectrum`
     derivatives: Complexes  # (3, J): see `characteristic.product`
     tridiagonal: Array  # (3, layer): see `existence`
 

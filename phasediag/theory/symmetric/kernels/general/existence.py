@@ -27,10 +27,10 @@ def exists(general: General, space: Workspace) -> bool:
 @kernel
 def divergence(space: Workspace) -> float:
     """t − 1, where the machine lies on the edge of existence once its weights are divided by t."""
-    low, high = 0.0, math.inf
+    low, high, general = 0.0, math.inf, space.general
     while high == math.inf or high - low > 4e-16 * max(high, 1e-3):
         trial = 0.5 * (low + high) if high < math.inf else 2 * low + 1
-        if _exists_weakened(space.general, space, trial):
+        if _exists_weakened(general, space, trial):  # type: ignore[arg-type]
             high = trial
         else:
             low = trial

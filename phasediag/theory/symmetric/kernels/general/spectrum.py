@@ -12,7 +12,7 @@ import cmath
 import math
 
 from phasediag.arrays import Array, Complexes
-from phasediag.jit import inlined, inner, small
+from phasediag.jit import inlined, inner, small, vectorised
 from phasediag.theory.layered.kinds import bend
 from phasediag.theory.symmetric.kernels.characteristic import CROSS, CURVATURE, SLOPE, product
 from phasediag.theory.symmetric.kernels.fourier import Field, clear, signal_extent
@@ -37,7 +37,11 @@ def sample_count(field: Field, loadings: Loadings, width: float) -> float:
 def _reach(field: Field, loadings: Loadings) -> float:
     """How far the signal extends. The tails of an unbounded law are at most Laplace's."""
     variance, largest, reach = signal_extent(field, loadings)
-    return reach if reach < math.inf else 8.5 * math.sqrt(variance) + 24 * largest
+    return (
+        reach
+        if reach < math.inf
+        else max(8.5 * math.sqrt(variance), 4 * math.sqrt(variance) + 19 * largest)
+    )
 
 
 @inner
@@ -64,9 +68,8 @@ def sum_spectrum(
             mean = field.bias + i * spacing
             unit_field(kind, mean, field.variance + blur, a, field.temperature, rule, one)
         for n in range(N_MOMENTS):
-            samples[n, i % size] = window * one[n] / size if abs(i) <= side else 0.0
-    for n in range(N_MOMENTS):
-        _transform(samples[n, :size])
+            samples[i % size, n] = window * one[n] / size if abs(i) <= side else 0.0
+    _transform(samples[:size])
     return _sum_series(general, field, loadings, size // 2, 2 * math.pi / (size * spacing), blur)
 
 
@@ -84,10 +87,10 @@ def _sum_series(
         weight = product(general, node * step, field.terms, field.p, loadings, general.derivatives)
         weight *= 2 if node else 1
         for n in range(N_MOMENTS):
-            term = (weight * samples[n, node]).real
+            term = (weight * samples[node, n]).real
             total[n] += term * (1 + x + 0.5 * x * x)
             last[n] += term * 0.5 * x * x
-        _add_node(weight * (1 + x + 0.5 * x * x), samples[:, node], field.terms, general, loadings)
+        _add_node(weight * (1 + x + 0.5 * x * x), samples[node], field.terms, general, loadings)
     return _error(last, field.variance)
 
 
@@ -115,22 +118,23 @@ def _add_node(
             loadings.response[j, i] -= (chi * both).real
 
 
-@inner
-def _transform(values: Complexes) -> None:
-    """The discrete Fourier transform in place, by Cooley and Tukey. The size is a power of 2."""
-    size, reverse = values.size, 0
+@vectorised
+def _transform(rows: Complexes) -> None:
+    """Cooley and Tukey's Fourier transform of each column, in place. The length is a power of 2."""
+    size, reverse = len(rows), 0
     for i in range(1, size):
         bit = size >> 1
         while reverse & bit:
             reverse, bit = reverse ^ bit, bit >> 1
         reverse |= bit
-        if i < reverse:
-            values[i], values[reverse] = values[reverse], values[i]
+        for n in range(N_MOMENTS if i < reverse else 0):
+            rows[i, n], rows[reverse, n] = rows[reverse, n], rows[i, n]
     half = 1
     while half < size:
         for offset in range(half):
             turn = cmath.rect(1.0, -math.pi * offset / half)
             for i in range(offset, size, 2 * half):
-                odd = turn * values[i + half]
-                values[i], values[i + half] = values[i] + odd, values[i] - odd
+                even, odd = rows[i], rows[i + half]
+                for n in range(N_MOMENTS):
+                    even[n], odd[n] = even[n] + turn * odd[n], even[n] - turn * odd[n]
         half *= 2

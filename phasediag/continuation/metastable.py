@@ -1,0 +1,66 @@
+"""The lines across which a metastable state goes on with a new label, such as its AT line."""
+
+from collections.abc import Iterator
+
+from phasediag.continuation.conditions import Threshold
+from phasediag.continuation.junctions import Piece
+from phasediag.continuation.strands import Strand, new_strand
+from phasediag.continuation.tracer import Sample, correct
+from phasediag.continuation.window import Window
+from phasediag.theory.protocol import Label, Solution, distance
+
+
+class MetastableThreshold(Threshold):
+    """A threshold of a state that is locally stable, but beaten by another."""
+
+    def admits(self, sample: Sample) -> bool:
+        changed = self.window.differences(sample.detail[0], self.states[0]) - self.orders
+        return not changed and self.is_first_instability(sample) and not self._unbeaten(sample)
+
+    def confirms(self, sample: Sample) -> bool:
+        return True
+
+
+def metastable_thresholds(window: Window, pieces: list[Piece]) -> list[Strand[Threshold]]:
+    """Those of the states that coexist on the first-order lines, seeded from the survey."""
+    coexisting = {
+        _soft(state) for p in pieces if p.condition.order == 1 for state in p.condition.states
+    }
+    strands: list[Strand[Threshold]] = []
+    for a, b in _changes(window, coexisting):
+        orders = a.label ^ b.label
+        curve = MetastableThreshold(window, b if orders <= a.label else a, orders)
+        root = correct(
+            curve, a.u, (b.u - a.u) / abs(b.u - a.u), curve.guess, window.tolerances.reach
+        )
+        if root and curve.admits(root.sample) and (new := new_strand(curve, root.sample, strands)):
+            strands.append(new)
+    return strands
+
+
+def _soft(state: Solution) -> Label:
+    return frozenset(order for order in state.label if order.soft)
+
+
+def _changes(window: Window, kinds: set[Label]) -> Iterator[tuple[Solution, Solution]]:
+    """Tiny brackets across which a metastable state of one of these kinds changes its label."""
+    for a, u in window.metastable():
+        if _soft(a) not in kinds or not (b := _carried(window, a, u)) or b.label == a.label:
+            continue
+        while abs(a.u - b.u) > window.tolerances.bracket:
+            if not (middle := _carried(window, a, 0.5 * (a.u + b.u))):
+                break
+            a, b = (middle, b) if middle.label == a.label else (a, middle)
+        else:
+            yield a, b
+
+
+def _carried(window: Window, state: Solution, u: complex) -> Solution | None:
+    """The same state at u, unless it falls on the way."""
+    moved = window.relax(u, state.x)
+    same = moved and _soft(moved) == _soft(state)
+    return (
+        moved
+        if moved and same and distance(moved.x, state.x) < 4 * window.tolerances.jump
+        else None
+    )
