@@ -20,6 +20,8 @@ from phasediag.theory.layered.overlaps import actual, compressed, overlaps
 from phasediag.theory.layered.parameters import TEMPERATURE, Chain
 
 MOST_HALVINGS = 12
+SUNKEN = 1e-6
+"""A true q₀ is about half the first rise or more. Below this share of it, q₀ counts as 0."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,6 +122,11 @@ class Staircase:
     def relief(self) -> float:
         """The variance of the whole rise, over the square of the scale on which φ varies."""
         return float(self.heights.sum() / self.levels[:, -1, out.SMOOTHNESS].min())
+
+    @property
+    def sunken(self) -> bool:
+        """Whether every q₀ has vanished. That solves the equations of k steps, but lowers f."""
+        return not self.shape.marginal and bool((self.q_min < SUNKEN * self.rises[:, 0]).all())
 
     @property
     def violation(self) -> float:

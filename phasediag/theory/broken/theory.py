@@ -80,7 +80,7 @@ class BrokenReplicas(LayeredTheory):
         elif plain and not self._lost_modes(plain, table):
             found = self._break(bare or plain, descent)
         else:
-            found = descent.begin(table)
+            found = descent.begin(table) if table[:, 0].any() else None
         if isinstance(found, np.ndarray):  # On the way, the staircase has closed up.
             if (plain := self.symmetric.relax(theta, found.ravel(), stable)) is None:
                 return None
@@ -163,8 +163,12 @@ class BrokenReplicas(LayeredTheory):
         return bool(heat < chain.sigma.max() * neighbours**0.5)
 
     def _lost_modes(self, plain: Solution, table: Array) -> bool:
-        """Whether a start had order that the symmetric theory cannot keep, but breaking might."""
-        return bool((abs(mode_part(table)) > self.tolerances.merging).any() and not plain.amplitude)
+        """Whether a start had order that the symmetric theory cannot keep, but breaking might.
+
+        A quiet start, with q = 0, has nothing to break. The active one beside it speaks for both.
+        """
+        ordered = (abs(mode_part(table)) > self.tolerances.merging).any() and table[:, 0].any()
+        return bool(ordered and not plain.amplitude)
 
     def _notes(self, x: Array) -> Array:
         """A view of the notes in x, (…, layer, note)."""
