@@ -7,8 +7,9 @@ is the guess for one of more steps.
 import numpy as np
 
 from phasediag.arrays import Array, Indices
+from phasediag.theory.broken.flow import swept, tilted
 from phasediag.theory.broken.kernels.equations import Model, Shape, at_eigenvalue
-from phasediag.theory.broken.kernels.results import R
+from phasediag.theory.broken.kernels.results import CHI_EQUILIBRIUM, R
 from phasediag.theory.broken.machine import bounded, has_field, largest_q
 from phasediag.theory.broken.newton import Settled, settle
 from phasediag.theory.broken.staircase import Staircase
@@ -62,15 +63,20 @@ def first_guess(model: Model, table: Array, excess: float) -> Staircase:
     q_min = q - rise * (0.5 if excess < 1 else 1)
     stairs = Staircase.of(model, Shape(1), table, q_min, rise[:, None], ONE, chi)
     y = 0.5 / np.sqrt(stairs.heights + 2 * temperature**2)
-    return Staircase.of(model, Shape(1), table, q_min, rise[:, None], y, chi)
+    stairs = Staircase.of(model, Shape(1), table, q_min, rise[:, None], y, chi)
+    if model.general and not chi.any():  # A search's start has no χ, so it takes a cautious one.
+        chi = stairs.results[:, CHI_EQUILIBRIUM]
+        for share in 0.5 ** np.arange(1, 12):
+            stairs = Staircase.of(model, Shape(1), table, q_min, rise[:, None], y, share * chi)
+            if np.isfinite(stairs.residuals).all():
+                break
+    return stairs
 
 
 def one_step(stairs: Staircase, places: Indices, descend: bool, faint: Array) -> Settled:
     """The solution of one step that a guess leads to."""
-    free = np.zeros(stairs.table.shape)
-    free.put(places, descend)
-    for sweeps in (12, 200):
-        stairs = stairs.iterated(sweeps, free)
+    for sweeps in (12, 60 if stairs.model.general else 200):
+        stairs = swept(stairs, sweeps, places if descend else NOWHERE)
         if (found := settle([stairs], ONE, places, descend, faint=faint)).reason != "failed":
             break
     return found
@@ -93,7 +99,7 @@ def climb(first: Staircase, counts: Counts) -> list[Staircase] | None:
         shapes[1:] = [continuous(first.model, first.table, k) for k in sorted({4, *counts})]
     found = [first]
     for shape in shapes:
-        settled = settle([found[-1].refined(shape).iterated(3)], ONE, NOWHERE)
+        settled = settle([tilted(found[-1].refined(shape), 3)], ONE, NOWHERE)
         if settled.reason == "solved":
             found += settled.stairs
         elif shape.steps in counts:  # A rung that only serves as a guess can be left out.

@@ -15,11 +15,10 @@ from phasediag.theory.broken.kernels.equations import (
     spacing,
     step_heights,
 )
-from phasediag.theory.broken.machine import bounded, mode_part
+from phasediag.theory.broken.machine import mode_part
 from phasediag.theory.layered.overlaps import actual, compressed, overlaps
 from phasediag.theory.layered.parameters import TEMPERATURE, Chain
 
-MOST_HALVINGS = 12
 SUNKEN = 1e-6
 """A true q₀ is about half the first rise or more. Below this share of it, q₀ counts as 0."""
 
@@ -181,36 +180,6 @@ class Staircase:
         y = (np.interp(new, old, self.y[::-1] * old) / new)[::-1]
         chi = self.chi_equilibrium
         return Staircase.of(self.model, shape, self.table, q_min - drop, rises, y, chi)
-
-    def iterated(self, sweeps: int, free: Array | None = None) -> "Staircase":
-        """After some sweeps of plain iteration, which is slow but does not stray.
-
-        Only y moves, unless `free` says which overlaps may. Then all the unknowns do.
-        """
-        stairs, tilts = self, self.tilts
-        for _ in range(sweeps):
-            move, shift = np.clip(0.6 * stairs.residuals, -1, 1), np.zeros(self.table.shape)
-            if not np.isfinite(move).all():
-                break
-            if free is None:
-                move[: tilts.start] = move[tilts.stop :] = 0
-            else:
-                shift = 0.5 * free * (stairs.image - stairs.table)
-                # χ_eq moves on a linear scale, since a start may have none.
-                move[tilts.stop :] = np.log1p(0.6 * np.expm1(stairs.residuals[tilts.stop :]))
-            stairs = stairs._advanced(move, shift)
-        return stairs
-
-    def _advanced(self, move: Array, shift: Array) -> "Staircase":
-        """Move u and the table, or less far if an unbounded layer's χ_eq would more than double."""
-        unbounded = ~bounded(self.model.chain)
-        limit = 2 * self.results[unbounded, out.CHI_EQUILIBRIUM] + 1
-        for _ in range(MOST_HALVINGS):
-            moved = self.moved(self.u + move, self.table + shift)
-            if (moved.results[unbounded, out.CHI_EQUILIBRIUM] < limit).all():
-                break
-            move, shift = move / 2, shift / 2
-        return moved
 
 
 def filled(chain: Chain, table: Array, q: Array, chi: Array) -> Array:
