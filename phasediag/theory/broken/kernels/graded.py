@@ -15,7 +15,7 @@ import numpy as np
 from phasediag.arrays import Array
 from phasediag.jit import inner, vectorised
 from phasediag.theory.broken.kernels import results as out
-from phasediag.theory.broken.kernels.grid import new_grid, nodes
+from phasediag.theory.broken.kernels.grid import new_grid, nodes, rounding
 from phasediag.theory.broken.kernels.loadings import characteristic, extent, linear_overlaps
 from phasediag.theory.broken.kernels.recursion import COLDEST, WIDENING
 from phasediag.theory.broken.kernels.step import (
@@ -166,10 +166,10 @@ def _fill_top(code: int, a: float, t: float, temperature: float, level: Level) -
     """Fill in the unit's own φ, and return its entropy at each node."""
     entropies = np.empty(level.h.size)
     for i in range(level.h.size):
-        row = level.table[i]
-        row[PHI], row[SLOPE], row[CURVATURE], row[THIRD], _, entropies[i] = slopes(
-            code, level.h[i], a, t
-        )
+        row, error = level.table[i], rounding(level.grid, i, level.h[i])
+        row[PHI], first, second, third, fourth, entropies[i] = slopes(code, level.h[i], a, t)
+        row[SLOPE], row[CURVATURE] = first + error * second, second + error * third
+        row[THIRD] = third + error * fourth
         if 0 < temperature < t and not LARGEST[code]:
             entropies[i] = slopes(code, level.h[i], a, temperature)[5]
     return entropies

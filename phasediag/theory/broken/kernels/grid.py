@@ -68,6 +68,14 @@ def nodes(grid: Grid) -> tuple[Array, Array]:
     return h, measure
 
 
+@inner
+def rounding(grid: Grid, node: int, h: float) -> float:
+    """A node's exact h, less its rounded one. That matters within a very sharp bend."""
+    theta, side = abs(node - grid.half) / grid.density, math.copysign(1.0, node - grid.half)
+    beyond = math.sinh(theta - math.asinh(grid.split / (grid.width * math.cosh(theta))))
+    return (grid.centre + side * grid.split - h) + side * grid.width * beyond
+
+
 @small
 def lagrange(offset: float, weights: Array) -> None:
     """The weights of the nodes 0, 1, … STENCIL − 1 in the value at `offset`."""

@@ -14,6 +14,7 @@ from phasediag.theory.broken.kernels import results as out
 from phasediag.theory.broken.kernels.graded import solve_graded
 from phasediag.theory.broken.kernels.loadings import extent, linear_overlaps
 from phasediag.theory.broken.kernels.spins import solve_spins
+from phasediag.theory.broken.kernels.step import parabolic_bend
 from phasediag.theory.layered.kinds import LOWER, MIRRORED, TRAITS, UPPER, bend, slopes
 from phasediag.theory.layered.parameters import TEMPERATURE, Chain
 from phasediag.theory.symmetric.kernels.layout import LawTable
@@ -98,7 +99,7 @@ def _linear(
         if j < steps:
             d, y = inputs[1 + j], inputs[1 + steps + j]
             phi -= 0.5 * math.log1p(-y * d / a) / y
-            rise, bent = d / (a * (a - y * d)), -12 * _trapezoid_error(y * d / a) / y**2
+            rise, bent = d / (a * (a - y * d)), parabolic_bend(d, y, 1 / a)
             a, above = a - y * d, above + rise
         row[out.R], row[out.A], row[out.B] = a**-2, 0.0, a**-3
         row[out.SMOOTHNESS], row[out.RISE], row[out.BEND] = math.inf, rise, bent
@@ -108,14 +109,3 @@ def _linear(
     results[out.SELF_OVERLAP] = square / a**2 + above
     linear_overlaps(chain, signal, 1 / a, results[out.OVERLAPS :])
     return a > 0
-
-
-@inner
-def _trapezoid_error(x: float) -> float:
-    """That of ∫ dt/(1 − t) from 0 to x. With z = x/(2 − x) it is Σ 4n z^(2n+1)/(2n + 1)."""
-    if x > 0.05:
-        return 0.5 * x * (2 - x) / (1 - x) + math.log1p(-x)
-    z, total = x / (2 - x), 0.0
-    for n in range(5, 0, -1):
-        total = (total + 4 * n / (2 * n + 1)) * z * z
-    return total * z

@@ -129,7 +129,7 @@ def _on_grid(
         band[i] /= plain + excess
     lift = math.log1p(excess / plain) / step.y
     out[PHI] = base + lift
-    _derivatives(band[:count], table, step, mean / (plain + excess) - lift, out)
+    _derivatives(band[:count], table, step, mean / (plain + excess) - lift, 0.0, out)
     return first, count
 
 
@@ -144,7 +144,10 @@ def _by_hermite(
     stencils: Array,
     out: Array,
 ) -> None:
-    """Average what is left of φ beside its parabola about h, over the Gaussian that this tilts."""
+    """Average what is left of φ beside its parabola about h, over the Gaussian that this tilts.
+
+    The tangent at h only shifts the Gaussian, and is left out of the sums that would cancel.
+    """
     phi, slope, curvature, _ = _interpolate(above, h, stencils[0])
     stretch, size = 1 / (1 - step.y * step.d * curvature), _SIZES[rule]
     shift, deviation = step.y * step.d * stretch * slope, math.sqrt(step.d * stretch)
@@ -157,13 +160,30 @@ def _by_hermite(
         rest = sample[PHI] - phi - x * (slope + 0.5 * curvature * x)
         gain = _RULES[1, start + i] * math.expm1(step.y * rest)
         chances[i] = _RULES[1, start + i] + gain
-        excess, mean = excess + gain, mean + chances[i] * (sample[PHI] - phi)
+        excess, mean = excess + gain, mean + chances[i] * (rest + 0.5 * curvature * x * x)
     for i in range(size):
         chances[i] /= 1 + excess
     lift = math.log1p(excess) - 0.5 * math.log1p(-step.y * step.d * curvature)
-    lift = 0.5 * shift * slope + lift / step.y
-    out[PHI] = phi + lift
-    _derivatives(chances[:size], samples, step, mean / (1 + excess) - lift, out)
+    lift = lift / step.y + 0.5 * shift * slope * step.y * step.d * curvature
+    out[PHI] = phi + (0.5 * step.y * step.d * slope**2 + lift)
+    _derivatives(chances[:size], samples, step, mean / (1 + excess) - lift, slope, out)
+    if not rule:  # So far from any bend, the sums give only round-off.
+        out[BEND] = parabolic_bend(step.d, step.y, curvature) + step.d**3 * out[THIRD] ** 2
+
+
+@inner
+def parabolic_bend(d: float, y: float, curvature: float) -> float:
+    """Ḡ d³ if φ is a parabola: −12/y² times the trapezoid rule's error in ∫ dt/(1 − t) up to ydφ″.
+
+    For a small upper limit x, with z = x/(2 − x), that error is Σ 4n z^(2n+1)/(2n + 1).
+    """
+    x = y * d * curvature
+    if x > 0.05:
+        return -12 / y**2 * (0.5 * x * (2 - x) / (1 - x) + math.log1p(-x))
+    z, total = x / (2 - x), 0.0
+    for n in range(5, 0, -1):
+        total = (total + 4 * n / (2 * n + 1)) * z * z
+    return -12 / y**2 * total * z
 
 
 @vectorised
@@ -211,8 +231,14 @@ def _gather(chances: Array, stencils: Array, band: Array) -> tuple[int, int]:
 
 
 @vectorised
-def _derivatives(chances: Array, values: Array, step: Step, gain: float, out: Array) -> None:
-    """Fill in all but φ. `gain` is ⟨φ⟩ − φ_below, which is y/2 times the integral of Γ."""
+def _derivatives(
+    chances: Array, values: Array, step: Step, gain: float, tangent: float, out: Array
+) -> None:
+    """Fill in all but φ.
+
+    `gain` is ⟨φ⟩ − φ_below, which is y/2 times the integral of Γ over the step. It is that of φ
+    less `tangent` × h, which has the same Ḡ.
+    """
     slope = curvature = third = variance = covariance = skew = 0.0
     for i in range(chances.size):
         slope += chances[i] * values[i, SLOPE]
@@ -225,4 +251,4 @@ def _derivatives(chances: Array, values: Array, step: Step, gain: float, out: Ar
         covariance += chances[i] * change * (values[i, CURVATURE] - curvature)
     out[SLOPE], out[CURVATURE], out[RISE] = slope, curvature + step.y * variance, variance
     out[THIRD] = third + step.y * (3 * covariance + step.y * skew)
-    out[BEND] = 12 * (step.d * (slope * slope + 0.5 * variance) - 2 * gain / step.y)
+    out[BEND] = 12 * (step.d * ((slope - tangent) ** 2 + 0.5 * variance) - 2 * gain / step.y)
