@@ -38,6 +38,34 @@ def test_a_first_order_line_is_where_two_broken_states_tie():
     assert abs(jump.value - boundary(machine, ("w", 2.2, 2.6))[0].value) > 1e-4
 
 
+def test_a_first_order_line_of_the_full_solution_agrees_with_solve():
+    machine = Machine(law="binary", bias=1.2, temperature=0.15)
+    [jump] = boundary(machine, ("w", 2.4, 2.5), rsb="full")
+    assert (jump.kind, jump.order, jump.approximate) == ("SG/F", 1, False)
+    before, after = (solve(machine.replace(w=jump.value + d), rsb="full") for d in (-1e-5, 1e-5))
+    assert (before.phase, after.phase) == ("SG", "F") and after.m.item() > 0.5
+
+
+def test_a_tricritical_point_in_the_symmetric_region_stays_where_it_is():
+    machine, axes = Machine(law="binary", sigma=0.3, bias=0.3), (("w", 0.5, 1.5), ("T", 0.15, 0.75))
+    [exact], [found] = (diagram(machine, *axes, rsb=rsb).points for rsb in (0, 1))
+    assert found.kind == "tricritical" and (found.x, found.y) == approx(
+        (exact.x, exact.y), abs=1e-4
+    )
+
+
+def test_spinodals_that_cross_the_at_line_are_where_a_broken_state_ends():
+    """The first-order line is symmetric throughout this window, but its ordered spinodal is not."""
+    machine = Machine(law="binary", bias=1.2)
+    d = diagram(machine, ("w", 2.4, 2.7), ("T", 0.26, 0.4), rsb=1, spinodals=True)
+    fold, onset = sorted((s for s in d.lines if s.kind == "spinodal"), key=lambda s: s.x[0])
+    assert d.complete and fold.ends == onset.ends == ("window", "window")
+    assert (fold.approximate, onset.approximate) == (True, False)
+    w = fold.x[fold.y.argmin()]
+    sides = (machine.replace(w=w + shift, temperature=0.26) for shift in (-2e-5, 2e-5))
+    assert [len(stable_states(side, rsb=1)) for side in sides] == [1, 2]
+
+
 def test_a_diagram_keeps_its_exact_lines_and_its_theory(tmp_path):
     diagram(Machine(), ("w", 0.5, 1.6), ("T", 0.4, 1.3), rsb=1).save(tmp_path / "d.json")
     d = Diagram.load(tmp_path / "d.json")

@@ -73,6 +73,35 @@ def test_it_joins_the_symmetric_solution_at_the_at_line(rsb):
     assert rises[0] == approx(10 * rises[1], rel=0.05)
 
 
+@pytest.mark.parametrize(
+    ("options", "rsb"),
+    [
+        ({"w": 1.5}, 1),
+        ({"w": 0, "bias": 1}, 4),
+        ({"w": 0, "kappa": 0.3}, 4),
+        ({"w": 2.2, "law": "binary"}, 6),
+        ({"w": 2.2, "law": "binary"}, "full"),
+    ],
+)
+def test_the_rise_opens_in_proportion_to_the_distance_past_the_line(options, rsb):
+    machine = Machine(**options)
+    line = boundary(machine, ("T", 0.02, 2))[0].value
+    slopes = []
+    for distance in (2e-4, 1.74e-3, 0.1):
+        state = solve(machine.replace(temperature=(1 - distance) * line), rsb=rsb)
+        slopes.append((state.q[0] - state.q_min[0]) / distance)
+    assert min(slopes) > 0
+    assert slopes[1:] == [approx(slopes[0], rel=0.02), approx(slopes[0], rel=0.2)]
+
+
+def test_a_glass_that_only_breaking_makes_stable_is_found():
+    machine = Machine(law="binary", bias=1.2, w=2.595, temperature=0.069)
+    assert [state.phase for state in stable_states(machine)] == ["F"]
+    ordered, glass = stable_states(machine, rsb=1)
+    assert (ordered.phase, glass.phase) == ("F", "SG")
+    assert 2.595**2 * glass.chi_equilibrium.prod() < 1
+
+
 def test_the_symmetric_susceptibility_down_to_zero_temperature():
     assert solve(Machine(w=0, temperature=0)).chi == approx([np.sqrt(2 / np.pi)] * 2, abs=1e-12)
     grid = scan(Machine(w=0), T=[0, 1e-9, 2])
@@ -107,9 +136,9 @@ def test_a_state_that_fails_is_reported_and_not_replaced_by_a_higher_one(monkeyp
         assert scan(Machine(w=0.5), T=[0.5, 1.5], rsb=2).phase.values.tolist() == ["", "P"]
 
 
-@pytest.mark.parametrize("seed", [0, 1, 2, 19, 43])
+@pytest.mark.parametrize("seed", [0, 1, 2, 19, 43, 407, 464])
 def test_random_machines(seed):
-    """The last two are at T = 0, with layers of very different widths."""
+    """19, 43 and 407 are at T = 0, with layers of very different widths. 464 is nearly frozen."""
     assert check_broken(seed) == ""
 
 
