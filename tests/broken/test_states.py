@@ -6,7 +6,7 @@ import pytest
 from matplotlib.figure import Figure
 from pytest import approx
 
-from benchmarks.broken import check_broken
+from benchmarks.broken import check_broken, random_broken
 from phasediag import (
     AccuracyWarning,
     ConvergenceError,
@@ -136,10 +136,19 @@ def test_a_state_that_fails_is_reported_and_not_replaced_by_a_higher_one(monkeyp
         assert scan(Machine(w=0.5), T=[0.5, 1.5], rsb=2).phase.values.tolist() == ["", "P"]
 
 
-@pytest.mark.parametrize("seed", [0, 1, 2, 19, 43, 407, 464])
+@pytest.mark.parametrize("seed", [0, 1, 2, 19, 43, 407, 193, 464])
 def test_random_machines(seed):
-    """19, 43 and 407 are at T = 0, with layers of very different widths. 464 is nearly frozen."""
+    """19, 43 and 407 are at T = 0, with layers of very different widths.
+
+    193 is very cold, and 464 is nearly frozen.
+    """
     assert check_broken(seed) == ""
+
+
+def test_a_step_that_collapses_is_not_taken_for_a_solution():
+    machine = random_broken(np.random.default_rng([5, 106]))
+    one, two, full = (solve(machine, rsb=rsb).free_energy for rsb in (1, 2, "full"))
+    assert 0 < full - two < 0.3 * (full - one)
 
 
 def test_bad_input_is_refused():

@@ -23,6 +23,8 @@ SHALLOW = 1e-3
 from that only in the next order, and their equations are too ill-conditioned to find them."""
 OPENING = 1.6
 """Past the AT line, a step opens by about this times (1 − q)/q times the eigenvalue less 1."""
+SWEEPS = (3, 30)
+"""The sweeps of y before Newton's method. When very cold, a guess can be far off and need more."""
 
 ONE = np.ones(1)
 NOWHERE = np.zeros(0, np.int64)
@@ -88,9 +90,12 @@ def climb(first: Staircase, counts: Counts) -> list[Staircase] | None:
         shapes[1:] = [continuous(first.model, first.table, k) for k in sorted({4, *counts})]
     found = [first]
     for shape in shapes:
-        settled = settle([found[-1].refined(shape).iterated(3)], ONE, NOWHERE)
-        if settled.reason == "solved":
-            found += settled.stairs
-        elif shape.steps in counts:  # A rung that only serves as a guess can be left out.
-            return None
+        guess = found[-1].refined(shape)
+        for sweeps in SWEEPS:
+            if (settled := settle([guess.iterated(sweeps)], ONE, NOWHERE)).reason == "solved":
+                found += settled.stairs
+                break
+        else:
+            if shape.steps in counts:  # A rung that only serves as a guess can be left out.
+                return None
     return found[-len(counts) :]

@@ -118,6 +118,8 @@ def settle(
             break
         if all(map(_closed, stairs)):
             return Settled("closed", stairs)
+        if any(s.collapsed for s in stairs):
+            break
         if faint is not None and ((abs(m) < faint) | (faint == 0)).all(axis=1).any():
             return Settled("faint", stairs)
         if worst < 1e-11 and not len(places):

@@ -18,6 +18,9 @@ from phasediag.theory.broken.kernels.equations import (
 from phasediag.theory.layered.overlaps import overlaps
 from phasediag.theory.layered.parameters import TEMPERATURE
 
+LOWEST_STEP = 1e-10
+"""No true step is lower than this share of the tallest. The top one of 24 at T = 0 has 2e-5."""
+
 
 @dataclass(frozen=True, eq=False)
 class Staircase:
@@ -98,6 +101,12 @@ class Staircase:
         """
         sizes = np.concatenate([self.q_min, self.rises.ravel(), self.rises.max(axis=0)])
         return float(abs(sizes * self.residuals).max())
+
+    @property
+    def collapsed(self) -> bool:
+        """Whether a step has shrunk to nothing. That solves the equations of one step fewer."""
+        heights = self.heights
+        return bool(heights.min() < LOWEST_STEP * heights.max())
 
     def free_energy(self) -> float:
         """f = Σ μ (Σ w m m̄ − σ²Tχχ̃/2 + σ² Σ y D/2) − Σ n E[φ₀], with D the rise of q q̃.
