@@ -19,8 +19,11 @@ from phasediag.theory.broken.machine import mode_part
 from phasediag.theory.layered.overlaps import actual, compressed, overlaps
 from phasediag.theory.layered.parameters import TEMPERATURE, Chain
 
-SUNKEN = 1e-6
+LOWEST_FOOT = 1e-6
 """A true q₀ is about half the first rise or more. Below this share of it, q₀ counts as 0."""
+
+LOWEST_STEP = 1e-10
+"""No true step is lower than this share of the tallest. The top one of 24 at T = 0 has 2e-5."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,11 +126,6 @@ class Staircase:
         return float(self.heights.sum() / self.levels[:, -1, out.SMOOTHNESS].min())
 
     @property
-    def sunken(self) -> bool:
-        """Whether every q₀ has vanished. That solves the equations of k steps, but lowers f."""
-        return not self.shape.marginal and bool((self.q_min < SUNKEN * self.rises[:, 0]).all())
-
-    @property
     def violation(self) -> float:
         """The largest residual, as an error in q. That of a y counts by the rise of its step.
 
@@ -135,6 +133,13 @@ class Staircase:
         """
         sizes = np.concatenate([self.q_min, self.rises.ravel(), self.rises.max(axis=0)])
         return float(abs(np.fmin(np.r_[sizes, self.reactions], 1) * self.residuals).max())
+
+    @property
+    def collapsed(self) -> bool:
+        """Whether a step has shrunk to nothing, or every q₀ of k steps. That solves the equations
+        with one unknown fewer, at a lower f."""
+        heights, sunken = self.heights, (self.q_min < LOWEST_FOOT * self.rises[:, 0]).all()
+        return heights.min() < LOWEST_STEP * heights.max() or (sunken and not self.shape.marginal)
 
     def free_energy(self) -> float:
         """f = Σ μ (Σ w m m̄ + σ² (qχ̃ + χq̃ + Tχχ̃ + Σ y D)/2) − Σ n E[φ₀], with D the rise of q q̃.
