@@ -96,7 +96,10 @@ def _identify(window: Window, a: Solution, b: Solution) -> Crossing | None:
                 return Crossing(jump, small.sample, (a, b))
         if root and (close or threshold.admits(root.sample)):
             return Crossing(threshold, root.sample, (a, b))
-    if window.divided(a, b) and not window.is_faint(a, b):
+    # Beside the end of a first-order line, the jump is too small to trace.
+    slight = window.tolerances.copy < distance(a.x, b.x) < 2 * window.tolerances.distinct
+    ending = slight and not any(order.soft for order in a.label ^ b.label)
+    if window.divided(a, b) and not window.is_faint(a, b) and not ending:
         window.unconverged.append(a.u)
     return None
 

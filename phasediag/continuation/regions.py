@@ -41,6 +41,8 @@ def cells(window: Window, lines: Iterable[Points], surveyed: Sequence[Solution])
             and window.divided(state, other)
             and polygon.boundary.distance(shapely.Point(other.u.real, other.u.imag))
             > 3 * tolerances.sag
+            # The survey may have missed the region's state.
+            and window.divided(state, window.best(other.u, [other.x, state.x]) or other)
         ]
         found.append(Cell(polygon, state, contrary))
     return found

@@ -25,6 +25,16 @@ class AbruptThreshold(Threshold):
         on_edge = sample.u != clamp(sample.u, self.tolerances.hair)
         return on_edge or (holds and self.is_abrupt(sample))
 
+    def is_abrupt(self, sample: Sample) -> bool:
+        """An order that is not soft has no expansion, so the state is moved across the line."""
+        if self.leading.soft:
+            return super().is_abrupt(sample)
+        [x], tolerances = sample.unknowns, self.tolerances
+        sides = (
+            self.window.relax(clamp(sample.u + tolerances.beside * 1j**k), x) for k in range(4)
+        )
+        return any(side and distance(side.x, x) > tolerances.distinct for side in sides)
+
     def confirms(self, sample: Sample) -> bool:
         return True
 
@@ -90,11 +100,10 @@ def spinodals(window: Window, pieces: list[Piece]) -> list[Strand[Spinodal]]:
             continue
         beyond = clamp(last.u + 10 * max(tolerances.bracket, tolerances.hair) * heading)
         carried = window.relax(beyond, last.x, stable=False)
-        curve: Spinodal = (
-            AbruptThreshold(window, last, carried.unstable)
-            if carried and carried.unstable and distance(carried.x, last.x) < tolerances.same_branch
-            else Fold(window, last)
-        )
+        curve: Spinodal = Fold(window, last)
+        if carried and distance(carried.x, last.x) < tolerances.same_branch:
+            orders = carried.unstable or carried.label - last.label
+            curve = AbruptThreshold(window, last, orders) if orders else curve
         root = correct(curve, last.u, heading, last.x[None], tolerances.reach)
         alike = [strand for strand in strands if type(strand.curve) is type(curve)]
         if root is not None and (strand := new_strand(curve, root.sample, alike)):

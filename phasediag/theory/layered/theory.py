@@ -20,6 +20,9 @@ MODE = Order(0, "mode")
 REPLICA = Order(4, "AT", soft=False)
 """The order of a state whose replica symmetry is broken."""
 
+LOUD = 4.0
+"""The size of the most active start. It is compressed, so it stands for 27."""
+
 
 class LayeredTheory(Theory):
     """A theory of the machines with one shape and law. Its x is a flattened table of overlaps.
@@ -33,6 +36,7 @@ class LayeredTheory(Theory):
         self.law = machine.loading_law
         self.layers, self.bonds, self.modes = machine.n_layers, machine.n_bonds, machine.n_overlaps
         self.general, self._own_modes = is_general(machine), machine.n_modes
+        self._can_diverge = machine.can_diverge
         self.shape = (self.layers, 1 + 2 * self.modes + self.general)
         self._size = self.layers * self.shape[1]
         columns = np.indices(self.shape)[1].ravel()
@@ -76,8 +80,16 @@ class LayeredTheory(Theory):
         return self._active_and_quiet(starts.likely_starts(self.chain(theta), self._rugged))
 
     def _active_and_quiet(self, guesses: Iterable[Array]) -> Iterator[Array]:
-        """Units that can be 0 may have an active state and a quiet one, with the same modes."""
-        return (self.start(both, q) for both in guesses for q in (1.0, 0.0)[: 1 + self.general])
+        """Units that can be 0 may have an active state and a quiet one, with the same modes.
+
+        Two adjacent unbounded layers may also have one that is far more active than either.
+        """
+        for both in guesses:
+            yield self.start(both)
+            if self.general:
+                yield self.start(both, 0.0)
+            if self._can_diverge:
+                yield self.start(LOUD * both, LOUD)
 
     def unlikely_starts(self, theta: Array) -> Iterator[Array]:
         return self._active_and_quiet(starts.unlikely_starts(self.chain(theta)))

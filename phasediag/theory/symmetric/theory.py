@@ -169,7 +169,7 @@ class ReplicaSymmetric(LayeredTheory):
         return readings[:, ERROR] + scale * np.where(warmed, 100 * COLDEST, 1e-12)
 
     def divergence(self, theta: Array) -> float:
-        if not self._machine.can_diverge:
+        if not self._can_diverge:
             return -1.0
         self.space.chain.theta[:] = theta
         return divergence(self.space)
@@ -200,7 +200,7 @@ class ReplicaSymmetric(LayeredTheory):
         counts, broken = condensed(chain, table).sum(axis=-1), readings[:, layout.BROKEN] == 1
         m, m_bar = true_overlaps(chain, table)
         phases = np.take(PHASES, phase_index(counts.max(axis=-1), broken))
-        if self._machine.can_diverge:
+        if self._can_diverge:
             phases = np.where(readings[:, layout.ENERGY] == -math.inf, UNBOUNDED, phases)
         return {
             "phase": phases,

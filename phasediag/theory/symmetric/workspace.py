@@ -89,6 +89,7 @@ def _general_arrays(machine: Machine, table: tuple[int, int]) -> General:
         can_diverge=int(machine.can_diverge),
         values=np.zeros(table),
         stretch=np.ones(table),
+        amplification=np.zeros(table[0]),
         one=np.zeros(N_MOMENTS),
         total=np.zeros(N_MOMENTS),
         samples=np.zeros((MOST_SAMPLES, N_MOMENTS), complex),

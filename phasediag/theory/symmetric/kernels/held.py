@@ -20,7 +20,8 @@ def held_step(
     Returns the new h, the size of the step, and v·response.
     """
     system, work = space.system, space.work
-    while shift < 1e200 and not noise_is_stable(system, shift):
+    # Only in a general machine can the soft direction be one of q and χ alone.
+    while not space.chain.kinds.size and shift < 1e200 and not noise_is_stable(system, shift):
         shift = 3 * shift + 1e-9
     factor(system, shift)
     solve(system, v, response)

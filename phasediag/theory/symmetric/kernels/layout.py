@@ -125,6 +125,7 @@ class General(NamedTuple):
     can_diverge: int  # 1 if two unbounded layers are adjacent.
     values: Array  # (layer, 2 + 2K): the actual values of x
     stretch: Array  # (layer, 2 + 2K): their derivatives by the entries of x
+    amplification: Array  # (layer,): a² times the lesser of ∂q/∂Δ and q/Δ; 0 if bounded
     one: Array  # (moment,): the averages over one Gaussian field
     total: Array  # (moment,): those over a layer's whole field
     samples: Complexes  # (node, moment): see `spectrum`

@@ -49,8 +49,8 @@ def unit_field(
     distance = abs((abs(mean) if TRAITS[kind, MIRRORED] else mean) - centre)
     for n in range(N_MOMENTS):
         out[n] = 0.0
-    r = 0
-    while r < rule.sizes.size and not spread <= rule.widest[r] * max(width, 0.4 * distance):
+    r = 1 if spread else 0  # The first rule has one node.
+    while r < rule.sizes.size and spread / max(width, 0.4 * distance) > rule.widest[r]:
         r += 1
     if r < rule.sizes.size:
         _hermite(kind, mean, spread, a, warm, rule.table[r, : rule.sizes[r]], out)

@@ -53,6 +53,9 @@ def solved_layer(general: General, space: Workspace, field: Field, layer: int) -
         _retrieve(loadings, j, bool(TRAITS[kind, MIRRORED]) or loadings.c[j] > 0)
     _store(general.total, space, field, modes, a, layer)
     _respond(general.total, loadings, count, field.temperature)
+    slope = loadings.response[count, count]
+    slope = min(slope, work.image[layer, 0] / field.variance) if field.variance else slope
+    general.amplification[layer] = a * a * slope if TRAITS[kind, ESCAPING] else 0.0
     if is_quiet(chain, space.system, general.values):
         loadings.response[count, count] = 0.0  # The equations keep q = 0, stable or not.
     return True

@@ -1,4 +1,4 @@
-"""The unknowns q and χ: the potential that they leave, and the state in which every q is 0."""
+"""The unknowns q and χ: the potential that they leave, the AT matrix, and the state in which every q is 0."""
 
 import math
 
@@ -37,43 +37,6 @@ def potential(chain: Chain, values: Array, layer: int) -> float:
     """a = a₀ − Γ, from a table of actual values."""
     (below, down), (above, up) = coupling(chain, layer, 0), coupling(chain, layer, 1)
     return chain.potential[layer] - down * values[below, -1] - up * values[above, -1]
-
-
-@inner
-def _reaction(chain: Chain, x: Array, step: Array, share: float, layer: int) -> float:
-    """Γ at the compressed table x + share × step."""
-    total = 0.0
-    for side in range(2):
-        other, gain = coupling(chain, layer, side)
-        total += gain * math.sinh(x[other, -1] + share * step[other, -1]) / chain.scaling[other, -1]
-    return total
-
-
-@seam(lambda general, chain, x: None)
-def make_room(general: General, chain: Chain, x: Array) -> None:
-    """Lower the χ of a start where they leave an unbounded layer no potential.
-
-    Such a layer's own χ is at most 1/a, which says how much to leave it.
-    """
-    for layer in range(len(x)):
-        bare, reaction = chain.potential[layer], _reaction(chain, x, x, 0.0, layer)
-        if TRAITS[int(chain.kinds[layer]), ESCAPING] and not reaction < bare:
-            chi = math.sinh(x[layer, -1]) / chain.scaling[layer, -1]
-            factor = (bare - 1 / (chi + 2 / bare)) / reaction
-            for other in range(max(layer - 1, 0), min(layer + 2, len(x))):
-                if other != layer:
-                    x[other, -1] = math.asinh(factor * math.sinh(x[other, -1]))
-
-
-@seam(lambda general, chain, x, step: True)
-def keeps_potential(general: General, chain: Chain, x: Array, step: Array) -> bool:
-    """Whether a step leaves each unbounded layer at least half of its a."""
-    for layer in range(len(x)):
-        if TRAITS[int(chain.kinds[layer]), ESCAPING]:
-            before = chain.potential[layer] - _reaction(chain, x, step, 0.0, layer)
-            if not chain.potential[layer] - _reaction(chain, x, step, 1.0, layer) > 0.5 * before:
-                return False
-    return True
 
 
 @inner
