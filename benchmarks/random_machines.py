@@ -25,6 +25,7 @@ _WINDOWS = {
     "width0": (0.1, 10, "log"),
     "width1": (0.1, 3),
 }
+_GENERAL_WINDOWS = {"D": (-0.5, 1.5), "gain": (0, 2), "bias0": (-1, 0.5), "bias1": (-1.5, 0.5)}
 
 
 def random_machine(rng: np.random.Generator, most_bonds: int = 8, most_modes: int = 6) -> Machine:
@@ -99,10 +100,11 @@ def _shape(rng: np.random.Generator, bonds: int) -> dict[str, object]:
 
 def random_window(rng: np.random.Generator, machine: Machine) -> list[Axis]:
     """Two axes that the machine has. Those of ρ and the bias sometimes run through 0."""
+    choices = _WINDOWS if machine.all_spins else _WINDOWS | _GENERAL_WINDOWS
     while True:
         specs = []
-        for name in rng.choice(list(_WINDOWS), 2, replace=False):
-            low, high, *scale = _WINDOWS[name]
+        for name in rng.choice(list(choices), 2, replace=False):
+            low, high, *scale = choices[name]
             low = -0.6 * high if name in ("rho", "bias") and rng.random() < 0.3 else low
             specs.append((str(name), low, high, *scale))
         try:

@@ -110,6 +110,7 @@ def _fill(diagram: Chart, ax: Axes) -> None:
         ax.add_artist(patch)
         name = _name(region, diagram.machine.retrieved > 1)
         if radius * inches > _LABELLED * max(len(name) / 5, 1):
+            backing = {"facecolor": patch.get_facecolor(), "linewidth": 0, "pad": 1.5}
             ax.text(
                 diagram.x_axis.value(centre.real),
                 diagram.y_axis.value(centre.imag),
@@ -117,7 +118,7 @@ def _fill(diagram: Chart, ax: Axes) -> None:
                 fontsize=12 if radius * inches > _LABELLED * max(len(name) / 2, 2) else SMALL + 1,
                 ha="center",
                 va="center",
-                bbox={"facecolor": patch.get_facecolor(), "linewidth": 0, "pad": 1.5},
+                bbox=None if region.replica_symmetric else backing,
             )
 
 
