@@ -87,8 +87,7 @@ def join(strands: list[Strand[Condition]]) -> tuple[list[Piece], list[Junction]]
             junctions.remove(junction)
         elif all(piece.fades_at(end) for piece, end in junction.arms):
             junction.u = _onset_near(junction.u, pieces)
-        if len(junction.arms) == 1:
-            junction.u = _edge_near(junction.u, pieces)
+        junction.u = _edge_near(junction, pieces)
     for junction in junctions:
         for piece, end in junction.arms:
             piece.end_at(end, junction.u)
@@ -188,11 +187,13 @@ def _onset_near(u: complex, pieces: list[Piece]) -> complex:
     return u
 
 
-def _edge_near(u: complex, pieces: list[Piece]) -> complex:
-    """The nearest point of an `Edge`, if a line has stalled beside one, or else u."""
-    for piece in pieces:
-        if piece.condition.rank == DIVERGENCE.rank:
-            u = _foot(piece, u, piece.condition.tolerances.stall) or u
+def _edge_near(junction: Junction, pieces: list[Piece]) -> complex:
+    """The nearest point of an `Edge`, if lines have stalled beside one, or else the junction's."""
+    u = junction.u
+    for piece in (piece for piece in pieces if piece.condition.rank == DIVERGENCE.rank):
+        tolerances = piece.condition.tolerances
+        reach = tolerances.stall if len(junction.arms) == 1 else tolerances.together
+        u = _foot(piece, u, reach) or u
     return u
 
 

@@ -29,6 +29,11 @@ FIGURES = {
     "rsb-diagram": Entry("broken_figures.exact_diagram", None, "ours", "The RBM's exact diagram"),
     "rsb-overlaps": Entry("broken_figures.overlaps", None, "ours", "q(x) at several T"),
     "rsb-steps": Entry("broken_figures.steps", None, "ours", "f against the steps of breaking"),
+    "hopfield": Entry("unit_figures.hopfield", None, "others", "Hopfield's model, by load and T"),
+    "compositional": Entry(
+        "unit_figures.compositional", None, "others", "Units retrieved together"
+    ),
+    "units": Entry("unit_figures.units", None, "ours", "One RBM under each kind of unit"),
     "simulation": Entry("rbm_figures.simulation", None, "ours", "Simulation laid over theory"),
     "learn-ising": Entry("learning_figures.ising", "ising", "review", "Couplings recovered"),
     "learn-gaussian": Entry("learning_figures.gaussian", "gaussian", "review", "Principal axes"),

@@ -43,6 +43,7 @@ def linearise(machine, x, rule=None):
     band = system.jacobian[rows, np.clip(columns - rows + half, 0, 2 * half)]
     basis = np.zeros((size, *theory.shape))  # The change of x along each unknown of the system.
     basis[system.q_slot, np.arange(theory.layers), 0] = 1
+    basis[system.q_slot + theory.general, np.arange(theory.layers), -theory.general] = 1
     m, m_bar = overlaps(basis, theory.bonds)
     b, mode = np.nonzero(system.slot[..., 0] >= 0)
     odd, even = system.slot[b, mode].T

@@ -25,6 +25,8 @@ def command(
 ) -> None:
     """Recompute the figures of the two sources, and judge their claims.
 
+    Claims that rest on the SG/F line are judged twice: under replica symmetry, and in full RSB.
+
     Each figure is written as PNG and PDF, with its numbers as CSV. Every run prints the verdicts
     and writes claims.json. The training on MNIST is long; it resumes from DIR/mnist-training.
     Without --mnist, claims 11 and 12 are skipped, or kept if an earlier run judged them in DIR.

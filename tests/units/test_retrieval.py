@@ -1,0 +1,83 @@
+"""Hopfield's model, the compositional phase of Tubiana and Monasson, and the ternary glass."""
+
+import json
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+from pytest import approx
+
+from phasediag import AccuracyWarning, Diagram, Machine, boundary, diagram, scan, solve
+
+HOPFIELD = Machine.named("hopfield")
+
+
+def only(d, kind):
+    [line] = [line for line in d.lines if line.kind == kind]
+    return line
+
+
+@pytest.mark.filterwarnings("always:all 1 retrieved")
+def test_the_diagram_of_amit_gutfreund_and_sompolinsky(cli):
+    run = cli("diagram", "--machine", "Hopfield", "-o", "d.json")
+    assert run.status == 0 and "more might" in run.err
+    d = Diagram.load("d.json")
+    glass, jump, capacity, at = (only(d, k) for k in ("P/SG", "SG/F", "spinodal", "metastable AT"))
+    assert glass.y == approx(1 + np.sqrt(glass.x), abs=1e-9)
+    assert jump.order == 1 and jump.x[jump.y == 0] == approx([0.051854], abs=1e-6)
+    assert capacity.x[capacity.y == 0] == approx([0.137905566], abs=1e-9)
+    assert [d.phase_at(0.04, 0), d.phase_at(0.06, 0), d.phase_at(0.1, 1.4)] == ["F", "SG", "P"]
+    assert [at.x.min(), at.x.max()] == approx([0.051854, 0.13819], abs=1e-5)
+
+    kappa, temperature = at.x[len(at.x) // 2], at.y[len(at.x) // 2]
+    with pytest.warns(AccuracyWarning):
+        state = solve(HOPFIELD.replace(kappa=0.02, temperature=temperature))
+        state = solve(state.machine.replace(kappa=kappa), start=state)
+    assert state.phase == "F" and state.at_eigenvalue == approx(1, abs=1e-7)
+
+
+def test_spent_columns_are_warned_of():
+    for call in (solve, lambda m: scan(m, T=[0.1, 2]), lambda m: boundary(m, ("T", 0.1, 2))):
+        with pytest.warns(AccuracyWarning, match="all 1 retrieved column.*more might"):
+            call(HOPFIELD.replace(kappa=0.02))
+    assert solve(HOPFIELD.replace(kappa=0.02, retrieved=2)).condensed_modes == [1]
+
+
+def test_gaussian_patterns_are_not_retrieved():
+    assert solve(HOPFIELD.replace(kappa=0.001, law="gaussian")).phase == "SG"
+
+
+def test_the_number_of_retrieved_units_grows_as_one_over_p():
+    sparsities = np.array([0.5, 0.3, 0.15, 0.1, 0.05, 0.02])
+    machines = (
+        Machine.named("tubiana-monasson", law=f"sparse:{p}", retrieved=int(0.6 / p) + 2)
+        for p in sparsities
+    )
+    counts = np.array([solve(machine).condensed_modes[0] for machine in machines])
+    assert counts[:3].tolist() == [1, 2, 3]
+    assert np.polyfit(np.log(sparsities[3:]), np.log(counts[3:]), 1)[0] == approx(-1, abs=0.05)
+
+
+def test_regions_count_their_retrieved_units():
+    machine = Machine.named("tubiana-monasson", retrieved=4)
+    d = diagram(machine, ("p", 0.2, 0.5), ("bias0", -0.27, -0.19))
+    assert d.complete and sorted(region.retrieved for region in d.regions) == [0, 1, 2, 3]
+    assert {"1", "2", "P"} <= {text.get_text() for text in d.plot(Figure().add_subplot()).texts}
+
+
+def test_the_ternary_glass_has_its_tricritical_point():
+    """Ghatak and Sherrington: on the continuous line Q = T, which turns first order at T = ⅓."""
+    d = diagram(Machine(units="ternary", w=0), ("D", 0.5, 1.2), ("T", 0.15, 0.7))
+    [point], [line] = d.points, [line for line in d.lines if line.order == 2]
+    assert d.complete and point.kind == "tricritical"
+    assert [point.x, point.y] == approx([0.5 + np.log(4) / 3, 1 / 3], abs=2e-4)
+    x, y = line.x[line.y != point.y], line.y[line.y != point.y]
+    assert x == approx(0.5 + y * np.log(2 * (1 - y) / y), abs=1e-9)
+
+
+def test_a_result_serves_as_a_machine(cli, tmp_path):
+    flags = ["--units", "Bernoulli, ReLU", "--gain", 0.8, "--bias", "-0.4,-0.3", "--json"]
+    (tmp_path / "state.json").write_text(first := cli("solve", *flags).out)
+    assert json.loads(first)["machine"]["units"] == ["bernoulli", "relu"]
+    assert cli("solve", "--machine", "state.json", "--json").out == first
+    assert "gain" not in cli("solve", "--machine", "state.json", "--sigma", 1).out
