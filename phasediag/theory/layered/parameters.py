@@ -45,7 +45,7 @@ class Chain(NamedTuple):
 
 def is_general(machine: Machine) -> bool:
     """Whether the machine needs the general equations, in which each layer's χ is an unknown."""
-    return not machine.all_spins
+    return not machine.all_spins or machine.loading_law.tabulated
 
 
 def as_chain(theta: Array, layers: int, bonds: int, modes: int) -> Chain:

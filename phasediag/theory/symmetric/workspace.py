@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from phasediag.arrays import Array
 from phasediag.errors import InputError
 from phasediag.model.laws import Law
 from phasediag.model.machine import Machine
@@ -12,6 +13,7 @@ from phasediag.theory.symmetric.kernels.atoms import MOST_IN_HALF, TOTALS
 from phasediag.theory.symmetric.kernels.characteristic import COMPILED
 from phasediag.theory.symmetric.kernels.general.fields import N_MOMENTS
 from phasediag.theory.symmetric.kernels.general.spectrum import MOST_SAMPLES
+from phasediag.theory.symmetric.kernels.general.waves import VALUE
 from phasediag.theory.symmetric.kernels.layout import (
     LAYER_ERROR,
     General,
@@ -26,12 +28,15 @@ from phasediag.theory.symmetric.kernels.layout import (
 LARGEST_WORKSPACE = 2 * 2**30
 """In bytes. It limits bonds and modes jointly."""
 
+RARE, LONGEST_CORE = 1e-9, 40.0
+"""A law's tail begins where P(tail) × E[u²; tail] is below the first, or at the second."""
+
 
 def workspace_bytes(machine: Machine) -> int:
     """The memory of one workspace. Refuses a machine whose bonds and modes are jointly too many."""
     size, band = _system_shape(machine)
     needed = 8 * (2 * size * band + (2 * machine.n_overlaps + 2) ** 2 + 16 * size)
-    needed += 8 * math.prod(_halves_shape(machine))
+    needed += 8 * (math.prod(_halves_shape(machine)) + math.prod(_waves_shape(machine)))
     if needed > LARGEST_WORKSPACE:
         raise InputError(
             f"{machine.n_bonds:,} bonds of {machine.n_overlaps:,} modes would need "
@@ -93,18 +98,35 @@ def _general_arrays(machine: Machine, table: tuple[int, int]) -> General:
         total=np.zeros(N_MOMENTS),
         samples=np.zeros((N_MOMENTS, MOST_SAMPLES), complex),
         derivatives=np.zeros((3, table[1]), complex),
+        waves=np.zeros(_waves_shape(machine)),
         tridiagonal=np.zeros((3, table[0])),
     )
 
 
 def law_table(law: Law) -> LawTable:
-    if law.characteristic not in COMPILED:
+    """The law as the kernels read it."""
+    if not law.tabulated and law.characteristic not in COMPILED:
         raise InputError(
             f"the solver was compiled without the {law.name} law. Add it to LAWS in "
             "phasediag/model/laws/__init__.py, and start Python again."
         )
-    code, atoms = COMPILED.index(law.characteristic), np.array(law.atoms, float).reshape(-1, 2)
-    return LawTable(code, int(law.normal), np.array([law.bound], float), atoms)
+    code = -1 if law.tabulated else COMPILED.index(law.characteristic)
+    atoms = np.array(law.atoms, float).reshape(-1, 2)
+    bounds = np.array([law.bound, _core(atoms) if law.tabulated else law.bound], float)
+    return LawTable(code, int(law.normal), int(law.skewed), bounds, atoms)
+
+
+def _core(atoms: Array) -> float:
+    """The |u| beyond which two loadings of one unit hardly ever lie together."""
+    values, chances = atoms[np.argsort(-np.abs(atoms[:, 0]))].T
+    common = np.cumsum(chances) * np.cumsum(chances * values**2) > RARE
+    return min(abs(float(values[common.argmax()])), LONGEST_CORE)
+
+
+def _waves_shape(machine: Machine) -> tuple[int, int, int]:
+    """Room for each term's atoms, if the law is tabulated."""
+    law = machine.loading_law
+    return 4 * machine.n_overlaps, VALUE + 1, len(law.atoms) * law.tabulated
 
 
 def _system_shape(machine: Machine) -> tuple[int, int]:
@@ -115,8 +137,8 @@ def _system_shape(machine: Machine) -> tuple[int, int]:
 
 
 def _halves_shape(machine: Machine) -> tuple[int, int, int]:
-    """Room for the atoms of either half of a layer's loadings, if the law is discrete."""
-    if not (atoms := len(machine.loading_law.atoms)):
+    """Room for the atoms of either half of a layer's loadings, if a built-in law is discrete."""
+    if machine.loading_law.tabulated or not (atoms := len(machine.loading_law.atoms)):
         return 0, 0, 0
     terms = min(machine.n_overlaps + 1, MOST_IN_HALF.bit_length())
     return 2, min((atoms + 1) ** terms, MOST_IN_HALF) + 1, TOTALS + 1 + terms

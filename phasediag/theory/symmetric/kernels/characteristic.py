@@ -1,11 +1,11 @@
 """The characteristic function of a layer's signal Σ c_j v_j, and its derivatives."""
 
-import cmath
 import math
 from typing import Any
 
 from phasediag.jit import dispatch, inlined, inner, seam, small
 from phasediag.model.laws import LAWS
+from phasediag.theory.symmetric.kernels.general.waves import next_wave
 from phasediag.theory.symmetric.kernels.layout import General, LawTable, Loadings
 
 Derivatives = tuple[float, float, float]
@@ -30,14 +30,14 @@ def product(
     law, total, j = loadings.law, 1.0, 0
     while j < count:
         a, rho = k * loadings.c[j], loadings.link[j]
-        f, f1, f2 = _single(general, a, law, p)
+        f, f1, f2 = _single(general, (a, j), law, p)
         if rho == 0:
             value = _nonzero(f)
             out[SLOPE, j], out[CURVATURE, j] = f1 / value, f2 / value
         else:
             b = k * loadings.c[j + 1]
-            g, g1, g2 = _single(general, b, law, p)
-            s, s1, s2 = _single(general, a + b, law, p)
+            g, g1, g2 = _single(general, (b, j + 1), law, p)
+            s, s1, s2 = _single(general, (a + b, count + j), law, p)
             value = _nonzero(rho * s + (1 - rho) * f * g)
             equal, apart = rho / value, (1 - rho) / value
             out[SLOPE, j] = equal * s1 + apart * f1 * g
@@ -68,15 +68,12 @@ def diluted(a: float, code: int, p: float) -> Derivatives:
     return 1 - p + p * phi, root * slope, curvature
 
 
-@seam(lambda general, a, law, p: diluted(a, law.code, p))
-def _single(general: General, a: float, law: LawTable, p: float) -> tuple[complex, ...]:
-    """`diluted`, for a law that may be given by its atoms: φ(a) = Σ chance × exp(iau)."""
+@seam(lambda general, at, law, p: diluted(at[0], law.code, p))
+def _single(
+    general: General, at: tuple[float, int], law: LawTable, p: float
+) -> tuple[complex, ...]:
+    """`diluted` at (a, term). A law that is given by its atoms must be asked node after node."""
     if law.code >= 0:
-        real = diluted(a, law.code, p)
+        real = diluted(at[0], law.code, p)
         return complex(real[0]), complex(real[1]), complex(real[2])
-    phi = slope = curvature = 0j
-    for i in range(len(law.atoms)):
-        value = law.atoms[i, 0]
-        term = cmath.rect(law.atoms[i, 1], a * value)
-        phi, slope, curvature = phi + term, slope + value * term, curvature - value * value * term
-    return phi, 1j * slope, curvature
+    return next_wave(general.waves[at[1]])

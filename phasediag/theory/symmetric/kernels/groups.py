@@ -1,8 +1,8 @@
 """Groups, and their growth.
 
 A group is one mode on a run of bonds that ρ ties together: the whole chain, or a single bond if
-ρ = 0. A bond with w = 0 ends a run. A group condenses as a whole, and its sign is free. It is
-uncondensed when its overlaps are exactly 0, and the equations then keep them so.
+ρ = 0. A bond with w = 0 ends a run. A group condenses as a whole, and its sign is free unless the
+law is skewed. It is uncondensed when its overlaps are exactly 0, and the equations keep them so.
 """
 
 import math

@@ -37,7 +37,8 @@ class LawTable(NamedTuple):
 
     code: int  # Its place in `characteristic.COMPILED`, or −1 if it is given by its atoms.
     normal: int  # 1 if it is Gaussian.
-    bound: Array  # (1,): the largest |u|
+    skewed: int  # 1 if a mode's sign matters.
+    bound: Array  # (2,): the largest |u|, and where the tail begins. See `general.tails`.
     atoms: Array  # (atom, 2): each value and its probability. A law with a density has none.
 
 
@@ -129,6 +130,7 @@ class General(NamedTuple):
     total: Array  # (moment,): those over a layer's whole field
     samples: Complexes  # (moment, node): see `spectrum`
     derivatives: Complexes  # (3, J): see `characteristic.product`
+    waves: Array  # (2J, 5, atom): see `waves`
     tridiagonal: Array  # (3, layer): see `existence`
 
 

@@ -101,7 +101,8 @@ def _relax(space: Workspace, x: Array, goal: int, readings: Array) -> bool:
                 replica_stability(chain, work, weakest < math.inf, readings)
             readings[layout.RESIDUAL], readings[layout.AMPLITUDE] = residual, strongest
             _polish(x, work.step[0], work.largest_q[0])
-            make_positive(groups, x)
+            if not space.loadings.law.skewed:
+                make_positive(groups, x)
             _mark(system, work, readings, stable)
             return True
     return False

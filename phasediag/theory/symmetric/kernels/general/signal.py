@@ -32,7 +32,7 @@ def unit_average(
         return 0.0
     if two_values(kind)[1] > 0 and law.code >= 0:
         return _as_spin(general, kind, a, field, loadings, rule)
-    most = min(0.5 * sample_count(field, loadings, width), MOST_IN_HALF)
+    most = min(0.5 * sample_count(kind, a, field, loadings), MOST_IN_HALF)
     if len(law.atoms) and (field.terms == 1 or atom_count(field, loadings, field.terms) <= most):
         _sum_atoms(general, kind, a, field, loadings, rule)
         return 0.0

@@ -17,8 +17,9 @@ from phasediag.theory.layered.kinds import bend
 from phasediag.theory.symmetric.kernels.characteristic import CROSS, CURVATURE, SLOPE, product
 from phasediag.theory.symmetric.kernels.fourier import Field, clear, signal_extent
 from phasediag.theory.symmetric.kernels.gaussian import DECAY, cutoff
-from phasediag.theory.symmetric.kernels.general import fields
+from phasediag.theory.symmetric.kernels.general import fields, tails
 from phasediag.theory.symmetric.kernels.general.fields import N_MOMENTS, unit_field
+from phasediag.theory.symmetric.kernels.general.waves import start_waves
 from phasediag.theory.symmetric.kernels.layout import General, Loadings, Rule
 
 MOST_SAMPLES = 2**13
@@ -27,15 +28,18 @@ ROLL_OFF = 12.0
 
 
 @inner
-def sample_count(field: Field, loadings: Loadings, width: float) -> float:
-    """How many samples resolve G, for a unit whose bends have this width."""
-    waves = _reach(field, loadings) * cutoff(field.variance, width)
+def sample_count(kind: int, a: float, field: Field, loadings: Loadings) -> float:
+    """How many samples resolve G."""
+    width = bend(kind, a, field.temperature)[1]
+    waves = _reach(kind, a, field, loadings) * cutoff(field.variance, width)
     return 2 / math.pi * (math.sqrt(max(waves, 9.0)) + ROLL_OFF) ** 2
 
 
 @inner
-def _reach(field: Field, loadings: Loadings) -> float:
+def _reach(kind: int, a: float, field: Field, loadings: Loadings) -> float:
     """How far the signal extends. The tails of an unbounded law are at most Laplace's."""
+    if loadings.law.code < 0:
+        return tails.near_reach(field, loadings, tails.near_cut(kind, a, field, loadings))
     variance, largest, reach = signal_extent(field, loadings)
     return reach if reach < math.inf else 8.5 * math.sqrt(variance) + 24 * largest
 
@@ -46,7 +50,7 @@ def sum_spectrum(
 ) -> float:
     """Fill in the averages that `signal` describes, and return the error."""
     reach, end = (
-        _reach(field, loadings),
+        _reach(kind, a, field, loadings),
         cutoff(field.variance, bend(kind, a, field.temperature)[1]),
     )
     finest = (math.sqrt(0.499 * math.pi * MOST_SAMPLES) - ROLL_OFF) ** 2 / reach
@@ -67,7 +71,14 @@ def sum_spectrum(
             samples[n, i % size] = window * one[n] / size if abs(i) <= side else 0.0
     for n in range(N_MOMENTS):
         _transform(samples[n, :size])
-    return _sum_series(general, field, loadings, size // 2, 2 * math.pi / (size * spacing), blur)
+    step, cut = 2 * math.pi / (size * spacing), math.inf
+    if loadings.law.code < 0:
+        cut = tails.near_cut(kind, a, field, loadings)
+        start_waves(general, field.terms, loadings, cut, step)
+    error = _sum_series(general, field, loadings, size // 2, step, blur)
+    if cut < math.inf:
+        error += tails.add_far_atoms(general, kind, a, field, loadings, rule, cut)
+    return error
 
 
 @inlined
