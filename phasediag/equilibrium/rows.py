@@ -48,6 +48,8 @@ def _search_again(theory: Theory, rows: Rows, fine: Mask, stop: Event) -> bool:
     """
     f, jumps, found = rows.readings[..., FREE_ENERGY], _jumps(rows), False
     doubtful = np.flatnonzero(theory.singular(rows.thetas) | fine & np.isfinite(f[:, 1]))
+    if theory.lopsided:  # A new order is seeded one way only, and the other may be the lower.
+        jumps = np.r_[jumps, _onsets(rows)]
     for point in sorted({*jumps, *(jumps + 1), *doubtful}):
         lowest = None if stop.is_set() else next(iter(search(theory, rows.thetas[point])), None)
         if lowest is None:
@@ -57,6 +59,13 @@ def _search_again(theory: Theory, rows: Rows, fine: Mask, stop: Event) -> bool:
             sweep.insert(rows, point, last, lowest.x, lowest.readings, both_ways)
             found = True
     return found
+
+
+def _onsets(rows: Rows) -> Indices:
+    """The points after which some entry of the equilibrium's x becomes 0, or ceases to be."""
+    changed = np.diff(rows.x[:, 0] == 0, axis=0).any(axis=1)
+    changed[rows.bounds[1:-1] - 1] = False
+    return np.flatnonzero(changed)
 
 
 def _jumps(rows: Rows) -> Indices:

@@ -114,6 +114,7 @@ class Theory(ABC):
         cost: The time of one `relax`, roughly in microseconds. It only shares out the work.
         workspace_bytes: The memory that each thread needs.
         crowded: Whether so many states can compete that a scan must search a finer grid.
+        lopsided: Whether an order can set in differently along its direction and against it.
     """
 
     phases: tuple[str, ...]
@@ -123,6 +124,7 @@ class Theory(ABC):
     cost = 1
     workspace_bytes = 0
     crowded = False
+    lopsided = False
 
     @abstractmethod
     def starts(self, theta: Array) -> Iterable[Array]:

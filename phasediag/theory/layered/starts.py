@@ -6,9 +6,12 @@ these nearly independently, so the moves change one bond at a time, or splice tw
 
 A machine is *rugged* if it has several discrete modes. They can mix in many proportions, one for
 each way to order the values of the field, so there are also moves that change one mode's share.
+
+Under a skewed law each mode's sign matters too. The starts then come with several signs, and
+further moves flip a mode or add one either way up.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import combinations, product
 from typing import Any, TypeVar
@@ -17,6 +20,7 @@ import numpy as np
 
 from phasediag.arrays import Array, Indices
 from phasediag.theory.layered.parameters import Chain
+from phasediag.theory.layered.symmetry import even_layers
 
 Item = TypeVar("Item")
 
@@ -59,7 +63,7 @@ def _retrieval_starts(chain: Chain, rugged: bool) -> Iterator[Array]:
         yield (place >= 0) * (place < count) / np.sqrt(count)
 
 
-def unlikely_starts(chain: Chain) -> Iterator[Array]:
+def unlikely_starts(chain: Chain, skewed: bool) -> Iterator[Array]:
     """Every mode alone, mixtures, every pattern of bonds, flips of sign, and random starts."""
     bonds, modes = chain.w.shape
     alone, budget, strongest = np.eye(modes), _budget(chain), _strongest(chain, 7)
@@ -70,13 +74,56 @@ def unlikely_starts(chain: Chain) -> Iterator[Array]:
     ]
     for row, pattern in _sample(budget + modes, [*alone, *mixtures], _patterns(bonds)):
         yield pattern * row
+    for row, signs in _sample(budget, mixtures, _signs(chain, strongest[:4])) if skewed else ():
+        yield row * signs
     if 1 < bonds <= 8:
         for choice in _sample(budget, *[(0.0, 1.0, -1.0)] * bonds):
             yield np.outer(choice, alone[strongest[0]])
     rng = np.random.default_rng(0)
     for _ in range(min(budget, 200)):
         chosen = rng.random((bonds, modes)) < rng.uniform(0.2, 1)
-        yield chosen * rng.random((2, bonds, modes))
+        signs = rng.choice([-1, 1], chosen.shape) if skewed else 1
+        yield chosen * rng.random((2, bonds, modes)) * signs
+
+
+def with_signs(chain: Chain, guesses: Iterable[Array]) -> Iterator[Array]:
+    """Each guess, with its modes alike or in turn up and down, and all that upside down."""
+    bonds, modes = chain.w.shape
+    in_turn = (-1) ** np.argsort(_strongest(chain, modes))
+    for guess in guesses:
+        both = np.broadcast_to(guess, (2, bonds, modes))
+        mixed = np.count_nonzero(both.any(axis=(0, 1))) > 1
+        for signs, way in product([1, in_turn][: 1 + mixed], _ways(chain)[: 1 + both.any()]):
+            yield both * signs * way
+
+
+def sign_moves(chain: Chain, states: list[Array]) -> Iterator[Array]:
+    """Each state with one mode, or all, flipped on some bonds. An absent mode is added instead."""
+    bonds, modes = chain.w.shape
+    parts = [slice(None), *(slice(b, None) for b in range(1, bonds))]
+    parts += [slice(b, b + 1) for b in range(bonds - 1)] + [slice(b) for b in range(2, bonds)]
+    choices = [[mode] for mode in _strongest(chain, 8)] + [list(range(modes))] * (modes > 1)
+    for state, part, chosen in _sample(_budget(chain) // 2, states, parts, choices):
+        own, leading = state[:, part, chosen], np.abs(state).max()
+        added = (-0.4 * leading, 0.4 * leading) if leading and len(chosen) == 1 else ()
+        for overlaps in [-own] if own.any() else added:
+            moved = state.copy()
+            moved[:, part, chosen] = overlaps
+            yield moved
+
+
+def _signs(chain: Chain, modes: Indices) -> list[Array]:
+    """Every choice of sign for some modes, each (mode,). The others follow the first."""
+    choices = []
+    for way, *others in product(_ways(chain), *[(1, -1)] * (len(modes) - 1)):
+        choices.append(signs := np.full(chain.w.shape[1], way))
+        signs[modes[1:]] = others
+    return choices
+
+
+def _ways(chain: Chain) -> tuple[int, ...]:
+    """Whether a whole state must be tried upside down too."""
+    return (1,) if even_layers(chain).all() else (1, -1)
 
 
 def exchanges(chain: Chain, best: Array) -> Iterator[Array]:

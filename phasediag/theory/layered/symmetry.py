@@ -1,4 +1,4 @@
-"""The symmetric copies of a state: mirror images, and exchanges of modes with equal parameters.
+"""The symmetric copies of a state: mirror images, and exchanges of like modes, and flips of sign.
 
 States are tables of overlaps, (point, layer, 1 + 2K), unless a docstring says otherwise.
 """
@@ -6,8 +6,9 @@ States are tables of overlaps, (point, layer, 1 + 2K), unless a docstring says o
 import numpy as np
 
 from phasediag.arrays import Array, Indices, Mask
+from phasediag.theory.layered.kinds import ESCAPING, MIRRORED, TRAITS
 from phasediag.theory.layered.overlaps import overlaps
-from phasediag.theory.layered.parameters import Chain
+from phasediag.theory.layered.parameters import UNCORRELATED, Chain
 from phasediag.theory.protocol import Label, Order
 from phasediag.theory.tolerances import TOLERANCES
 
@@ -19,8 +20,12 @@ LEAD = 1e-10
 
 
 def wins(x: Array, other: Array, bonds: int) -> Mask:
-    """Whether the first m in which two states differ, by bond and then by mode, is larger in x."""
-    lead = (np.abs(overlaps(x, bonds)[0]) - np.abs(overlaps(other, bonds)[0])).reshape(len(x), -1)
+    """Whether the first m in which two states differ, by bond and then by mode, is larger in x.
+
+    Signs count only if the sizes are all equal.
+    """
+    ours, theirs = (overlaps(each, bonds)[0].reshape(len(x), -1) for each in (x, other))
+    lead = np.hstack([np.abs(ours) - np.abs(theirs), ours - theirs])
     first = (np.abs(lead) > LEAD).argmax(axis=1)
     return lead[np.arange(len(x)), first] > LEAD
 
@@ -36,6 +41,40 @@ def preferred_copy(chain: Chain, x: Array) -> Array:
         for image in (_sorted_twins(chain, image) for image in images):
             best = np.where((symmetric & wins(image, best, bonds))[:, None, None], image, best)
     return best
+
+
+def even_layers(chain: Chain) -> Mask:
+    """Which layers, (…, layer), give opposite overlaps for the opposite signal.
+
+    They are mirrored and have no mean bias, or else linear.
+    """
+    traits = TRAITS[chain.kinds.astype(int)]
+    return (traits[..., MIRRORED] == 1) & ((chain.bias == 0) | (traits[..., ESCAPING] == 1))
+
+
+def upright(chain: Chain, x: Array) -> Array:
+    """The states with each leading m positive, as far as a skewed law leaves that free.
+
+    A mode cannot be flipped alone. All modes of a run of ordered bonds can, if its layers are even.
+    Only ρ carries a run across a linear layer.
+    """
+    x, bonds = x.copy(), chain.w.shape[-2]
+    m, m_bar = overlaps(x, bonds)
+    even, ordered = even_layers(chain), (m != 0).any(axis=-1)
+    free = (even & np.roll(even, -1, -1))[:, :bonds]
+    tied = (m[:, 1:] != 0) & (chain.rho > UNCORRELATED)[:, None]
+    linear = TRAITS[chain.kinds[:, 1:bonds].astype(int), ESCAPING] == 1
+    begins = ordered.copy()
+    begins[:, 1:] &= ~ordered[:, :-1] | (linear & ~tied.any(axis=-1) & (bonds < x.shape[1]))
+    runs = np.cumsum(begins, axis=1) * ordered
+    for run in range(1, runs.max(initial=0) + 1):
+        members = runs == run
+        own = (m * members[..., None]).reshape(len(x), -1)
+        first = (np.abs(own) > 1e-6 * np.abs(own).max(axis=1, keepdims=True)).argmax(axis=1)
+        flips = (own[np.arange(len(x)), first] < 0) & (free | ~members).all(axis=1)
+        for side in (m, m_bar):
+            side[members & flips[:, None]] *= -1
+    return x + 0.0
 
 
 class BrokenSymmetries:

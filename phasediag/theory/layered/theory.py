@@ -37,8 +37,10 @@ class LayeredTheory(Theory):
         self._size = self.layers * self.shape[1]
         columns = np.indices(self.shape)[1].ravel()
         self.roots = np.pad((columns > 0) & (columns <= 2 * self.modes), (0, extra))
+        self.lopsided = self.law.skewed
         self.crowded = self.modes > 1
         self._rugged = self.crowded and bool(self.law.atoms)
+        self._start_q = (1.0,) if machine.all_spins else (1.0, 0.0)
         places = np.arange(float(self._size)).reshape(self.shape)
         self._overlaps = np.array(overlaps(places, self.bonds), np.intp)  # (side, bond, mode)
 
@@ -73,21 +75,27 @@ class LayeredTheory(Theory):
         return x
 
     def starts(self, theta: Array) -> Iterator[Array]:
-        return self._active_and_quiet(starts.likely_starts(self.chain(theta), self._rugged))
+        chain = self.chain(theta)
+        guesses = starts.likely_starts(chain, self._rugged)
+        return self._active_and_quiet(
+            starts.with_signs(chain, guesses) if self.lopsided else guesses
+        )
 
     def _active_and_quiet(self, guesses: Iterable[Array]) -> Iterator[Array]:
         """Units that can be 0 may have an active state and a quiet one, with the same modes."""
-        return (self.start(both, q) for both in guesses for q in (1.0, 0.0)[: 1 + self.general])
+        return (self.start(both, q) for both in guesses for q in self._start_q)
 
     def unlikely_starts(self, theta: Array) -> Iterator[Array]:
-        return self._active_and_quiet(starts.unlikely_starts(self.chain(theta)))
+        return self._active_and_quiet(starts.unlikely_starts(self.chain(theta), self.lopsided))
 
     def moves(self, found: list[Solution]) -> Iterator[Array]:
         def lowest(count: int) -> list[Array]:
             return [solution.x[self._overlaps] for solution in found[:count]]
 
+        chain = self.chain(found[0].theta)
+        if self.lopsided:
+            yield from map(self.start, starts.sign_moves(chain, lowest(2)))
         if self.bonds > 1 or self._rugged:
-            chain = self.chain(found[0].theta)
             yield from map(self.start, starts.exchanges(chain, *lowest(1)))
             if self._rugged and len(found) > 1:
                 yield from map(self.start, starts.reweightings(chain, lowest(2)))
@@ -110,8 +118,9 @@ class LayeredTheory(Theory):
         return np.concatenate([np.sort(self.table(x)[:, 0]), sizes])
 
     def preferred(self, thetas: Array, x: Array) -> Array:
-        chosen = x.copy()
-        self.table(chosen)[...] = symmetry.preferred_copy(self.chain(thetas), self.table(x))
+        chosen, chain = x.copy(), self.chain(thetas)
+        best = symmetry.preferred_copy(chain, self.table(x))
+        self.table(chosen)[...] = symmetry.upright(chain, best) if self.lopsided else best
         return chosen
 
     def wins(self, x: Array, other: Array) -> Mask:
