@@ -147,7 +147,7 @@ class Threshold(Condition):
     def is_abrupt(self, sample: Sample) -> bool:
         """Whether the state would jump here, as it does past a tricritical point."""
         expansion = self.leading.soft and expand(self.window, sample.detail[0], self.orders)
-        return bool(expansion and expansion.b < 0)
+        return bool(expansion and expansion.abrupt)
 
     def kind(self, sample: Sample, normal: complex) -> str:
         [state], theory = sample.detail, self.window.theory
@@ -219,16 +219,15 @@ class Coexistence(Condition):
         """The sample by Landau's expansion if that is the more accurate, and a better guess."""
         state = onset.follow(u, guess[0])
         expansion = state and expand(self.window, state, onset.orders)
-        if not state or not expansion or (expansion.b < 0 and expansion.c <= 0):
+        if not state or not expansion or not (transition := expansion.transition()):
             return None, guess
-        direction, a, b, c = expansion
-        band, jump = (3 * b * b / (16 * c), (-0.75 * b / c) ** 0.5) if b < 0 else (0.0, 0.0)
+        (band, jump), direction = transition, expansion.direction
         ordered = jump and self.window.theory.hold(
             state.theta, state.x + jump * direction, direction
         )
         guess = np.array([state.x, ordered.x if ordered else state.x + jump * direction])
-        sample = Sample(u, STEEPNESS * (band - a), guess, [state])
-        return sample if band < self.tolerances.narrow_band else None, guess
+        sample = Sample(u, STEEPNESS * (band - expansion.a), guess, [state])
+        return sample if expansion.d or band < self.tolerances.narrow_band else None, guess
 
     def admits(self, sample: Sample) -> bool:
         pairs = zip(sample.detail, self.states, strict=False)
