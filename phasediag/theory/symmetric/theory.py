@@ -57,6 +57,7 @@ class ReplicaSymmetric(LayeredTheory):
         self.workspace_bytes = workspace_bytes(machine)
         super().__init__(machine)
         self.cost = self.bonds * self.modes * (1 if self.law.normal else 8) * (1 + 4 * self.general)
+        self.cost *= 1 + len(self.law.atoms) // 16
         self._machine, self._rule = machine, rule or make_rule(machine)
         self._thread = threading.local()
 
@@ -167,6 +168,14 @@ class ReplicaSymmetric(LayeredTheory):
         chain, scale = self.chain(thetas), readings[:, SCALE]
         warmed = thetas[:, TEMPERATURE] + chain.sigma.min(axis=-1) < 100 * COLDEST * scale
         return readings[:, ERROR] + scale * np.where(warmed, 100 * COLDEST, 1e-12)
+
+    def averages(self, theta: Array, table: Array) -> Array:
+        """The image of a general table, and then E φ″² and E φ, (layer, 4 + 2K)."""
+        x = table.copy()
+        evaluate(space := self._at(theta, x), x)
+        return np.hstack(
+            [space.work.image, space.work.layers[:, [layout.QUARTIC, layout.MEAN_PHI]]]
+        )
 
     def divergence(self, theta: Array) -> float:
         if not self._machine.can_diverge:
