@@ -12,9 +12,13 @@ from phasediag.model.machine import Machine
 from phasediag.theory.tolerances import TOLERANCES
 
 CORNER = (
-    "sigma and the temperature both nearly vanish, where the averages over this law converge slowly"
+    "sigma and the temperature both nearly vanish, where the averages over this law converge "
+    "slowly. Raise sigma or the temperature to about 1e-3 of w."
 )
-CORNER_REMEDY = "Raise sigma or the temperature to about 1e-3 of w."
+COARSE = (
+    "the averages over the law {} are not resolved, since sigma and the temperature are small "
+    "beside w, or its tails are very heavy. Raise sigma or the temperature."
+)
 
 _COMPARED = ("q", "m", "m_bar", "free_energy", "energy", "entropy", "at_eigenvalue")
 
@@ -24,10 +28,16 @@ def warn(message: str) -> None:
     warnings.warn(message, AccuracyWarning, stacklevel=3)
 
 
-def warn_of_corner(error: float) -> None:
-    """Warn if a windowed Fourier sum left an error above the tolerance."""
+def cause_of_error(machine: Machine) -> str:
+    """Why the averages over a machine's law can be inaccurate, and the remedy."""
+    return COARSE.format(machine.law) if machine.loading_law.tabulated else CORNER
+
+
+def warn_of_error(machine: Machine, error: float) -> None:
+    """Warn if the averages over the law have an error above the tolerance."""
     if error > TOLERANCES.accurate:
-        warn(f"the values may be off by {error:.0e}: {CORNER}. {CORNER_REMEDY}")
+        harm = ", and the phase may be wrong" * bool(error > TOLERANCES.useless)
+        warn(f"the values may be off by {error:.0e}{harm}: {cause_of_error(machine)}")
 
 
 def most_retrieved(machine: Machine, m: Array) -> int:

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from phasediag.api.accuracy import warn_of_corner, warn_of_forced_rule
+from phasediag.api.accuracy import warn_of_error, warn_of_forced_rule
+from phasediag.arrays import Array
 from phasediag.continuation.window import Window
 from phasediag.errors import InputError
 from phasediag.model.axes import Axis, moved
@@ -14,8 +15,10 @@ from phasediag.model.machine import Machine
 from phasediag.theory.layered.parameters import UNCORRELATED, parameter_map
 from phasediag.theory.layered.theory import LayeredTheory
 from phasediag.theory.protocol import ERROR, Solution
+from phasediag.theory.symmetric.law_error import LawError
 from phasediag.theory.symmetric.quadrature import make_rule
 from phasediag.theory.symmetric.theory import ReplicaSymmetric
+from phasediag.theory.tolerances import TOLERANCES
 
 Measure = Callable[[LayeredTheory], tuple[dict[str, Any], float]]
 """Computes fields of `State` with a theory, and gives the largest numerical error among them."""
@@ -43,6 +46,8 @@ class Choice:
             raise InputError("rsb takes its averages on its own grids. Set quadrature to auto.")
         self._symmetric = ReplicaSymmetric(machine, rule)
         self.theory = self._theory(for_lines=False)
+        self._law_error = None if machine.loading_law.exact else LawError(machine)
+        self._law_errors: list[float] = []
 
     def _theory(self, for_lines: bool) -> LayeredTheory:
         if not self.rsb:
@@ -67,13 +72,25 @@ class Choice:
         ]
         return Window(self.theory, parameter_map(self.machine, [a.name for a in axes]), axes, zeros)
 
+    def report(
+        self, theory: LayeredTheory, thetas: Array, x: Array, readings: Array
+    ) -> dict[str, Any]:
+        """The theory's report. A compressed law adds to its `error`, of which `checked` warns."""
+        fields = theory.report(thetas, x, readings)
+        if self._law_error:
+            for point in np.flatnonzero(readings[:, ERROR] <= TOLERANCES.useless):
+                in_f, largest = self._law_error(thetas[point], theory.table(x[point]))
+                fields["error"][point] += in_f
+                self._law_errors.append(largest)
+        return fields
+
     def checked(self, measure: Measure, harm: str = "") -> dict[str, Any]:
         """What `measure` gives, with a warning if it is inaccurate.
 
         With a forced rule it is measured again with the automatic one, and the two are compared.
         """
         fields, error = measure(self.theory)
-        warn_of_corner(error)
+        warn_of_error(self.machine, max([error, *self._law_errors]))
         if self.forced:
             exact, _ = measure(ReplicaSymmetric(self.machine))
             warn_of_forced_rule(self.quadrature, fields, exact, harm)
@@ -94,7 +111,7 @@ class Choice:
             thetas, x, readings = map(
                 np.array, zip(*((s.theta, s.x, s.readings) for s in found), strict=True)
             )
-            fields = theory.report(thetas, x, readings)
+            fields = self.report(theory, thetas, x, readings)
             return {k: fields[k] for k in ("energy", "at_eigenvalue")}, readings[:, ERROR].max()
 
         if states:

@@ -101,7 +101,7 @@ def scan(
     def measure(theory: LayeredTheory) -> tuple[dict[str, Any], float]:
         grid = Grid(theory, parameter_map(machine, list(values)), list(distinct.values()))
         _check_memory(grid, values, shapes, workers, copies=2 if choice.forced else 1)
-        return _solve(machine, theory, grid, shapes, workers, progress)
+        return _solve(choice, theory, grid, shapes, workers, progress)
 
     fields = choice.checked(measure)
     if failed := np.count_nonzero(~fields["converged"]):
@@ -154,7 +154,7 @@ def _check_memory(
 
 
 def _solve(
-    machine: Machine,
+    choice: Choice,
     theory: LayeredTheory,
     grid: Grid,
     shapes: dict[str, tuple[int, ...]],
@@ -162,6 +162,7 @@ def _solve(
     progress: Progress | None,
 ) -> tuple[dict[str, Any], float]:
     """Every variable as an array over the grid, and the largest error of a point that converged."""
+    machine = choice.machine
     fields = {k: np.empty(grid.shape + own, _VARIABLES[k][1]) for k, own in shapes.items()}
     if machine.can_diverge:
         fields["phase"] = np.full(grid.shape, UNBOUNDED)
@@ -175,7 +176,7 @@ def _solve(
         failed = places[~converged]
         if (np.diff(places) == 1).all():
             places = slice(places[0], places[-1] + 1)  # It is written several times faster.
-        found = theory.report(batch.thetas, x, readings)
+        found = choice.report(theory, batch.thetas, x, readings)
         found["converged"] = converged
         if "self_overlap" in fields:
             temperatures = batch.thetas[:, TEMPERATURE, None]

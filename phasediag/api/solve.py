@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from phasediag.api.accuracy import (
-    CORNER,
-    CORNER_REMEDY,
+    cause_of_error,
     most_retrieved,
     warn,
     warn_of_spent_columns,
@@ -98,12 +97,12 @@ def _states(choice: Choice, find: Callable[[LayeredTheory, Array], Found]) -> li
                 "converge, or q(x) did not rise as the theory assumes. Try another rsb."
             )
         if not usable[0] or not (choice.rsb or usable.all()):
-            raise ConvergenceError(f"no accurate answer: {CORNER}. {CORNER_REMEDY}")
+            raise ConvergenceError(f"no accurate answer: {cause_of_error(choice.machine)}")
         if not usable.all():
             warn(f"{np.count_nonzero(~usable)} other state(s) did not converge, and are left out.")
         x, readings = x[usable], readings[usable]
         error = readings[:, ERROR].max()
-        return theory.report(np.tile(theta, (len(x), 1)), x, readings) | {"x": x}, error
+        return choice.report(theory, np.tile(theta, (len(x), 1)), x, readings) | {"x": x}, error
 
     fields = choice.checked(measure)
     warn_of_spent_columns(choice.machine, most_retrieved(choice.machine, fields["m"][0]))

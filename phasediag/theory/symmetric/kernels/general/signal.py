@@ -12,9 +12,16 @@ from phasediag.theory.symmetric.kernels.atoms import MOST_IN_HALF, atom, atom_co
 from phasediag.theory.symmetric.kernels.fourier import Field, clear
 from phasediag.theory.symmetric.kernels.general import fields
 from phasediag.theory.symmetric.kernels.general.fields import from_spin, two_values, unit_field
-from phasediag.theory.symmetric.kernels.general.spectrum import sample_count, sum_spectrum
+from phasediag.theory.symmetric.kernels.general.spectrum import (
+    MOST_SAMPLES,
+    sample_count,
+    sum_spectrum,
+)
 from phasediag.theory.symmetric.kernels.layer import average, merge, spread_over
 from phasediag.theory.symmetric.kernels.layout import General, Loadings, Rule
+
+MOST_SUMMED = 2**19
+"""Where the series would be blurred, a two-valued unit is summed over up to this many atoms."""
 
 
 @inner
@@ -32,7 +39,9 @@ def unit_average(
         return 0.0
     if two_values(kind)[1] > 0 and law.code >= 0:
         return _as_spin(general, kind, a, field, loadings, rule)
-    most = min(0.5 * sample_count(kind, a, field, loadings), MOST_IN_HALF)
+    samples = sample_count(kind, a, field, loadings)
+    blurred = two_values(kind)[1] > 0 and samples > MOST_SAMPLES
+    most = MOST_SUMMED if blurred else min(0.5 * samples, MOST_IN_HALF)
     if len(law.atoms) and (field.terms == 1 or atom_count(field, loadings, field.terms) <= most):
         _sum_atoms(general, kind, a, field, loadings, rule)
         return 0.0
