@@ -30,7 +30,8 @@ def plot_overlaps(
         axes = pyplot.subplots(1, 2, figsize=SIZE, layout="constrained")[1]
     (left, right), temperature = axes, machine.temperature
     x = temperature * y if temperature else y
-    end = 1.0 if temperature else max(1.2 * x[np.argmax(q.min(axis=0) > 0.995)], 1.0)
+    end = 1.0 if temperature else max(1.2 * x[np.argmax((q >= 0.995 * q[:, -1:]).all(0))], 1.0)
+    top = 1.0 if machine.all_spins else float(q.max()) or 1.0
     shown = np.unique(np.linspace(0, len(q) - 1, MOST_LAYERS).round().astype(int))
     for colour, style, layer in zip(COLOURS, ["-", "--", ":"] * 2, shown, strict=False):
         own: dict[str, Any] = {
@@ -41,10 +42,12 @@ def plot_overlaps(
         levels = q[layer]
         left.plot(np.r_[0, x, max(end, x[-1])], np.r_[levels[0], levels, levels[-1]], **own)
         _distribution(right, x, levels, bool(temperature), own)
-    left.set(xlabel="$x$" if temperature else "$y$", xlim=(0, end), ylim=(0, 1.03))
+    left.set(xlabel="$x$" if temperature else "$y$", xlim=(0, end), ylim=(0, 1.03 * top))
     left.set_ylabel("$q(x)$" if temperature else "$q(y)$")
-    right.set(xlabel="$q$", xlim=(-0.02, 1.02), ylabel="$P(q)$" if temperature else "$dy/dq$")
-    right.set_ylim(0, 3 if not temperature and len(x) > 20 else None)
+    right.set(
+        xlabel="$q$", xlim=(-0.02 * top, 1.02 * top), ylabel="$P(q)$" if temperature else "$dy/dq$"
+    )
+    right.set_ylim(0, 3 / top if not temperature and len(x) > 20 else None)
     left.set_title(fixed_parameters(machine, ()), loc="left", fontsize=SMALL)
     right.set_title(
         f"{title}\nA stem is a peak of P(q), as tall as its weight.", loc="left", fontsize=SMALL

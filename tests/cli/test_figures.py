@@ -17,7 +17,7 @@ def test_list(cli):
 
 
 def test_figures_by_name_and_the_claims(cli, monkeypatch):
-    """Claims 5 and 6 take a hundred searches, so they are judged once: in the tests of claims."""
+    """Claims 5 and 6 take many solves, so they are judged once: in the tests of claims."""
     judges = list(theory_claims.CLAIMS)
     assert judges[4:6] == [theory_claims.depth_and_rho_star, theory_claims.convergence_in_depth]
     del judges[4:6]

@@ -47,6 +47,11 @@ def test_a_scan_names_it():
         assert np.isnan(grid[name][2:]).all() and np.isfinite(grid[name][:2]).all()
 
 
+def test_a_scan_names_it_without_heat_or_noise():
+    grid = scan(Machine(units="gaussian", law="binary", sigma=0, temperature=0), w=[0.5, 1.5])
+    assert grid.phase.values.tolist() == ["P", "unbounded"]
+
+
 def test_a_diagram_names_it_and_its_lines_end_on_the_edge(tmp_path):
     machine = Machine(units="gaussian,gaussian,spin", depth=2, rho=0.5, temperature=0.5)
     diagram(machine, ("w", 0, 1.2), ("sigma", 0, 0.6)).save(tmp_path / "d.json")

@@ -191,6 +191,8 @@ class ReplicaSymmetric(LayeredTheory):
             """When very cold, round-off can spoil the verdict on a pinned state's stability."""
             return self.relax(theta, guess) or self._relax(theta, guess, DESCEND)
 
+        if self.divergence(theta) >= 0:
+            return search(theta)
         return cooled(self.chain(theta), search, follow)
 
     def report(self, thetas: Array, x: Array, readings: Array) -> dict[str, Any]:

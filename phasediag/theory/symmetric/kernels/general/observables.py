@@ -46,14 +46,17 @@ def _thermodynamics(chain: Chain, work: Work, values: Array, readings: Array) ->
         f = Σ μ (Σ w m m̄ + σ² (qχ̃ + χq̃ + Tχχ̃)/2) − Σ n E φ
         s = Σ n E S − Σ μ σ²χχ̃/2
 
-    and e = f + Ts. At T = 0 the entropy of an unbounded layer is −∞.
+    and e = f + Ts. At T = 0 the entropy of an unbounded layer is −∞. The scale of energy gains
+    the size of the units' own potential, which can far exceed the parameters.
     """
     temperature, layers, (bonds, modes) = chain.theta[TEMPERATURE], work.layers, chain.w.shape
-    units = f = s = error = unbounded = 0.0
+    units = f = s = error = unbounded = own = 0.0
     for layer in range(len(values)):
         units += chain.widths[layer]
         f -= chain.widths[layer] * layers[layer, layout.MEAN_PHI]
         s += chain.widths[layer] * layers[layer, layout.SPIN_ENTROPY]
+        self_overlap = values[layer, 0] + temperature * layers[layer, layout.CHI]
+        own += 0.5 * chain.widths[layer] * abs(chain.potential[layer]) * self_overlap
         error = max(error, layers[layer, layout.LAYER_ERROR])
         unbounded += TRAITS[int(chain.kinds[layer]), ESCAPING]
     for b in range(bonds):
@@ -64,7 +67,7 @@ def _thermodynamics(chain: Chain, work: Work, values: Array, readings: Array) ->
             f += size * chain.w[b, mode] * low[1 + modes + mode] * high[1 + mode]
         f += size * half * (low[0] * high[-1] + low[-1] * (high[0] + temperature * high[-1]))
         s -= size * half * layers[b, layout.CHI] * layers[above, layout.CHI]
-    readings[SCALE], readings[ERROR] = energy_scale(chain), error
+    readings[SCALE], readings[ERROR] = energy_scale(chain) + own / units, error
     readings[FREE_ENERGY], readings[layout.ENERGY] = f / units, (f + temperature * s) / units
     readings[layout.ENTROPY] = -math.inf if unbounded and not temperature else s / units
     readings[layout.USED_FOURIER] = 1.0
