@@ -50,7 +50,9 @@ def _implicit(stairs: Staircase, pull: Array, places: Indices) -> tuple[Array, A
     It lasts for unit time, or less where the flow diverges, since it would otherwise turn back.
     """
     n = stairs.u.size
-    jacobian = np.nan_to_num(linearise(stairs.model, stairs.shape, stairs.table, stairs.u, places, NUDGE))
+    jacobian = np.nan_to_num(
+        linearise(stairs.model, stairs.shape, stairs.table, stairs.u, places, NUDGE)
+    )
     jacobian[n:, n:] -= np.eye(len(places))
     rate = max(1, 2 * np.linalg.eigvals(jacobian).real.max())
     rates = np.concatenate([np.clip(stairs.residuals, -3, 3), pull])

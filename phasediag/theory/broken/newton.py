@@ -190,7 +190,7 @@ def _move(
 
 
 def _size(stairs: Staircase, step: Array) -> float:
-    """The size of a step in u. A rise that is tiny beside the largest, or a tiny χ_eq, counts for less."""
+    """The size of a step in u. A χ_eq or a rise that is tiny beside the rest counts for less."""
     tilts, weights = stairs.tilts, np.ones_like(step)
     weights[: tilts.start] = np.fmin(1e3 * np.exp(stairs.u[: tilts.start]) / stairs.rises.max(), 1)
     weights[tilts.stop :] = np.fmin(1e3 * stairs.reactions, 1)

@@ -21,7 +21,6 @@ from phasediag.theory.layered.parameters import TEMPERATURE, Chain
 
 LOWEST_FOOT = 1e-6
 """A true q₀ is about half the first rise or more. Below this share of it, q₀ counts as 0."""
-
 LOWEST_STEP = 1e-10
 """No true step is lower than this share of the tallest. The top one of 24 at T = 0 has 2e-5."""
 
@@ -139,7 +138,8 @@ class Staircase:
         """Whether a step has shrunk to nothing, or every q₀ of k steps. That solves the equations
         with one unknown fewer, at a lower f."""
         heights, sunken = self.heights, (self.q_min < LOWEST_FOOT * self.rises[:, 0]).all()
-        return heights.min() < LOWEST_STEP * heights.max() or (sunken and not self.shape.marginal)
+        merged = heights.min() < LOWEST_STEP * heights.max()
+        return bool(merged or (sunken and not self.shape.marginal))
 
     def free_energy(self) -> float:
         """f = Σ μ (Σ w m m̄ + σ² (qχ̃ + χq̃ + Tχχ̃ + Σ y D)/2) − Σ n E[φ₀], with D the rise of q q̃.

@@ -27,7 +27,16 @@ from phasediag.theory.layered.overlaps import actual
 from phasediag.theory.layered.parameters import TEMPERATURE
 from phasediag.theory.layered.symmetry import SYMMETRY
 from phasediag.theory.layered.theory import MODE, REPLICA, LayeredTheory
-from phasediag.theory.protocol import DIVERGENCE, ERROR, SCALE, Held, Label, Order, Solution, distance
+from phasediag.theory.protocol import (
+    DIVERGENCE,
+    ERROR,
+    SCALE,
+    Held,
+    Label,
+    Order,
+    Solution,
+    distance,
+)
 from phasediag.theory.symmetric.kernels import layout
 from phasediag.theory.symmetric.theory import ReplicaSymmetric
 from phasediag.theory.symmetric.workspace import law_table
@@ -54,7 +63,9 @@ class BrokenReplicas(LayeredTheory):
     ) -> None:
         self._counts = counts
         super().__init__(machine, machine.n_layers * notes.length(self._counts))
-        unknowns = self.layers * (1 + self.general + max(self._counts)) + 2 * self.bonds * self.modes
+        unknowns = (
+            self.layers * (1 + self.general + max(self._counts)) + 2 * self.bonds * self.modes
+        )
         if unknowns > MOST_UNKNOWNS:
             raise InputError(
                 f"with rsb, this machine has {unknowns:,} unknowns, and the limit is "

@@ -103,7 +103,10 @@ def linearise(
             for i in range(inputs.shape[1]):
                 if moved_inputs[layer, i] != inputs[layer, i]:
                     _solve(
-                        model.general, model, layer, (moved_inputs[layer], shape.steps, moved[layer])
+                        model.general,
+                        model,
+                        layer,
+                        (moved_inputs[layer], shape.steps, moved[layer]),
                     )
                     break
         moved_residuals = _residuals(model.chain, shape, moved_u, moved_inputs, moved)
@@ -127,7 +130,7 @@ def _solve(general: bool, model: Model, layer: int, task: tuple[Array, int, Arra
 
 @summing
 def _inputs(chain: Chain, shape: Shape, table: Array, u: Array) -> Array:
-    """Each layer's Δ₀, variances, y, A and B, and in a general machine its a, as `solve_layer` takes them."""
+    """Each layer's Δ₀, variances, y, A and B, and any potential a, as `_solve` takes them."""
     layers, steps, modes = len(table), shape.steps, chain.w.shape[1]
     general = chain.kinds.size > 0
     inputs = np.zeros((layers, 1 + 2 * steps + 2 * modes + general))

@@ -4,8 +4,7 @@ Each level has its own graded grid. The steps above it have widened its bends, a
 as if the potential were a − Σ y d. φ goes down the levels, and the weights of the field go up.
 
 The Gaussian part of the lowest field is one more step, with no tilt. What that leaves is smooth,
-so it is averaged over the signal on an even grid, whose weights follow from the characteristic
-function.
+and `points` averages it over the loadings.
 """
 
 import math
@@ -16,7 +15,8 @@ from phasediag.arrays import Array
 from phasediag.jit import inner, vectorised
 from phasediag.theory.broken.kernels import results as out
 from phasediag.theory.broken.kernels.grid import new_grid, nodes, rounding
-from phasediag.theory.broken.kernels.loadings import characteristic, extent, linear_overlaps
+from phasediag.theory.broken.kernels.loadings import extent
+from phasediag.theory.broken.kernels.points import choose_points, fields, weigh
 from phasediag.theory.broken.kernels.recursion import COLDEST, WIDENING
 from phasediag.theory.broken.kernels.step import (
     BEND,
@@ -45,10 +45,8 @@ SHARPEST = 1e-10
 """The least T of a bounded unit, over its bend's distance from 0, which round-off can resolve."""
 UNTILTED = 1e-100
 """The y of a plain Gaussian average."""
-MOST_NODES = 4000
-"""More are needed only on a stray iteration, or where the noise is very weak beside the signal."""
-WINDOW, PADDING = 4.0, 30
-"""The even grid interpolates by a sinc under a Gaussian. These are its width and reach in nodes."""
+MOST_NODES, FINEST = 3000, 50.0
+"""More nodes or a finer resolution are needed only where y is far too large, as on a stray step."""
 
 
 @vectorised
@@ -58,14 +56,16 @@ def solve_graded(
     """Fill a layer's results, as `spins.solve_spins` does. Return whether its grids could."""
     code, temperature, bias = int(chain.kinds[layer]), chain.theta[TEMPERATURE], chain.bias[layer]
     d, y, signal = inputs[1 : 1 + steps], inputs[1 + steps : 1 + 2 * steps], inputs[1 + 2 * steps :]
-    strength, reach = extent(chain, law, signal)
-    t, variance = _raised(code, temperature, a, d[-1]), inputs[0] + strength * law.normal
+    t = _raised(code, temperature, a, d[-1])
+    variance = inputs[0] + extent(chain, law, signal)[0] * law.normal
     plan = _plan(code, a, t, variance, d, y)
+    # The signal's grid has 12 nodes in the distance to a pole, or 3.5 in a standard deviation.
     spacing = math.hypot(plan[0, WIDTH] / 12, math.sqrt(variance) / 3.5)
-    half = np.ceil(reach / spacing) + PADDING if reach else 0.0
-    if not (2 * half < MOST_NODES and plan[0, STRETCH] > 0):
+    points = choose_points(chain, law, signal, spacing)
+    if points.size < 0 or not plan[0, STRETCH] > 0:
         return False
-    levels = _levels(code, t, plan, bias, half * spacing)
+    h = fields(points, bias)
+    levels = _levels(code, t, plan, h)
     if len(levels) <= steps:
         return False
     entropies = _fill_top(code, a, t, temperature, levels[steps])
@@ -74,13 +74,14 @@ def solve_graded(
     for j in range(steps - 1, -1, -1):
         level = levels[j]
         start[j] = first = level.grid.half if TRAITS[code, MIRRORED] else 0
-        bands.append(step_down(levels[j + 1], _step(plan, j + 1), level.h[first:], level.table[first:]))
+        bands.append(
+            step_down(levels[j + 1], _step(plan, j + 1), level.h[first:], level.table[first:])
+        )
         _reflect(level.table, first)
-    fields, table = np.empty(2 * int(half) + 1), np.empty((2 * int(half) + 1, N_VALUES))
-    for i in range(fields.size):
-        fields[i] = bias + (i - half) * spacing
-    lowest = step_down(levels[0], _step(plan, 0), fields, table)
-    weights = _over_signal(chain, law, signal, spacing, table, results)
+    table = np.empty((h.size, N_VALUES))
+    lowest = step_down(levels[0], _step(plan, 0), h, table)
+    weights = weigh(chain, law, signal, points, table[:, SLOPE:THIRD], results[out.OVERLAPS :])
+    _average_lowest(table, weights, results)
     weights = step_up(lowest, weights, levels[0].h.size)
     rows = results[out.OVERLAPS + signal.size :].reshape(steps + 1, out.N_COLUMNS)
     for j in range(steps):
@@ -104,7 +105,9 @@ def solve_graded(
 def _raised(code: int, temperature: float, a: float, d: float) -> float:
     """The temperature at which the top level is taken, where `d` is the top step's variance."""
     if LARGEST[code]:
-        return max(temperature, COLDEST * math.sqrt(d), SHARPEST * abs(bend(code, a, 1.0)[0]), 1e-50)
+        return max(
+            temperature, COLDEST * math.sqrt(d), SHARPEST * abs(bend(code, a, 1.0)[0]), 1e-50
+        )
     return max(temperature, COLDEST_UNBOUNDED * d / a, 1e-50)
 
 
@@ -142,10 +145,11 @@ def _step(plan: Array, level: int) -> Step:
 
 
 @vectorised
-def _levels(code: int, t: float, plan: Array, bias: float, reach: float) -> list[Level]:
+def _levels(code: int, t: float, plan: Array, lowest: Array) -> list[Level]:
     """Empty levels from the lowest up, each as wide as its field. They end at one too large."""
-    levels, variance = [], 0.0
-    reach += abs(bias)
+    levels, variance, reach = [], 0.0, 0.0
+    for field in lowest:
+        reach = max(reach, abs(field))
     for j in range(len(plan)):
         step, position = _step(plan, j), bend(code, plan[j, POTENTIAL], t)[0]
         reach = step.stretch * reach + step.drift
@@ -154,7 +158,7 @@ def _levels(code: int, t: float, plan: Array, bias: float, reach: float) -> list
         radius = abs(position) + max(reach + TAIL * math.sqrt(variance), beyond, plan[j, WIDTH])
         centre, split = (0.0, position) if TRAITS[code, MIRRORED] else (position, 0.0)
         grid = new_grid(centre, split, plan[j, WIDTH], resolution, radius)
-        if 2 * grid.half > MOST_NODES:
+        if not (2 * grid.half < MOST_NODES and resolution < FINEST):
             break
         h, measure = nodes(grid)
         levels.append(Level(grid, h, measure, np.zeros((h.size, N_VALUES))))
@@ -184,40 +188,16 @@ def _reflect(table: Array, count: int) -> None:
             table[i, column] = -value if column in (SLOPE, THIRD) else value
 
 
-@vectorised
-def _over_signal(
-    chain: Chain, law: LawTable, signal: Array, spacing: float, table: Array, results: Array
-) -> Array:
-    """Average a table about the bias over the signal, and return the weights that do so."""
-    size = len(table)
-    weights, waves = np.zeros(size), np.empty(size, np.complex128)
-    logarithmic = np.empty(signal.size, np.complex128)
-    for i in range(out.OVERLAPS + signal.size):
+@inner
+def _average_lowest(table: Array, weights: Array, results: Array) -> None:
+    """Fill in the results of the lowest level, from a table that has been averaged over Δ₀."""
+    for i in range(out.OVERLAPS):
         results[i] = 0.0
-    for i in range(size):
-        weights[i] = 1 / size
-    for wave in range(1, int(0.8 * size) + 1):  # Beyond that, the window's transform is 0.
-        angle = 2 * math.pi * wave / size
-        factor = math.erfc(WINDOW * (angle - math.pi) / math.sqrt(2)) / size
-        factor *= characteristic(angle / spacing, chain, law, signal, logarithmic)
-        turn, transform = complex(math.cos(angle), -math.sin(angle)), 0j
-        waves[size // 2] = 1
-        for i in range(1, size // 2 + 1):
-            waves[size // 2 + i] = waves[size // 2 + i - 1] * turn
-            waves[size // 2 - i] = waves[size // 2 + i].conjugate()
-        for i in range(size):
-            weights[i] += (factor * waves[i]).real
-            transform += table[i, SLOPE] * waves[i]
-        for i in range(signal.size):
-            results[out.OVERLAPS + i] += (factor * logarithmic[i] * transform).imag
-    for i in range(size):
+    for i in range(weights.size):
         results[out.MEAN_PHI] += weights[i] * table[i, PHI]
         results[out.MAGNETISATION] += weights[i] * table[i, SLOPE]
         results[out.CHI_EQUILIBRIUM] += weights[i] * table[i, CURVATURE]
         results[out.Q_MIN] += weights[i] * (table[i, SLOPE] ** 2 + table[i, RISE])
-    if law.normal:
-        linear_overlaps(chain, signal, results[out.CHI_EQUILIBRIUM], results[out.OVERLAPS :])
-    return weights
 
 
 @inner

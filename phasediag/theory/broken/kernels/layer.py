@@ -1,7 +1,8 @@
 """One layer of a general machine, by the quickest route that its kind of unit allows.
 
 A unit of two values is a spin in other coordinates, and one whose φ′ is linear has closed steps.
-Every other kind takes the graded grids, which would serve the first too.
+Every other kind takes the graded grids, and so does the first under a law that is given by its
+atoms, which may be skewed or reach very far.
 """
 
 import math
@@ -32,7 +33,7 @@ def solve_layer(
     code, a, own, modes = int(chain.kinds[layer]), inputs[-1], inputs[:-1].copy(), chain.rho.size
     for mode in range(modes):
         own[1 + 2 * steps + mode] *= 1 - chain.retrieved[mode]
-    if TRAITS[code, LOWER] < TRAITS[code, UPPER]:
+    if TRAITS[code, LOWER] < TRAITS[code, UPPER] and law.code >= 0:
         solved = _two_valued(chain, law, layer, a, own, steps, results)
     elif bend(code, 1.0, 1.0)[1] == math.inf:
         solved = _linear(chain, law, layer, a, own, steps, results)

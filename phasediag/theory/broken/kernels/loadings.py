@@ -1,17 +1,33 @@
-"""The signal Σ (A v + B u) in a layer's field. `signal` holds each mode's A, and then each B."""
+"""The signal Σ (A v + B u) in a layer's field. `signal` holds each mode's A, and then each B.
+
+A mode's v and u are equal with probability ρ, and otherwise independent. So it has three *terms*:
+A v, B u, and (A + B) u. They are numbered by kind, and then by mode.
+"""
 
 import math
+from typing import Any
 
-from phasediag.arrays import Array
+from phasediag.arrays import Array, Complexes
+from phasediag.jit import seam, small
 from phasediag.theory.broken.kernels.results import summing
 from phasediag.theory.layered.parameters import SPARSITY, Chain
 from phasediag.theory.symmetric.kernels.characteristic import diluted
 from phasediag.theory.symmetric.kernels.layout import LawTable
 
+BOTH = 2
+"""The third kind of term."""
+
+
+@small
+def coefficient(signal: Array, term: int) -> float:
+    """A term's A, B or A + B."""
+    first = term - signal.size
+    return signal[term] if first < 0 else signal[first] + signal[first + signal.size // 2]
+
 
 @summing
 def extent(chain: Chain, law: LawTable, signal: Array) -> tuple[float, float]:
-    """The signal's variance, and how far it reaches if it is not Gaussian."""
+    """The signal's variance, and how far the core of its law reaches if it is not Gaussian."""
     modes, variance, total, largest = signal.size // 2, 0.0, 0.0, 0.0
     for mode in range(modes):
         a, b = signal[mode], signal[modes + mode]
@@ -19,7 +35,7 @@ def extent(chain: Chain, law: LawTable, signal: Array) -> tuple[float, float]:
         total, largest = total + abs(a) + abs(b), max(largest, abs(a) + abs(b))
     if law.normal or not total:
         return variance, 0.0
-    bound = law.bound[0] / math.sqrt(chain.theta[SPARSITY])
+    bound = law.bound[1] / math.sqrt(chain.theta[SPARSITY])
     tails = 8 * math.sqrt(max(variance, 0.0)) + 20 * largest * (bound if bound < math.inf else 1.0)
     return variance, min(bound * total, tails)
 
@@ -34,34 +50,33 @@ def linear_overlaps(chain: Chain, signal: Array, chi: float, overlaps: Array) ->
 
 
 @summing
-def characteristic(k: float, chain: Chain, law: LawTable, signal: Array, slopes: Array) -> complex:
-    """Φ = E exp(ik × signal). `slopes`, which is complex, gets ∂ ln Φ/∂(kA) and ∂ ln Φ/∂(kB)."""
-    modes, p, total = signal.size // 2, chain.theta[SPARSITY], 1 + 0j
+def characteristic(
+    waves: Complexes | None, k: float, chain: Chain, law: LawTable, signal: Array, slopes: Any
+) -> Any:
+    """Φ = E exp(ik × signal). `slopes` gets ∂ ln Φ/∂(kA) and ∂ ln Φ/∂(kB).
+
+    All are real if `waves` is None. Otherwise the law may be given by its atoms, and `waves` then
+    holds each term's own Φ and its derivative, (term, 2).
+    """
+    modes, p, total = signal.size // 2, chain.theta[SPARSITY], 1.0
     for mode in range(modes):
-        a, b, rho = k * signal[mode], k * signal[modes + mode], abs(chain.rho[mode])
-        f, f1 = _one(a, law, p)
-        g, g1 = _one(b, law, p)
-        s, s1 = _one(a + b, law, p) if a and b and rho else (f * g, f1 + g1)
+        a, b, rho = signal[mode], signal[modes + mode], abs(chain.rho[mode])
+        f, f1 = _one(waves, (mode, k * a), law.code, p) if a else (1.0, 0.0)
+        g, g1 = _one(waves, (modes + mode, k * b), law.code, p) if b else (1.0, 0.0)
+        s, s1 = (1.0, 0.0) if a and b else (f * g, f1 + g1)
+        if a and b and a + b:
+            s, s1 = _one(waves, (BOTH * modes + mode, k * (a + b)), law.code, p)
         value = rho * s + (1 - rho) * f * g + 1e-60  # It is divided out again, so it is never 0.
-        inverse = value.conjugate() * (1 / (value.real**2 + value.imag**2))
-        slopes[mode] = (rho * s1 + (1 - rho) * f1 * g) * inverse
-        slopes[modes + mode] = (rho * s1 + (1 - rho) * f * g1) * inverse
+        slopes[mode] = (rho * s1 + (1 - rho) * f1 * g) / value
+        slopes[modes + mode] = (rho * s1 + (1 - rho) * f * g1) / value
         total *= value
     return total
 
 
-@summing
-def _one(a: float, law: LawTable, p: float) -> tuple[complex, complex]:
-    """E exp(iau) and its derivative. A sum over atoms leaves out the terms of mean 0."""
-    if not a:
-        return 1 + 0j, 0j
-    if law.code >= 0:
-        value, slope, _ = diluted(a, law.code, p)
-        return complex(value), complex(slope)
-    change = derivative = 0j
-    for i in range(len(law.atoms)):
-        u = law.atoms[i, 0] / math.sqrt(p)
-        sin, cos = math.sin(0.5 * a * u), math.cos(0.5 * a * u)
-        term = 2 * p * law.atoms[i, 1] * sin * complex(-sin, cos)
-        change, derivative = change + term, derivative + u * term
-    return 1 + change, 1j * derivative
+@seam(lambda waves, at, code, p: diluted(at[1], code, p)[:2])
+def _one(waves: Complexes, at: tuple[int, float], code: int, p: float) -> tuple[complex, complex]:
+    """E exp(iau) and its derivative, at (term, a)."""
+    if code < 0:
+        return waves[at[0], 0], waves[at[0], 1]
+    value, slope, _ = diluted(at[1], code, p)
+    return complex(value), complex(slope)

@@ -1,8 +1,8 @@
 """The averages of a layer of spins, from its variances, its y and the coefficients of its loadings.
 
 At the lowest level the field is h = √Δ z + bias + Σ (A v + B u). Its characteristic function Φ
-gives every average there, for any law. Let g(k) = ½ ∫ φ″ cos kh dh, and write ∫ for (2/π) ∫ dk over
-k > 0. Then
+gives every average there, for any symmetric law. Let g(k) = ½ ∫ φ″ cos kh dh, and write ∫ for
+(2/π) ∫ dk over k > 0. Then
 
     E φ″ = ∫ g Re Φ        E[v φ′] = −∫ g Re ∂Φ/∂(kA) / k
     E φ′ = ∫ g Im Φ / k    E φ = constant + ∫ (1 − g Re Φ)/k²
@@ -77,24 +77,24 @@ def _lowest_level(
     step = math.pi / (nyquist * spacing)
     count = min(nyquist, np.ceil(8.5 / math.sqrt(damping + 1e-300) / step))
     weights, cosines = np.zeros(curvature.size), np.empty(curvature.size)
-    slopes = np.empty(signal.size, np.complex128)
+    slopes = np.empty(signal.size)
     for i in range(OVERLAPS + signal.size):
         results[i] = 0.0 if count <= MOST_NODES else math.nan
     for node in range(int(count) + 1 if count <= MOST_NODES else 0):
         k = node * step if node else 1e-20 * step
-        size = 2 / math.pi * step * (0.5 if node == 0 or node == nyquist else 1.0)
-        size *= math.exp(-0.5 * damping * k * k)
-        weight = complex(size * math.cos(k * bias), size * math.sin(k * bias))
-        g = _transform(k * spacing, curvature, cosines) * spacing
+        weight = 2 / math.pi * step * (0.5 if node == 0 or node == nyquist else 1.0)
+        weight *= math.exp(-0.5 * damping * k * k)
         if reach:
-            weight *= characteristic(k, chain, law, signal, slopes)
-            for i in range(signal.size):
-                results[OVERLAPS + i] -= (weight * slopes[i]).real * g / k
+            weight *= characteristic(None, k, chain, law, signal, slopes)
+        g = _transform(k * spacing, curvature, cosines) * spacing
+        results[MAGNETISATION] += weight * math.sin(k * bias) * g / k
+        weight *= math.cos(k * bias)
         for i in range(weights.size):
-            weights[i] += 0.5 * weight.real * spacing * cosines[i]
-        results[CHI_EQUILIBRIUM] += weight.real * g
-        results[MAGNETISATION] += weight.imag * g / k
-        results[MEAN_PHI] -= weight.real * g / k**2 if node else 0.0
+            weights[i] += 0.5 * weight * spacing * cosines[i]
+        results[CHI_EQUILIBRIUM] += weight * g
+        results[MEAN_PHI] -= weight * g / k**2 if node else 0.0
+        for i in range(signal.size if reach else 0):
+            results[OVERLAPS + i] -= weight * g * slopes[i] / k
     second = bias**2 + variance + strength
     for i in range(curvature.size):
         second += spacing * (i * spacing) ** 2 * curvature[i]
