@@ -86,12 +86,13 @@ class BrokenReplicas(LayeredTheory):
         differs = plain and (bare or self._may_differ(plain, table, bool(stairs)))
         if plain and self._suffices(plain) and not differs:
             return self._lifted(plain)
+        found: Outcome = None
         if stairs:
             found = descent.resume(stairs)
-        elif plain and not self._lost_modes(plain, table):
+        elif self._lost_modes(plain, table) if plain else table[:, 0].any():
+            found = descent.begin(table)
+        if found is None and plain and (bare or not self._suffices(plain)):
             found = self._break(bare or plain, descent)
-        else:
-            found = descent.begin(table) if table[:, 0].any() else None
         if isinstance(found, np.ndarray):  # On the way, the staircase has closed up.
             if (plain := self.symmetric.relax(theta, found.ravel(), stable)) is None:
                 return None
@@ -129,9 +130,16 @@ class BrokenReplicas(LayeredTheory):
         return readings[layout.AT_MARGIN] * readings[SCALE] / theta[TEMPERATURE]
 
     def _looseness(self, theta: Array, x: Array) -> float:
-        """A symmetric state's largest σ²χχ̃. Breaking changes f by less, and q by its ⅔ power."""
-        chi = self.symmetric.susceptibilities(theta[None], x[None])[0]
-        return (self.chain(theta).sigma ** 2 * (chi * np.roll(chi, -1))[: self.bonds]).max()
+        """A symmetric state's largest σ²χχ̃. Breaking changes f by less, and q by its ⅔ power.
+
+        Beside an unbounded layer, a bounded one breaks only as the square of its χ.
+        """
+        chain, chi = self.chain(theta), self.symmetric.susceptibilities(theta[None], x[None])[0]
+        sides = np.array([np.arange(self.bonds), np.arange(1, 1 + self.bonds) % self.layers])
+        chi, discrete = chi[sides], bounded(chain)[sides]
+        again = chain.sigma**2 * np.where(discrete, chi, np.fmax(chi, 1)).prod(axis=0)
+        again = np.where(discrete.sum(axis=0) == 1, np.fmin(again, 1), 1)
+        return (chain.sigma**2 * chi.prod(axis=0) * again).max()
 
     def _descent(self, theta: Array, stable: bool) -> Descent:
         """It is kept while theta stays, since many starts of a search lead to one state."""
