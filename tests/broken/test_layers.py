@@ -15,7 +15,7 @@ from phasediag.theory.symmetric.workspace import law_table
 
 VALUES = {"spin": (-1, 1), "bernoulli": (0, 1), "ternary": (-1, 0, 1)}
 KINDS = [*VALUES, "gaussian", "relu"]
-SKEWED, FAR = [-1, -1, -1, 0, 3], [-1] * 150_000 + [0] * 50_000 + [1] * 100_000 + [50]
+SKEWED, FAR = [-1, -1, -1, 0, 3], [-1] * 150_000 + [0] * 50_000 + [1] * 100_000 + [40]
 BIAS, RHO = -0.2, 0.4
 
 

@@ -23,7 +23,7 @@ from phasediag.theory.broken.kernels.equations import Model
 from phasediag.theory.broken.machine import bounded, has_field, largest_q, mode_part
 from phasediag.theory.broken.newton import Settled, settle
 from phasediag.theory.broken.observables import F_ERROR, N_READINGS, observe
-from phasediag.theory.layered.overlaps import actual
+from phasediag.theory.layered.overlaps import actual, overlaps
 from phasediag.theory.layered.parameters import TEMPERATURE
 from phasediag.theory.layered.symmetry import SYMMETRY
 from phasediag.theory.layered.theory import MODE, REPLICA, LayeredTheory
@@ -186,7 +186,8 @@ class BrokenReplicas(LayeredTheory):
 
         A quiet start, with q = 0, has nothing to break. The active one beside it speaks for both.
         """
-        ordered = (abs(mode_part(table)) > self.tolerances.merging).any() and table[:, 0].any()
+        sizes = np.abs(overlaps(table, self.bonds))[:, self.chain(plain.theta).w > 0]
+        ordered = (sizes > self.tolerances.merging).any() and table[:, 0].any()
         return bool(ordered and not plain.amplitude)
 
     def _notes(self, x: Array) -> Array:
