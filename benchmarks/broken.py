@@ -16,7 +16,9 @@ DIAGRAM_THEORIES: tuple[Rsb, ...] = (1, 2, 1, "full", 1)
 """The diagrams take these in turn. Most have one step, which costs the least by far."""
 
 
-def random_broken(rng: np.random.Generator, draw: Callable[..., Machine]) -> Machine:
+def random_broken(
+    rng: np.random.Generator, draw: Callable[..., Machine] = random_machine
+) -> Machine:
     """A machine of up to 3 bonds and 3 modes whose symmetric equilibrium is past the AT line."""
     while True:
         machine = draw(rng, most_bonds=3, most_modes=3)
@@ -36,7 +38,7 @@ def random_broken_window(rng: np.random.Generator) -> tuple[Machine, Axis, Axis]
 
 def check_broken(seed: int) -> str:
     """The fault of a random machine of spins, if it has one."""
-    return _fault(random_broken(np.random.default_rng([5, seed]), random_machine))
+    return _fault(random_broken(np.random.default_rng([5, seed])))
 
 
 def check_broken_units(seed: int) -> str:

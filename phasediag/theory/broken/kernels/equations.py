@@ -25,7 +25,7 @@ from typing import NamedTuple
 import numpy as np
 
 from phasediag.arrays import Array, Indices
-from phasediag.jit import seam
+from phasediag.jit import inner, seam
 from phasediag.theory.broken.kernels.layer import solve_layer
 from phasediag.theory.broken.kernels.results import (
     BEND,
@@ -128,7 +128,7 @@ def _solve(general: bool, model: Model, layer: int, task: tuple[Array, int, Arra
     solve_layer(model.chain, model.law, layer, task[0], task[1], task[2])
 
 
-@summing
+@inner
 def _inputs(chain: Chain, shape: Shape, table: Array, u: Array) -> Array:
     """Each layer's Δ₀, variances, y, A and B, and any potential a, as `_solve` takes them."""
     layers, steps, modes = len(table), shape.steps, chain.w.shape[1]
@@ -159,7 +159,7 @@ def _inputs(chain: Chain, shape: Shape, table: Array, u: Array) -> Array:
     return inputs
 
 
-@summing
+@inner
 def _residuals(chain: Chain, shape: Shape, u: Array, inputs: Array, results: Array) -> Array:
     """Each residual is positive where its own unknown is too small, and of order 1 at most."""
     layers, steps, first = len(inputs), shape.steps, OVERLAPS + 2 * chain.w.shape[1]

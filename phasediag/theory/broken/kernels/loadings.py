@@ -8,8 +8,7 @@ import math
 from typing import Any
 
 from phasediag.arrays import Array, Complexes
-from phasediag.jit import seam, small
-from phasediag.theory.broken.kernels.results import summing
+from phasediag.jit import inner, seam, small
 from phasediag.theory.layered.parameters import SPARSITY, Chain
 from phasediag.theory.symmetric.kernels.characteristic import diluted
 from phasediag.theory.symmetric.kernels.layout import LawTable
@@ -25,7 +24,7 @@ def coefficient(signal: Array, term: int) -> float:
     return signal[term] if first < 0 else signal[first] + signal[first + signal.size // 2]
 
 
-@summing
+@inner
 def extent(chain: Chain, law: LawTable, signal: Array) -> tuple[float, float]:
     """The signal's variance, and how far the core of its law reaches if it is not Gaussian."""
     modes, variance, total, largest = signal.size // 2, 0.0, 0.0, 0.0
@@ -40,7 +39,7 @@ def extent(chain: Chain, law: LawTable, signal: Array) -> tuple[float, float]:
     return variance, min(bound * total, tails)
 
 
-@summing
+@inner
 def linear_overlaps(chain: Chain, signal: Array, chi: float, overlaps: Array) -> None:
     """E[v φ′] = χ Cov(v, h). That holds if φ′ is linear, and by Stein's lemma if v is Gaussian."""
     modes = signal.size // 2
@@ -49,7 +48,7 @@ def linear_overlaps(chain: Chain, signal: Array, chi: float, overlaps: Array) ->
         overlaps[i] = (signal[i] + partner) * chi
 
 
-@summing
+@inner
 def characteristic(
     waves: Complexes | None, k: float, chain: Chain, law: LawTable, signal: Array, slopes: Any
 ) -> Any:

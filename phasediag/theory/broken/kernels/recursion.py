@@ -19,6 +19,7 @@ from typing import NamedTuple
 import numpy as np
 
 from phasediag.arrays import Array
+from phasediag.jit import inner
 from phasediag.theory.broken.kernels import results as out
 from phasediag.theory.broken.kernels.results import summing
 
@@ -69,7 +70,7 @@ class Stage(NamedTuple):
     smoothness: float
 
 
-@summing
+@inner
 def descend(temperature: float, d: Array, y: Array) -> tuple[list[Stage], float]:
     """Every stage from the top down, and the constant φ(h) − |h| of the last at large h.
 
@@ -107,7 +108,7 @@ def descend(temperature: float, d: Array, y: Array) -> tuple[list[Stage], float]
     return stages, constant
 
 
-@summing
+@inner
 def _top(t: float, spacing: float) -> Array:
     """The table of t ln 2cosh(h/t). Its row DEFICIT holds the entropy of a spin instead."""
     table = np.zeros((PSI + 1, int(14.5 * t / spacing)))

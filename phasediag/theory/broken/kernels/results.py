@@ -6,7 +6,7 @@ fraction τ of it.
 """
 
 from phasediag.arrays import Array
-from phasediag.jit import compiler
+from phasediag.jit import compiler, inner
 
 # Sums over the taps may be reordered, so that they are vectorised.
 summing = compiler(fastmath={"contract", "reassoc"})
@@ -20,7 +20,7 @@ CHI, ENTROPY, SELF_OVERLAP, CHI_EQUILIBRIUM, MEAN_PHI, MAGNETISATION, Q_MIN, OVE
 R, A, B, SMOOTHNESS, RISE, BEND, N_COLUMNS = range(7)
 
 
-@summing
+@inner
 def refine_narrow_steps(levels: Array, d: Array, y: Array) -> None:
     """Correct RISE and BEND, which come as differences of Γ and of its integral.
 

@@ -15,6 +15,7 @@ import math
 import numpy as np
 
 from phasediag.arrays import Array
+from phasediag.jit import vectorised
 from phasediag.theory.broken.kernels.loadings import characteristic, extent, linear_overlaps
 from phasediag.theory.broken.kernels.recursion import CURVATURE, ascend, descend
 from phasediag.theory.broken.kernels.results import (
@@ -32,7 +33,7 @@ from phasediag.theory.symmetric.kernels.layout import LawTable
 MOST_NODES = 200_000
 
 
-@summing
+@vectorised
 def solve_spins(
     chain: Chain, law: LawTable, bias: float, inputs: Array, steps: int, results: Array
 ) -> None:
@@ -55,7 +56,7 @@ def solve_spins(
             results[i] = math.nan
 
 
-@summing
+@vectorised
 def _lowest_level(
     chain: Chain,
     law: LawTable,
