@@ -14,11 +14,11 @@ from typing import Any
 
 import numpy as np
 
-from phasediag.arrays import Array, Mask
+from phasediag.arrays import Array, Indices, Mask
 from phasediag.errors import InputError
 from phasediag.model.machine import Machine
 from phasediag.theory.broken import ladder, notes
-from phasediag.theory.broken.descent import Descent, Found
+from phasediag.theory.broken.descent import Descent, Found, Outcome
 from phasediag.theory.broken.kernels.equations import Model
 from phasediag.theory.broken.newton import Settled, settle
 from phasediag.theory.broken.observables import F_ERROR, N_READINGS, observe
@@ -38,6 +38,8 @@ BARELY_BROKEN, FROZEN = 3e-5, 1e-9
 """A state whose `_depth` or `_looseness` is below these takes the symmetric values."""
 NEARLY_SYMMETRIC, NEARLY_FROZEN = 1e-3, 1e-5
 """The same for a state whose breaking is too slight for its equations to converge."""
+STEADIED = 1.05
+"""Breaking can lower χ_eq by a per cent or so, and stop a mode whose growth was below this."""
 
 
 class BrokenReplicas(LayeredTheory):
@@ -65,20 +67,30 @@ class BrokenReplicas(LayeredTheory):
         table, descent = self.table(start), self._descent(theta, stable)
         stairs = notes.staircases(descent.model, table, self._notes(start), self._counts)
         plain = self.symmetric.relax(theta, table.ravel(), stable)
-        if plain and self._suffices(plain) and not self._may_differ(plain, table, bool(stairs)):
+        bare = self._barely_unstable(plain, table) if plain and not stairs else None
+        differs = plain and (bare or self._may_differ(plain, table, bool(stairs)))
+        if plain and self._suffices(plain) and not differs:
             return self._lifted(plain)
-        if plain and not stairs and not self._lost_modes(plain, table):
-            table = self.table(plain.x)
-        found = descent.resume(stairs) if stairs else descent.begin(table)
+        if stairs:
+            found = descent.resume(stairs)
+        elif plain and not self._lost_modes(plain, table):
+            found = self._break(bare or plain, descent)
+        else:
+            found = descent.begin(table)
         if isinstance(found, np.ndarray):  # On the way, the staircase has closed up.
             if (plain := self.symmetric.relax(theta, found.ravel(), stable)) is None:
                 return None
             if self._suffices(plain):
                 return self._lifted(plain)
-            if isinstance(found := descent.begin(self.table(plain.x)), np.ndarray):
+            if isinstance(found := self._break(plain, descent), np.ndarray):
                 return self._bound(plain, stable)
         solution = found and self._solution(theta, found, plain)
         return solution or (self._bound(plain, stable) if plain and plain.approximate else None)
+
+    def _break(self, plain: Solution, descent: Descent) -> Outcome:
+        """What a symmetric solution leads to, once its symmetry is let go."""
+        excess = plain.readings[layout.AT_EIGENVALUE] - 1
+        return descent.begin(self.table(plain.x), excess if excess > 0 else math.inf)
 
     def _bound(self, plain: Solution, stable: bool) -> Solution | None:
         """What is known of a state whose breaking did not converge: f is at least the symmetric f.
@@ -86,7 +98,7 @@ class BrokenReplicas(LayeredTheory):
         If the state is nearly frozen or nearly symmetric, that is close enough. Otherwise
         its error is infinite, so it is reported as a failure wherever it could be the equilibrium.
         """
-        solution, looseness = self._lifted(plain), self._looseness(plain)
+        solution, looseness = self._lifted(plain), self._looseness(plain.theta, plain.x)
         if self._depth(plain) < NEARLY_SYMMETRIC:
             return solution
         solution.readings[F_ERROR] += looseness * plain.readings[SCALE]
@@ -101,10 +113,10 @@ class BrokenReplicas(LayeredTheory):
         # With no field, that eigenvalue rises only as the square of the distance from the line.
         return readings[layout.AT_MARGIN] * readings[SCALE] / theta[TEMPERATURE]
 
-    def _looseness(self, plain: Solution) -> float:
-        """The largest σ²χχ̃ of any bond. Breaking changes f by less, and q by its ⅔ power."""
-        chi = self.symmetric.susceptibilities(plain.theta[None], plain.x[None])[0]
-        return (self.chain(plain.theta).sigma ** 2 * (chi * np.roll(chi, -1))[: self.bonds]).max()
+    def _looseness(self, theta: Array, x: Array) -> float:
+        """A symmetric state's largest σ²χχ̃. Breaking changes f by less, and q by its ⅔ power."""
+        chi = self.symmetric.susceptibilities(theta[None], x[None])[0]
+        return (self.chain(theta).sigma ** 2 * (chi * np.roll(chi, -1))[: self.bonds]).max()
 
     def _descent(self, theta: Array, stable: bool) -> Descent:
         """It is kept while theta stays, since many starts of a search lead to one state."""
@@ -122,16 +134,28 @@ class BrokenReplicas(LayeredTheory):
         return (
             REPLICA not in plain.label
             or self._depth(plain) < BARELY_BROKEN
-            or self._looseness(plain) < FROZEN
+            or self._looseness(plain.theta, plain.x) < FROZEN
         )
 
     def _may_differ(self, plain: Solution, table: Array, was_broken: bool) -> bool:
         """Whether a start could lead to a broken state, though it led to a symmetric one."""
+        if not self._can_break(plain.theta):
+            return False
         if was_broken:
             return distance(plain.x, table.ravel()) > self.tolerances.merging
-        chain = self.chain(plain.theta)
-        can_break = chain.theta[TEMPERATURE] < chain.sigma.max() * min(self.bonds, 2) ** 0.5
-        return bool(can_break and self._lost_modes(plain, table))
+        return self._lost_modes(plain, table)
+
+    def _barely_unstable(self, plain: Solution, table: Array) -> Solution | None:
+        """The symmetric glass that a start with no modes has left, if breaking might steady it."""
+        if table[:, 1:].any() or not plain.amplitude or not self._can_break(plain.theta):
+            return None
+        bare = self.symmetric.relax(plain.theta, table.ravel(), stable=False)
+        return bare if bare and bare.detail.max() < STEADIED and not self._suffices(bare) else None
+
+    def _can_break(self, theta: Array) -> bool:
+        """Whether it is cold enough for any state at all to lie past the AT line."""
+        neighbours = 1 if (self.layers, self.bonds) == (2, 1) else 2
+        return bool(theta[TEMPERATURE] < self.chain(theta).sigma.max() * neighbours**0.5)
 
     def _lost_modes(self, plain: Solution, table: Array) -> bool:
         """Whether a start had order that the symmetric theory cannot keep, but breaking might."""
@@ -200,26 +224,35 @@ class BrokenReplicas(LayeredTheory):
         return self._padded(found.softest()[1])
 
     def hold(self, theta: Array, start: Array, direction: Array) -> Held | None:
+        """Holding a state can carry it across the AT line, either way."""
         table, v, descent = self.table(start), self.table(direction), self._descent(theta, False)
-        stairs = notes.staircases(descent.model, table, self._notes(start), self._counts)
         places = descent.groups(table.copy()).places
-        along, settled = v.take(places), Settled("closed", [])
-        if stairs:
-            settled = settle(stairs, descent.weights, places, held=along)
-        if settled.reason == "closed":
-            held = self.symmetric.hold(theta, table.ravel(), v.ravel())
-            return held and held._replace(
-                x=self._padded(held.x), tangent=self._padded(held.tangent)
-            )
+        if stairs := notes.staircases(descent.model, table, self._notes(start), self._counts):
+            settled = settle(stairs, descent.weights, places, held=v.take(places))
+            if settled.reason != "closed":
+                return self._held(settled, places, v.take(places))
+        if (plain := self.symmetric.hold(theta, table.ravel(), v.ravel())) is None:
+            return None
+        table, excess = self.table(plain.x), 0.0
+        if self._can_break(theta) and self._looseness(theta, plain.x) > NEARLY_FROZEN:
+            excess = ladder.at_excess(descent.model, table)
+        if excess < BARELY_BROKEN:
+            return plain._replace(x=self._padded(plain.x), tangent=self._padded(plain.tangent))
+        if (guess := descent.staircases_at(table, excess)) is None:
+            return None
+        settled = settle(guess, descent.weights, places, held=v.take(places))
+        return self._held(settled, places, v.take(places))
+
+    def _held(self, settled: Settled, places: Indices, along: Array) -> Held | None:
+        """The state of some staircases that were held along a vector over the places."""
         if settled.reason != "solved" or not (observed := observe(settled.stairs)):
             return None
+        table = observed[0]
         response, tangent = np.zeros(table.shape), np.zeros(self.roots.size)
         response.put(places, np.linalg.lstsq(-settled.excess, along, rcond=0)[0])
         compliance = float(response.take(places) @ along)
         tangent[: table.size] = response.ravel() / compliance
-        x = np.concatenate(
-            [observed[0].ravel(), notes.written(observed[1], settled.stairs).ravel()]
-        )
+        x = np.concatenate([table.ravel(), notes.written(observed[1], settled.stairs).ravel()])
         return Held(x, settled.force, 1 / compliance, tangent)
 
     def divergence(self, theta: Array) -> float:
