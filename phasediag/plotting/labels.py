@@ -15,10 +15,9 @@ _LINE = 68  # About how many characters fit above a plot.
 
 
 def axis_label(machine: Machine, axis: str, axes: Sequence[str]) -> str:
-    """With σ fixed at 1, energies are in units of σ, unless an unbounded unit sets another scale."""
-    in_sigmas = bool(np.all(np.array(machine.sigma) == 1)) and all(
-        u.bounded for u in machine.layer_units
-    )
+    """With σ fixed at 1, energies are in units of σ, unless an unbounded unit sets the scale."""
+    bounded = all(unit.bounded for unit in machine.layer_units)
+    in_sigmas = bounded and bool(np.all(np.array(machine.sigma) == 1))
     in_sigmas &= not any(a.startswith(("sigma", "gain")) for a in axes)
     energy = axis.rstrip("0123456789") in ("w", "temperature", "bias", "bias_std", "D")
     return f"${symbol(axis)}" + (r"/\sigma$" if in_sigmas and energy else "$")
