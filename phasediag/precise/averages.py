@@ -1,79 +1,171 @@
-"""Averages of tanh βh and its relatives over a field, as integrals over h.
+"""A unit's averages over its field h, as integrals over h.
 
-On each side of h = 0 every integrand is an alternating power series in y = e^(−2β|h|), and each
-term has a closed integral. The weights of Cohen, Rodriguez Villegas and Zagier ("Convergence
-acceleration of alternating series") make n terms accurate to 5.8⁻ⁿ for all y in [0, 1]. So the cost
-is the same at any temperature, and an exponentially small average keeps its relative accuracy.
+φ′ is the unit's thermal mean, and Tφ″ its thermal variance. At T > 0 they are summed on panels.
+At T = 0, φ′ is linear between the changes of the ground state, and the integrals are closed.
 """
 
-from functools import cache
-from math import ceil
+from functools import cache, lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
+from phasediag.model.units import Unit
 from phasediag.precise import Context, Real
 from phasediag.precise.fields import Field
+from phasediag.precise.legendre import legendre_rule
+from phasediag.precise.panels import Landscape, Panel, panels
+from phasediag.precise.units import Piece, Shape, Thermal, ground_state, standard_form
+
+KEPT_TABLES = 8
+"""A ternary layer needs a new table whenever its potential moves, so old ones are dropped."""
+NOISY_EDGE = 4
+"""An edge that noise has rounded is harmless up to this many deviations off the real axis."""
+RULE_BITS = 40
+"""The extra bits with which the nodes and weights are found."""
 
 
 class Averages(NamedTuple):
-    """Averages over one field, with t = tanh βh."""
+    """Averages over one field."""
 
-    t: Real  # E t
-    q: Real  # E t²
-    chi: Real  # β E sech² βh
-    quartic: Real  # E sech⁴ βh
-    log_cosh: Real  # E[T ln 2cosh βh]
-    entropy: Real  # E[ln 2cosh βh − βh t]
+    magnetisation: Real  # E φ′
+    q: Real  # E φ′²
+    self_overlap: Real  # E⟨s²⟩
+    chi: Real  # E φ″
+    replicon: Real  # R = E φ″²
+    work: Real  # E[h φ′]
+    entropy: Real
+    heat: Real  # T × entropy, which is 0 at T = 0
+
+    @property
+    def log_cosh(self) -> Real:
+        """E[φ + a⟨s²⟩/2], which for a spin is E[T ln 2cosh βh]."""
+        return self.work + self.heat
 
 
-def spread_averages(mp: Context, field: Field, mirror: Field, temperature: Real) -> Averages:
-    """Over a field with a density. `mirror` is the distribution of −h."""
-    (above, upper_moment), (below, lower_moment) = field.half(0), mirror.half(0)
-    sign, size = above - below, upper_moment + lower_moment
-    if not temperature:
-        return Averages(sign, mp.one, 2 * field.at_zero(), mp.zero, size, mp.zero)
-    weights, total = _weights(ceil(1.35 * mp.dps) + 8)
-    orders = range(1, len(weights) + 1)
-    rates = [2 * n / temperature for n in orders]
-    right = [field.half(rate) for rate in rates]
-    left = right if mirror is field else [mirror.half(rate) for rate in rates]
-    even = [a[0] + b[0] for a, b in zip(right, left, strict=True)]
+class Integrator:
+    """Averages any unit over any field, at one temperature and precision."""
 
-    def alternating(terms: list[Real]) -> Real:
-        return mp.fdot(weights, terms) / total
+    def __init__(self, mp: Context, temperature: Real) -> None:
+        self.mp, self.temperature = mp, temperature
+        self._table = lru_cache(KEPT_TABLES)(lambda unit, c: _Table(Shape(mp, unit, c)))
 
-    sech2 = 4 * alternating([n * y for n, y in zip(orders, even, strict=True)])
-    sech4 = 8 * alternating([(n - n**3) * y for n, y in zip(orders, even, strict=True)]) / 3
-    log = alternating([y / n for n, y in zip(orders, even, strict=True)])
-    odd = alternating([a[0] - b[0] for a, b in zip(right, left, strict=True)])
-    moment = alternating([a[1] + b[1] for a, b in zip(right, left, strict=True)])
-    return Averages(
-        t=sign - 2 * odd,
-        q=1 - sech2,
-        chi=sech2 / temperature,
-        quartic=sech4,
-        log_cosh=size + temperature * log,
-        entropy=log + 2 * moment / temperature,
+    def __call__(self, unit: Unit, a: Real, field: Field) -> Averages:
+        """In the potential a s²/2. A field of no variance has the one value of its mean."""
+        mp, temperature = self.mp, self.temperature
+        if not temperature:
+            pieces = ground_state(mp, unit, a)
+            found = _cold(mp, pieces, field) if field.variance else _sharp(mp, pieces, field.mean)
+            return found if unit.bounded else found._replace(entropy=-mp.inf)
+        origin, width, c = standard_form(mp, unit, a, temperature)
+        table, centre, length = (
+            self._table(unit, c),
+            (field.mean - origin) / width,
+            temperature / width,
+        )
+        t = table.average(field, centre, width) if field.variance else table.shape(centre)
+        entropy = t.entropy + mp.log(length)
+        return Averages(
+            magnetisation=length * t.mean,
+            q=length**2 * t.mean_squared,
+            self_overlap=length**2 * (t.mean_squared + t.variance),
+            chi=length / width * t.variance,
+            replicon=(length / width) ** 2 * t.variance_squared,
+            work=temperature * t.work + origin * length * t.mean,
+            entropy=entropy,
+            heat=temperature * entropy,
+        )
+
+
+class _Table:
+    """A shape's values at the nodes of every panel used so far. A new field needs only its density."""
+
+    def __init__(self, shape: Shape) -> None:
+        self.shape, self.mp = shape, shape.mp
+        self._variance = cache(lambda x: self.mp.mag(shape(x).variance))
+        self._rule, self._columns = cache(self._new_rule), cache(self._new_columns)
+
+    def average(self, field: Field, centre: Real, width: Real) -> Thermal:
+        """Over x = centre + d/width, where d is the field's distance from its mean."""
+        mp = self.mp
+
+        @cache
+        def densities(distance: Real, radius: Real, order: int) -> list[Real]:
+            if distance < 0:
+                return densities(-distance, radius, order)[::-1]
+            middle, scale = width * distance, width * radius
+            return [field.density(middle + scale * node) for node, _ in self._rule(order)]
+
+        sums = []
+        for panel in self._panels(field, centre, width):
+            p = densities(panel.middle - centre, panel.radius, panel.order)
+            sums.append([mp.fdot(p, column) for column in self._columns(panel)])
+        return Thermal._make(width * mp.fsum(column) for column in zip(*sums, strict=True))
+
+    def _panels(self, field: Field, centre: Real, width: Real) -> list[Panel]:
+        mp, bends = self.mp, self.shape.bends
+
+        def place(d: Real) -> Real:
+            return mp.fadd(centre, d / width, exact=True)
+
+        density = cache(lambda x: mp.mag(field.density(width * (x - centre))))
+        edges = [(place(d), NOISY_EDGE * noise / width) for d, noise in field.edges]
+        ends = {place(-field.reach), place(field.reach), *(x for x, noise in edges if not noise)}
+        # A field's tail falls by at least a bit in each deviation.
+        extent = abs(centre) + mp.prec * mp.sqrt(field.variance) / width
+        extent += max((abs(x) for x, _ in bends), default=0)
+        land = Landscape(density, self._variance, bends, edges)
+        return list(panels(mp, land, extent, sorted(ends)))
+
+    def _new_rule(self, order: int) -> list[tuple[Real, Real]]:
+        mp, bits = self.mp, self.mp.prec + RULE_BITS
+        return [(mp.ldexp(x, -bits), mp.ldexp(w, -bits)) for x, w in legendre_rule(order, bits)]
+
+    def _new_columns(self, panel: Panel) -> list[tuple[Real, ...]]:
+        """Each entry of `Thermal` at each node, times the node's weight."""
+        rows = []
+        for node, weight in self._rule(panel.order):
+            share = panel.radius * weight
+            rows.append([share * value for value in self.shape(panel.middle + panel.radius * node)])
+        return list(zip(*rows, strict=True))
+
+
+def _cold(mp: Context, pieces: list[Piece], field: Field) -> Averages:
+    """At T = 0, over a density. Where s jumps, φ″ has a delta function, and R is infinite."""
+    mean = q = chi = replicon = work = mp.zero
+    for low, high, value, slope in pieces:
+        if value or slope:
+            mass, first, second = _moments(mp, field, low, high)
+            mean += value * mass + slope * first
+            q += value**2 * mass + slope**2 * second
+            work += value * first + slope * second
+            chi, replicon = chi + slope * mass, replicon + slope**2 * mass
+    for below, above in pairwise(pieces):
+        if spike := (above.value - below.value) * field.density(above.low - field.mean):
+            chi, replicon = chi + spike, mp.inf
+    return Averages(mean, q, q, chi, replicon, work, mp.zero, mp.zero)
+
+
+def _moments(mp: Context, field: Field, low: Real, high: Real) -> list[Real]:
+    """E[hⁿ; low < h < high] for n = 0, 1, 2, from the tails on the side where they are small."""
+    if mp.isinf(low) and mp.isinf(high):
+        return [mp.one, field.mean, field.mean**2 + field.variance]
+    side = 1 if low + high > 2 * field.mean else -1
+
+    def beyond(h: Real) -> list[Real]:
+        mass, first, second = [0] * 3 if mp.isinf(h) else field.tails(side * (h - field.mean))[:3]
+        h = h if mass else 0
+        return [mass, h * mass + side * first, h * h * mass + 2 * side * h * first + 2 * second]
+
+    return [side * (a - b) for a, b in zip(beyond(low), beyond(high), strict=True)]
+
+
+def _sharp(mp: Context, pieces: list[Piece], h: Real) -> Averages:
+    """At T = 0, in a field of one value. Where two pieces meet, each has half the weight."""
+    here = [piece for piece in pieces if piece.low <= h <= piece.high]
+    states, slopes = [p.value + p.slope * h for p in here], [p.slope for p in here]
+    mean, square, chi, replicon = (
+        mp.fsum(x**n for x in entries) / len(here) for entries in (states, slopes) for n in (1, 2)
     )
-
-
-def sharp_averages(mp: Context, h: Real, temperature: Real) -> Averages:
-    """Over a field of one value. At T = 0, a unit with no field is free."""
-    if not h:
-        chi = 1 / temperature if temperature else mp.inf
-        return Averages(mp.zero, mp.zero, chi, mp.one, temperature * mp.ln2, +mp.ln2)
-    if not temperature:
-        return Averages(mp.sign(h), mp.one, mp.zero, mp.zero, abs(h), mp.zero)
-    x = abs(h) / temperature
-    t, y = mp.tanh(h / temperature), mp.exp(-2 * x)
-    sech2, log = 4 * y / (1 + y) ** 2, mp.log1p(y)
-    entropy = log + 2 * x * y / (1 + y)
-    return Averages(t, t**2, sech2 / temperature, sech2**2, abs(h) + temperature * log, entropy)
-
-
-@cache
-def _weights(terms: int) -> tuple[list[int], int]:
-    """Whole numbers c and d for which Σ c_k a_k / d approximates a_0 − a_1 + a_2 − …"""
-    coefficients = [1]  # Of the Chebyshev polynomial T_n(1 + 2y).
-    for k in range(terms):
-        coefficients.append(coefficients[-1] * 2 * (terms**2 - k**2) // ((2 * k + 1) * (k + 1)))
-    return [(-1) ** k * sum(coefficients[k + 1 :]) for k in range(terms)], sum(coefficients)
+    if len(set(states)) > 1:  # The unit is free.
+        chi = replicon = mp.inf
+    entropy = mp.log(len(set(states)))
+    return Averages(mean, mean**2, square, chi, replicon, h * mean, entropy, mp.zero)

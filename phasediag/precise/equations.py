@@ -1,22 +1,25 @@
 """The saddle-point equations of one machine, layer by layer, and its thermodynamics.
 
 Bond b, counted from 0, joins layers b and b + 1; at infinite depth the two layers form a ring.
-An order parameter is named ("q", layer, 0), ("m", bond, mode) or ("m_bar", bond, mode).
+An order parameter is named ("q", layer, 0), ("chi", layer, 0), ("m", bond, mode) or
+("m_bar", bond, mode). The columns that may be retrieved follow the modes, and their w is the gain.
 """
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any
 
 import numpy as np
 
+from phasediag.errors import ConvergenceError
 from phasediag.model.machine import Machine
 from phasediag.precise import Context, Real
 from phasediag.precise.averages import Averages
-from phasediag.precise.loadings import Averager, Signal, typed
+from phasediag.precise.loadings import Averager, Signal, Site, typed
+from phasediag.precise.units import is_rigid
 
 Name = tuple[str, int, int]
 Point = dict[Name, Real]
-"""The order parameters that are not 0 by symmetry."""
+"""The order parameters that some field or potential depends on, and that are not 0 by symmetry."""
 
 
 class Equations:
@@ -25,35 +28,66 @@ class Equations:
     def __init__(self, mp: Context, machine: Machine) -> None:
         self.mp, self.machine, self.average = mp, machine, Averager(mp, machine)
         exactly = np.frompyfunc(lambda parameter: typed(mp, parameter), 1, 1)
-        self.widths, self.sigma = exactly(machine.layer_widths), exactly(machine.bond_sigma)
-        self.w, self.rho = exactly(machine.bond_w), exactly(machine.mode_rho)
-        self.bias_variance = typed(mp, machine.bias_std) ** 2
+        self.temperature, self.units = typed(mp, machine.temperature), machine.layer_units
+        self.widths, self.bias = exactly(machine.layer_widths), exactly(machine.layer_bias)
+        self.bias_variance = exactly(machine.layer_bias_std) ** 2
+        self.potential = 2 * exactly([unit.potential / 2 for unit in self.units])  # D was typed.
+        ratios = (np.roll(self.widths, -1) / self.widths)[: machine.n_bonds]
+        factors = np.array([mp.root(ratio, 4) for ratio in ratios])  # σ over the gain.
+        if machine.gain is None:
+            self.sigma = exactly(machine.bond_sigma)
+        else:
+            self.sigma = exactly(np.full(machine.n_bonds, machine.gain)) * factors
+        gains = np.repeat((self.sigma / factors)[:, None], machine.retrieved, axis=1)
+        self.w = np.hstack([exactly(machine.bond_w), gains])
+        self.rho = [*exactly(machine.mode_rho), *[mp.zero] * machine.retrieved]
+        self.columns = range(machine.n_modes, machine.n_overlaps)
 
-    def inputs(self, layer: int, x: Point) -> list[Name]:
-        """The order parameters that a layer's field depends on."""
+    def inputs(self, layer: int, x: Container[Name]) -> list[Name]:
+        """The order parameters that a layer's field and potential depend on."""
         names: list[Name] = []
         for bond, other, theirs, _ in sides(self.machine, layer):
-            names += [("q", other, 0), *((theirs, bond, k) for k in range(self.machine.n_modes))]
+            names += [("q", other, 0), *((theirs, bond, k) for k in range(len(self.rho)))]
+            names += [("chi", other, 0)] * (not is_rigid(self.units[layer]))
         return [name for name in dict.fromkeys(names) if name in x]
 
     def layer(self, layer: int, x: Point) -> tuple[Point, Averages]:
         """The right-hand sides of the equations that a layer's field gives, and its averages."""
-        mp, variance = self.mp, self.bias_variance
+        mp, image = self.mp, {}
         strengths: dict[int, list[Real]] = {}
-        for bond, other, theirs, _ in sides(self.machine, layer):
-            gain = mp.sqrt(self.widths[other] / self.widths[layer])
-            variance += gain * self.sigma[bond] ** 2 * abs(x.get(("q", other, 0), 0))
+        for bond, other, theirs, own in sides(self.machine, layer):
+            ratio = mp.sqrt(self.widths[other] / self.widths[layer])
             for mode, w in enumerate(self.w[bond]):
-                if overlap := x.get((theirs, bond, mode)):
+                if not (overlap := x.get((theirs, bond, mode))):
+                    continue
+                if mode in self.columns and own == "m_bar":  # One unit, in its bare potential.
+                    activity = ratio * w * overlap / self.potential[layer]
+                    image[own, bond, mode] = max(activity, mp.mpf(self.units[layer].low))
+                else:
                     pair = strengths.setdefault(mode, [mp.zero, mp.zero])
-                    pair[theirs == "m_bar"] = gain * w * overlap
+                    pair[theirs == "m_bar"] = ratio * w * overlap
         signals = [Signal(a, b, self.rho[mode]) for mode, (a, b) in strengths.items()]
-        found, overlaps = self.average(variance, signals)
-        image = {("q", layer, 0): found.q}
+        found, overlaps = self.average(self._site(layer, x), signals)
+        image |= {("q", layer, 0): found.q, ("chi", layer, 0): found.chi}
         for bond, _, _, own in sides(self.machine, layer):
             for mode, (with_v, with_u) in zip(strengths, overlaps, strict=True):
                 image[own, bond, mode] = with_u if own == "m" else with_v
         return image, found
+
+    def _site(self, layer: int, x: Point) -> Site:
+        """The neighbours' q adds to the variance Δ, and their χ weakens the potential by Γ."""
+        unit, a, variance = self.units[layer], self.potential[layer], self.bias_variance[layer]
+        for bond, other, _, _ in sides(self.machine, layer):
+            coupling = self.mp.sqrt(self.widths[other] / self.widths[layer]) * self.sigma[bond] ** 2
+            variance += coupling * abs(x.get(("q", other, 0), 0))
+            if coupling and not is_rigid(unit):
+                a -= coupling * x["chi", other, 0]
+        if not self.mp.isfinite(a) or not (unit.bounded or a > 0):
+            raise ConvergenceError(
+                f"the reaction on layer {layer} leaves its units no potential, so the state "
+                "cannot be refined. Move a parameter, or leave out digits."
+            )
+        return Site(unit, a, self.bias[layer], variance)
 
     def observables(self, x: Point) -> dict[str, Any]:
         """The numerical fields of a `State` at the solution x, as arrays of `Real`."""
@@ -62,22 +96,30 @@ class Equations:
         images, layers = zip(*(self.layer(i, x) for i in range(machine.n_layers)), strict=True)
         image = {name: value for part in images for name, value in part.items()}
         for (kind, bond, mode), value in image.items():
-            if kind != "q":
+            if kind in fields:
                 fields[kind][bond, mode] = value
-        fields["q"] = np.array([layer.q for layer in layers])
+        for name in ("q", "chi", "self_overlap"):
+            fields[name] = np.array([getattr(layer, name) for layer in layers])
         fields["at_eigenvalue"] = self._at_eigenvalue(layers)
         fields["residual"] = max((abs(image[name] - x[name]) for name in x), default=mp.zero)
-        binding = (self.w * fields["m"] * fields["m_bar"]).sum(axis=1)
+        # A retrieved unit pays back half of its binding in its own potential.
+        shares = [0.5 if mode in self.columns else 1 for mode in range(len(self.rho))]
+        binding = (self.w * fields["m"] * fields["m_bar"] * shares).sum(axis=1)
         return fields | self._thermodynamics(layers, binding)
 
     def _thermodynamics(self, layers: tuple[Averages, ...], binding: Any) -> dict[str, Real]:
-        """f, e and s per spin. `binding` is each bond's Σ w m m̄. χ is infinite on a free unit."""
-        mp, temperature = self.mp, self.average.temperature
+        """f, e and s per unit. `binding` is each bond's Σ w m m̄. χ is infinite on a free unit.
+
+        f has −φ = a⟨s²⟩/2 − hφ′ − T × entropy. The part −Γ⟨s²⟩/2 of that cancels against the bonds'
+        terms in qχ̃, so neither is formed.
+        """
+        mp, temperature = self.mp, self.temperature
         f = e = s = mp.zero
-        for width, layer in zip(self.widths, layers, strict=True):
-            f -= width * layer.log_cosh
-            e -= width * self.average.bias * layer.t
-            e -= width * self.bias_variance * layer.chi if self.bias_variance else 0
+        for i, (width, layer) in enumerate(zip(self.widths, layers, strict=True)):
+            stored = self.potential[i] * layer.self_overlap / 2
+            f += width * (stored - layer.work - layer.heat)
+            e += width * (stored - self.bias[i] * layer.magnetisation)
+            e -= width * self.bias_variance[i] * layer.chi if self.bias_variance[i] else 0
             s += width * layer.entropy
         for lower, sigma in enumerate(self.sigma):
             upper = (lower + 1) % len(layers)
@@ -85,23 +127,25 @@ class Equations:
             f += size * binding[lower]
             e -= size * binding[lower]
             if sigma:
-                chi, chi_above = layers[lower].chi, layers[upper].chi
-                reaction = size * sigma**2 * chi * chi_above
+                below, above = layers[lower], layers[upper]
+                reaction = size * sigma**2 * below.chi * above.chi
                 f -= temperature * reaction / 2
-                e -= size * sigma**2 * (chi + chi_above) - temperature * reaction
+                e -= size * sigma**2 * (below.q * above.chi + below.chi * above.q)
+                e -= temperature * reaction
                 s -= reaction / 2
-        spins = mp.fsum(self.widths)
-        return {"free_energy": f / spins, "energy": e / spins, "entropy": s / spins}
+        units = mp.fsum(self.widths)
+        return {"free_energy": f / units, "energy": e / units, "entropy": s / units}
 
     def _at_eigenvalue(self, layers: tuple[Averages, ...]) -> Real:
-        mp, temperature = self.mp, self.average.temperature
-        if not temperature:
-            return mp.inf if any(self.sigma) else mp.zero
+        """A bond adds nothing if it has no noise or one side cannot respond, whatever the other R."""
+        mp, roots = self.mp, [self.mp.sqrt(layer.replicon) for layer in layers]
         edges = [
-            (sigma / temperature) ** 2 * mp.sqrt(abs(lower.quartic * upper.quartic))
-            for sigma, lower, upper in zip(self.sigma, layers, layers[1:] + layers, strict=False)
+            mp.fprod(factors) if all(factors) else mp.zero
+            for factors in zip(self.sigma**2, roots, roots[1:] + roots, strict=False)
         ]
-        return mp.fsum(edges) if self.machine.periodic else _largest_eigenvalue(mp, edges)
+        if self.machine.periodic or mp.inf in edges:
+            return mp.fsum(edges)
+        return _largest_eigenvalue(mp, edges)
 
 
 def sides(machine: Machine, layer: int) -> Iterator[tuple[int, int, str, str]]:

@@ -1,82 +1,118 @@
-"""The distributions of a unit's field h, each with its integrals over h > 0 in closed form.
+"""The distributions of a unit's field h, each with its density and its tails in closed form.
 
-`half(λ)` is the pair ∫ p(h) e^(−λh) dh and ∫ h p(h) e^(−λh) dh over h > 0. Every field is
-symmetric about its mean, so the integrals over h < 0 are those of the field with the opposite mean.
+Every field is symmetric about its mean, and is described at a distance d from that mean.
 """
 
+from collections.abc import Sequence
 from typing import Protocol
 
+from phasediag.errors import ConvergenceError
 from phasediag.precise import Context, Real
+
+FARTHEST_TAIL = 1e150
+"""Beyond this many deviations, a tail's exponent alone has more digits than are ever carried."""
 
 
 class Field(Protocol):
-    """The distribution p of h."""
+    """The distribution p of d = h − mean. ln p is concave.
 
-    def half(self, rate: Real) -> tuple[Real, Real]:
-        """E[e^(−λh); h > 0] and E[h e^(−λh); h > 0], at λ = `rate` ≥ 0."""
+    Attributes:
+        mean: That of h.
+        variance: Likewise.
+        reach: The largest |d|, which may be infinite.
+        edges: Each d at which p has a step or a corner, with the width over which it is rounded.
+    """
 
-    def at_zero(self) -> Real:
-        """p(0)."""
+    mean: Real
+    variance: Real
+    reach: Real
+    edges: Sequence[tuple[Real, Real]]
+
+    def density(self, d: Real) -> Real:
+        """p(d)."""
+
+    def tails(self, d: Real) -> list[Real]:
+        """I_n = ∫ p(d + t) tⁿ/n! dt over t > 0, for n = 0, 1, 2 at least."""
 
 
 class Normal:
-    """h = mean + √variance · z. The variance may be 0, except in `at_zero`."""
+    """h = mean + √variance · z. The variance may be 0, and there is then no density."""
 
     def __init__(self, mp: Context, mean: Real, variance: Real) -> None:
-        self.mp, self.mean, self.variance = mp, mean, variance
-        self._width = mp.sqrt(2 * variance)
-        self._density = mp.npdf(0, mean, mp.sqrt(variance)) if variance else mp.zero
+        self.mp, self.mean, self.variance, self.reach = mp, mean, variance, mp.inf
+        self.edges: Sequence[tuple[Real, Real]] = ()
+        self.deviation = mp.sqrt(variance)
+        if variance:
+            self._width, self._rate = mp.sqrt(2 * variance), -1 / mp.mpf(2 * variance)
+            self._height = 1 / (self._width * mp.sqrt(mp.pi))
 
-    def half(self, rate: Real) -> tuple[Real, Real]:
-        """The factor e^(−λh) moves the mean by −λ × variance."""
-        mp, moved = self.mp, self.mean - rate * self.variance
-        above = mp.erfc(-moved / self._width) if self.variance else 1 + mp.sign(moved)
-        mass = mp.exp(-rate * (self.mean + moved) / 2) * above / 2
-        return mass, moved * mass + self.variance * self._density
+    def density(self, d: Real) -> Real:
+        return self._height * self.mp.exp(self._rate * d * d)
 
-    def at_zero(self) -> Real:
-        return self._density
+    def beyond(self, d: Real) -> Real:
+        """I_0."""
+        if not self.variance:
+            return (1 - self.mp.sign(d)) / 2
+        if abs(z := d / self._width) > FARTHEST_TAIL:
+            raise ConvergenceError(
+                "a layer's noise is too weak for its effect to be resolved. "
+                "Move a parameter, or leave out digits."
+            )
+        return self.mp.erfc(z) / 2
+
+    def tails(self, d: Real) -> list[Real]:
+        """By parts, n I_n = variance × I_(n−2) − d I_(n−1), where I_(−1) is the density."""
+        mass = self.beyond(d)
+        found = [self.density(d) if self.variance else 0, mass]
+        for n in (1, 2, 3):
+            found.append((self.variance * found[-2] - d * found[-1]) / n)
+        return found[1:]
 
 
 class Uniform:
-    """A normal field g, plus c times a uniform loading, which reaches to ±a = ±√3 c."""
+    """A normal field, plus c times a uniform loading, which reaches to ±a = ±√3 c."""
 
     def __init__(self, mp: Context, mean: Real, variance: Real, c: Real) -> None:
-        reach = mp.sqrt(3) * abs(c)
-        self._span = 2 * reach
-        self._ends = [Normal(mp, mean + shift, variance) for shift in (-reach, reach)]
-        low, high = (Normal(mp, end - abs(mean), variance).half(0)[0] for end in (-reach, reach))
-        self._density = (high - low) / self._span
+        self.mp, self.mean, self.variance = mp, mean, variance + c**2
+        self._a, self._noise = mp.sqrt(3) * abs(c), Normal(mp, mp.zero, variance)
+        self.reach = mp.inf if variance else self._a
+        self.edges: Sequence[tuple[Real, Real]] = [
+            (end, self._noise.deviation) for end in (-self._a, self._a)
+        ]
 
-    def half(self, rate: Real) -> tuple[Real, Real]:
-        """By parts, from p′(h) = (g(h + a) − g(h − a)) / 2a."""
-        (low, low_moment), (high, high_moment) = (end.half(rate) for end in self._ends)
-        if rate:
-            mass = (self._density + (low - high) / self._span) / rate
-            return mass, (mass + (low_moment - high_moment) / self._span) / rate
-        lower, upper = self._ends
-        squares = upper.mean * high_moment - lower.mean * low_moment + upper.variance * (high - low)
-        return (high_moment - low_moment) / self._span, squares / (2 * self._span)
+    def density(self, d: Real) -> Real:
+        a, eps = self._a, self.mp.eps
+        if not self._noise.variance:  # The ends belong to it, however they were rounded.
+            return (abs(d) <= a * (1 + 16 * eps)) / (2 * a)
+        near, far = self._noise.beyond(abs(d) - a), self._noise.beyond(abs(d) + a)
+        return max(near - far, eps * near) / (2 * a)
 
-    def at_zero(self) -> Real:
-        return self._density
+    def tails(self, d: Real) -> list[Real]:
+        """The mean of the noise's I_n from d − a to d + a is a difference of its I_(n+1)."""
+        near, far = self._noise.tails(d - self._a), self._noise.tails(d + self._a)
+        return [(near[n] - far[n]) / (2 * self._a) for n in (1, 2, 3)]
 
 
 class Laplace:
-    """A normal field g, plus c times a Laplace loading: an exponential of mean ±a = ±c/√2."""
+    """A normal field, plus c times a Laplace loading: an exponential of mean ±a = ±c/√2."""
 
     def __init__(self, mp: Context, mean: Real, variance: Real, c: Real) -> None:
-        self._scale = abs(c) / mp.sqrt(2)
-        self._normal = Normal(mp, mean, variance)
-        self._rising = Normal(mp, -mean, variance).half(1 / self._scale)[0]  # a p₊(0)
-        self._falling = self._normal.half(1 / self._scale)[0]  # a p₋(0)
+        self.mp, self.mean, self.variance, self.reach = mp, mean, variance + c**2, mp.inf
+        self._a, self._noise = abs(c) / mp.sqrt(2), Normal(mp, mp.zero, variance)
+        self._shift = variance / self._a
+        self.edges: Sequence[tuple[Real, Real]] = [(mp.zero, self._noise.deviation)]
 
-    def half(self, rate: Real) -> tuple[Real, Real]:
-        """By parts, from p = (p₊ + p₋)/2 and p± ± a p±′ = g."""
-        a, (mass, moment) = self._scale, self._normal.half(rate)
-        up, down = 1 + a * rate, 1 - a * rate
-        plus, minus = (mass + self._rising) / up, (mass - self._falling) / down
-        return (plus + minus) / 2, ((moment + a * plus) / up + (moment - a * minus) / down) / 2
+    def _rising(self, d: Real) -> Real:
+        """a times the density of the noise plus the exponential of mean +a."""
+        return self.mp.exp((self._shift / 2 - d) / self._a) * self._noise.beyond(self._shift - d)
 
-    def at_zero(self) -> Real:
-        return (self._rising + self._falling) / (2 * self._scale)
+    def density(self, d: Real) -> Real:
+        return (self._rising(d) + self._rising(-d)) / (2 * self._a)
+
+    def tails(self, d: Real) -> list[Real]:
+        """For each sign of the exponential, I_n is the noise's, ± a I_(n−1)."""
+        up, down, found = self._rising(d) / self._a, self._rising(-d) / self._a, []
+        for noise in self._noise.tails(d)[:3]:
+            up, down = noise + self._a * up, noise - self._a * down
+            found.append((up + down) / 2)
+        return found

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from phasediag.errors import InputError
 from phasediag.model.machine import Machine
+from phasediag.model.units import Unit
 from phasediag.precise import Context, Real
-from phasediag.precise.averages import Averages, sharp_averages, spread_averages
+from phasediag.precise.averages import Averages, Integrator
 from phasediag.precise.fields import Laplace, Normal, Uniform
 
 MOST_ATOMS = 3**6
@@ -24,27 +25,41 @@ class Signal(NamedTuple):
     rho: Real
 
 
+class Site(NamedTuple):
+    """A layer's unit in the potential a s²/2, and the normal part of its field."""
+
+    unit: Unit
+    a: Real
+    bias: Real
+    variance: Real
+
+
 Overlaps = list[tuple[Real, Real]]
-"""E[v t] and E[u t] for each signal."""
+"""E[v φ′] and E[u φ′] for each signal."""
 
 
-def require_served(machine: Machine) -> None:
-    """Refuse a machine whose averages have no real-space form of moderate cost."""
+def require_served(machine: Machine, columns: int = 0) -> None:
+    """Refuse a machine whose averages have no real-space form of moderate cost.
+
+    Of the columns that may be retrieved, only the `columns` that a state does retrieve count.
+    """
     law, sides = machine.loading_law, min(machine.n_bonds, 2)
-    remedy = "Leave out digits, or use the gaussian law."
+    modes = int(machine.bond_w.any(axis=0).sum()) + columns
+    remedy = "Leave out digits." if columns else "Leave out digits, or use the gaussian law."
     if values := law.n_values:
-        if values ** (sides * machine.n_modes) > MOST_ATOMS:
+        if values ** (sides * modes) > MOST_ATOMS:
             most = max(k for k in range(MOST_ATOMS) if values ** (sides * k) <= MOST_ATOMS)
             raise InputError(
-                f"digits cannot serve {machine.n_modes} modes of the {law} law: it sums over every "
-                f"value of a unit's loadings, which allows {most} modes at this depth. {remedy}"
+                f"digits cannot serve {modes} modes{' and columns' * bool(columns)} of the {law} "
+                "law: it sums over every value of a unit's loadings, which allows "
+                f"{most} modes at this depth. {remedy}"
             )
     elif not law.normal and (law.name not in _DENSITIES or law.diluted):
         raise InputError(f"digits has no real-space integrals for the {law} law. {remedy}")
-    elif not law.normal and sides * machine.n_modes > 1:
+    elif not law.normal and sides * modes > 1:
         raise InputError(
             f"digits cannot serve this machine: with the {law} law, the real-space integrals "
-            f"cover only an RBM with one mode. {remedy}"
+            f"cover only an RBM with one mode or retrieved column. {remedy}"
         )
 
 
@@ -53,42 +68,39 @@ class Averager:
 
     def __init__(self, mp: Context, machine: Machine) -> None:
         self.mp, self.law = mp, machine.loading_law
-        self.bias, self.temperature = typed(mp, machine.bias), typed(mp, machine.temperature)
-        self._known: dict[tuple[Real, Real], Averages] = {}
+        self._integrate = Integrator(mp, typed(mp, machine.temperature))
+        self._known: dict[Site, Averages] = {}
 
-    def __call__(self, variance: Real, signals: list[Signal]) -> tuple[Averages, Overlaps]:
+    def __call__(self, site: Site, signals: list[Signal]) -> tuple[Averages, Overlaps]:
         if self.law.normal or not signals:
-            return self._merged(variance, signals)
+            return self._merged(site, signals)
         if self.law.atoms:
-            return self._summed(variance, signals)
-        return self._convolved(variance, *signals)
+            return self._summed(site, signals)
+        return self._convolved(site, *signals)
 
-    def _merged(self, variance: Real, signals: list[Signal]) -> tuple[Averages, Overlaps]:
-        """Gaussian loadings add to the noise, and E[v t] = E[v h] χ."""
-        variance += sum(a**2 + 2 * rho * a * b + b**2 for a, b, rho in signals)
-        found = self._normal(self.bias, variance)
+    def _merged(self, site: Site, signals: list[Signal]) -> tuple[Averages, Overlaps]:
+        """Gaussian loadings add to the noise, and E[v φ′] = E[v h] χ."""
+        added = sum(a**2 + 2 * rho * a * b + b**2 for a, b, rho in signals)
+        found = self._normal(site._replace(variance=site.variance + added))
         return found, [((a + r * b) * found.chi, (b + r * a) * found.chi) for a, b, r in signals]
 
-    def _convolved(self, variance: Real, signal: Signal) -> tuple[Averages, Overlaps]:
-        """One loading with a density. E[h t] = bias E t + Δχ + c E[u t] gives its overlap."""
+    def _convolved(self, site: Site, signal: Signal) -> tuple[Averages, Overlaps]:
+        """One loading with a density. E[h φ′] = bias E φ′ + Δχ + c E[u φ′] gives its overlap."""
         kind, c = _DENSITIES[self.law.name], signal.a + signal.b
-        field = kind(self.mp, self.bias, variance, c)
-        mirror = kind(self.mp, -self.bias, variance, c) if self.bias else field
-        found = spread_averages(self.mp, field, mirror, self.temperature)
-        h_t = found.log_cosh - self.temperature * found.entropy
-        overlap = (h_t - self.bias * found.t - variance * found.chi) / c
+        found = self._integrate(site.unit, site.a, kind(self.mp, site.bias, site.variance, c))
+        overlap = (found.work - site.bias * found.magnetisation - site.variance * found.chi) / c
         return found, [(overlap, overlap)]
 
-    def _summed(self, variance: Real, signals: list[Signal]) -> tuple[Averages, Overlaps]:
+    def _summed(self, site: Site, signals: list[Signal]) -> tuple[Averages, Overlaps]:
         """Each value of discrete loadings leaves a normal field."""
         mp, weights, atoms, loadings = self.mp, [], [], []
         for choice in product(*map(self._atoms, signals)):
             chances, v, u = zip(*choice, strict=True)
             shift = mp.fsum(s.a * x + s.b * y for s, x, y in zip(signals, v, u, strict=True))
             weights.append(mp.fprod(chances))
-            atoms.append(self._normal(self.bias + shift, variance))
+            atoms.append(self._normal(site._replace(bias=site.bias + shift)))
             loadings.append(v + u)
-        weighted = [weight * atom.t for weight, atom in zip(weights, atoms, strict=True)]
+        weighted = [p * atom.magnetisation for p, atom in zip(weights, atoms, strict=True)]
         overlaps = [mp.fdot(weighted, column) for column in zip(*loadings, strict=True)]
         found = Averages._make(mp.fdot(weights, column) for column in zip(*atoms, strict=True))
         return found, list(zip(overlaps[: len(signals)], overlaps[len(signals) :], strict=True))
@@ -106,16 +118,14 @@ class Averager:
                 if given := (1 - abs(rho)) * other + abs(rho) * (u == mp.sign(rho) * v):
                     yield chance * given, v, u
 
-    def _normal(self, mean: Real, variance: Real) -> Averages:
-        """Over a normal field. Opposite atoms and like layers share the work."""
-        mp, key = self.mp, (abs(mean), variance)
-        if not variance:
-            return sharp_averages(mp, mean, self.temperature)
-        if key not in self._known:
-            field = Normal(mp, abs(mean), variance)
-            mirror = Normal(mp, -abs(mean), variance) if mean else field
-            self._known[key] = spread_averages(mp, field, mirror, self.temperature)
-        return self._known[key]._replace(t=mp.sign(mean) * self._known[key].t)
+    def _normal(self, site: Site) -> Averages:
+        """Over a normal field. Like layers share the work, and so do a mirrored unit's ±h."""
+        sign = self.mp.sign(site.bias) if site.unit.mirrored else 1
+        site = site._replace(bias=sign * site.bias)
+        if site not in self._known:
+            field = Normal(self.mp, site.bias, site.variance)
+            self._known[site] = self._integrate(site.unit, site.a, field)
+        return self._known[site]._replace(magnetisation=sign * self._known[site].magnetisation)
 
 
 def typed(mp: Context, parameter: float) -> Real:

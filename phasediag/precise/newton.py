@@ -1,46 +1,55 @@
 """Newton's method, with a Jacobian from finite differences of one layer at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 
 from phasediag.precise import Real
 from phasediag.precise.equations import Equations, Name, Point
 
 MOST_JACOBIANS = 6
+MOST_STEPS = 100
 SLOW = 1e-4
 """A Jacobian is kept for as long as each step is below this fraction of the one before."""
 
 
 class Newton:
-    """Solves x = F(x). It keeps its Jacobian from call to call, and calls `tick` at each layer."""
+    """Solves x = F(x). It keeps its Jacobian from call to call, and calls `tick` at each layer.
 
-    def __init__(self, tick: Callable[[], None]) -> None:
-        self._tick = tick
+    The `followers` are too small to act back on themselves, and too steep in the others for a
+    linear step. They simply take the value of F.
+    """
+
+    def __init__(self, tick: Callable[[], None], followers: Set[Name]) -> None:
+        self._tick, self._followers = tick, followers
         self._rows: dict[Name, Point] = {}
 
     def solve(self, equations: Equations, x: Point, tolerance: Real) -> Point | None:
         """The solution near x, each entry to a relative tolerance. None if the steps stall."""
         last, jacobians = equations.mp.inf, 0
-        while x:
+        leaders = [name for name in x if name not in self._followers]
+        if not x:
+            return x
+        for _ in range(MOST_STEPS):
             image: Point = {}
             for layer in range(equations.machine.n_layers):
                 image |= self._image(equations, layer, x)
             if not self._rows:
                 self._rows, jacobians = self._linearise(equations, x, image), jacobians + 1
+            settled = all(abs(image[k] - x[k]) <= tolerance * x[k] for k in self._followers)
             try:
-                step = _eliminate(self._rows, {name: image[name] - x[name] for name in x})
-                x = {name: x[name] + step[name] for name in x}
-                size = max(abs(step[name] / x[name]) for name in x)
+                step = _eliminate(self._rows, {name: image[name] - x[name] for name in leaders})
+                x = image | {name: x[name] + step[name] for name in leaders}
+                size = max((abs(step[name] / x[name]) for name in leaders), default=0)
             except ZeroDivisionError:
-                self._rows = {}
-                return None
-            if size < tolerance:
                 break
-            if size > SLOW * last:
+            if size < tolerance and settled:
+                return x
+            if size > max(SLOW * last, tolerance):
                 self._rows = {}
                 if jacobians == MOST_JACOBIANS:
-                    return None
+                    break
             last = size
-        return x
+        self._rows = {}
+        return None
 
     def _image(self, equations: Equations, layer: int, x: Point) -> Point:
         self._tick()
@@ -49,13 +58,14 @@ class Newton:
     def _linearise(self, equations: Equations, x: Point, image: Point) -> dict[Name, Point]:
         """The rows of 1 − J."""
         mp, moved = equations.mp, dict(x)
-        rows = {name: {name: mp.one} for name in x}
+        rows = {name: {name: mp.one} for name in x if name not in self._followers}
         for layer in range(equations.machine.n_layers):
-            for column in equations.inputs(layer, x):
+            for column in equations.inputs(layer, rows):
                 nudge = x[column] * mp.sqrt(mp.eps)
                 moved[column] += nudge
                 for name, value in self._image(equations, layer, moved).items():
-                    rows[name][column] = (image[name] - value) / nudge
+                    if name in rows:
+                        rows[name][column] = (image[name] - value) / nudge
                 moved[column] = x[column]
         return rows
 

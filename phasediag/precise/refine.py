@@ -1,7 +1,7 @@
 """A state to many digits, each of them confirmed at a second, higher precision."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
@@ -12,10 +12,10 @@ from phasediag.errors import ConvergenceError, InputError
 from phasediag.model.machine import Machine
 from phasediag.model.numbers import whole_number
 from phasediag.precise import Context, Real
-from phasediag.precise.equations import Equations, Name, Point
+from phasediag.precise.equations import Equations, Point
 from phasediag.precise.loadings import require_served
 from phasediag.precise.newton import Newton
-from phasediag.precise.start import unknowns
+from phasediag.precise.start import followers, retrieved_columns, unknowns
 from phasediag.resources import Progress
 
 if TYPE_CHECKING:
@@ -27,14 +27,17 @@ FEWEST_SOLVED = 20
 MOST_GUARD = 300
 """The most digits that are carried beyond those asked for, against cancellation."""
 FARTHEST = 1e-3
-"""A solution farther than this from the state, in any order parameter, is another state."""
+"""A solution farther than this from the state, in any order parameter, is another state.
+
+The distance is relative for an order parameter above 1.
+"""
 
 
 @dataclass(frozen=True, kw_only=True)
 class PreciseState:
     """The numbers of a `State` as decimal strings, which `mpmath.mpf` and `Decimal` read exactly.
 
-    Each has `digits` significant digits, or is "0" or "inf". `residual` has two.
+    Each has `digits` significant digits, or is "0", "inf" or "-inf". `residual` has two.
     """
 
     digits: int
@@ -46,6 +49,8 @@ class PreciseState:
     entropy: str
     at_eigenvalue: str
     residual: str
+    chi: list[str] = field(default_factory=list)
+    self_overlap: list[str] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
         """The fields, by name."""
@@ -55,8 +60,9 @@ class PreciseState:
 def refine(state: "State", digits: int = 30, *, progress: Progress | None = None) -> PreciseState:
     """Solve a state's equations again with mpmath, by integrals in real space.
 
-    It serves Gaussian loadings, discrete laws with few modes, and one-mode RBMs of every law.
-    The machine's parameters are taken as the decimals that were typed.
+    It serves every kind of unit, with Gaussian loadings, with discrete laws and few modes, and
+    in one-mode RBMs of every built-in law. The machine's parameters are taken as the decimals
+    that were typed.
 
     Args:
         state: From `solve` or `stable_states`. It gives the start, and which modes are condensed.
@@ -70,8 +76,9 @@ def refine(state: "State", digits: int = 30, *, progress: Progress | None = None
     if not all(hasattr(state, name) for name in ("machine", "q", "m", "m_bar")):
         raise InputError("refine needs a State. Take one from solve or stable_states.")
     digits = checked_digits(state.machine, digits, getattr(state, "rsb", 0))
+    require_served(state.machine, retrieved_columns(state))
     mp = mpmath.MPContext()
-    fields = _confirmed(mp, state.machine, unknowns(state), max(digits, FEWEST_SOLVED), progress)
+    fields = _confirmed(mp, state, max(digits, FEWEST_SOLVED), progress)
     text = {k: _decimals(mp, v, 2 if k == "residual" else digits) for k, v in fields.items()}
     return PreciseState(digits=digits, **text)
 
@@ -85,10 +92,10 @@ def checked_digits(machine: Machine, digits: int, rsb: object = 0) -> int:
 
 
 def _confirmed(
-    mp: Context, machine: Machine, start: dict[Name, float], digits: int, progress: Progress | None
+    mp: Context, state: "State", digits: int, progress: Progress | None
 ) -> dict[str, Any]:
     """Raise the working precision until two solutions in a row agree in every field."""
-    tolerance = mp.mpf(10) ** -(digits + 3)
+    machine, start, tolerance = state.machine, unknowns(state), mp.mpf(10) ** -(digits + 3)
     ticks, expected = count(1), 5 * machine.n_layers + 2 * len(start)
 
     def tick() -> None:
@@ -96,16 +103,17 @@ def _confirmed(
             done = next(ticks)
             progress(done, max(expected, done + machine.n_layers))
 
-    newton, x, before = Newton(tick), None, None
-    least_q = min((abs(v) for (kind, *_), v in start.items() if kind == "q"), default=1)
-    guard = 15 + min(round(-3 * math.log10(least_q)), 60)  # q = 1 − E sech² cancels.
+    newton, x, before = Newton(tick, followers(state, start)), None, None
+    least_q = min((abs(v) for (kind, *_), v in start.items() if kind == "q" and v), default=1)
+    # Near an onset, 1 − J is of the order of q, and an overlap can cancel to that order too.
+    guard = 15 + min(round(-2 * math.log10(min(least_q, 1))), 60)
     while guard <= MOST_GUARD:
         mp.dps = digits + guard
         equations = Equations(mp, machine)
         trial = _shaken(x, tolerance) if x else {k: mp.mpf(v) for k, v in start.items()}
         x = newton.solve(equations, trial, tolerance / 100)
         fields = None if x is None else equations.observables(x)
-        if x and max(abs(x[name] - start[name]) for name in x) > FARTHEST:
+        if x and any(abs(x[k] - v) > FARTHEST * max(1, abs(v)) for k, v in start.items()):
             raise ConvergenceError(
                 "the state is too far from a solution to refine. Solve it with quadrature auto."
             )
@@ -138,5 +146,5 @@ def _decimals(mp: Context, value: Any, digits: int) -> Any:
     if isinstance(value, np.ndarray):
         return [_decimals(mp, entry, digits) for entry in value]
     if not value or mp.isinf(value):
-        return "inf" if value else "0"
+        return str(float(value)) if value else "0"
     return mp.nstr(value, digits, strip_zeros=False, min_fixed=-5)

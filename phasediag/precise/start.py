@@ -6,6 +6,7 @@ import numpy as np
 
 from phasediag.arrays import Mask
 from phasediag.precise.equations import Name, sides
+from phasediag.precise.units import is_rigid
 
 if TYPE_CHECKING:
     from phasediag.api.state import State
@@ -18,25 +19,53 @@ ROUND_OFF = 1e-13
 
 def unknowns(state: "State") -> dict[Name, float]:
     """The state's values of the unknowns, in order along the chain."""
-    machine = state.machine
-    present = machine.bond_w > 0
-    condensed = present & ((state.m != 0) | (state.m_bar != 0))
-    condensed = _spread(condensed, present[1:] & present[:-1] & (machine.mode_rho != 0))
-    frozen = (state.q > ROUND_OFF) | bool(machine.bias or machine.bias_std)
-    for layer in range(machine.n_layers):
+    machine, units, condensed = state.machine, state.machine.layer_units, _condensed(state)
+    noisy = machine.bond_sigma > 0
+    frozen = (state.q > ROUND_OFF) | (machine.layer_bias != 0) | (machine.layer_bias_std > 0)
+    for layer, unit in enumerate(units):
         frozen[layer] |= any(condensed[bond].any() for bond, *_ in sides(machine, layer))
-    frozen = _spread(frozen, machine.bond_sigma[: machine.n_layers - 1] > 0)
+        frozen[layer] |= not unit.mirrored
+    frozen = _spread(frozen, noisy[: machine.n_layers - 1])
 
     values: dict[Name, float] = {}
-    for layer in np.flatnonzero(frozen).tolist():
-        values["q", layer, 0] = state.q[layer]
-        for bond, _, _, own in sides(machine, layer):
+    for layer in range(machine.n_layers):
+        if frozen[layer]:
+            values["q", layer, 0] = state.q[layer]
+        for bond, other, _, own in sides(machine, layer):
+            if noisy[bond] and not is_rigid(units[other]):
+                values["chi", layer, 0] = state.chi[layer]
             for mode in np.flatnonzero(condensed[bond]).tolist():
                 values[own, bond, mode] = getattr(state, own)[bond, mode]
-    if not (machine.temperature or machine.bias_std or machine.bond_sigma.any()):
+    if not (machine.temperature or machine.layer_bias_std.any() or noisy.any()):
         # With no heat or noise, a bias can hold an overlap with a condensed mode at exactly 0.
         values = {name: value for name, value in values.items() if abs(value) > ROUND_OFF}
-    return {name: float(value) or UNDERFLOWED for name, value in values.items()}
+    faint = followers(state, values)
+    return {k: 0.0 if k in faint else float(value) or UNDERFLOWED for k, value in values.items()}
+
+
+def followers(state: "State", values: dict[Name, float]) -> set[Name]:
+    """The q and χ that are exponentially small, or even 0, since their units are held so firmly."""
+    units, cold = state.machine.layer_units, not state.machine.temperature
+    return {
+        (kind, layer, mode)
+        for (kind, layer, mode), value in values.items()
+        if kind in ("q", "chi") and abs(value) < ROUND_OFF
+        if state.chi[layer] < ROUND_OFF or (cold and not units[layer].mirrored)
+    }
+
+
+def retrieved_columns(state: "State") -> int:
+    """How many columns of the noise the state retrieves."""
+    return int(_condensed(state)[:, state.machine.n_modes :].sum())
+
+
+def _condensed(state: "State") -> Mask:
+    """Which modes and columns are condensed, (bond, mode)."""
+    machine = state.machine
+    present = machine.bond_w > 0
+    modes = present & ((state.m != 0) | (state.m_bar != 0))[:, : machine.n_modes]
+    modes = _spread(modes, present[1:] & present[:-1] & (machine.mode_rho != 0))
+    return np.hstack([modes, state.m_bar[:, machine.n_modes :] != 0])
 
 
 def _spread(mask: Mask, tied: Mask) -> Mask:
