@@ -80,7 +80,7 @@ class _Table:
 
     def __init__(self, shape: Shape) -> None:
         self.shape, self.mp = shape, shape.mp
-        self._variance = cache(lambda x: self.mp.mag(shape(x).variance))
+        self._factors = cache(self._new_factors)
         self._rule, self._columns = cache(self._new_rule), cache(self._new_columns)
 
     def average(self, field: Field, centre: Real, width: Real) -> Thermal:
@@ -88,17 +88,16 @@ class _Table:
         mp = self.mp
 
         @cache
-        def densities(distance: Real, radius: Real, order: int) -> list[Real]:
-            if distance < 0:
-                return densities(-distance, radius, order)[::-1]
-            middle, scale = width * distance, width * radius
-            return [field.density(middle + scale * node) for node, _ in self._rule(order)]
+        def share(panel: Panel, centre: Real) -> Thermal:
+            if self.shape.mirrored and panel.middle < 0:
+                image = share(panel._replace(middle=-panel.middle), -centre)
+                return image._replace(mean=-image.mean)
+            middle, scale = width * (panel.middle - centre), width * panel.radius
+            p = [field.density(middle + scale * node) for node, _ in self._rule(panel.order)]
+            return Thermal._make(mp.fdot(p, column) for column in self._columns(panel))
 
-        sums = []
-        for panel in self._panels(field, centre, width):
-            p = densities(panel.middle - centre, panel.radius, panel.order)
-            sums.append([mp.fdot(p, column) for column in self._columns(panel)])
-        return Thermal._make(width * mp.fsum(column) for column in zip(*sums, strict=True))
+        shares = [share(panel, centre) for panel in self._panels(field, centre, width)]
+        return Thermal._make(width * mp.fsum(column) for column in zip(*shares, strict=True))
 
     def _panels(self, field: Field, centre: Real, width: Real) -> list[Panel]:
         mp, bends = self.mp, self.shape.bends
@@ -112,8 +111,17 @@ class _Table:
         # A field's tail falls by at least a bit in each deviation.
         extent = abs(centre) + mp.prec * mp.sqrt(field.variance) / width
         extent += max((abs(x) for x, _ in bends), default=0)
-        land = Landscape(density, self._variance, bends, edges)
-        return list(panels(mp, land, extent, sorted(ends)))
+        # Beyond these, a bounded unit has settled, and a cold field needs few and long panels.
+        ends |= {x + side * mp.ldexp(1, mp.mag(mp.prec)) for x, _ in bends for side in (-1, 1)}
+        inside = sorted(x for x in ends if place(-field.reach) <= x <= place(field.reach))
+        land = Landscape(density, self._factors, bends, edges)
+        return list(panels(mp, land, extent, inside))
+
+    def _new_factors(self, x: Real) -> tuple[int, int, int, int]:
+        if self.shape.mirrored and x < 0:
+            return self._factors(-x)
+        t, size = self.shape(x), self.mp.mag
+        return 0, 2 * size(t.mean_squared + t.variance), size(t.variance), size(t.variance_squared)
 
     def _new_rule(self, order: int) -> list[tuple[Real, Real]]:
         mp, bits = self.mp, self.mp.prec + RULE_BITS

@@ -8,6 +8,7 @@ from typing import Protocol
 
 from phasediag.errors import ConvergenceError
 from phasediag.precise import Context, Real
+from phasediag.precise.gauss import mills_ratio
 
 FARTHEST_TAIL = 1e150
 """Beyond this many deviations, a tail's exponent alone has more digits than are ever carried."""
@@ -43,8 +44,8 @@ class Normal:
         self.edges: Sequence[tuple[Real, Real]] = ()
         self.deviation = mp.sqrt(variance)
         if variance:
-            self._width, self._rate = mp.sqrt(2 * variance), -1 / mp.mpf(2 * variance)
-            self._height = 1 / (self._width * mp.sqrt(mp.pi))
+            self._rate = -1 / mp.mpf(2 * variance)
+            self._height = 1 / mp.sqrt(2 * mp.pi * variance)
 
     def density(self, d: Real) -> Real:
         return self._height * self.mp.exp(self._rate * d * d)
@@ -53,17 +54,17 @@ class Normal:
         """I_0."""
         if not self.variance:
             return (1 - self.mp.sign(d)) / 2
-        if abs(z := d / self._width) > FARTHEST_TAIL:
+        tail = self.deviation * self.density(d) * mills_ratio(self.mp, abs(d) / self.deviation)
+        return tail if d > 0 else 1 - tail if d else self.mp.mpf(0.5)
+
+    def tails(self, d: Real) -> list[Real]:
+        """By parts, n I_n = variance × I_(n−2) − d I_(n−1), where I_(−1) is the density."""
+        if self.variance and abs(d) > FARTHEST_TAIL * self.deviation:
             raise ConvergenceError(
                 "a layer's noise is too weak for its effect to be resolved. "
                 "Move a parameter, or leave out digits."
             )
-        return self.mp.erfc(z) / 2
-
-    def tails(self, d: Real) -> list[Real]:
-        """By parts, n I_n = variance × I_(n−2) − d I_(n−1), where I_(−1) is the density."""
-        mass = self.beyond(d)
-        found = [self.density(d) if self.variance else 0, mass]
+        found = [self.density(d) if self.variance else 0, self.beyond(d)]
         for n in (1, 2, 3):
             found.append((self.variance * found[-2] - d * found[-1]) / n)
         return found[1:]
@@ -102,16 +103,24 @@ class Laplace:
         self._shift = variance / self._a
         self.edges: Sequence[tuple[Real, Real]] = [(mp.zero, self._noise.deviation)]
 
-    def _rising(self, d: Real) -> Real:
-        """a times the density of the noise plus the exponential of mean +a."""
-        return self.mp.exp((self._shift / 2 - d) / self._a) * self._noise.beyond(self._shift - d)
+    def _halves(self, d: Real) -> list[Real]:
+        """a times the density of the noise plus the exponential, for its mean +a and then −a."""
+        mp, noise, shift, found = self.mp, self._noise, self._shift, []
+        if not noise.variance:
+            return [mp.exp(-abs(d) / self._a) * noise.beyond(-x) for x in (d, -d)]
+        height = noise.deviation * noise.density(d)
+        for x in (d, -d):
+            tail = height * mills_ratio(mp, abs(shift - x) / noise.deviation)
+            found.append(tail if x < shift else mp.exp((shift / 2 - x) / self._a) - tail)
+        return found
 
     def density(self, d: Real) -> Real:
-        return (self._rising(d) + self._rising(-d)) / (2 * self._a)
+        up, down = self._halves(d)
+        return (up + down) / (2 * self._a)
 
     def tails(self, d: Real) -> list[Real]:
         """For each sign of the exponential, I_n is the noise's, ± a I_(n−1)."""
-        up, down, found = self._rising(d) / self._a, self._rising(-d) / self._a, []
+        (up, down), found = (half / self._a for half in self._halves(d)), []
         for noise in self._noise.tails(d)[:3]:
             up, down = noise + self._a * up, noise - self._a * down
             found.append((up + down) / 2)

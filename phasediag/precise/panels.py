@@ -1,26 +1,31 @@
 """Where to put Gauss–Legendre panels, so that each average keeps its relative accuracy.
 
-With p the field's density and V the unit's thermal variance, every integrand follows p, pV or pV²,
-up to powers of x. An exponentially small average peaks far from the field's mean, so each of the
-three is surveyed. Between bends their logarithms are concave or nearly so, and the heights at a
-panel's ends and middle then bound them from both sides. All sizes are in bits, as whole numbers.
+With p the field's density, and V and Q the unit's thermal variance and second moment, every
+integrand follows p, pQ², pV or pV², up to powers of x. An exponentially small average peaks far
+from the field's mean, so each of the four is surveyed. Between bends their logarithms are concave
+or nearly so, and the heights at a panel's ends and middle then bound them from both sides. All
+sizes are in bits, as whole numbers.
 
-A rule of n nodes errs by 4^(−2n) times the integrand's height on the ellipse that has its foci at
-the panel's ends and half-axes of 17/8 and 15/8 radii, provided that no singularity lies inside.
+A rule of n nodes errs by ρ^(−2n) times the integrand's height on the ellipse that has its foci at
+the panel's ends, and half-axes whose sum is ρ radii, provided that no singularity lies inside.
 """
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
+from operator import add
 from typing import NamedTuple
 
 from phasediag.errors import ConvergenceError
 from phasediag.precise import Context, Real
 
-BITS_PER_NODE = 4
-CLEARANCE = 2.4
-"""How many radii a panel's middle keeps from a singularity, which leaves the ellipse free."""
+BITS_PER_NODE = 5
+"""2 log₂ ρ. The ellipse then has half-axes of 2.92 and 2.74 radii."""
+CLEARANCE = 2.7
+"""How many radii a panel's middle keeps from a singularity."""
 SPARE_BITS = 10
 """The last bits of the working precision go to round-off, so the rule does not aim for them."""
+MOST_STEPS = 6
+"""The orders of the rules are the first few multiples of one step."""
 MOST_ROUNDS = 5000
 """Of halving. They span more orders of magnitude than floats do."""
 
@@ -40,7 +45,7 @@ class Landscape(NamedTuple):
     """What is known of the integrands beforehand."""
 
     density: Callable[[Real], int]  # log₂ p(x)
-    variance: Callable[[Real], int]  # log₂ V(x)
+    factors: Callable[[Real], tuple[int, int, int, int]]  # log₂ of 1, Q², V and V² at x
     bends: Spots  # The singularities of V.
     edges: Spots  # Where p turns sharply. A width of 0 is a step or a corner.
 
@@ -54,20 +59,23 @@ class _Cell:
         self.middle = _halfway(mp, low, high)
         self.radius = mp.ldexp(mp.fsub(high, low, exact=True), -1)
         self.size = mp.mag(self.radius)
-        p, v = ([f(x) for x in (low, self.middle, high)] for f in (land.density, land.variance))
-        self.heights = [[a + j * b for a, b in zip(p, v, strict=True)] for j in range(3)]
+        places = (low, self.middle, high)
+        p, factors = [land.density(x) for x in places], [land.factors(x) for x in places]
+        self.heights = [list(map(add, p, row)) for row in zip(*factors, strict=True)]
         self.floors = [min(mid, max(a, b)) + self.size for a, mid, b in self.heights]
         self.ceilings = [_ceiling(*row) + self.size for row in self.heights]
-        if peaks := [land.variance(x) for x, _ in land.bends if low < x < high]:
-            self.ceilings = [self.ceilings[0] + j * max(v + peaks) for j in range(3)]
+        if peaks := [land.factors(x) for x, _ in land.bends if low < x < high]:
+            self.ceilings = [
+                self.ceilings[0] + max(row) for row in zip(*factors, *peaks, strict=True)
+            ]
 
     def nodes(self, land: Landscape, goals: list[int]) -> int | None:
         """How many nodes bring the errors below `goals`. None if a singularity is too near."""
-        live = [j for j in range(3) if self.ceilings[j] > goals[j]]
+        live = [j for j, goal in enumerate(goals) if self.ceilings[j] > goal]
         if not live:
             return 0
         # Where V adds nothing, the unit is in its ground state and the bends do not show.
-        spots = [*(edge for edge in land.edges if edge[1]), *(land.bends if live != [0] else ())]
+        spots = [*(edge for edge in land.edges if edge[1]), *(land.bends if max(live) > 1 else ())]
         keep = (CLEARANCE * self.radius) ** 2
         if any((self.middle - x) ** 2 + off**2 < keep for x, off in spots):
             return None
@@ -81,7 +89,7 @@ def panels(mp: Context, land: Landscape, extent: Real, ends: Sequence[Real]) -> 
     Panels come from halving a power of two, so that like fields get the very same ones.
     """
     bits, top = mp.prec - SPARE_BITS, mp.ldexp(1, mp.mag(extent))
-    step = 2 * (bits // (5 * BITS_PER_NODE) + 1)  # Three steps hold 6/5 of the bits.
+    step = 2 * (bits // (8 * BITS_PER_NODE) + 1)  # Four steps hold all the bits.
     wanted = [
         (whole, part) for whole in ((-top, mp.zero), (mp.zero, top)) for part in pairwise(ends)
     ]
@@ -94,7 +102,7 @@ def panels(mp: Context, land: Landscape, extent: Real, ends: Sequence[Real]) -> 
         wanted, goals = [], [floor - bits for floor in floors[0]]
         for cell in cells:
             nodes = cell.nodes(land, goals)
-            if nodes is None or nodes > 3 * step:
+            if nodes is None or nodes > MOST_STEPS * step:
                 (low, high), cut = cell.whole, _halfway(mp, *cell.whole)
                 wanted += [((low, cut), cell.part), ((cut, high), cell.part)]
             elif nodes:
@@ -116,4 +124,4 @@ def _ceiling(left: int, middle: int, right: int) -> int:
 def _on_ellipse(left: int, middle: int, right: int) -> int:
     """The largest real part on the ellipse of the parabola through these values, from 5 points."""
     tilt, bow = abs(right - left), max(0, 2 * middle - left - right)
-    return middle + max(112 * bow + 17 * tilt * k - 16 * bow * k * k for k in range(5)) // 64
+    return middle + max(30 * bow + 3 * tilt * k - 4 * bow * k * k for k in range(5)) // 8

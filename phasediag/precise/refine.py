@@ -106,7 +106,7 @@ def _confirmed(
     newton, x, before = Newton(tick, followers(state, start)), None, None
     least_q = min((abs(v) for (kind, *_), v in start.items() if kind == "q" and v), default=1)
     # Near an onset, 1 − J is of the order of q, and an overlap can cancel to that order too.
-    guard = 15 + min(round(-2 * math.log10(min(least_q, 1))), 60)
+    guard = 12 + min(round(-2 * math.log10(min(least_q, 1))), 60)
     while guard <= MOST_GUARD:
         mp.dps = digits + guard
         equations = Equations(mp, machine)
@@ -119,7 +119,7 @@ def _confirmed(
             )
         if fields and before and _agree(fields, before, tolerance):
             return fields
-        guard = guard + 10 if fields and not before else 2 * guard
+        guard = guard + 6 if fields and not before else 2 * guard
         before = fields
     raise ConvergenceError(
         f"{digits} digits could not be confirmed: the state is marginal, is one of a ring of "

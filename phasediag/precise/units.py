@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from phasediag.model.units import Unit
 from phasediag.precise import Context, Real
+from phasediag.precise.gauss import mills_ratio
 
 
 class Thermal(NamedTuple):
@@ -69,7 +70,7 @@ class Shape:
     """
 
     def __init__(self, mp: Context, unit: Unit, c: Real) -> None:
-        self.mp, self._unit, self._c = mp, unit, c
+        self.mp, self.mirrored = mp, unit.mirrored
         # Two values cancel at Im x = π/(their distance). The first zero of erfc has Im x = 2.8.
         clearance = mp.pi / (unit.values[-1] - unit.values[0]) if unit.bounded else mp.mpf(2.8)
         self.bends = [(piece.low, clearance) for piece in ground_state(mp, unit, c)[1:]]
@@ -100,9 +101,16 @@ class Shape:
     def _integrated(self, x: Real) -> tuple[Real, Real, Real]:
         """A normal distribution about x, which may be cut off below t = 0."""
         mp = self.mp
-        if self._unit.mirrored:
+        if self.mirrored:
             return x, mp.one, (mp.log(2 * mp.pi) + 1) / 2
-        with mp.extraprec(6 * max(0, mp.mag(x)) if x < 0 else 0):  # The variance cancels to 1/x².
-            mass = mp.sqrt(mp.pi / 2) * mp.erfc(-x / mp.sqrt(2))
-            edge = mp.exp(-x * x / 2) / mass  # The density at t = 0.
-            return x + edge, 1 - edge * (x + edge), mp.log(mass) + (1 - x * edge) / 2
+        with mp.extraprec(4 * max(8, mp.mag(x))):  # The variance can cancel from x² to 1/x².
+            total = mills_ratio(mp, abs(x))  # The partition function at −|x|.
+            if x < 0:
+                edge = 1 / total  # The density at t = 0.
+                entropy = mp.log(total) - x * (x + edge) / 2
+            else:
+                decay = mp.exp(-x * x / 2)
+                mass = mp.sqrt(2 * mp.pi) - decay * total
+                edge = decay / mass
+                entropy = mp.log(mass) - x * edge / 2
+            return x + edge, 1 - edge * (x + edge), entropy + 0.5
