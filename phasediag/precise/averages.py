@@ -56,12 +56,11 @@ class Integrator:
             found = _cold(mp, pieces, field) if field.variance else _sharp(mp, pieces, field.mean)
             return found if unit.bounded else found._replace(entropy=-mp.inf)
         origin, width, c = standard_form(mp, unit, a, temperature)
-        table, centre, length = (
-            self._table(unit, c),
-            (field.mean - origin) / width,
-            temperature / width,
-        )
-        t = table.average(field, centre, width) if field.variance else table.shape(centre)
+        table, length = self._table(unit, c), temperature / width
+        centre = (field.mean - origin) / width
+        # The spread of x changes each average by its square, relative to 1 or to the mean's.
+        sharp = field.variance / width**2 <= mp.eps * min(1, centre**2)
+        t = table.shape(centre) if sharp else table.average(field, centre, width)
         entropy = t.entropy + mp.log(length)
         return Averages(
             magnetisation=length * t.mean,
@@ -90,7 +89,7 @@ class _Table:
         @cache
         def share(panel: Panel, centre: Real) -> Thermal:
             if self.shape.mirrored and panel.middle < 0:
-                image = share(panel._replace(middle=-panel.middle), -centre)
+                image = share(panel._replace(middle=mp.fneg(panel.middle, exact=True)), -centre)
                 return image._replace(mean=-image.mean)
             middle, scale = width * (panel.middle - centre), width * panel.radius
             p = [field.density(middle + scale * node) for node, _ in self._rule(panel.order)]

@@ -8,6 +8,7 @@ from phasediag.errors import InputError
 from phasediag.model.machine import Machine
 from phasediag.model.units import Unit
 from phasediag.precise import Context, Real
+from phasediag.precise.atoms import exact_atoms, listed
 from phasediag.precise.averages import Averages, Integrator
 from phasediag.precise.fields import Laplace, Normal, Uniform
 
@@ -46,6 +47,11 @@ def require_served(machine: Machine, columns: int = 0) -> None:
     law, sides = machine.loading_law, min(machine.n_bonds, 2)
     modes = int(machine.bond_w.any(axis=0).sum()) + columns
     remedy = "Leave out digits." if columns else "Leave out digits, or use the gaussian law."
+    if law.atoms and not listed(law):
+        raise InputError(
+            f"digits cannot serve the {law} law, which is known only to the precision of a table. "
+            "Leave out digits, or give a built-in law or a short list of values."
+        )
     if values := law.n_values:
         if values ** (sides * modes) > MOST_ATOMS:
             most = max(k for k in range(MOST_ATOMS) if values ** (sides * k) <= MOST_ATOMS)
@@ -69,6 +75,7 @@ class Averager:
     def __init__(self, mp: Context, machine: Machine) -> None:
         self.mp, self.law = mp, machine.loading_law
         self._integrate = Integrator(mp, typed(mp, machine.temperature))
+        self._single = exact_atoms(mp, self.law) if self.law.atoms else []
         self._known: dict[Site, Averages] = {}
 
     def __call__(self, site: Site, signals: list[Signal]) -> tuple[Averages, Overlaps]:
@@ -107,9 +114,7 @@ class Averager:
 
     def _atoms(self, signal: Signal) -> Iterator[tuple[Real, Real, Real]]:
         """(probability, v, u). A loading absent from the field stands at its conditional mean."""
-        mp, rho, p = self.mp, signal.rho, typed(self.mp, self.law.p)
-        single = [(p * chance, value / mp.sqrt(p)) for value, chance in self.law.atoms]
-        single += [(1 - p, mp.zero)] * (p < 1)
+        mp, rho, single = self.mp, signal.rho, self._single
         for chance, v in single:
             if not signal.a or not signal.b:
                 yield (chance, v, rho * v) if signal.a else (chance, rho * v, v)
