@@ -3,6 +3,7 @@
 Every field is symmetric about its mean, and is described at a distance d from that mean.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -43,6 +44,7 @@ class Normal:
         self.mp, self.mean, self.variance, self.reach = mp, mean, variance, mp.inf
         self.edges: Sequence[tuple[Real, Real]] = ()
         self.deviation = mp.sqrt(variance)
+        self.range = self.deviation * math.sqrt(2 * mp.prec)  # The tail beyond it is below eps.
         if variance:
             self._rate = -1 / mp.mpf(2 * variance)
             self._height = 1 / mp.sqrt(2 * mp.pi * variance)
@@ -52,10 +54,11 @@ class Normal:
 
     def beyond(self, d: Real) -> Real:
         """I_0."""
-        if not self.variance:
+        if not (self.variance and d):
             return (1 - self.mp.sign(d)) / 2
-        tail = self.deviation * self.density(d) * mills_ratio(self.mp, abs(d) / self.deviation)
-        return tail if d > 0 else 1 - tail if d else self.mp.mpf(0.5)
+        if d < 0:
+            return self.mp.one if -d > self.range else 1 - self.beyond(-d)
+        return self.deviation * self.density(d) * mills_ratio(self.mp, d / self.deviation)
 
     def tails(self, d: Real) -> list[Real]:
         """By parts, n I_n = variance × I_(n−2) − d I_(n−1), where I_(−1) is the density."""
@@ -85,7 +88,8 @@ class Uniform:
         a, eps = self._a, self.mp.eps
         if not self._noise.variance:  # The ends belong to it, however they were rounded.
             return (abs(d) <= a * (1 + 16 * eps)) / (2 * a)
-        near, far = self._noise.beyond(abs(d) - a), self._noise.beyond(abs(d) + a)
+        d, noise = abs(d), self._noise
+        near, far = noise.beyond(d - a), 0 if a > noise.range else noise.beyond(d + a)
         return max(near - far, eps * near) / (2 * a)
 
     def tails(self, d: Real) -> list[Real]:
@@ -115,6 +119,8 @@ class Laplace:
         return found
 
     def density(self, d: Real) -> Real:
+        if (d := abs(d)) > self._shift + self._noise.range:  # Only the exponential's tail is left.
+            return self.mp.exp((self._shift / 2 - d) / self._a) / (2 * self._a)
         up, down = self._halves(d)
         return (up + down) / (2 * self._a)
 

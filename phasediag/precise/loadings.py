@@ -76,7 +76,7 @@ class Averager:
         self.mp, self.law = mp, machine.loading_law
         self._integrate = Integrator(mp, typed(mp, machine.temperature))
         self._single = exact_atoms(mp, self.law) if self.law.atoms else []
-        self._known: dict[Site, Averages] = {}
+        self._known: dict[Site | tuple[Site, Real], Averages] = {}
 
     def __call__(self, site: Site, signals: list[Signal]) -> tuple[Averages, Overlaps]:
         if self.law.normal or not signals:
@@ -94,7 +94,10 @@ class Averager:
     def _convolved(self, site: Site, signal: Signal) -> tuple[Averages, Overlaps]:
         """One loading with a density. E[h φ′] = bias E φ′ + Δχ + c E[u φ′] gives its overlap."""
         kind, c = _DENSITIES[self.law.name], signal.a + signal.b
-        found = self._integrate(site.unit, site.a, kind(self.mp, site.bias, site.variance, c))
+        if (site, c) not in self._known:
+            field = kind(self.mp, site.bias, site.variance, c)
+            self._known[site, c] = self._integrate(site.unit, site.a, field)
+        found = self._known[site, c]
         overlap = (found.work - site.bias * found.magnetisation - site.variance * found.chi) / c
         return found, [(overlap, overlap)]
 

@@ -37,12 +37,12 @@ class Newton:
             settled = all(abs(image[k] - x[k]) <= tolerance * x[k] for k in self._followers)
             try:
                 step = _eliminate(self._rows, {name: image[name] - x[name] for name in leaders})
-                x = image | {name: x[name] + step[name] for name in leaders}
                 size = max((abs(step[name] / x[name]) for name in leaders), default=0)
             except ZeroDivisionError:
                 break
             if size < tolerance and settled:
-                return x
+                return x  # Without the last step, the averages at x are already known.
+            x = image | {name: x[name] + step[name] for name in leaders}
             if size > max(SLOW * last, tolerance):
                 self._rows = {}
                 if jacobians == MOST_JACOBIANS:

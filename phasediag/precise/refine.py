@@ -111,7 +111,7 @@ def _confirmed(
         mp.dps = digits + guard
         equations = Equations(mp, machine)
         trial = _shaken(x, tolerance) if x else {k: mp.mpf(v) for k, v in start.items()}
-        x = newton.solve(equations, trial, tolerance / 100)
+        x = newton.solve(equations, trial, mp.mpf(10) ** -(digits + guard // 2))
         fields = None if x is None else equations.observables(x)
         if x and any(abs(x[k] - v) > FARTHEST * max(1, abs(v)) for k, v in start.items()):
             raise ConvergenceError(
