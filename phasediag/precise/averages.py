@@ -54,6 +54,9 @@ class Integrator:
         if not temperature:
             pieces = ground_state(mp, unit, a)
             found = _cold(mp, pieces, field) if field.variance else _sharp(mp, pieces, field.mean)
+            if not (unit.bounded or field.variance or field.mean):  # As T falls, x stays at 0.
+                chi = self._table(unit, mp.one).shape(mp.zero).variance / a
+                found = found._replace(chi=chi, replicon=chi**2)
             return found if unit.bounded else found._replace(entropy=-mp.inf)
         origin, width, c = standard_form(mp, unit, a, temperature)
         table, length = self._table(unit, c), temperature / width
@@ -75,7 +78,7 @@ class Integrator:
 
 
 class _Table:
-    """A shape's values at the nodes of every panel used so far. A new field needs only its density."""
+    """A shape's values on every panel used so far, so that a new field needs only its density."""
 
     def __init__(self, shape: Shape) -> None:
         self.shape, self.mp = shape, shape.mp
@@ -166,13 +169,10 @@ def _moments(mp: Context, field: Field, low: Real, high: Real) -> list[Real]:
 
 
 def _sharp(mp: Context, pieces: list[Piece], h: Real) -> Averages:
-    """At T = 0, in a field of one value. Where two pieces meet, each has half the weight."""
+    """At T = 0, in a field of one value. Where two values tie, the unit is free."""
     here = [piece for piece in pieces if piece.low <= h <= piece.high]
-    states, slopes = [p.value + p.slope * h for p in here], [p.slope for p in here]
-    mean, square, chi, replicon = (
-        mp.fsum(x**n for x in entries) / len(here) for entries in (states, slopes) for n in (1, 2)
-    )
-    if len(set(states)) > 1:  # The unit is free.
-        chi = replicon = mp.inf
-    entropy = mp.log(len(set(states)))
-    return Averages(mean, mean**2, square, chi, replicon, h * mean, entropy, mp.zero)
+    states = {piece.value + piece.slope * h for piece in here}
+    mean, square = (mp.fsum(s**n for s in states) / len(states) for n in (1, 2))
+    chi = mp.inf if len(states) > 1 else here[0].slope
+    entropy = mp.log(len(states))
+    return Averages(mean, mean**2, square, chi, chi**2, h * mean, entropy, mp.zero)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from phasediag.errors import ConvergenceError
+from phasediag.errors import ConvergenceError, InputError
 from phasediag.model.machine import Machine
 from phasediag.precise import Context, Real
 from phasediag.precise.averages import Averages
@@ -67,7 +67,10 @@ class Equations:
                     pair = strengths.setdefault(mode, [mp.zero, mp.zero])
                     pair[theirs == "m_bar"] = ratio * w * overlap
         signals = [Signal(a, b, self.rho[mode]) for mode, (a, b) in strengths.items()]
-        found, overlaps = self.average(self._site(layer, x), signals)
+        site = self._site(layer, x)
+        if not (self.temperature or signals or site.bias or site.variance):
+            self._require_limit(layer, site)
+        found, overlaps = self.average(site, signals)
         image |= {("q", layer, 0): found.q, ("chi", layer, 0): found.chi}
         for bond, _, _, own in sides(self.machine, layer):
             for mode, (with_v, with_u) in zip(strengths, overlaps, strict=True):
@@ -88,6 +91,14 @@ class Equations:
                 "cannot be refined. Move a parameter, or leave out digits."
             )
         return Site(unit, a, self.bias[layer], variance)
+
+    def _require_limit(self, layer: int, site: Site) -> None:
+        """At its threshold, a rectified unit's χ depends on Δ/T if its neighbours respond."""
+        if not (site.unit.bounded or site.unit.mirrored) and site.a != self.potential[layer]:
+            raise InputError(
+                f"digits cannot serve this state: at T = 0 the units of layer {layer} sit exactly "
+                "at their threshold, where χ depends on how T goes to 0. Give a bias, or T > 0."
+            )
 
     def observables(self, x: Point) -> dict[str, Any]:
         """The numerical fields of a `State` at the solution x, as arrays of `Real`."""
@@ -137,7 +148,7 @@ class Equations:
         return {"free_energy": f / units, "energy": e / units, "entropy": s / units}
 
     def _at_eigenvalue(self, layers: tuple[Averages, ...]) -> Real:
-        """A bond adds nothing if it has no noise or one side cannot respond, whatever the other R."""
+        """A bond with no noise or with one R = 0 adds nothing, even if the other R is infinite."""
         mp, roots = self.mp, [self.mp.sqrt(layer.replicon) for layer in layers]
         edges = [
             mp.fprod(factors) if all(factors) else mp.zero

@@ -5,7 +5,7 @@ from functools import lru_cache
 from phasediag.precise import Context, Real
 
 GRID_BITS = 4
-"""Taylor series are kept at this many binary places of z, so each term gains as many bits or more."""
+"""Taylor series are kept at this many binary places of z, so each term gains as many bits."""
 GUARD_BITS = 20
 
 
@@ -31,7 +31,7 @@ def mills_ratio(mp: Context, z: Real) -> Real:
 
 @lru_cache(maxsize=4096)
 def _taylor(mp: Context, place: int, bits: int) -> list[int]:
-    """The coefficients of M(z − t) in t, last first and times 2^bits. They follow from M′ = zM − 1."""
+    """The coefficients of M(z − t) in t, last first and times 2^bits, from M′ = zM − 1."""
     z = mp.ldexp(place, -GRID_BITS)
     with mp.workprec(bits + GUARD_BITS):
         value = mp.sqrt(mp.pi / 2) * mp.exp(z * z / 2) * mp.erfc(z / mp.sqrt(2))

@@ -10,7 +10,7 @@ FLOAT_BITS = 40
 
 @lru_cache(maxsize=64)
 def legendre_rule(order: int, bits: int) -> list[tuple[int, int]]:
-    """Each node in (−1, 1) and its weight, in increasing order and times 2^bits. `order` is even."""
+    """Each node in (−1, 1), from the left, and its weight, both times 2^bits. `order` is even."""
     one, upper = 1 << bits, []
     for guess in leggauss(order)[0][order // 2 :]:
         x = int(guess * 2.0**53) * one >> 53

@@ -15,16 +15,22 @@ UNDERFLOWED = 1e-300
 """The start of an unknown that has decayed to 0 along the chain."""
 ROUND_OFF = 1e-13
 """A value of the fast solver below this is no evidence that the true one is not 0."""
+COLD_ROUND_OFF = 1e-7
+"""Likewise for q at T = 0, which the fast solver may reach as the limit of a tiny temperature."""
 
 
 def unknowns(state: "State") -> dict[Name, float]:
     """The state's values of the unknowns, in order along the chain."""
     machine, units, condensed = state.machine, state.machine.layer_units, _condensed(state)
     noisy = machine.bond_sigma > 0
-    frozen = (state.q > ROUND_OFF) | (machine.layer_bias != 0) | (machine.layer_bias_std > 0)
-    for layer, unit in enumerate(units):
+    biased = machine.layer_bias != 0
+    if machine.temperature:
+        frozen = (state.q > ROUND_OFF) | biased | [not unit.mirrored for unit in units]
+    else:  # A unit that does not respond stays at 0 in spite of its bias.
+        frozen = (state.q > COLD_ROUND_OFF) | (biased & (state.chi > ROUND_OFF))
+    frozen |= machine.layer_bias_std > 0
+    for layer in range(machine.n_layers):
         frozen[layer] |= any(condensed[bond].any() for bond, *_ in sides(machine, layer))
-        frozen[layer] |= not unit.mirrored
     frozen = _spread(frozen, noisy[: machine.n_layers - 1])
 
     values: dict[Name, float] = {}

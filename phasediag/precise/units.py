@@ -43,8 +43,8 @@ def ground_state(mp: Context, unit: Unit, a: Real) -> list[Piece]:
     if not unit.bounded:
         rising = Piece(mp.mpf(unit.low), mp.inf, mp.zero, 1 / a)
         return [rising] if unit.mirrored else [Piece(-mp.inf, mp.zero, mp.zero, mp.zero), rising]
-    # Neighbouring values tie at h = a(s + s′)/2. Unless a > 0, only the extreme ones ever win.
-    values = unit.values if a > 0 else (unit.values[0], unit.values[-1])
+    # Neighbouring values tie at h = a(s + s′)/2. If a < 0, only the extreme ones ever win.
+    values = unit.values if a >= 0 else (unit.values[0], unit.values[-1])
     ends = [-mp.inf, *(a * (s + above) / 2 for s, above in pairwise(values)), mp.inf]
     return [
         Piece(low, high, mp.mpf(s), mp.zero)

@@ -120,7 +120,10 @@ def test_a_unit_that_is_rarely_on_keeps_the_digits_of_its_overlap():
     ("kind", "h"), [("spin", 0), ("spin", 0.7), ("spin", -30), ("ternary", 0.7), ("relu", -30)]
 )
 def test_a_sharp_field_is_the_limit_of_a_narrow_one(kind, h):
-    sharp, narrow = (averages(kind, 1, 0.5, Normal(mp, mp.mpf(h), mp.mpf(v))) for v in (0, "1e-22" if h else "1e-50"))
+    sharp, narrow = (
+        averages(kind, 1, 0.5, Normal(mp, mp.mpf(h), mp.mpf(v)))
+        for v in (0, "1e-22" if h else "1e-50")
+    )
     for a, b in zip(sharp, narrow, strict=True):
         assert abs(a - b) <= 1e-19 * (abs(a) or 1)
 
@@ -130,3 +133,12 @@ def test_mills_ratio_on_both_sides_of_the_asymptotic_series():
         found = mills_ratio(mp, z)
         with mp.workdps(50):
             assert abs(found * mp.npdf(z) / mp.ncdf(-z) - 1) < 1e-24
+
+
+@pytest.mark.parametrize(
+    ("a", "h", "tied"), [(0, 0, (-1, 0, 1)), (-1, 0, (-1, 1)), (1, 0.5, (0, 1))]
+)
+def test_a_cold_unit_is_free_among_the_values_that_tie(a, h, tied):
+    found = averages("ternary", a, 0, Normal(mp, mp.mpf(h), mp.zero))
+    assert (found.chi, found.entropy) == (mp.inf, mp.log(len(tied)))
+    assert found.self_overlap == mp.fdot(tied, tied) / len(tied)

@@ -180,3 +180,12 @@ def test_only_the_columns_that_are_retrieved_count_against_the_limit():
     overlaps = [[0, *[0.1] * 7, 0]]
     with pytest.raises(InputError, match=r"7 modes and columns.*allows 6"):
         refine(start(machine, state.q, state.chi, overlaps, overlaps))
+
+
+def test_a_rectified_unit_at_its_threshold_is_the_limit_of_a_small_temperature():
+    machine = Machine(units="relu,ternary:0.3", bias=(0, 0.1), w=0, sigma=0.4, temperature=0)
+    precise = refine(start(machine, [1e-9, 0], [0.3634, 0]))
+    assert precise.q == ["0", "0"]
+    assert_digits(precise.chi[0], 1 - 2 / mp.pi)
+    with pytest.raises(InputError, match="exactly at their threshold"):
+        refine(start(machine.replace(units="relu", bias=0), [1e-9, 1e-9], [0.4, 0.4]))
