@@ -25,7 +25,8 @@ def exact_atoms(mp: Context, law: Law) -> list[tuple[Real, Real]]:
     """
     given = [(_typed(value), _typed(weight)) for value, weight in listed(law)]
     total, p = sum(weight for _, weight in given), _typed(law.p)
-    mean, signs = sum(v * weight for v, weight in given) / total, (1,) if law.skewed else (1, -1)
+    mean = Fraction(sum(value * weight for value, weight in given), total)
+    signs = (1,) if law.skewed else (1, -1)
     chances = defaultdict(Fraction, {Fraction(0): 1 - p})
     for value, weight in given:
         for sign in signs:

@@ -29,6 +29,7 @@ MOST_STEPS = 6
 MOST_ROUNDS = 5000
 """Of halving. They span more orders of magnitude than floats do."""
 
+Interval = tuple[Real, Real]
 Spots = Sequence[tuple[Real, Real]]
 """Places on the real axis, each with a distance from it."""
 
@@ -53,7 +54,7 @@ class Landscape(NamedTuple):
 class _Cell:
     """The part from `low` to `high` of the interval `whole`, which came from halving."""
 
-    def __init__(self, mp: Context, land: Landscape, whole: Spots, part: Spots) -> None:
+    def __init__(self, mp: Context, land: Landscape, whole: Interval, part: Interval) -> None:
         self.whole, self.part = whole, part
         low, high = max(whole[0], part[0]), min(whole[1], part[1])
         self.middle = _halfway(mp, low, high)
