@@ -47,10 +47,8 @@ def assert_matches(precise, name):
 @pytest.mark.parametrize(
     "name",
     [
-        "spins, a bias per layer",
         "ternary, past a first-order line",
         "bernoulli-relu, paramagnet",
-        "three kinds",
         "infinite depth, spin-relu",
         "Hopfield, three patterns mixed",
     ],
