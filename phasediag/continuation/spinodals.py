@@ -122,6 +122,12 @@ def _departures(window: Window, pieces: list[Piece]) -> Iterator[tuple[Solution,
                     yield from ((state, s * chord / abs(chord), distance(*pair)) for s in (1j, -1j))
 
 
+def _stays(window: Window, state: Solution, moved: Solution, fall: float) -> bool:
+    """Whether a state has not fallen. A lopsided order grows gently one way, but not the other."""
+    tips = window.theory.lopsided and any(order.soft for order in moved.label - state.label)
+    return distance(moved.x, state.x) < fall and not tips
+
+
 def _last_stable(window: Window, state: Solution, heading: complex, fall: float) -> Solution | None:
     """The state just before it falls, or None if it reaches the edge. Steps halve at a fall."""
     step, tolerances = STRIDE, window.tolerances
@@ -131,7 +137,7 @@ def _last_stable(window: Window, state: Solution, heading: complex, fall: float)
             if step < tolerances.aside:
                 return None
             step /= 2
-        elif (moved := window.relax(u, state.x)) and distance(moved.x, state.x) < fall:
+        elif (moved := window.relax(u, state.x)) and _stays(window, state, moved, fall):
             state, step = moved, min(1.3 * step, STRIDE)
         elif step < tolerances.bracket:
             return state

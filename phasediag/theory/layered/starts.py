@@ -89,11 +89,11 @@ def unlikely_starts(chain: Chain, skewed: bool) -> Iterator[Array]:
 def with_signs(chain: Chain, guesses: Iterable[Array]) -> Iterator[Array]:
     """Each guess, with its modes alike or in turn up and down, and all that upside down."""
     bonds, modes = chain.w.shape
-    in_turn = (-1) ** np.argsort(_strongest(chain, modes))
+    choices = [np.ones(modes), (-1.0) ** np.argsort(_strongest(chain, modes))]
     for guess in guesses:
         both = np.broadcast_to(guess, (2, bonds, modes))
         mixed = np.count_nonzero(both.any(axis=(0, 1))) > 1
-        for signs, way in product([1, in_turn][: 1 + mixed], _ways(chain)[: 1 + both.any()]):
+        for signs, way in product(choices[: 1 + mixed], _ways(chain)[: 1 + both.any()]):
             yield both * signs * way
 
 

@@ -13,6 +13,9 @@ from phasediag.theory.symmetric.theory import ReplicaSymmetric
 SPACING = 0.005
 """Below this T, over the largest w m, a unit's step can fall between the atoms of both rules."""
 
+SAFETY = 4
+"""Where neither rule resolves the step, they differ by less than their errors."""
+
 # The last columns of `ReplicaSymmetric.averages`. Those before are q and the overlaps.
 CHI, REPLICON, PHI = -3, -2, -1
 
@@ -27,7 +30,7 @@ class LawError:
     def __call__(self, theta: Array, table: Array) -> tuple[float, float]:
         """The error in f, and the largest relative error of any average.
 
-        Either difference could vanish by chance, so f is given the error of q and m too.
+        One difference could vanish by chance, so f is given the error of the overlaps too.
         """
         chain = self._rules[0].chain(theta)
         signal = float((chain.w * np.abs(overlaps(actual(chain, table), len(chain.w)))).max())
@@ -35,12 +38,11 @@ class LawError:
             return 0.0, 0.0
         scale = energy_scale(chain)
         gaps = self._gaps(theta, table, scale)
-        worst = gaps.max()
         if theta[TEMPERATURE] < SPACING * signal:
             warmer = theta.copy()
             warmer[TEMPERATURE] = SPACING * signal
-            worst = max(worst, self._gaps(warmer, table, scale).max())
-        return 2 * scale * max(gaps[PHI], *gaps[:CHI]), worst
+            gaps = np.fmax(gaps, self._gaps(warmer, table, scale))
+        return SAFETY * scale * max(gaps[PHI], *gaps[1:CHI]), gaps.max()
 
     def _gaps(self, theta: Array, table: Array, scale: float) -> Array:
         """Each average's largest difference in any layer, over its size if that exceeds 1."""
