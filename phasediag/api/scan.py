@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from phasediag.api.accuracy import most_retrieved, warn, warn_of_spent_columns
 from phasediag.api.choice import Choice
-from phasediag.api.state import self_overlaps
 from phasediag.arrays import Array
 from phasediag.equilibrium.grid import Batch, Grid
 from phasediag.equilibrium.ties import equilibria
@@ -20,7 +19,7 @@ from phasediag.model.machine import Machine, require_machine
 from phasediag.model.numbers import is_sequence
 from phasediag.model.phases import UNBOUNDED
 from phasediag.resources import Progress, require_memory, worker_count
-from phasediag.theory.layered.parameters import TEMPERATURE, parameter_map
+from phasediag.theory.layered.parameters import is_general, parameter_map
 from phasediag.theory.layered.theory import LayeredTheory
 from phasediag.theory.protocol import ERROR
 from phasediag.theory.tolerances import TOLERANCES
@@ -95,7 +94,7 @@ def scan(
     shapes = {
         k: tuple(len(labels[d]) for d in dims)
         for k, (dims, _, _) in _VARIABLES.items()
-        if (choice.rsb or k not in _COPIES) and not (k == "self_overlap" and machine.all_spins)
+        if (choice.rsb or k not in _COPIES) and (k != "self_overlap" or is_general(machine))
     }
 
     def measure(theory: LayeredTheory) -> tuple[dict[str, Any], float]:
@@ -178,9 +177,6 @@ def _solve(
             places = slice(places[0], places[-1] + 1)  # It is written several times faster.
         found = choice.report(theory, batch.thetas, x, readings)
         found["converged"] = converged
-        if "self_overlap" in fields:
-            temperatures = batch.thetas[:, TEMPERATURE, None]
-            found["self_overlap"] = self_overlaps(machine, temperatures, found["q"], found["chi"])
         unbounded = found["phase"] == UNBOUNDED if machine.can_diverge else slice(0)
         for name, values in found.items():
             if name not in ("phase", "converged"):

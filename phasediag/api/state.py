@@ -12,18 +12,12 @@ from phasediag.errors import InputError
 from phasediag.files import PathLike, check_output, stamp
 from phasediag.model.breaking import Approximable, Rsb, theory_name
 from phasediag.model.machine import Machine
-from phasediag.model.units import SPIN
 from phasediag.storage.state import SUFFIXES, save_overlaps
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 FORMAT_VERSION = 1
-
-
-def self_overlaps(machine: Machine, temperature: Any, q: Array, chi: Array) -> Array:
-    """Q = q + Tχ, (…, layer). It is exactly 1 in a layer of spins."""
-    return np.where([unit is SPIN for unit in machine.layer_units], 1.0, q + temperature * chi)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -75,11 +69,11 @@ class State(Approximable):
     _corners: tuple[Array, Array] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
-        """What is left out follows from replica symmetry."""
+        """What is left out follows from replica symmetry, for spins."""
         super().__post_init__()
         gap = (1 - np.asarray(self.q)) / (self.machine.temperature or np.nan)
         chi = gap if self.chi is None else self.chi
-        own = self_overlaps(self.machine, self.machine.temperature, np.asarray(self.q), chi)
+        own = np.ones(np.shape(self.q))
         implied = {"q_min": self.q, "chi": chi, "chi_equilibrium": chi, "self_overlap": own}
         for name, value in implied.items():
             if getattr(self, name) is None:

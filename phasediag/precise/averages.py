@@ -35,11 +35,6 @@ class Averages(NamedTuple):
     entropy: Real
     heat: Real  # T × entropy, which is 0 at T = 0
 
-    @property
-    def log_cosh(self) -> Real:
-        """E[φ + a⟨s²⟩/2], which for a spin is E[T ln 2cosh βh]."""
-        return self.work + self.heat
-
 
 class Integrator:
     """Averages any unit over any field, at one temperature and precision."""

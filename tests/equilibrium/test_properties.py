@@ -42,7 +42,9 @@ def test_the_free_energy_is_stationary_at_a_solution(seed):
         bonds = -(machine.bond_sigma**2) * temperature * chi[1:] * chi[:-1] / 2
         for (bond, mode), w in np.ndenumerate(machine.bond_w):
             bonds[bond] += w * x.get(("m", bond, mode), 0) * x.get(("m_bar", bond, mode), 0)
-        layers = [float(equations.layer(i, x)[1].log_cosh) for i in range(len(widths))]
+        layers = [
+            float(a.work + a.heat) for a in (equations.layer(i, x)[1] for i in range(len(widths)))
+        ]
         return shares(machine) @ bonds - widths @ layers / widths.sum()
 
     def slope_at(distance):

@@ -43,6 +43,13 @@ def test_spent_columns_are_warned_of():
     assert solve(HOPFIELD.replace(kappa=0.02, retrieved=2)).condensed_modes == [1]
 
 
+@pytest.mark.parametrize("change", [{"gain": 1.3}, {"temperature": 0.9}])
+def test_a_paramagnet_that_is_too_cold_to_exist_falls_to_the_glass(change):
+    warm = HOPFIELD.replace(temperature=1.6)
+    state = solve(cold := warm.replace(**change), start=solve(warm))
+    assert state.phase == "SG" and state.q == approx(solve(cold).q)
+
+
 def test_gaussian_patterns_are_not_retrieved():
     assert solve(HOPFIELD.replace(kappa=0.001, law="gaussian")).phase == "SG"
 

@@ -75,6 +75,13 @@ def test_two_gaussian_layers_against_their_determinant():
     assert solve(machine).free_energy == approx(f, abs=1e-10)
 
 
+def test_with_neither_heat_nor_noise_the_limit_is_taken():
+    free = solve(Machine(units="bernoulli,ternary", sigma=0, w=0, temperature=0))
+    assert [*free.q, *free.self_overlap] == approx([1 / 4, 0, 1 / 2, 2 / 3])
+    quiet = Machine(units="gaussian,ternary:0.76", gain=0.64, w=0.1, temperature=0)
+    assert solve(quiet).free_energy == 0
+
+
 def test_a_gain_is_a_sigma():
     machine = Machine(widths=(4, 1, 2), gain=(0.9, 0.5), w=1.6, temperature=0.4)
     assert machine.sigma is None

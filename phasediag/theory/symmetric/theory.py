@@ -12,6 +12,7 @@ from phasediag.arrays import Array, Indices, Mask
 from phasediag.jit import for_kernels
 from phasediag.model.machine import Machine
 from phasediag.model.phases import PHASES, UNBOUNDED
+from phasediag.model.units import SPIN
 from phasediag.theory.layered.overlaps import actual, condensed, true_overlaps
 from phasediag.theory.layered.parameters import TEMPERATURE
 from phasediag.theory.layered.symmetry import SYMMETRY
@@ -59,6 +60,7 @@ class ReplicaSymmetric(LayeredTheory):
         self.cost = self.bonds * self.modes * (1 if self.law.normal else 8) * (1 + 4 * self.general)
         self.cost *= 1 + len(self.law.atoms) // 16
         self._machine, self._rule = machine, rule or make_rule(machine)
+        self._spins = [unit is SPIN for unit in machine.layer_units]
         self._thread = threading.local()
 
     @property
@@ -163,6 +165,21 @@ class ReplicaSymmetric(LayeredTheory):
             chi[point] = space.work.layers[:, layout.CHI]
         return chi
 
+    def self_overlaps(self, thetas: Array, x: Array) -> Array:
+        """Q = q + Tχ of a general machine, (point, layer).
+
+        A layer with neither heat nor noise is warmed. If its χ is then huge, Tχ is not 0.
+        """
+        tables = self.table(x)
+        values = actual(self.chain(thetas), tables)
+        found = values[..., 0] + thetas[:, TEMPERATURE, None] * values[..., -1]
+        cold = thetas[:, TEMPERATURE] * values[..., -1].max(axis=-1) < 0.01
+        for point in np.flatnonzero(cold & (values[..., -1].max(axis=-1) > 1 / COLD)):
+            table = tables[point].copy()
+            evaluate(space := self._at(thetas[point], table), table)
+            found[point] = space.work.layers[:, layout.SELF_OVERLAP]
+        return np.where(self._spins, 1.0, found)
+
     def errors(self, thetas: Array, readings: Array) -> Array:
         """A bound on the error in f, (point,). With neither heat nor noise, a layer is warmed."""
         chain, scale = self.chain(thetas), readings[:, SCALE]
@@ -213,7 +230,8 @@ class ReplicaSymmetric(LayeredTheory):
         phases = np.take(PHASES, phase_index(counts.max(axis=-1), broken))
         if self._can_diverge:
             phases = np.where(readings[:, layout.ENERGY] == -math.inf, UNBOUNDED, phases)
-        return {
+        own = {"self_overlap": self.self_overlaps(thetas, x)} if self.general else {}
+        return own | {
             "phase": phases,
             "condensed_modes": counts,
             "q": table[..., 0],

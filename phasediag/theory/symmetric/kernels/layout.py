@@ -148,4 +148,4 @@ class Workspace(NamedTuple):
 
 # The columns of Work.layers.
 CHI, QUARTIC, SPIN_ENTROPY, FIELD_ENERGY, MAGNETISATION, LAYER_FOURIER, LAYER_ERROR = range(7)
-MEAN_PHI = FIELD_ENERGY  # What a general machine keeps there.
+MEAN_PHI, SELF_OVERLAP = FIELD_ENERGY, LAYER_FOURIER  # What a general machine keeps there.

@@ -13,7 +13,12 @@ from phasediag.jit import inlined, small
 from phasediag.theory.layered.parameters import TEMPERATURE, Chain
 from phasediag.theory.symmetric.kernels.banded import factor, noise_is_stable
 from phasediag.theory.symmetric.kernels.equations import evaluate
-from phasediag.theory.symmetric.kernels.general.barriers import keeps_potential, make_room, restrain
+from phasediag.theory.symmetric.kernels.general.barriers import (
+    awaken,
+    keeps_potential,
+    make_room,
+    restrain,
+)
 from phasediag.theory.symmetric.kernels.general.noise import revised
 from phasediag.theory.symmetric.kernels.layout import MARGINAL, Work, Workspace
 from phasediag.theory.symmetric.kernels.observables import glass_temperature, is_unbiased
@@ -58,6 +63,7 @@ def settle(
                     x[layer, 0] = max(x[layer, 0], 0.5)
             radius, last = LONGEST_STEP, math.inf
             continue
+        awaken(space.general, space, x)
         restrain(space.general, space, x)
         if advance(work, x) < -0.3 * size * last and size > 0.5 * last:
             radius = 0.5 * min(size, last)

@@ -10,7 +10,12 @@ from phasediag.arrays import Array
 from phasediag.jit import inner, seam
 from phasediag.theory.layered.kinds import ESCAPING, TRAITS
 from phasediag.theory.layered.parameters import Chain
-from phasediag.theory.symmetric.kernels.general.noise import coupling
+from phasediag.theory.symmetric.kernels.general.noise import (
+    GLASS_SEED,
+    coupling,
+    is_quiet,
+    potential,
+)
 from phasediag.theory.symmetric.kernels.groups import chain_eigenvalue, upper
 from phasediag.theory.symmetric.kernels.layout import General, Workspace
 
@@ -53,6 +58,19 @@ def keeps_potential(general: General, chain: Chain, x: Array, step: Array) -> bo
             if not chain.potential[layer] - _reaction(chain, x, step, 1.0, layer) > 0.5 * before:
                 return False
     return True
+
+
+@seam(lambda general, space, x: None)
+def awaken(general: General, space: Workspace, x: Array) -> None:
+    """Step off q = 0 if the χ there would leave an unbounded layer no potential."""
+    chain, work = space.chain, space.work
+    for layer in range(len(x) if is_quiet(chain, space.system, x) else 0):
+        if (
+            TRAITS[int(chain.kinds[layer]), ESCAPING]
+            and not potential(chain, work.image, layer) > 0
+        ):
+            for other in range(len(x)):
+                work.step[0, other, 0] = GLASS_SEED
 
 
 @seam(lambda general, space, x: None)

@@ -70,12 +70,16 @@ def _retrieve(loadings: Loadings, j: int, active: bool) -> None:
 
 @inner
 def _store(total: Array, space: Workspace, field: Field, modes: int, a: float, layer: int) -> None:
-    """Keep the averages. E φ is E[hφ′] − a(q + Tχ)/2 + T E[entropy]."""
+    """Keep the averages. E φ is E[hφ′] − aQ/2 + T E[entropy], with Q = q + Tχ."""
     loadings, image, out = space.loadings, space.work.image[layer], space.work.layers[layer]
     image[0], image[-1] = max(total[fields.Q], 0.0), max(total[fields.CHI], 0.0)
     phi = field.bias * total[fields.MEAN] + field.variance * image[-1]
-    phi += space.chain.theta[TEMPERATURE] * total[fields.ENTROPY]
-    phi -= 0.5 * a * (image[0] + field.temperature * image[-1])
+    temperature = space.chain.theta[TEMPERATURE]
+    out[layout.SELF_OVERLAP] = image[0] + field.temperature * image[-1]
+    if TRAITS[int(space.chain.kinds[layer]), ESCAPING]:  # Warming such a layer raises its Q.
+        out[layout.SELF_OVERLAP] = image[0] + temperature * image[-1]
+        out[layout.LAYER_ERROR] += min(field.temperature - temperature, image[0])
+    phi += temperature * total[fields.ENTROPY] - 0.5 * a * out[layout.SELF_OVERLAP]
     for j in range(field.terms):
         image[space.work.ports[j, COLUMN]] = loadings.overlap[j]
         phi += loadings.c[j] * loadings.overlap[j] * (1.0 if j < modes else 0.5)

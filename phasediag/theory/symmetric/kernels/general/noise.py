@@ -1,4 +1,4 @@
-"""The unknowns q and χ: the potential that they leave, the AT matrix, and the state in which every q is 0."""
+"""The unknowns q and χ: the potential that they leave, the AT matrix, and the state with no q."""
 
 import math
 

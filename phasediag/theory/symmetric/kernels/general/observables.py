@@ -55,7 +55,7 @@ def _thermodynamics(chain: Chain, work: Work, values: Array, readings: Array) ->
         units += chain.widths[layer]
         f -= chain.widths[layer] * layers[layer, layout.MEAN_PHI]
         s += chain.widths[layer] * layers[layer, layout.SPIN_ENTROPY]
-        self_overlap = values[layer, 0] + temperature * layers[layer, layout.CHI]
+        self_overlap = layers[layer, layout.SELF_OVERLAP]
         own += 0.5 * chain.widths[layer] * abs(chain.potential[layer]) * self_overlap
         error = max(error, layers[layer, layout.LAYER_ERROR])
         unbounded += TRAITS[int(chain.kinds[layer]), ESCAPING]
