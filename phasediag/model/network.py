@@ -1,4 +1,4 @@
-"""One concrete Boltzmann machine: its weights, its biases and its temperature."""
+"""One concrete Boltzmann machine: its weights, its biases, its units and its temperature."""
 
 import json
 import zipfile
@@ -16,20 +16,26 @@ from phasediag.errors import InputError
 from phasediag.files import PathLike, atomic, check_output, check_stamp, stamp, to_json
 from phasediag.model.machine import Machine, require_machine
 from phasediag.model.numbers import LARGEST, is_sequence, number
+from phasediag.model.units import SPIN, Unit, parse_unit
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 1 knows only spins. It is still written for them, so that older programs can read it."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)
 class Network:
-    """Layers of ±1 spins with energy E = −Σ_b s^(b−1)ᵀ W^b s^b − Σ_l θ^lᵀ s^l, and p ∝ exp(−E/T).
+    """Layers of units, with p ∝ exp(−E/T) and
 
+        E = −Σ_b s^(b−1)ᵀ W^b s^b − Σ_l θ^lᵀ s^l + Σ_l a₀ |s^l|²/2
+
+    The potential a₀ is 0 for spins and Bernoulli units, 2D for ternary ones, and otherwise 1.
     The arrays are read-only float64 copies of those given.
 
     Attributes:
         weights: W of each bond, (lower layer's unit, upper layer's unit). Layer 0 is visible.
         biases: θ of each layer, (unit,). Zero if not given.
         temperature: T.
+        units: One kind of unit, or one per layer, as in `Machine`. By default they are ±1 spins.
         machine: The ensemble that `draw` took it from, else None.
         loadings: For each bond of `machine`, the pair u (lower unit, mode), v (upper unit, mode).
         seed: The seed that it was drawn or trained with, if any.
@@ -39,6 +45,7 @@ class Network:
     biases: tuple[Array, ...]
     temperature: float
     _: KW_ONLY
+    units: str | tuple[str, ...]
     machine: Machine | None
     loadings: tuple[tuple[Array, Array], ...] | None
     seed: int | None
@@ -49,6 +56,7 @@ class Network:
         biases: Sequence[ArrayLike] | None = None,
         temperature: float = 1.0,
         *,
+        units: str | Sequence[str] = "spin",
         machine: Machine | None = None,
         loadings: Sequence[Sequence[ArrayLike]] | None = None,
         seed: int | None = None,
@@ -59,6 +67,7 @@ class Network:
         checked = {
             "biases": _checked_biases(biases, self.widths),
             "temperature": number("temperature", temperature, 0),
+            "units": _checked_units(units, machine, len(self.widths)),
             "machine": machine,
             "loadings": _checked_loadings(loadings, machine, self.widths),
             "seed": seed,
@@ -71,19 +80,33 @@ class Network:
         """The number of units in each layer."""
         return (len(self.weights[0]), *(matrix.shape[1] for matrix in self.weights))
 
+    @property
+    def layer_units(self) -> tuple[Unit, ...]:
+        """Each layer's kind of unit."""
+        names = [self.units] * len(self.widths) if isinstance(self.units, str) else self.units
+        return tuple(map(parse_unit, names))
+
+    @property
+    def all_spins(self) -> bool:
+        """Whether every unit is a spin."""
+        return self.units == SPIN.name
+
     def __repr__(self) -> str:
-        return f"Network(widths={self.widths}, temperature={self.temperature})"
+        units = "" if self.all_spins else f", units={self.units!r}"
+        return f"Network(widths={self.widths}, temperature={self.temperature}{units})"
 
     def save(self, path: PathLike) -> None:
         """Write an `.npz` file.
 
         It holds `weights_1`, … (per bond), `biases_0`, … (per layer), a drawn network's `u_1`,
-        `v_1`, …, and `header`: JSON with the format, the temperature, the machine and the seed.
+        `v_1`, …, and `header`: JSON with the format, the temperature, the units, the machine and
+        the seed.
         """
         target = check_output(path, [".npz"])
-        header = stamp("network", FORMAT_VERSION, self.seed) | {
+        header = stamp("network", 1 if self.all_spins else FORMAT_VERSION, self.seed) | {
             "widths": self.widths,
             "temperature": self.temperature,
+            "units": self.units,
             "machine": self.machine.to_dict() if self.machine else None,
         }
         arrays: dict[str, Any] = {"header": to_json(header)}
@@ -108,6 +131,7 @@ class Network:
                     [arrays[f"weights_{bond}"] for bond in layers[1:]],
                     [arrays[f"biases_{layer}"] for layer in layers],
                     header["temperature"],
+                    units=header["units"] if header["format_version"] > 1 else "spin",
                     machine=machine,
                     loadings=[(arrays[f"u_{b}"], arrays[f"v_{b}"]) for b in bonds] or None,
                     seed=header["seed"],
@@ -119,6 +143,27 @@ class Network:
                 f"the network {str(path)!r} cannot be read: {error}. "
                 "Give a whole .npz file that Network.save wrote."
             ) from None
+
+
+def require_spins(network: Network, user: str) -> Network:
+    """Refuse a network of other units, on behalf of a `user` that knows only spins."""
+    if not network.all_spins:
+        kinds = ",".join(np.atleast_1d(network.units))
+        raise InputError(f"{user} needs a network of ±1 spins, but this one has {kinds} units.")
+    return network
+
+
+def _checked_units(given: Any, machine: Machine | None, layers: int) -> str | tuple[str, ...]:
+    """The kinds' names: one if all layers are alike."""
+    kinds = Machine(depth=layers - 1, units=given).layer_units
+    if machine is not None and any(
+        a != b for a, b in zip(kinds, machine.layer_units, strict=False)
+    ):
+        raise InputError(
+            f"the network's units are {given!r}, but its machine's are {machine.units!r}. "
+            "Give the same units, or no machine."
+        )
+    return str(kinds[0]) if len(set(kinds)) == 1 else tuple(map(str, kinds))
 
 
 def _checked_array(name: str, given: Any, ndim: int) -> Array:

@@ -16,14 +16,49 @@ _DISTINCT = 1e-4
 
 
 def has_mirror(machine: Machine) -> bool:
-    """Whether the machine is deep, and the same when turned upside down."""
-    parts = (machine.layer_widths, machine.bond_sigma, machine.bond_w)
-    return machine.n_bonds > 1 and all(np.array_equal(part, part[::-1]) for part in parts)
+    """Whether the machine is deep, and the same when its bonds are read in the opposite order.
+
+    That turns a chain upside down. It leaves each layer of a ring in its place, so there the two
+    layers may differ.
+    """
+    bonds_alike = _reversible(machine.bond_sigma, machine.bond_w)
+    return machine.n_bonds > 1 and bonds_alike and (machine.periodic or _layers_alike(machine))
+
+
+def swaps_layers(machine: Machine) -> bool:
+    """Whether a symmetry exchanges opposite layers: a chain's mirror, or the turn of a ring."""
+    return has_mirror(machine) and _layers_alike(machine)
+
+
+def _layers_alike(machine: Machine) -> bool:
+    kinds = np.array([str(unit) for unit in machine.layer_units])
+    return _reversible(machine.layer_widths, machine.layer_bias, machine.layer_bias_std, kinds)
+
+
+def _reversible(*parts: np.ndarray) -> bool:
+    return all(np.array_equal(part, part[::-1]) for part in parts)
 
 
 def is_even(machine: Machine) -> bool:
-    """Whether the machine has no bias, so that flipping every spin changes nothing."""
-    return not (np.any(machine.bias) or np.any(machine.bias_std))
+    """Whether flipping every unit changes nothing: all are mirrored, and none has a bias."""
+    mirrored = all(unit.mirrored for unit in machine.layer_units)
+    return mirrored and not (machine.layer_bias.any() or machine.layer_bias_std.any())
+
+
+def signs_matter(machine: Machine) -> bool:
+    """Whether a state changes with the sign of one mode, as it does if the law is skewed."""
+    return getattr(machine.loading_law, "skewed", False)
+
+
+def signed_sum(machine: Machine, overlaps: Array) -> Array:
+    """Σ_α m_α over the last axis. An even machine keeps only relative signs, so it is squared."""
+    return overlaps.sum(axis=-1) ** (2 if is_even(machine) else 1)
+
+
+def upright(machine: Machine, overlaps: Array, order: Array) -> Array:
+    """Configurations' overlaps, (…, side, bond, mode), flipped towards `order` if that is free."""
+    against = np.sum(overlaps * order, axis=(-3, -2, -1), keepdims=True) < 0
+    return np.where(against & is_even(machine), -overlaps, overlaps)
 
 
 def copy_labels(machine: Machine, order: Array, overlaps: Array) -> Indices:
@@ -32,7 +67,7 @@ def copy_labels(machine: Machine, order: Array, overlaps: Array) -> Indices:
     `order` holds the state's m and m̄, (side, bond, mode), and `overlaps` those of the
     configurations, (configuration, side, bond, mode). A copy is named by the nearest mirror image
     of the state, by each bond's strongest modes (as many as condense there), and by their signs.
-    With no bias a copy counts as one with its negative, since q² is the same for both.
+    In an even machine a copy counts as one with its negative, since q² is the same for both.
     """
     images = _images(machine, order)
     nearest = np.einsum("isbm,csbm->ci", images, _sizes(overlaps)).argmax(axis=1)
@@ -51,7 +86,7 @@ def _images(machine: Machine, order: Array) -> Array:
     images = [_sizes(order)]
     if has_mirror(machine):
         images.append(images[0][::-1, ::-1])
-    if machine.periodic:  # A ring can also be turned by one bond.
+    if machine.periodic and swaps_layers(machine):  # A ring can also be turned by one bond.
         images += [image[:, ::-1] for image in images]
     distinct: list[Array] = []
     for image in images:

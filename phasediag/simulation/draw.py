@@ -20,8 +20,9 @@ def draw(machine: Machine, n_visible: int, seed: int = 0) -> Network:
     """One network of the ensemble, with `n_visible` units in layer 0.
 
     Bond b has W = Σ_α w_α u_α v_αᵀ / M + noise of variance σ²/M, with M the geometric mean of its
-    layers' widths. Hidden widths are rounded to whole units. Infinite depth is a ring of two
-    layers and two bonds, so its network has two layers and the one matrix W¹ + (W²)ᵀ.
+    layers' widths. The noise is normal, unless columns may be retrieved, when it follows the law.
+    Hidden widths are rounded to whole units. Infinite depth is a ring of two layers and two bonds,
+    so its network has two layers and the one matrix W¹ + (W²)ᵀ.
     """
     widths = unit_counts(machine, n_visible)
     require_memory(
@@ -34,15 +35,18 @@ def draw(machine: Machine, n_visible: int, seed: int = 0) -> Network:
     law = machine.loading_law
     v, u = zip(*(_pairs(law, machine.mode_rho, width, rng) for width in widths), strict=True)
     loadings = [(u[bond], v[(bond + 1) % len(widths)]) for bond in range(machine.n_bonds)]
-    weights = [
-        _bond(*pair, w, sigma, rng)
-        for pair, w, sigma in zip(loadings, machine.bond_w, machine.bond_sigma, strict=True)
-    ]
+    weights = [_bond(machine, bond, *pair, rng) for bond, pair in enumerate(loadings)]
     if machine.periodic:
         weights[0] += weights.pop().T
-    biases = [rng.normal(machine.bias, machine.bias_std, width) for width in widths]
+    biases = list(map(rng.normal, machine.layer_bias, machine.layer_bias_std, widths))
     return Network(
-        weights, biases, machine.temperature, machine=machine, loadings=loadings, seed=seed
+        weights,
+        biases,
+        machine.temperature,
+        units=machine.units,
+        machine=machine,
+        loadings=loadings,
+        seed=seed,
     )
 
 
@@ -61,17 +65,34 @@ def unit_counts(machine: Machine, n_visible: int) -> list[int]:
 
 
 def bytes_to_draw(machine: Machine, n_visible: int) -> float:
-    """The peak memory of `draw`: the weights and loadings in float64, and the network's copy."""
+    """The peak memory of `draw`: the weights and loadings in float64, and the network's copy.
+
+    Drawing the noise from a law takes as much again.
+    """
     widths = unit_counts(machine, n_visible)
     entries = sum(lower * upper for lower, upper in pairwise(widths))
-    return 16.0 * (entries * (1 + machine.periodic) + 2 * machine.n_modes * sum(widths))
+    copies = 2 if machine.periodic or machine.retrieved else 1
+    return 16.0 * (entries * copies + 2 * machine.n_modes * sum(widths))
 
 
-def _bond(u: Array, v: Array, w: Array, sigma: float, rng: np.random.Generator) -> Array:
-    scale = math.sqrt(len(u) * len(v))
-    weights = rng.normal(0, sigma / math.sqrt(scale), (len(u), len(v)))
-    weights += (u * (w / scale)) @ v.T
-    return weights
+def noise_size(machine: Machine, bond: int, lower: int, upper: int) -> float:
+    """The standard deviation of a bond's noise, between layers of these widths."""
+    if machine.gain is None:
+        return float(machine.bond_sigma[bond] / math.sqrt(math.sqrt(lower * upper)))
+    return float(np.full(machine.n_bonds, machine.gain)[bond] / math.sqrt(lower))
+
+
+def planted(u: Array, v: Array, w: Array) -> Array:
+    """The modes' part of a bond's weights."""
+    return (u * (w / math.sqrt(len(u) * len(v)))) @ v.T
+
+
+def _bond(machine: Machine, bond: int, u: Array, v: Array, rng: np.random.Generator) -> Array:
+    shape = len(u), len(v)
+    noise = machine.loading_law.draw(rng, shape) if machine.retrieved else rng.normal(size=shape)
+    noise *= noise_size(machine, bond, *shape)
+    noise += planted(u, v, machine.bond_w[bond])
+    return noise
 
 
 def _pairs(law: Law, rho: Array, width: int, rng: np.random.Generator) -> tuple[Array, Array]:

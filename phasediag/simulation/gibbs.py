@@ -8,27 +8,33 @@ from numpy.typing import ArrayLike
 from phasediag.arrays import Array
 from phasediag.errors import InputError
 from phasediag.model.network import Network
-from phasediag.simulation.heat_bath import Singles, aligned, heat_bath, new_streams
+from phasediag.simulation.conditionals import conditional
+from phasediag.simulation.heat_bath import Singles, aligned, new_streams
 
 _COLDEST = 1e-20
 """Stands for T = 0, so that a spin with no field is still a fair coin."""
 
 
-def random_states(widths: Sequence[int], chains: int, rng: np.random.Generator) -> list[Singles]:
-    """Independent fair spins: one (chain, unit) array per layer."""
-    return [rng.choice(np.array([-1, 1], np.float32), (chains, width)) for width in widths]
+def random_states(network: Network, chains: int, rng: np.random.Generator) -> list[Singles]:
+    """Fair coins, ±1 or else 0 and 1, as one (chain, unit) array per layer."""
+    return [
+        rng.choice(np.array([-1 if unit.mirrored else 0, 1], np.float32), (chains, width))
+        for unit, width in zip(network.layer_units, network.widths, strict=True)
+    ]
 
 
 class Gibbs:
     """Markov chains of one network. A sweep redraws the odd layers, then the even ones.
 
-    Given its neighbours a layer's spins are independent, so each half sweep is exact.
+    Given its neighbours a layer's units are independent, so each half sweep is exact. Chains that
+    run away raise `DivergenceError`.
 
     Attributes:
         weights: Float32 copies of the network's. A trainer may change them in place.
         biases: Likewise.
-        states: The spins, one float32 (chain, unit) array per layer. They may be set in place.
-        streams: The state of the random numbers. With the above, it is all that a run must save.
+        states: The units, one float32 (chain, unit) array per layer. They may be set in place.
+        streams: The state of the spins' random numbers. With the above, it is all that a run of
+            spins must save. Other units go on drawing from `rng`.
     """
 
     def __init__(
@@ -36,7 +42,7 @@ class Gibbs:
     ) -> None:
         """`start` is a number of chains to start at random, or each layer's (chain, unit) spins."""
         if isinstance(start, int | np.integer):
-            start = random_states(network.widths, int(start), rng)
+            start = random_states(network, int(start), rng)
         self.weights = [matrix.astype(np.float32) for matrix in network.weights]
         self.biases = [aligned(bias.astype(np.float32)) for bias in network.biases]
         self.states = [aligned(np.asarray(spins, np.float32)) for spins in start]
@@ -50,6 +56,9 @@ class Gibbs:
         self._beta = np.empty(len(self.states[0]), dtype=np.float32)
         self._order = [*range(1, len(shapes), 2), *range(0, len(shapes), 2)]
         self.streams = new_streams(rng)
+        units = network.layer_units
+        self._conditionals = [conditional(unit, rng) for unit in units]
+        self._potentials = {layer: x.potential for layer, x in enumerate(units) if x.potential}
         self.set_temperature(network.temperature)
 
     def set_temperature(self, temperature: float | Array) -> None:
@@ -71,6 +80,8 @@ class Gibbs:
         even = zip(self.states[::2], self._fields[::2], strict=True)
         terms = [np.vecdot(spins, field) for spins, field in even]
         terms += [spins @ bias for spins, bias in zip(self.states, self.biases, strict=True)]
+        for layer, potential in self._potentials.items():
+            terms.append(-0.5 * potential * np.vecdot(self.states[layer], self.states[layer]))
         return -np.add.reduce(terms, dtype=np.float64)
 
     def _redraw(self, layer: int) -> None:
@@ -81,4 +92,6 @@ class Gibbs:
             np.matmul(states[layer - 1], weights[layer - 1], field)
             if layer < len(weights):
                 field += states[layer + 1] @ weights[layer].T
-        heat_bath(states[layer], field, self.biases[layer], self._beta, self.streams)
+        self._conditionals[layer](
+            states[layer], field, self.biases[layer], self._beta, self.streams
+        )

@@ -1,21 +1,25 @@
 """What is measured on the chains of one drawn network."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from phasediag.arrays import Array, Indices
+from phasediag.model.machine import Machine
 from phasediag.model.network import Network
+from phasediag.model.units import SPIN
 from phasediag.simulation.gibbs import Gibbs
 from phasediag.simulation.heat_bath import Singles
+from phasediag.simulation.retrieval import patterns, strongest_columns
 from phasediag.simulation.tempering import Tempering
 
 SNAPSHOTS = 256
 """The number of configurations, over all chains, that replica overlaps are taken from."""
 
 Q_EDGES = np.linspace(-1, 1, 42)
-"""The edges of the bins of P(q)."""
+"""The edges of the bins of P(q). There q is divided by the self-overlap, which is 1 for spins."""
 
 _BLOCK = 32
 """Sweeps are measured this many at a time, which saves calls."""
@@ -24,43 +28,71 @@ _BLOCK = 32
 class Trace(NamedTuple):
     """The history of some chains. Side 0 of a bond is m (with u), and side 1 is m̄ (with v).
 
+    The hidden units of retrieved columns count only in the energy and in their own overlaps.
+
     Attributes:
-        energy: Per spin, (sweep, chain).
-        overlaps: m and m̄, (sweep, chain, side, bond, mode).
+        energy: Per unit, (sweep, chain).
+        overlaps: m and m̄ of the modes, and then of the strongest columns, (sweep, chain, side,
+            bond, overlap).
+        columns: Which columns those are, (sweep, chain, column).
         q: The overlap of each chain with the one before it, over all units, (sweep, chain).
-        kept: The sweeps at which the spins were kept, (snapshot,).
+        self_overlap: The mean of s², (sweep, chain, layer). It has no layers if all are spins.
+        kept: The sweeps at which the units were kept, (snapshot,).
         spins: One (snapshot, chain, unit) array per layer.
     """
 
     energy: Array
     overlaps: Array
+    columns: Indices
     q: Array
+    self_overlap: Array
     kept: Indices
     spins: list[Singles]
 
 
 def record(
-    network: Network, sampler: Gibbs | Tempering, sweeps: int, checkpoint: Callable[[], None]
+    machine: Machine,
+    network: Network,
+    sampler: Gibbs | Tempering,
+    sweeps: int,
+    retrieved: int,
+    checkpoint: Callable[[], None],
 ) -> Trace:
-    """Run a drawn network's `sampler` for `sweeps` sweeps, measuring after each."""
-    chains, units = len(sampler.states[0]), sum(network.widths)
+    """Run a drawn network's `sampler` for `sweeps` sweeps, measuring after each.
+
+    The `retrieved` most active hidden units are set to 0, and the rest are scaled so that a mean of
+    products over the layer is the mean over them alone.
+    """
+    chains, units, modes = len(sampler.states[0]), sum(network.widths), machine.n_modes
     loadings = [[(x / len(x)).astype(np.float32) for x in pair] for pair in network.loadings or ()]
+    xi = patterns(machine, network) if machine.retrieved else None
     energy, q = np.empty((2, sweeps, chains))
-    overlaps = np.empty((sweeps, chains, 2, len(loadings), loadings[0][0].shape[1]))
+    overlaps = np.empty((sweeps, chains, 2, machine.n_bonds, machine.n_overlaps))
+    columns = np.empty((sweeps, chains, machine.retrieved), np.int64)
+    self_overlap = np.empty((sweeps, chains, 0 if machine.all_spins else machine.n_layers))
     snapshots = max(2, min(SNAPSHOTS // chains, sweeps))
     kept = np.arange(0, sweeps, sweeps // snapshots)[-snapshots:]
     history = []
     for first in range(0, sweeps, _BLOCK):
         block = slice(first, first + _BLOCK)
         spins = _advance(sampler, energy[block], checkpoint)
+        if xi is not None:
+            columns[block], overlaps[block, :, :, 0, modes:] = strongest_columns(
+                xi, spins[0], spins[1], machine.retrieved
+            )
+            np.put_along_axis(spins[1], columns[block, :, :retrieved], 0, axis=-1)
         for bond, (u, v) in enumerate(loadings):
-            overlaps[block, :, 0, bond] = spins[bond] @ u
-            overlaps[block, :, 1, bond] = spins[(bond + 1) % len(spins)] @ v
+            overlaps[block, :, 0, bond, :modes] = spins[bond] @ u
+            overlaps[block, :, 1, bond, :modes] = spins[(bond + 1) % len(spins)] @ v
+        if retrieved:
+            spins[1] *= math.sqrt(network.widths[1] / (network.widths[1] - retrieved))
         q[block] = sum(np.vecdot(layer, np.roll(layer, 1, axis=1)) for layer in spins)
+        if self_overlap.size:
+            self_overlap[block] = np.dstack([np.vecdot(x, x) / x.shape[-1] for x in spins])
         keep = np.isin(np.arange(first, first + len(spins[0])), kept)
         history.append([layer[keep] for layer in spins])
     layers = [np.concatenate(blocks) for blocks in zip(*history, strict=True)]
-    return Trace(energy / units, overlaps, q / units, kept, layers)
+    return Trace(energy / units, overlaps, columns, q / units, self_overlap, kept, layers)
 
 
 def _advance(
@@ -99,19 +131,27 @@ def replica_overlaps(spins: Sequence[Singles]) -> Array:
     return products[chain[:, None] < chain] / sum(layer.shape[1] for layer in rows)
 
 
+def normalised(spins: Sequence[Singles]) -> list[Singles]:
+    """Configurations scaled to a mean s² of 1 over these layers, so that overlaps lie within ±1."""
+    squares = sum(np.vecdot(layer, layer) for layer in spins) / sum(x.shape[-1] for x in spins)
+    length = np.sqrt(np.where(squares > 0, squares, 1))[..., None]
+    return [np.divide(layer, length, dtype=np.float32) for layer in spins]
+
+
 def q_density(network: Network, q: Array) -> Array:
-    """P(q) in the bins `Q_EDGES`. With no bias it is even, whichever signs the chains fell into."""
-    density = np.histogram(q, Q_EDGES, density=True)[0]
-    return density if _biased(network) else (density + density[::-1]) / 2
+    """P(q) in the bins `Q_EDGES`. It is even if the network is, whatever signs the chains took."""
+    density = np.histogram(np.clip(q, -1, 1), Q_EDGES, density=True)[0]
+    return (density + density[::-1]) / 2 if _is_even(network) else density
 
 
-def _biased(network: Network) -> bool:
-    return any(bias.any() for bias in network.biases)
+def _is_even(network: Network) -> bool:
+    mirrored = all(unit.mirrored for unit in network.layer_units)
+    return mirrored and not any(bias.any() for bias in network.biases)
 
 
 def susceptibility(network: Network, spins: Sequence[Singles]) -> float:
-    """χ_SG = Σ_ij (⟨s_i s_j⟩ − ⟨s_i⟩⟨s_j⟩)² / N. With no bias ⟨s_i⟩ = 0, and it is N⟨q²⟩."""
-    if _biased(network):
+    """χ_SG = Σ_ij (⟨s_i s_j⟩ − ⟨s_i⟩⟨s_j⟩)² / N. In an even network ⟨s_i⟩ = 0, and it is N⟨q²⟩."""
+    if not _is_even(network):
         spins = [layer - layer.mean(axis=(0, 1)) for layer in spins]
     return sum(network.widths) * float(np.mean(replica_overlaps(spins) ** 2))
 
@@ -133,14 +173,23 @@ def layer_overlaps(spins: Sequence[Singles], copies: Indices) -> Array:
 def layer_q_density(network: Network, q: Array) -> Array:
     """Each layer's P(q) in the bins `Q_EDGES`, (layer, bin), from its overlaps, (layer, pair).
 
-    A layer of n units has only n + 1 overlaps. Each is spread up to halfway to its neighbours, or
-    a narrow layer would leave most bins empty.
+    The overlaps are those of `normalised` layers.
     """
-    rows = []
-    for width, own in zip(network.widths, q, strict=True):
-        counts = np.bincount(np.rint((own + 1) * width / 2).astype(int), minlength=width + 1)
-        edges = np.clip((2 * np.arange(width + 2) - 1) / width - 1, -1, 1)
-        below = np.interp(Q_EDGES, edges, np.cumsum([0, *counts]) / len(own))
-        rows.append(np.diff(below) / np.diff(Q_EDGES))
-    density = np.array(rows)
-    return density if _biased(network) else (density + density[:, ::-1]) / 2
+    density = np.array(
+        [
+            _spin_density(own, width) if unit == SPIN else q_density(network, own)
+            for unit, width, own in zip(network.layer_units, network.widths, q, strict=True)
+        ]
+    )
+    return (density + density[:, ::-1]) / 2 if _is_even(network) else density
+
+
+def _spin_density(q: Array, width: int) -> Array:
+    """A layer of n spins has only n + 1 overlaps.
+
+    Each is spread up to halfway to its neighbours, or a narrow layer would leave most bins empty.
+    """
+    counts = np.bincount(np.rint((q + 1) * width / 2).astype(int), minlength=width + 1)
+    edges = np.clip((2 * np.arange(width + 2) - 1) / width - 1, -1, 1)
+    below = np.interp(Q_EDGES, edges, np.cumsum([0, *counts]) / len(q))
+    return np.diff(below) / np.diff(Q_EDGES)

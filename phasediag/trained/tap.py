@@ -23,7 +23,7 @@ from scipy.special import entr
 
 from phasediag.arrays import Array, Mask
 from phasediag.errors import InputError
-from phasediag.model.network import Network
+from phasediag.model.network import Network, require_spins
 from phasediag.trained.spectrum import Spectrum
 
 MAX_SWEEPS = 2000
@@ -98,7 +98,7 @@ class Equations:
     """The TAP equations of a network at T > 0, for many starts at once."""
 
     def __init__(self, network: Network) -> None:
-        self.temperature = network.temperature
+        self.temperature = require_spins(network, "the TAP solver").temperature
         self.couplings = [matrix / network.temperature for matrix in network.weights]
         self.squares = [matrix**2 for matrix in self.couplings]
         self.fields = [bias / network.temperature for bias in network.biases]

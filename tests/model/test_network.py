@@ -35,6 +35,9 @@ def test_one_bare_matrix_is_an_rbm():
         ({"weights": [np.ones((2, 3))], "biases": [np.ones(2)]}, "2 layers"),
         ({"weights": [np.ones((2, 3))], "biases": [np.ones(3), np.ones(2)]}, "lengths"),
         ({"weights": [np.ones((2, 3))], "temperature": -1}, "temperature"),
+        ({"weights": [np.ones((2, 3))], "units": "softmax"}, "unknown"),
+        ({"weights": [np.ones((2, 3))], "units": ["spin"] * 3}, "2 layer"),
+        ({"weights": [np.ones((2, 3))], "machine": Machine(units="relu")}, "the same units"),
         ({"weights": [np.ones((2, 3))], "machine": "rbm"}, "Machine"),
         ({"weights": [np.ones((2, 3))], "loadings": [(np.ones((2, 1)),) * 2]}, "loadings"),
     ],
@@ -55,6 +58,21 @@ def test_a_drawn_network_survives_saving(tmp_path, depth):
         np.testing.assert_array_equal(getattr(loaded, name), getattr(network, name))
 
 
+@pytest.mark.parametrize(
+    ("given", "kept", "version"),
+    [
+        (["Spin", "spin"], "spin", 1),
+        ("bernoulli", "bernoulli", 2),
+        ("Ternary:-.5, ReLU", ("ternary:-0.5", "relu"), 2),
+    ],
+)
+def test_units_are_saved_in_a_format_that_is_not_mistaken_for_spins(tmp_path, given, kept, version):
+    Network(np.ones((2, 3)), units=given).save(tmp_path / "n.npz")
+    assert Network.load(tmp_path / "n.npz").units == kept
+    with np.load(tmp_path / "n.npz") as file:
+        assert json.loads(str(file["header"]))["format_version"] == version
+
+
 def test_foreign_damaged_and_newer_files_are_refused(tmp_path):
     path = tmp_path / "n.npz"
     with pytest.raises(InputError, match="cannot be read"):
@@ -73,7 +91,7 @@ def test_foreign_damaged_and_newer_files_are_refused(tmp_path):
     np.savez(path, **arrays | {"weights_1": np.array([{}])})
     with pytest.raises(InputError, match="cannot be read"):
         Network.load(path)
-    newer = json.loads(str(arrays["header"])) | {"format_version": 2}
+    newer = json.loads(str(arrays["header"])) | {"format_version": 3}
     np.savez(path, **arrays | {"header": json.dumps(newer)})
     with pytest.raises(InputError, match="Upgrade"):
         Network.load(path)

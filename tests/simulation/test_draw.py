@@ -67,3 +67,23 @@ def test_the_simulator_loads_nothing_of_the_solver():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert "phasediag.simulation.tempering" in loaded
     assert "phasediag.saddle" not in loaded and "phasediag.continuation" not in loaded
+
+
+def test_each_layer_has_its_own_units_and_biases():
+    machine = Machine(units="bernoulli,relu", bias=(-0.2, 2), bias_std=(0, 0.5), widths=(1, 1000))
+    network = draw(machine, 5)
+    assert network.units == ("bernoulli", "relu") and set(network.biases[0]) == {-0.2}
+    assert (network.biases[1].mean(), network.biases[1].std()) == pytest.approx((2, 0.5), abs=0.03)
+
+
+def test_a_gain_is_relative_to_each_bonds_lower_layer():
+    weights = draw(Machine(widths=(4, 1, 9), w=0, gain=(2, 0.5)), 400).weights
+    assert [x.std() for x in weights] == pytest.approx([2 / 20, 0.5 / 10], rel=0.012)
+
+
+def test_the_noise_follows_the_law_only_if_columns_may_be_retrieved():
+    machine = Machine.named("tubiana-monasson", law="sparse:0.25", gain=1.5)
+    values, counts = np.unique(draw(machine, 400).weights[0], return_counts=True)
+    assert values == pytest.approx([-0.15, 0, 0.15])
+    assert counts / counts.sum() == pytest.approx([0.125, 0.75, 0.125], abs=0.006)
+    assert len(np.unique(draw(machine.replace(retrieved=0), 400).weights[0])) == 400 * 80

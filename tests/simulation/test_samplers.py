@@ -24,7 +24,7 @@ def by_gibbs(network):
 
 def by_tempering(network):
     rng = np.random.default_rng(4)
-    start = random_states(network.widths, CHAINS, rng)
+    start = random_states(network, CHAINS, rng)
     tempering = Tempering(network, start, network.temperature * np.array([1, 1.6, 3]), rng)
     for _ in range(21):
         tempering.sweep_energies()
@@ -74,7 +74,7 @@ def test_the_ladder_crowds_at_the_transition():
 
 def test_energies_are_those_of_the_new_states():
     rng = np.random.default_rng(6)
-    start = random_states(DEEP.widths, 50, rng)
+    start = random_states(DEEP, 50, rng)
     for sampler in (Gibbs(DEEP, start, rng), Tempering(DEEP, start, np.array([1.3, 2]), rng)):
         assert sampler.sweep_energies() == pytest.approx(energy(DEEP, sampler.states), abs=1e-5)
 

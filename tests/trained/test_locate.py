@@ -231,3 +231,12 @@ def test_bad_options(options, cause):
 def test_checkpoints_of_different_machines_are_refused(no_diagram):
     with pytest.raises(InputError, match="widths"):
         locate([Network([np.ones((4, 3))]), Network([np.ones((4, 2))])])
+
+
+@pytest.mark.parametrize("options", [{}, {"temperature": 0.5}, {"starts": 0}])
+def test_a_network_of_other_units_is_refused(tmp_path, options):
+    spins, other = (draw(Machine(units=units), 30) for units in ("spin", "spin,relu"))
+    other.save(tmp_path / "n.npz")
+    for source in (other, tmp_path / "n.npz", iter([spins, other])):
+        with pytest.raises(InputError, match="±1 spins, but this one has spin,relu units"):
+            locate(source, **options)
