@@ -48,6 +48,10 @@ class RunFolder(ABC):
     def read_manifest(self) -> dict[str, Any]:
         """The manifest's stamp, with the fields of `run` beside it or under the key "run"."""
 
+    def matches(self, name: str, stored: Any) -> bool:
+        """Whether the manifest's `stored` value of a field means the same as this run's."""
+        return bool(stored == self.run[name])
+
     def _require_same_run(self) -> None:
         with self.reading():
             header = self.read_manifest()
@@ -55,7 +59,7 @@ class RunFolder(ABC):
                 raise ValueError(f"its format is {header['format']!r}")
             check_stamp(header, self.kind, self.version, self.path / self.manifest)
             found = header.get("run", header)
-            different = [name for name, value in self.run.items() if found.get(name) != value]
+            different = [name for name in self.run if not self.matches(name, found.get(name))]
         if different:
             first = different[0]
             example = f" (its {first} is {found.get(first)}, not {self.run[first]})"

@@ -4,6 +4,7 @@ import numpy as np
 
 from phasediag.model.machine import Machine
 from phasediag.simulation.experiment import LONGEST, TIMES_PER_RUN, Measurement
+from phasediag.simulation.starts import Starts
 from phasediag.verification import invariants
 from phasediag.verification.plan import Plan
 
@@ -15,37 +16,51 @@ SPREADS = 2.0
 
 
 def equilibration_doubt(
-    machine: Machine, plan: Plan, samples: Measurement, condensed: bool
+    machine: Machine, plan: Plan, samples: Measurement, starts: Starts
 ) -> str | None:
     """Why the chains cannot be trusted and what to change, or None if they can."""
-    cause = _starts_differ(machine, plan, samples, condensed) or _too_slow(plan, samples)
+    if np.any(samples.diverged):
+        return _divergence(plan, samples)
+    cause = _starts_differ(machine, plan, samples, starts) or _too_slow(plan, samples)
     if cause is None:
         return None
     remedy = f"--sweeps {LONGEST * plan.sweeps // 2} or smaller sizes"
-    if not plan.tempering:
+    if starts is Starts.CUED:
+        remedy = "larger sizes, which hold a pattern more firmly, or --tempering"
+    elif not plan.tempering:
         remedy = f"--tempering, {remedy}"
     return f"The chains did not equilibrate: {cause}. Try {remedy}."
 
 
+def _divergence(plan: Plan, samples: Measurement) -> str:
+    counts = np.count_nonzero(samples.diverged, axis=1)
+    at = np.flatnonzero(counts)[-1]
+    return (
+        f"Of the {plan.samples} machines with {plan.sizes[at]:,} visible units, {counts[at]} "
+        "diverged: their units grow without bound, so they have no averages. Take larger sizes, "
+        "or weaker couplings."
+    )
+
+
 def _starts_differ(
-    machine: Machine, plan: Plan, samples: Measurement, condensed: bool
+    machine: Machine, plan: Plan, samples: Measurement, starts: Starts
 ) -> str | None:
     """Compare the starts on the scale of the spread across machines, not of the thermal error.
 
     Copies of one state that are equal at infinite size differ by that much in a finite machine.
     """
-    n = np.array(plan.sizes)
+    n, scales = np.array(plan.sizes), invariants.scales(machine, samples)
     far = invariants.of_samples(machine, samples, start=1)
     for name, near in invariants.of_samples(machine, samples).items():
         spread = np.sqrt(np.mean(n * near.var(axis=1, ddof=1)) / n)
         means = np.mean([near, far[name]], axis=2)
-        excess = np.abs(means[0] - means[1]) / (SPREADS * spread + 2 / n)
+        excess = np.abs(means[0] - means[1]) / (SPREADS * spread + 2 * scales[name] / n)
         if excess.max() > 1:
             at = excess.argmax()
-            ordered, random = means[:, at] if condensed else means[::-1, at]
+            first, second = starts.value
             return (
-                f"with {n[at]:,} visible units, {name} is {ordered:.3f} from ordered starts "
-                f"and {random:.3f} from random ones"
+                f"with {n[at]:,} visible units, {name} is {means[0, at]:.4g} from {first} starts "
+                f"and {means[1, at]:.4g} from {second} starts"
             )
     return None
 

@@ -15,6 +15,9 @@ FALSE_ALARMS = 1e-3
 GLASS_POWER = 2 / 3
 """Where replica symmetry is broken, a finite machine differs from its limit by N to minus this."""
 
+THRESHOLD_POWER = 1 / 2
+"""Likewise where a retrieved hidden unit has a bias, which shifts its activity of order √N by 1."""
+
 
 @dataclass(frozen=True, eq=False)
 class Observable:
@@ -29,7 +32,8 @@ class Observable:
         sizes: The numbers N of visible units.
         values: The mean over the drawn machines of each size, (size,).
         errors: Their standard errors, from the spread across those machines, (size,).
-        power: Of 1/N in the fit: 1, or 2/3 in a glass.
+        power: Of 1/N in the fit: 1, 2/3 in a glass, or 1/2 if a retrieved unit has a bias.
+        scale: Its natural size, to which the limits on errors are relative. For spins it is 1.
     """
 
     theory: float
@@ -41,6 +45,12 @@ class Observable:
     values: Array
     errors: Array
     power: float = 1.0
+    scale: float = 1.0
+
+    def text(self, value: float) -> str:
+        """A value to four decimals, or to more if the scale is below 0.1."""
+        decimals = 3 - math.floor(math.log10(self.scale)) if self.scale < 0.1 else 4
+        return f"{value:z.{decimals}f}"
 
     @property
     def deviation(self) -> float:
@@ -60,6 +70,7 @@ def extrapolate(
     comparisons: int,
     degenerate: bool,
     power: float = 1.0,
+    scale: float = 1.0,
 ) -> Observable:
     """Fit a + b/N^power to `samples`, (size, sample), and test a as one of `comparisons`.
 
@@ -67,18 +78,19 @@ def extrapolate(
     a is a known combination of the means, and Welch's t applies whatever the variances really are.
     Bonferroni's rule shares the false alarms among the comparisons.
 
-    A fit in 1/√N measures how much a depends on the assumed law. Where a finite machine chooses
-    among `degenerate` states, that law does hold in part, and the whole difference joins the error,
-    with its own error. Elsewhere a quarter of it stands for the higher terms.
+    A fit in 1/√N, or in 1/N if the power is 1/2, measures how much a depends on the assumed law.
+    Where a finite machine chooses among `degenerate` states, that law does hold in part, and the
+    whole difference joins the error, with its own error. Elsewhere a quarter of it stands for the
+    higher terms.
     """
     n, count = np.array(sizes, dtype=float), samples.shape[1]
     values = samples.mean(axis=1)
     errors = samples.std(axis=1, ddof=1) / math.sqrt(count)
     intercept, slope = _line_weights(1 / n**power, n)
-    shift = intercept - _line_weights(n**-0.5, n)[0]
+    shift = intercept - _line_weights(1 / n if power == THRESHOLD_POWER else n**-0.5, n)[0]
     law = math.hypot(shift @ values, *(shift * errors)) if degenerate else shift @ values / 4
     # Where all samples are equal, the finest thing seen is one flipped spin in the largest of them.
-    resolution = 4 / (n[-1] * count)
+    resolution = 4 * scale / (n[-1] * count)
     variances = (intercept * errors) ** 2 + resolution**2 / len(n)
     freedom = (count - 1) * variances.sum() ** 2 / np.sum(variances**2)
     error = math.sqrt(variances.sum() + law**2)
@@ -92,6 +104,7 @@ def extrapolate(
         values=values,
         errors=errors,
         power=power,
+        scale=scale,
     )
 
 

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from fractions import Fraction
 
 import numpy as np
 from matplotlib import colormaps
@@ -11,6 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from phasediag.model.breaking import theory_name
+from phasediag.model.machine import Machine
+from phasediag.model.units import SPIN
 from phasediag.plotting.labels import fixed_parameters
 from phasediag.plotting.style import COLOURS, SMALL, new_figure, scale_of, symbol
 from phasediag.simulation.copies import is_even
@@ -38,7 +41,7 @@ def point_figure(result: PointFindings) -> Figure:
     figure, panels = _panels(len(names) + len(layers), title, result)
     for ax, name in zip(panels, names, strict=False):
         _extrapolation(ax, result.observables[name])
-        ax.set_ylabel(_label(name))
+        ax.set_ylabel(_label(name, result.machine))
     for ax, layer in zip(panels[len(names) :], layers, strict=True):
         _distribution(ax, result, layer)
     panels[0].legend(fontsize=SMALL)
@@ -57,7 +60,7 @@ def _extrapolation(ax: Axes, x: Observable) -> None:
     ax.plot(ends, x.extrapolated + x.slope * ends, color=COLOURS[0], ls="--", lw=1)
     ax.errorbar(inverse, x.values, x.errors, fmt="o", color=COLOURS[0], label="simulated")
     ax.errorbar(0, x.extrapolated, x.error, fmt="s", color=COLOURS[1], label="extrapolated")
-    ax.set_xlabel("$1/N$" if x.power == 1 else "$N^{-2/3}$")
+    ax.set_xlabel("$1/N$" if x.power == 1 else f"$N^{{-{Fraction(x.power).limit_denominator()}}}$")
     ax.xaxis.set_major_locator(MaxNLocator(3))
 
 
@@ -76,7 +79,8 @@ def _distribution(ax: Axes, result: PointFindings, layer: int) -> None:
             lw=0.8,
             label=f"$N$ = {summary.size:,}",
         )
-    ax.set(xlabel="$q$", ylabel=f"$P(q)$, layer {layer}", ylim=(0, None))
+    q = "q" if result.machine.layer_units[layer] == SPIN else "q/Q"
+    ax.set(xlabel=f"${q}$", ylabel=f"$P({q})$, layer {layer}", ylim=(0, None))
     ax.set_xlim(-0.04 if is_even(result.machine) else -1.02, 1.02)
 
 
@@ -92,7 +96,7 @@ def along_figure(result: AlongFindings) -> Figure:
         own = [point.observables[name] for point in result.points]
         _theory(ax, result, result.curves[name])
         _sizes(ax, result, np.array([x.values for x in own]), np.array([x.errors for x in own]))
-        ax.set_ylabel(_label(name))
+        ax.set_ylabel(_label(name, result.machine))
     panels[0].legend(fontsize=SMALL)
     for ax, crossing in zip(panels[len(names) :], result.crossings, strict=True):
         plot_crossing(ax, result, crossing)
@@ -168,13 +172,18 @@ def _shown(points: Sequence[PointFindings]) -> tuple[list[str], str]:
     return [name for name in names if name in kept], note
 
 
-def _label(name: str) -> str:
+def _label(name: str, machine: Machine) -> str:
     stem, _, index = name.rpartition("_")
     return {
         "q_squared": f"$q^2$, layer {index}",
         "m_squared": rf"$\Sigma\,m^2$, bond {index}",
         "m_bar_squared": rf"$\Sigma\,\bar m^2$, bond {index}",
-    }.get(stem, "energy per spin")
+        "self_overlap": f"self-overlap $Q$, layer {index}",
+        "m_sum": rf"$\Sigma\,m$, bond {index}",
+        "m_bar_sum": rf"$\Sigma\,\bar m$, bond {index}",
+        "m_sum_squared": rf"$(\Sigma\,m)^2$, bond {index}",
+        "m_bar_sum_squared": rf"$(\Sigma\,\bar m)^2$, bond {index}",
+    }.get(stem, "energy per spin" if machine.all_spins else "energy per unit")
 
 
 def _colour(index: int, count: int) -> tuple[float, float, float, float]:

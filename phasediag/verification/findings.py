@@ -27,13 +27,14 @@ class SizeSummary:
 
     Attributes:
         size: The number of visible units.
-        m: |m|, (bond, mode).
-        m_bar: |m̄|, (bond, mode).
-        binder_m: The Binder cumulant of (m + m̄)/2, (bond, mode).
+        m: |m|, (bond, overlap): the modes, and then the strongest columns. With a skewed law it
+            keeps its sign.
+        m_bar: |m̄|, likewise.
+        binder_m: The Binder cumulant of (m + m̄)/2, (bond, overlap).
         binder_q: That of q, the overlap of two replicas over all units.
         susceptibility: The spin-glass susceptibility.
         q: The centres of the bins of `q_density`.
-        q_density: P(q).
+        q_density: P(q). Here and below, q is divided by the self-overlap.
         autocorrelation_time: The median over the machines, in sweeps.
         sweeps: The longest run that was measured.
         unsettled: The number of machines whose run was still too short.
@@ -139,8 +140,9 @@ class PointFindings(Findings):
 
     Attributes:
         phase: The phase in theory.
-        observables: By name: `energy`, `q_squared_0`, … (per layer), and `m_squared_1`,
-            `m_bar_squared_1`, … (per bond, summed over the modes).
+        observables: By name: `energy`; `q_squared_0`, … (per layer); `self_overlap_0`, … (per
+            layer that is not of spins); and `m_squared_1`, `m_bar_squared_1`, … (per bond, summed
+            over the modes and retrieved columns). A skewed law adds their signed sums.
         per_size: Further measurements.
         theory_q_density: What the theory expects of their `layer_q_density`, (layer, bin).
     """

@@ -9,7 +9,7 @@ from phasediag.errors import InputError
 from phasediag.model.machine import Machine
 from phasediag.model.numbers import checked_seed, is_sequence, whole_number
 from phasediag.resources import require_memory
-from phasediag.simulation.draw import MAX_UNITS
+from phasediag.simulation.draw import MAX_UNITS, unit_counts
 from phasediag.simulation.experiment import bytes_to_perform
 
 MAX_SIZES = 20
@@ -63,6 +63,11 @@ class Plan:
                 raise InputError(
                     f"T = {machine.temperature:g} is below {MIN_TEMPERATURE:g}, the least that can "
                     "be simulated. Give T, w, sigma and the biases in units in which T is near 1."
+                )
+            if (hidden := unit_counts(machine, self.sizes[0])[1]) <= machine.retrieved:
+                raise InputError(
+                    f"with {self.sizes[0]:,} visible units there are {hidden} hidden one(s), and "
+                    f"{machine.retrieved} may be retrieved. Take larger sizes, so that some remain."
                 )
             require_memory(
                 sum(np.repeat(needs, self.samples)[-at_once:]),

@@ -22,8 +22,9 @@ def _point_table(result: PointFindings) -> str:
     plan = result.plan
     rows = [["observable", *(f"N = {n}" for n in plan.sizes), "extrapolated", "theory", "off by"]]
     for name, x in result.observables.items():
-        values = map(_with_error, [*x.values, x.extrapolated], [*x.errors, x.error])
-        rows.append([name, *values, f"{x.theory:.4f}", f"{x.deviation:+.1f} errors"])
+        pairs = zip([*x.values, x.extrapolated], [*x.errors, x.error], strict=True)
+        values = (f"{x.text(value)} ± {x.text(error)}" for value, error in pairs)
+        rows.append([name, *values, x.text(x.theory), f"{x.deviation:+.1f} errors"])
     times = (f"{summary.autocorrelation_time:.1f} sweeps" for summary in result.per_size)
     rows.append(["autocorrelation", *times, "", "", ""])
     theory = f"theory ({theory_name(result.rsb)})" if result.rsb else "theory"
@@ -37,14 +38,14 @@ def _along_table(result: AlongFindings) -> str:
     reasons = [""]
     for value, point in zip(result.values, result.points, strict=True):
         x = point.observables["energy"]
-        energy = _with_error(x.extrapolated, x.error)
-        rows.append([f"{value:.4g}", point.phase, energy, f"{x.theory:.4f}", point.verdict])
+        energy = f"{x.text(x.extrapolated)} ± {x.text(x.error)}"
+        rows.append([f"{value:.4g}", point.phase, energy, x.text(x.theory), point.verdict])
         reasons.append("" if point.verdict == "agree" else f"  {point.reason}")
     lines = [row + reason for row, reason in zip(aligned(rows, named=True), reasons, strict=True)]
     for crossing in result.crossings:
         found = "do not clearly cross. Take more samples, or more points around it"
         if crossing.value is not None and crossing.error is not None:
-            found = f"cross at {_with_error(crossing.value, crossing.error)}"
+            found = f"cross at {crossing.value:z.4f} ± {crossing.error:.4f}"
         slow = "" if crossing.equilibrated else " The chains there did not equilibrate."
         rough = ", roughly: replica symmetry is broken" if crossing.approximate else ""
         lines.append(
@@ -52,7 +53,3 @@ def _along_table(result: AlongFindings) -> str:
             f"{rough}. The {_CURVES[crossing.quantity]} {found}.{slow}"
         )
     return "\n".join(lines)
-
-
-def _with_error(value: float, error: float) -> str:
-    return f"{value:z.4f} ± {error:.4f}"

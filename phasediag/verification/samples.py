@@ -1,6 +1,7 @@
 """The finished samples of a verification, kept in its folder."""
 
 import json
+import operator
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -8,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from phasediag.api.accuracy import warn
+from phasediag.errors import InputError
 from phasediag.files import check_stamp, plain, stamp, write_json
 from phasediag.folder import RunFolder
+from phasediag.model.machine import Machine
 from phasediag.simulation.experiment import Experiment, Measurement
 
 SAMPLE_VERSION = 2
@@ -27,6 +30,12 @@ class SampleFolder(RunFolder):
     def read_manifest(self) -> dict[str, Any]:
         return json.loads((self.path / self.manifest).read_bytes())
 
+    def matches(self, name: str, stored: Any) -> bool:
+        if name != "machines":
+            return super().matches(name, stored)
+        own = self.run[name]
+        return len(stored) == len(own) and all(map(_same_machine, stored, own))
+
     def load(self, experiments: Mapping[str, Experiment]) -> dict[str, Measurement]:
         """The finished samples, by name. It warns of those that are too old to be used."""
         records = {name: self._record(name, own) for name, own in experiments.items()}
@@ -37,21 +46,19 @@ class SampleFolder(RunFolder):
                 f"{outdated:,} sample(s) in {str(self.path)!r} are from a release that "
                 "overestimated q². They are simulated again from the same seeds, and replaced."
             )
-        return {
-            name: Measurement._make(
-                np.array(x) if isinstance(x, list) else x
-                for x in map(record.get, Measurement._fields)
-            )
-            for name, record in usable.items()
-            if record.keys() >= set(Measurement._fields)
-        }
+        required = set(Measurement._fields) - Measurement._field_defaults.keys()
+        return {name: _measurement(x) for name, x in usable.items() if x.keys() >= required}
 
     def _record(self, name: str, experiment: Experiment) -> dict[str, Any] | None:
         """What a sample's file holds, or None if it is missing, damaged or another sample's."""
         wanted = plain(_identity(experiment))
         try:
             record = json.loads(self._file(name).read_bytes())
-            different = [key for key, value in wanted.items() if record[key] != value]
+            different = [
+                key
+                for key, value in wanted.items()
+                if not (_same_machine if key == "machine" else operator.eq)(record[key], value)
+            ]
         except (OSError, ValueError, KeyError, TypeError):
             return None
         check_stamp(record, "sample", SAMPLE_VERSION, self._file(name))
@@ -68,6 +75,23 @@ class SampleFolder(RunFolder):
 
     def _file(self, name: str) -> Path:
         return self.path / f"sample-{name}.json"
+
+
+def _same_machine(stored: Any, own: Any) -> bool:
+    """Whether two sets of keywords build one machine. An older release wrote fewer of them."""
+    try:
+        return stored == own or Machine.from_dict(stored) == Machine.from_dict(own)
+    except InputError:
+        return False
+
+
+def _measurement(record: dict[str, Any]) -> Measurement:
+    """A sample from its file, in which null stands for NaN. Older files lack some fields."""
+    whole = Measurement._field_defaults | record
+    return Measurement._make(
+        np.array(x, float) if isinstance(x, list | None) else x
+        for x in map(whole.get, Measurement._fields)
+    )
 
 
 def _identity(experiment: Experiment) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from phasediag.simulation.copies import is_even
 
 
 def expected_order(equilibrium: State, theory: State) -> Array:
-    """The m and m̄ that guide the simulation, (side, bond, mode).
+    """The m and m̄ that guide the simulation, (side, bond, overlap).
 
     They only place the starts and tell the copies of a state apart. So the symmetric solution
     stands in for a broken one wherever it can, and both are then judged by the same samples. It
@@ -18,7 +18,7 @@ def expected_order(equilibrium: State, theory: State) -> Array:
     machine, guide = equilibrium.machine, theory
     if equilibrium.rsb and np.array_equal(theory.m, equilibrium.m):
         symmetric = solve(machine)
-        no_copies = machine.n_bonds == machine.n_modes == 1 and is_even(machine)
+        no_copies = machine.n_bonds == machine.n_overlaps == 1 and is_even(machine)
         if no_copies or np.array_equal(symmetric.m != 0, theory.m != 0):
             guide = symmetric
     return np.array([guide.m, guide.m_bar])

@@ -3,19 +3,29 @@
 import math
 from collections.abc import Mapping
 
+import numpy as np
+
 from phasediag.api.state import State
 from phasediag.model.breaking import theory_name
 from phasediag.model.machine import Machine
 from phasediag.simulation.experiment import Measurement
+from phasediag.simulation.retrieval import n_retrieved
+from phasediag.simulation.starts import Starts
 from phasediag.verification import invariants
 from phasediag.verification.equilibration import equilibration_doubt
-from phasediag.verification.extrapolation import GLASS_POWER, Observable, extrapolate
+from phasediag.verification.extrapolation import (
+    GLASS_POWER,
+    THRESHOLD_POWER,
+    Observable,
+    extrapolate,
+)
 from phasediag.verification.findings import SizeSummary, Verdict
 from phasediag.verification.plan import Plan
 from phasediag.verification.results import Verification
 from phasediag.verification.surroundings import Surroundings
 
 LARGEST_ERROR = 0.05
+"""This and the next are relative to an observable's scale."""
 
 LARGEST_TOLERANCE = 0.25
 """With very few samples the error is itself so uncertain that anything would pass."""
@@ -28,13 +38,12 @@ def judge(
     surroundings: Surroundings,
     plan: Plan,
     samples: Measurement,
-    ordered: bool,
+    starts: Starts,
     points: int = 1,
 ) -> Verification:
     """Compare `theory` with the samples of a machine, as one of several `points`.
 
-    The machine's own `equilibrium` says how finite sizes approach the limit. `ordered` says whether
-    the chains that were measured had an ordered start.
+    The machine's own `equilibrium` says how finite sizes approach the limit.
     """
     rsb = equilibrium.rsb
     expected = invariants.of_theory(machine, theory)
@@ -43,18 +52,29 @@ def judge(
         surroundings.modes_mix or machine.periodic or plan.tempering
     )
     powers, comparisons = _powers(equilibrium), points * len(expected)
+    scales = invariants.scales(machine, samples)
     observables = {
         name: extrapolate(
-            float(x), plan.sizes, measured[name], comparisons, degenerate, powers[name]
+            float(x),
+            plan.sizes,
+            measured[name],
+            comparisons,
+            degenerate,
+            powers[name],
+            scales[name],
         )
         for name, x in expected.items()
     }
     verdict, reason = _weigh(observables, plan)
-    doubts = [surroundings.doubt, equilibration_doubt(machine, plan, samples, ordered)]
+    doubts = [surroundings.doubt, equilibration_doubt(machine, plan, samples, starts)]
     if any(doubts):
         verdict, reason = "inconclusive", " ".join(filter(None, doubts))
     elif verdict == "disagree" and theory.approximate:
         reason += f" The {theory_name(theory.rsb)} solution is only approximate here."
+    elif verdict == "agree" and starts is Starts.CUED:
+        reason += (
+            " The chains began near the patterns, so this holds even if the state is metastable."
+        )
     samples = samples._replace(
         layer_q_density=invariants.mirrored(machine, samples.layer_q_density)
     )
@@ -73,9 +93,13 @@ def _powers(equilibrium: State) -> dict[str, float]:
 
     The square of an overlap that vanishes is a variance, which falls as 1/N even in a glass.
     """
-    glass = equilibrium.rsb and not equilibrium.replica_symmetric
-    limits = invariants.of_theory(equilibrium.machine, equilibrium)
-    return {name: GLASS_POWER if glass and limit else 1.0 for name, limit in limits.items()}
+    machine, power = equilibrium.machine, 1.0
+    if equilibrium.rsb and not equilibrium.replica_symmetric:
+        power = GLASS_POWER
+    if n_retrieved(machine, np.array([equilibrium.m, equilibrium.m_bar])) and machine.layer_bias[1]:
+        power = THRESHOLD_POWER
+    limits = invariants.of_theory(machine, equilibrium)
+    return {name: power if limit else 1.0 for name, limit in limits.items()}
 
 
 def _weigh(observables: Mapping[str, Observable], plan: Plan) -> tuple[Verdict, str]:
@@ -85,18 +109,17 @@ def _weigh(observables: Mapping[str, Observable], plan: Plan) -> tuple[Verdict, 
         name, x = max(misses.items(), key=lambda item: abs(item[1].deviation))
         return "disagree", (
             f"{len(misses)} of the {len(observables)} observables miss the theory. The worst is "
-            f"{name}: {x.extrapolated:.4f} ± {x.error:.4f} against {x.theory:.4f}, "
+            f"{name}: {x.text(x.extrapolated)} ± {x.text(x.error)} against {x.text(x.theory)}, "
             f"which is {abs(x.deviation):.1f} standard errors."
         )
     name, x = max(observables.items(), key=lambda item: _vagueness(item[1]))
     if _vagueness(x) > 1:
-        enough = max(
-            2 * plan.samples, 8, math.ceil(2 * plan.samples * (x.error / LARGEST_ERROR) ** 2)
-        )
+        largest = LARGEST_ERROR * x.scale
+        enough = max(2 * plan.samples, 8, math.ceil(2 * plan.samples * (x.error / largest) ** 2))
         cause = (
-            f"The error of {name} is {x.error:.3f}, above {LARGEST_ERROR}"
-            if x.error > LARGEST_ERROR
-            else f"With so few samples, {name} could be off by {x.tolerance:.2f} unnoticed"
+            f"The error of {name} is {x.error:.3g}, above {largest:.2g}"
+            if x.error > largest
+            else f"With so few samples, {name} could be off by {x.tolerance:.2g} unnoticed"
         )
         return "inconclusive", f"{cause}. Try --samples {enough}, or larger sizes further apart."
     name, x = max(observables.items(), key=lambda item: abs(item[1].deviation))
@@ -107,4 +130,5 @@ def _weigh(observables: Mapping[str, Observable], plan: Plan) -> tuple[Verdict, 
 
 
 def _vagueness(observable: Observable) -> float:
-    return max(observable.error / LARGEST_ERROR, observable.tolerance / LARGEST_TOLERANCE)
+    worst = max(observable.error / LARGEST_ERROR, observable.tolerance / LARGEST_TOLERANCE)
+    return worst / observable.scale

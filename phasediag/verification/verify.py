@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from concurrent.futures import Executor
 
+import numpy as np
+
 from phasediag.api.solve import solve
 from phasediag.api.state import State
 from phasediag.errors import InputError
@@ -10,6 +12,7 @@ from phasediag.files import PathLike
 from phasediag.model.breaking import Rsb, checked_rsb
 from phasediag.model.machine import Machine
 from phasediag.resources import Progress
+from phasediag.simulation.starts import Starts
 from phasediag.verification.campaign import Campaign
 from phasediag.verification.defaults import SAMPLES, SIZES, SWEEPS
 from phasediag.verification.plan import Plan
@@ -49,7 +52,8 @@ def verify(
         rsb: How far the theory may break replica symmetry: 0, a number of steps, or "full". With 0
             a glass gets no verdict. Otherwise it is extrapolated in N^(−2/3), and not in 1/N.
         theory: The state to test, by default `solve(machine, rsb=rsb)`. If `rsb` is 0, that of
-            this state is taken.
+            this state is taken. Without tempering, a state that retrieves columns may be
+            metastable.
         folder: Keep finished samples here. The same call then resumes.
         executor: Run the samples on this, instead of on threads.
         workers: The number of those threads.
@@ -65,10 +69,13 @@ def verify(
         raise InputError(
             "the theory does not fit the machine. Give a State with as many layers and modes."
         )
-    surroundings = survey(equilibrium, plan.sizes[0])
+    elif Starts.of(machine, np.array([theory.m, theory.m_bar]), plan.tempering) is Starts.CUED:
+        equilibrium = solve(machine, start=theory, rsb=rsb)  # The chains stay on this branch.
     order = expected_order(equilibrium, theory)
+    starts = Starts.of(machine, order, plan.tempering)
+    surroundings = survey(equilibrium, plan.sizes[0], starts is Starts.CUED)
     [measured] = campaign.run([order], progress)
-    return judge(machine, equilibrium, theory, surroundings, plan, measured, bool(order.any()))
+    return judge(machine, equilibrium, theory, surroundings, plan, measured, starts)
 
 
 def _shape(state: State) -> tuple[int, ...]:

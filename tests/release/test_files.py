@@ -242,3 +242,21 @@ def test_a_diagram_of_a_newer_format_is_refused():
     restamp(".", format_version=99)
     with pytest.raises(InputError, match="Upgrade phasediag"):
         Diagram.load("diagram.json")
+
+
+def test_a_sample_from_before_other_units_is_used_as_it_is(cli):
+    """It names its machine with fewer keywords, and holds fewer measurements."""
+    first = cli(*RESUME_VERIFY).out
+    machine = read_json(FILES / "verify-run/run.json")["machines"][0]
+    path = Path("verify-run/sample-0-40-0.json")
+    sample = read_json(path) | {"machine": machine}
+    for name in ("self_overlap", "m_sum", "diverged"):
+        del sample[name]
+    path.write_text(json.dumps(sample))
+    before = contents("verify-run")
+    assert cli(*RESUME_VERIFY).out == first and contents("verify-run") == before
+
+
+def test_the_verification_is_not_resumed_with_other_units(cli):
+    run = cli(*RESUME_VERIFY, "--units", "bernoulli")
+    assert run.status == 2 and "differ in machines" in run.err
