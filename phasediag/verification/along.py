@@ -21,7 +21,6 @@ from phasediag.model.machine import Machine, require_machine
 from phasediag.model.numbers import LARGEST, is_sequence, numbers
 from phasediag.resources import Progress
 from phasediag.simulation.experiment import Measurement
-from phasediag.simulation.starts import Starts
 from phasediag.verification import invariants
 from phasediag.verification.campaign import Campaign
 from phasediag.verification.crossing import (
@@ -74,27 +73,21 @@ def verify_along(
     campaign = Campaign(machines, plan, folder, executor, workers)
 
     states = [solve(point, rsb=rsb) for point in machines]
-    orders = [expected_order(state, state) for state in states]
-    starts = [
-        Starts.of(x, order, plan.tempering) for x, order in zip(machines, orders, strict=True)
-    ]
-    surroundings = [
-        survey(state, plan.sizes[0], pair is Starts.CUED)
-        for state, pair in zip(states, starts, strict=True)
-    ]
+    surroundings = [survey(state, plan.sizes[0], plan.tempering) for state in states]
     lines = _lines(machine, axis, grid, rsb, workers)
     fine = _finer(grid, [line.value for line in lines])
     theory = _theory(machine, axis, fine, rsb) | dict(zip(grid, states, strict=True))
     solved = {value: invariants.of_theory(state.machine, state) for value, state in theory.items()}
 
+    orders = [expected_order(state, state) for state in states]
     measured = campaign.run(orders, progress)
     points = [
-        judge(state.machine, state, state, around, plan, own, pair, len(grid))
-        for state, around, own, pair in zip(states, surroundings, measured, starts, strict=True)
+        judge(state.machine, state, state, around, plan, own, order, len(grid))
+        for state, around, own, order in zip(states, surroundings, measured, orders, strict=True)
     ]
     settled = [
-        not equilibration_doubt(point, plan, own, pair)
-        for point, own, pair in zip(machines, measured, starts, strict=True)
+        not equilibration_doubt(point, plan, own, order)
+        for point, own, order in zip(machines, measured, orders, strict=True)
     ]
     continuous = [line for line in lines if line.order == 2 and line.kind != "AT"]
     return VerificationAlong(

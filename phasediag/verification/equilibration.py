@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from phasediag.arrays import Array
 from phasediag.model.machine import Machine
 from phasediag.simulation.experiment import LONGEST, TIMES_PER_RUN, Measurement
+from phasediag.simulation.retrieval import n_retrieved
 from phasediag.simulation.starts import Starts
 from phasediag.verification import invariants
 from phasediag.verification.plan import Plan
@@ -14,19 +16,28 @@ UNSETTLED = 0.25
 SPREADS = 2.0
 """By how many machine-to-machine standard deviations the two starts may differ."""
 
+HELD = 0.75
+"""A machine holds its patterns if the weakest has this share of the expected overlap, or more."""
+
 
 def equilibration_doubt(
-    machine: Machine, plan: Plan, samples: Measurement, starts: Starts
+    machine: Machine, plan: Plan, samples: Measurement, order: Array
 ) -> str | None:
-    """Why the chains cannot be trusted and what to change, or None if they can."""
+    """Why the chains cannot be trusted and what to change, or None if they can.
+
+    `order` holds the m and m̄ that guided them, (side, bond, overlap).
+    """
+    starts = Starts.of(machine, order, plan.tempering)
     if np.any(samples.diverged):
         return _divergence(plan, samples)
+    if starts is Starts.CUED and (lost := _patterns_lost(machine, plan, samples, order)):
+        return lost
     cause = _starts_differ(machine, plan, samples, starts) or _too_slow(plan, samples)
     if cause is None:
         return None
     remedy = f"--sweeps {LONGEST * plan.sweeps // 2} or smaller sizes"
     if starts is Starts.CUED:
-        remedy = "larger sizes, which hold a pattern more firmly, or --tempering"
+        remedy = f"larger sizes or --sweeps {LONGEST * plan.sweeps // 2}"
     elif not plan.tempering:
         remedy = f"--tempering, {remedy}"
     return f"The chains did not equilibrate: {cause}. Try {remedy}."
@@ -39,6 +50,22 @@ def _divergence(plan: Plan, samples: Measurement) -> str:
         f"Of the {plan.samples} machines with {plan.sizes[at]:,} visible units, {counts[at]} "
         "diverged: their units grow without bound, so they have no averages. Take larger sizes, "
         "or weaker couplings."
+    )
+
+
+def _patterns_lost(machine: Machine, plan: Plan, samples: Measurement, order: Array) -> str | None:
+    """A small machine can lose a pattern by chance, and no power of 1/N describes how often.
+
+    If every machine loses one, then it is the theory that is in doubt.
+    """
+    weakest = machine.n_modes + n_retrieved(machine, order) - 1
+    lost = np.abs(samples.m[:, :, 0, 0, weakest]) < HELD * abs(order[0, 0, weakest])
+    if lost.all() or not lost.any():
+        return None
+    at = np.flatnonzero(lost.any(axis=1))[-1]
+    return (
+        f"Of the {plan.samples} machines with {plan.sizes[at]:,} visible units, {lost[at].sum()} "
+        f"did not hold the retrieved patterns. Take sizes from {2 * plan.sizes[at]:,} up."
     )
 
 

@@ -6,6 +6,12 @@ from phasediag.api.solve import solve
 from phasediag.api.state import State
 from phasediag.arrays import Array
 from phasediag.simulation.copies import is_even
+from phasediag.simulation.starts import Starts
+
+
+def is_cued(state: State, tempering: bool) -> bool:
+    """Whether all chains start near the patterns of a state, and stay while it lasts."""
+    return Starts.of(state.machine, np.array([state.m, state.m_bar]), tempering) is Starts.CUED
 
 
 def expected_order(equilibrium: State, theory: State) -> Array:

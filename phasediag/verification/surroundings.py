@@ -21,6 +21,7 @@ from phasediag.model.phases import PHASES
 from phasediag.simulation.copies import has_mirror, is_even
 from phasediag.simulation.draw import unit_counts
 from phasediag.simulation.retrieval import column_gain
+from phasediag.verification.starts import is_cued
 
 MODE_WINDOW = 2.0
 """The relative change of w that must leave the phase alone, times √N, for Gaussian loadings."""
@@ -45,10 +46,10 @@ class Surroundings(NamedTuple):
     modes_mix: bool = False
 
 
-def survey(state: State, size: int, cued: bool = False) -> Surroundings:
+def survey(state: State, size: int, tempering: bool = False) -> Surroundings:
     """Look around an equilibrium, as far as machines of `size` visible units stray from it.
 
-    Chains that are `cued` to a retrieval state stay there while it lasts, so only its own branch
+    Chains that are cued to a retrieval state stay there while it lasts, so only its own branch
     counts then, whether or not it is the equilibrium.
     """
     if not state.replica_symmetric and not state.rsb:
@@ -57,7 +58,7 @@ def survey(state: State, size: int, cued: bool = False) -> Surroundings:
             "the theory is only approximate. Use --rsb full, with --tempering."
         )
     try:
-        return _look_around(state, size, cued)
+        return _look_around(state, size, is_cued(state, tempering))
     except ConvergenceError:
         return Surroundings(
             "The theory could not be solved at slightly different strengths w, so a line may be "

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from phasediag.api.state import State
+from phasediag.arrays import Array
 from phasediag.model.breaking import theory_name
 from phasediag.model.machine import Machine
 from phasediag.simulation.experiment import Measurement
@@ -20,7 +21,7 @@ from phasediag.verification.extrapolation import (
     extrapolate,
 )
 from phasediag.verification.findings import SizeSummary, Verdict
-from phasediag.verification.plan import Plan
+from phasediag.verification.plan import MAX_SAMPLES, Plan
 from phasediag.verification.results import Verification
 from phasediag.verification.surroundings import Surroundings
 
@@ -38,12 +39,13 @@ def judge(
     surroundings: Surroundings,
     plan: Plan,
     samples: Measurement,
-    starts: Starts,
+    order: Array,
     points: int = 1,
 ) -> Verification:
     """Compare `theory` with the samples of a machine, as one of several `points`.
 
-    The machine's own `equilibrium` says how finite sizes approach the limit.
+    The machine's own `equilibrium` says how finite sizes approach the limit. `order` holds the m
+    and m̄ that guided the chains.
     """
     rsb = equilibrium.rsb
     expected = invariants.of_theory(machine, theory)
@@ -66,12 +68,12 @@ def judge(
         for name, x in expected.items()
     }
     verdict, reason = _weigh(observables, plan)
-    doubts = [surroundings.doubt, equilibration_doubt(machine, plan, samples, starts)]
+    doubts = [surroundings.doubt, equilibration_doubt(machine, plan, samples, order)]
     if any(doubts):
         verdict, reason = "inconclusive", " ".join(filter(None, doubts))
     elif verdict == "disagree" and theory.approximate:
         reason += f" The {theory_name(theory.rsb)} solution is only approximate here."
-    elif verdict == "agree" and starts is Starts.CUED:
+    elif verdict == "agree" and Starts.of(machine, order, plan.tempering) is Starts.CUED:
         reason += (
             " The chains began near the patterns, so this holds even if the state is metastable."
         )
@@ -121,7 +123,8 @@ def _weigh(observables: Mapping[str, Observable], plan: Plan) -> tuple[Verdict, 
             if x.error > largest
             else f"With so few samples, {name} could be off by {x.tolerance:.2g} unnoticed"
         )
-        return "inconclusive", f"{cause}. Try --samples {enough}, or larger sizes further apart."
+        more = f"--samples {enough}, or " if enough * len(plan.sizes) <= MAX_SAMPLES else ""
+        return "inconclusive", f"{cause}. Try {more}larger sizes further apart."
     name, x = max(observables.items(), key=lambda item: abs(item[1].deviation))
     return "agree", (
         f"All {len(observables)} observables match the theory. The furthest is {name}, by "

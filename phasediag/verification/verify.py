@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from concurrent.futures import Executor
 
-import numpy as np
-
 from phasediag.api.solve import solve
 from phasediag.api.state import State
 from phasediag.errors import InputError
@@ -12,12 +10,11 @@ from phasediag.files import PathLike
 from phasediag.model.breaking import Rsb, checked_rsb
 from phasediag.model.machine import Machine
 from phasediag.resources import Progress
-from phasediag.simulation.starts import Starts
 from phasediag.verification.campaign import Campaign
 from phasediag.verification.defaults import SAMPLES, SIZES, SWEEPS
 from phasediag.verification.plan import Plan
 from phasediag.verification.results import Verification
-from phasediag.verification.starts import expected_order
+from phasediag.verification.starts import expected_order, is_cued
 from phasediag.verification.surroundings import survey
 from phasediag.verification.verdict import judge
 
@@ -69,13 +66,12 @@ def verify(
         raise InputError(
             "the theory does not fit the machine. Give a State with as many layers and modes."
         )
-    elif Starts.of(machine, np.array([theory.m, theory.m_bar]), plan.tempering) is Starts.CUED:
+    if theory is not equilibrium and is_cued(theory, plan.tempering):
         equilibrium = solve(machine, start=theory, rsb=rsb)  # The chains stay on this branch.
+    surroundings = survey(equilibrium, plan.sizes[0], plan.tempering)
     order = expected_order(equilibrium, theory)
-    starts = Starts.of(machine, order, plan.tempering)
-    surroundings = survey(equilibrium, plan.sizes[0], starts is Starts.CUED)
     [measured] = campaign.run([order], progress)
-    return judge(machine, equilibrium, theory, surroundings, plan, measured, starts)
+    return judge(machine, equilibrium, theory, surroundings, plan, measured, order)
 
 
 def _shape(state: State) -> tuple[int, ...]:
