@@ -20,7 +20,7 @@ def approximate_note(rsb: Rsb) -> str:
 
 def machine_line(machine: Machine, axes: Sequence[str] = ()) -> str:
     """The machine's keywords, less those that an axis replaces whole. Spins go without saying."""
-    keywords = machine.to_dict()
+    keywords = machine.to_dict() | {"law": str(machine.law)}
     varied = set(axes) - ({"w"} if np.size(machine.w) > 1 else set())
     varied |= {"sigma"} if "gain" in axes else set()
     varied |= {k for k, plain in (("units", "spin"), ("retrieved", 0)) if keywords[k] == plain}
@@ -44,6 +44,8 @@ def state_lines(state: "State", precise: dict[str, Any] | None = None) -> str:
         ("condensed_modes", _row(fields["condensed_modes"])),
         ("q", _row(fields["q"])),
     ]
+    if not state.machine.all_spins:
+        rows += [(k, _row(fields[k])) for k in ("self_overlap", "chi")[: 1 if state.rsb else 2]]
     if state.rsb:
         rows += [(k, _row(fields[k])) for k in ("q_min", "chi", "chi_equilibrium")]
     for name in ("m", "m_bar"):
