@@ -45,11 +45,6 @@ def is_even(machine: Machine) -> bool:
     return mirrored and not (machine.layer_bias.any() or machine.layer_bias_std.any())
 
 
-def signs_matter(machine: Machine) -> bool:
-    """Whether a state changes with the sign of one mode, as it does if the law is skewed."""
-    return getattr(machine.loading_law, "skewed", False)
-
-
 def signed_sum(machine: Machine, overlaps: Array) -> Array:
     """Σ_α m_α over the last axis. An even machine keeps only relative signs, so it is squared."""
     return overlaps.sum(axis=-1) ** (2 if is_even(machine) else 1)

@@ -11,7 +11,7 @@ from phasediag.model.machine import Machine
 from phasediag.model.network import Network
 from phasediag.simulation import observables
 from phasediag.simulation.autocorrelation import autocorrelation_time
-from phasediag.simulation.copies import copy_labels, signed_sum, signs_matter, upright
+from phasediag.simulation.copies import copy_labels, signed_sum, upright
 from phasediag.simulation.divergence import DivergenceError, require_stable
 from phasediag.simulation.draw import bytes_to_draw, draw, unit_counts
 from phasediag.simulation.gibbs import Gibbs
@@ -65,7 +65,7 @@ class Measurement(NamedTuple):
         m_squared: Σ_α m_α² and Σ_α m̄_α², (start, side, bond).
         q_squared: ⟨q²⟩ of independent replicas in one copy of the state, from start 0, (layer,).
         layer_q_density: The P(q) of those replicas, in the bins `Q_EDGES`, (layer, bin).
-        m: |m| and |m̄|, (side, bond, overlap). Where signs matter they are kept, from start 0.
+        m: |m| and |m̄|, (side, bond, overlap). A skewed law keeps the signs, from start 0.
         m_moments: The second and fourth moments of (m + m̄)/2, (2, bond, overlap).
         q_moments: Those of the overlap q of two replicas over all units, (2,).
         q_density: P(q) in the bins `Q_EDGES`.
@@ -74,7 +74,7 @@ class Measurement(NamedTuple):
         sweeps: The length of the run that was measured.
         settled: Whether that was long enough.
         self_overlap: The mean of s², (start, layer). Empty if all units are spins.
-        m_sum: The `signed_sum` of m and of m̄, (start, side, bond). Empty unless signs matter.
+        m_sum: The `signed_sum` of m and of m̄, (start, side, bond), if the law is skewed.
         diverged: Whether the network has no equilibrium. Its averages are then NaN.
     """
 
@@ -183,7 +183,7 @@ def _averages(
         near = [observables.normalised([layer])[0] for layer in near]
         layer_cosines = observables.layer_overlaps(near, copies)
     m = np.abs(trace.overlaps)
-    if signs_matter(machine):
+    if machine.loading_law.skewed:
         m = upright(machine, trace.overlaps[:, : chains // 2], experiment.order)
     return Measurement(
         energy=by_start(trace.energy),
@@ -199,7 +199,7 @@ def _averages(
         sweeps=sweeps,
         settled=settled,
         self_overlap=np.empty(0) if machine.all_spins else by_start(trace.self_overlap),
-        m_sum=by_start(signed_sum(machine, counted)) if signs_matter(machine) else np.empty(0),
+        m_sum=by_start(signed_sum(machine, counted)) if machine.loading_law.skewed else np.empty(0),
     )
 
 
@@ -239,6 +239,6 @@ def _diverged(machine: Machine) -> Measurement:
         sweeps=0,
         settled=False,
         self_overlap=nothing((2, layers)),
-        m_sum=nothing((2, 2, bonds) if signs_matter(machine) else 0),
+        m_sum=nothing((2, 2, bonds) if machine.loading_law.skewed else 0),
         diverged=True,
     )

@@ -17,8 +17,8 @@ from phasediag.simulation.gibbs import random_states
 from phasediag.simulation.heat_bath import Singles
 from phasediag.simulation.retrieval import column_gain, n_retrieved, patterns
 
-DAMAGE = 0.2
-"""The share of a damaged start's units that are random. A mixture's basin allows little more."""
+DAMAGE = 0.1
+"""The share of a damaged start's units that are random. Sparse patterns survive little more."""
 
 
 class Starts(Enum):

@@ -17,7 +17,7 @@ from phasediag.arrays import Mask
 from phasediag.errors import ConvergenceError, InputError
 from phasediag.model.machine import Machine
 from phasediag.model.numbers import LARGEST
-from phasediag.model.phases import PHASES
+from phasediag.model.phases import PHASES, UNBOUNDED
 from phasediag.simulation.copies import has_mirror, is_even
 from phasediag.simulation.draw import unit_counts
 from phasediag.simulation.retrieval import column_gain
@@ -85,7 +85,7 @@ def _line(state: State, nearby: Iterable[State | None], size: int, cued: bool) -
     """The name of a line that is too near, if there is one."""
     for other in nearby:
         if other is None:
-            return f"{state.phase}/unbounded"
+            return f"{state.phase}/{UNBOUNDED}"
         if _kind(other) != _kind(state) or _rearranged(state, other):
             phases = sorted([state.phase, other.phase], key=PHASES.index)
             return "spinodal" if cued else "/".join(phases)
@@ -126,7 +126,7 @@ def _neighbours(state: State, size: int, cued: bool) -> Iterator[State | None]:
         try:
             yield solve(machine, start=state if cued else None, rsb=state.rsb)
         except InputError:
-            if all(unit.bounded for unit in machine.layer_units):
+            if not machine.can_diverge:
                 raise
             yield None
 
