@@ -78,7 +78,7 @@ def record(
         spins = _advance(sampler, energy[block], checkpoint)
         if xi is not None:
             columns[block], overlaps[block, :, :, 0, modes:] = strongest_columns(
-                xi, spins[0], spins[1], machine.retrieved
+                machine, xi, *spins
             )
             np.put_along_axis(spins[1], columns[block, :, :retrieved], 0, axis=-1)
         for bond, (u, v) in enumerate(loadings):

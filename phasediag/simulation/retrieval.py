@@ -35,14 +35,15 @@ def patterns(machine: Machine, network: Network) -> Singles:
 
 
 def strongest_columns(
-    xi: Singles, visible: Singles, hidden: Singles, count: int
+    machine: Machine, xi: Singles, visible: Singles, hidden: Singles
 ) -> tuple[Indices, Array]:
-    """The columns of each configuration's `count` most active hidden units, the strongest first.
+    """The columns of each configuration's most active hidden units, the strongest first.
 
-    The layers are (…, unit). The results are the columns' numbers, (…, count), and their m and m̄,
-    (…, side, count).
+    The layers are (…, unit). The results are the columns' numbers, (…, retrieved), and their m and
+    m̄, (…, side, retrieved). N₁ is taken before it was rounded, which would else shift m̄.
     """
-    columns = np.argsort(-np.abs(hidden))[..., :count]
-    m = np.take_along_axis(visible @ xi, columns, -1) / visible.shape[-1]
-    m_bar = np.take_along_axis(hidden, columns, -1) / math.sqrt(hidden.shape[-1])
+    size, widths = visible.shape[-1], machine.layer_widths
+    columns = np.argsort(-np.abs(hidden))[..., : machine.retrieved]
+    m = np.take_along_axis(visible @ xi, columns, -1) / size
+    m_bar = np.take_along_axis(hidden, columns, -1) / math.sqrt(size * widths[1] / widths[0])
     return columns, np.stack([m, m_bar], axis=-2)

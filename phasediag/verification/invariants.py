@@ -25,7 +25,10 @@ _STEPS = 2**14
 """Sums over this many values of x are within 3e-5 of the integral, even where q(x) jumps."""
 
 QUIETEST = 0.1
-"""The least scale of s² in a bounded layer. A quieter one has too few active units to go by."""
+"""The least scale of s² in a bounded layer. In an unbounded one it is T, a free unit's variance.
+
+The averages of a quieter layer hang on a few active units, and have no small relative error.
+"""
 
 
 def of_theory(machine: Machine, state: "State") -> dict[str, Array]:
@@ -58,7 +61,7 @@ def scales(machine: Machine, samples: Measurement) -> dict[str, float]:
     """
     own = np.ones(machine.n_layers)
     if not machine.all_spins:
-        floors = [QUIETEST * unit.bounded for unit in machine.layer_units]
+        floors = [QUIETEST if unit.bounded else machine.temperature for unit in machine.layer_units]
         own = np.maximum(samples.self_overlap[-1, :, 0].mean(axis=0), floors)
     whole = own.copy()
     if machine.retrieved:

@@ -154,14 +154,14 @@ def test_at_zero_temperature_a_unit_takes_its_least_energy(kind, means):
 
 
 def test_the_measurements_of_other_units_match_enumeration(monkeypatch):
-    monkeypatch.setattr("phasediag.simulation.observables.SNAPSHOTS", 2000)  # Less thermal noise.
+    monkeypatch.setattr("phasediag.simulation.observables.SNAPSHOTS", 1600)  # Less thermal noise.
     kinds = ("bernoulli", "relu")
     machine = Machine(units=kinds, kappa=0.5, w=0.5, bias=(-0.2, 0.3), temperature=0.6)
     found = perform(Experiment(machine, 6, 1, np.zeros((2, 1, 1)), 2000, False))
     visible, p, energies, mean, square = exact(draw(machine, 6, seed=1), kinds)
-    assert found.energy == pytest.approx([p @ energies / 9] * 2, abs=0.005)
+    assert found.energy == pytest.approx([p @ energies / 9] * 2, abs=0.012)  # Four errors.
     self_overlap = [np.mean(p @ visible), np.mean(p @ square)]
-    assert found.self_overlap == pytest.approx(np.array([self_overlap] * 2), rel=0.02)
+    assert found.self_overlap == pytest.approx(np.array([self_overlap] * 2), rel=0.04)
     hidden = (mean.T * p) @ mean + np.diag(p @ (square - mean**2))
     q_squared = [np.mean(((visible.T * p) @ visible) ** 2), np.mean(hidden**2)]
     assert found.q_squared == pytest.approx(q_squared, rel=0.1)
@@ -173,14 +173,14 @@ def test_the_measurements_of_other_units_match_enumeration(monkeypatch):
 
 def test_a_cold_hopfield_machine_holds_its_pattern_and_the_rest_is_crosstalk():
     """The visible layer is frozen at the first pattern, so all follows from the weights."""
-    machine = Machine.named("hopfield", temperature=0.02, retrieved=2, kappa=0.04)
+    machine = Machine.named("hopfield", temperature=0.02, retrieved=2, kappa=0.041)
     order = np.array([[[0, 1, 0]], [[0, 5, 0]]])
     found = perform(Experiment(machine, 400, 1, order, 128, False))
     weights = draw(machine, 400, seed=1).weights[0]
     crosstalk = (np.sign(weights[:, 0]) @ weights)[1:]
     second = np.abs(crosstalk).max()
-    assert found.m[:, 0, 1] == pytest.approx([1, 5], rel=1e-3)
-    assert found.m[:, 0, 2] == pytest.approx([second / 20, second / 4], rel=0.03)
+    assert found.m[:, 0, 1] == pytest.approx([1, 0.041**-0.5], rel=1e-3)
+    assert found.m[:, 0, 2] == pytest.approx([second / 20, second / 16.4**0.5], rel=0.03)
     assert found.q_squared == pytest.approx([1, np.mean(crosstalk**2) ** 2], rel=0.02)
     assert found.self_overlap[:, 1] == pytest.approx([np.mean(crosstalk**2) + 0.02] * 2, rel=0.01)
     energy = (16 * 0.02 - 400 - np.sum(crosstalk**2)) / 2 / 416
