@@ -92,8 +92,9 @@ def _ordering_fields(machine: Machine, network: Network, order: Array) -> list[A
 def melting_temperature(machine: Machine) -> float:
     """A temperature at which neither the modes nor the noise can order the machine.
 
-    A bounded unit has χ ≤ 1/T. An unbounded one has χ of order 1 at any T, so that a bond between
-    the two orders at the square of its strength, and sooner if its unbounded layer is narrow.
+    A bounded unit has χ ≤ v/T, where its largest variance v is at most 1. An unbounded one has χ of
+    order 1 at any T, so that a bond between the two orders at v times the square of its strength,
+    and sooner if its unbounded layer is narrow.
     """
     modes, noise = machine.bond_w.max(), machine.bond_sigma.max()
     if machine.n_bonds > 1:
@@ -102,5 +103,6 @@ def melting_temperature(machine: Machine) -> float:
     bounded, widths = np.array([unit.bounded for unit in machine.layer_units]), machine.layer_widths
     if bounded.any() and not bounded.all():
         reaction = noise**2 * math.sqrt(widths[bounded].max() / widths[~bounded].min())
-        hot = max(hot, 1.2 * (max(modes, noise) ** 2 + reaction))
+        variance = max(np.ptp(x.values) ** 2 / 4 for x in machine.layer_units if x.bounded)
+        hot = max(hot, 1.2 * variance * (max(modes, noise) ** 2 + reaction))
     return float(hot)
