@@ -152,7 +152,8 @@ def _panels(
     """Empty panels, under a title that states the theory and the machine."""
     rows = math.ceil(count / _COLUMNS)
     figure = new_figure(3.4 * _COLUMNS, 2.8 * rows + 0.6)
-    machine = fixed_parameters(result.machine, axes).replace("\n", " ")
+    lines = fixed_parameters(result.machine, axes).splitlines()  # Each is half a page wide.
+    machine = "\n".join(" ".join(lines[first : first + 2]) for first in range(0, len(lines), 2))
     figure.suptitle(
         f"Theory ({theory_name(result.rsb)}) against simulation, {title}\n"
         f"{machine}; {result.plan.samples} machines a size",

@@ -61,7 +61,7 @@ def survey(state: State, size: int, tempering: bool = False) -> Surroundings:
         return _look_around(state, size, is_cued(state, tempering))
     except ConvergenceError:
         return Surroundings(
-            "The theory could not be solved at slightly different strengths w, so a line may be "
+            "The theory could not be solved at slightly different couplings, so a line may be "
             "too near for these sizes. Move sigma or the temperature away from 0."
         )
 
