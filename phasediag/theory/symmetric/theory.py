@@ -57,6 +57,7 @@ class ReplicaSymmetric(LayeredTheory):
         self.workspace_bytes = workspace_bytes(machine)
         super().__init__(machine)
         self.cost = self.bonds * self.modes * (1 if self.law.normal else 8) * (1 + 4 * self.general)
+        self.cost *= 1 + len(self.law.atoms) // 16
         self._machine, self._rule = machine, rule or make_rule(machine)
         self._thread = threading.local()
 
@@ -168,6 +169,14 @@ class ReplicaSymmetric(LayeredTheory):
         warmed = thetas[:, TEMPERATURE] + chain.sigma.min(axis=-1) < 100 * COLDEST * scale
         return readings[:, ERROR] + scale * np.where(warmed, 100 * COLDEST, 1e-12)
 
+    def averages(self, theta: Array, table: Array) -> Array:
+        """The image of a general table, and then E φ″² and E φ, (layer, 4 + 2K)."""
+        x = table.copy()
+        evaluate(space := self._at(theta, x), x)
+        return np.hstack(
+            [space.work.image, space.work.layers[:, [layout.QUARTIC, layout.MEAN_PHI]]]
+        )
+
     def divergence(self, theta: Array) -> float:
         if not self._can_diverge:
             return -1.0
@@ -182,6 +191,8 @@ class ReplicaSymmetric(LayeredTheory):
             """When very cold, round-off can spoil the verdict on a pinned state's stability."""
             return self.relax(theta, guess) or self._relax(theta, guess, DESCEND)
 
+        if self.divergence(theta) >= 0:
+            return search(theta)
         return cooled(self.chain(theta), search, follow)
 
     def report(self, thetas: Array, x: Array, readings: Array) -> dict[str, Any]:
