@@ -73,7 +73,7 @@ def verify_along(
     campaign = Campaign(machines, plan, folder, executor, workers)
 
     states = [solve(point, rsb=rsb) for point in machines]
-    surroundings = [survey(state, plan.sizes[0]) for state in states]
+    surroundings = [survey(state, plan.sizes[0], plan.tempering) for state in states]
     lines = _lines(machine, axis, grid, rsb, workers)
     fine = _finer(grid, [line.value for line in lines])
     theory = _theory(machine, axis, fine, rsb) | dict(zip(grid, states, strict=True))
@@ -82,11 +82,11 @@ def verify_along(
     orders = [expected_order(state, state) for state in states]
     measured = campaign.run(orders, progress)
     points = [
-        judge(state.machine, state, state, around, plan, own, bool(order.any()), len(grid))
+        judge(state.machine, state, state, around, plan, own, order, len(grid))
         for state, around, own, order in zip(states, surroundings, measured, orders, strict=True)
     ]
     settled = [
-        not equilibration_doubt(point, plan, own, bool(order.any()))
+        not equilibration_doubt(point, plan, own, order)
         for point, own, order in zip(machines, measured, orders, strict=True)
     ]
     continuous = [line for line in lines if line.order == 2 and line.kind != "AT"]
