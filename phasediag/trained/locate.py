@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -87,7 +87,6 @@ def locate(
     seed = checked_seed(seed)
     if not starts and (check or data is not None):
         raise InputError("--check and --data need the TAP states. Give --starts above 0.")
-    source = list(source) if isinstance(source, Iterator) else source
     stored = _chosen(series(source, given, several), step)
     visible = None if data is None else _starting_samples(data, starts, seed)
 
@@ -98,12 +97,7 @@ def locate(
     for done, item in enumerate(stored, 1):
         try:
             network, read_as = item.read()
-            original = network
-            if temperature is not None and "weights" not in read_as:
-                # A whole Network that is read at another temperature no longer names its units.
-                as_saved = series(source, replace(given, temperature=None), several)
-                original, _ = _chosen(as_saved, item.step)[0].read()
-            require_spins(original, "locate")
+            require_spins(network, "locate")
             if checkpoints:
                 _check_alike(item, network, read_as, checkpoints[-1], conventions)
         except DamagedError as error:

@@ -72,7 +72,7 @@ def _own_network(network: Network, given: Given) -> tuple[Network, Conventions]:
     temperature = Choice(network.temperature, "file")
     if given.temperature is not None:
         temperature = Choice(float(given.temperature), "given")
-        network = Network(network.weights, network.biases, given.temperature)
+        network = Network(network.weights, network.biases, given.temperature, units=network.units)
     return network, {
         "units": Choice("pm1", "file"),
         "rows": Choice("lower", "file"),
