@@ -81,12 +81,14 @@ def expand(window: Window, state: Solution, orders: Label) -> Expansion | None:
         ahead = _forces(window, state, direction, push)
         behind = _forces(window, state, direction, -push) if theory.lopsided else ahead
         if ahead is not None and behind is not None:
-            a, b, c, _ = _FIT.dot((ahead + behind) / 2).tolist()
+            a, b, c, last = _FIT.dot((ahead + behind) / 2).tolist()
             d, e, _, _ = _EVEN_FIT.dot((ahead - behind) / 2).tolist()
             b *= abs(b) > window.tolerances.force_noise / push
             d *= abs(d) > 30 * window.tolerances.force_noise / push
             terms = b / push**2, c / push**4, d / push, e / push**3
-            return Expansion(direction, a, *terms, EXTRAPOLATION * push)
+            # A jump far below the push lies at so small an a that the fit's error could hide it.
+            if not (0 < abs(d) < 0.3 * b and abs(last) > window.tolerances.marginal):
+                return Expansion(direction, a, *terms, EXTRAPOLATION * push)
         push /= 10
     return None
 

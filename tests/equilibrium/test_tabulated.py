@@ -228,3 +228,11 @@ def test_a_diagram_across_the_bias():
     spinodals = [line for line in chart.lines if line.kind == "spinodal"]
     growth_is_one = [s for s in spinodals if s.x == approx(0.8 * np.cosh(s.y / 0.8) ** 2, abs=1e-6)]
     assert np.ptp(np.concatenate([line.y for line in growth_is_one])) == approx(1)
+
+
+def test_a_tiny_jump_is_traced_past_the_glass_temperature():
+    """There q responds so steeply that Landau's expansion needs a smaller push."""
+    machine = Machine(law=[58.64, 51.94, 46.3, 43.59], sigma=0.71, bias=0.004, kappa=0.3)
+    chart = diagram(machine)
+    assert chart.complete and [point.kind for point in chart.points] == ["triple"]
+    assert [line.order for line in chart.lines if line.kind == "P/F"] == [1]
