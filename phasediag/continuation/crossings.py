@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from phasediag.continuation.conditions import Coexistence, Condition, thresholds
@@ -34,6 +35,7 @@ def crossings(
     tolerances, stack = window.tolerances, [(a, b, jump)]
     while stack:
         a, b, suspect = stack.pop()
+        b = replace(b, x=window.theory.facing(b.theta, b.x, a.x))
         gap = distance(a.x, b.x)
         if (a.label == b.label and gap < max(suspect, tolerances.distinct)) or known(a, b):
             continue

@@ -197,6 +197,10 @@ class Theory(ABC):
         """The symmetric copy of each state that is reported, (point, size)."""
         return x
 
+    def facing(self, theta: Array, x: Array, other: Array) -> Array:
+        """x, or its opposite if that is a copy which `relax` keeps apart, and nearer to `other`."""
+        return x
+
     def wins(self, x: Array, other: Array) -> Mask:
         """Whether each state of x is reported rather than that of `other` on a tie, (point,)."""
         return np.zeros(len(x), bool)

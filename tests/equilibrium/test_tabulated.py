@@ -236,3 +236,13 @@ def test_a_tiny_jump_is_traced_past_the_glass_temperature():
     chart = diagram(machine)
     assert chart.complete and [point.kind for point in chart.points] == ["triple"]
     assert [line.order for line in chart.lines if line.kind == "P/F"] == [1]
+
+
+def test_a_line_between_relative_signs_ends_where_the_second_mode_fades():
+    machine = Machine(law=[46.38, 40.52, 48.33, 55.34, 50.94, 48.4], w=(0.85, 1), sigma=0.29)
+    machine = machine.replace(kappa=0.3)
+    chart = diagram(machine, x=("w", 1.5, 3), y=("T", 0.9, 1.3))
+    [line] = [each for each in chart.lines if each.kind == "CM/CM"]
+    w, temperature = line.x.max(), line.y[line.x.argmax()]
+    sides = (machine.replace(w=(0.85 * w, w), temperature=temperature + t) for t in (-0.01, 0.01))
+    assert chart.complete and sorted(np.sign(solve(side).m.prod()) for side in sides) == [-1, 1]

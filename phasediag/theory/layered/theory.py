@@ -138,6 +138,13 @@ class LayeredTheory(Theory):
         self.table(chosen)[...] = symmetry.upright(chain, best) if self.lopsided else best
         return chosen
 
+    def facing(self, theta: Array, x: Array, other: Array) -> Array:
+        if not self.lopsided or x[self.roots] @ other[self.roots] >= 0:
+            return x
+        both = np.array([x, np.where(self.roots, -x, x)])
+        upright = symmetry.upright(self.chain(np.array([theta, theta])), self.table(both))
+        return both[1] if np.array_equal(*upright) else x
+
     def wins(self, x: Array, other: Array) -> Mask:
         return symmetry.wins(self.table(x), self.table(other), self.bonds)
 
