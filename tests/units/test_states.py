@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 from scipy.integrate import quad
 
-from phasediag import InputError, Machine, scan, solve, stable_states
+from phasediag import InputError, Machine, diagram, scan, solve, stable_states
 from phasediag.model.axes import moved
 from phasediag.theory.layered.parameters import pack
 from phasediag.theory.symmetric.theory import ReplicaSymmetric
@@ -80,6 +80,12 @@ def test_with_neither_heat_nor_noise_the_limit_is_taken():
     assert [*free.q, *free.self_overlap] == approx([1 / 4, 0, 1 / 2, 2 / 3])
     quiet = Machine(units="gaussian,ternary:0.76", gain=0.64, w=0.1, temperature=0)
     assert solve(quiet).free_energy == 0
+
+
+def test_the_triple_point_of_spins_with_gaussian_units():
+    """The glass sets in where σ²χχ̃ = 1 with χ = 1/T and χ̃ = 1/(1 − σ²χ), which is T = 2."""
+    [point] = diagram(Machine(units="spin,gaussian"), ("w", 0.5, 1.5), ("T", 1.5, 2.5)).points
+    assert (point.x, point.y) == approx((1, 2), abs=1e-8)
 
 
 def test_a_gain_is_a_sigma():

@@ -70,14 +70,15 @@ def is_quiet(chain: Chain, system: System, x: Array) -> bool:
 def revised(general: General, space: Workspace, x: Array, progress: tuple[bool, int]) -> bool:
     """Change a converged x whose glass order is in doubt, and return whether it was changed.
 
-    A faint q is set to 0, once. On a descent, q = 0 is seeded if it is unstable. `progress` says
-    whether this is a descent, and how many times x has been changed already.
+    A faint q is set to 0, once. Then, or on a descent, q = 0 is seeded if it is unstable.
+    `progress` says whether this is a descent, and how many times x has been changed already.
     """
     descend, revisions = progress
     if revisions > 1 or not unmagnetised(space.chain, space.system):
         return False
     largest = largest_q(x)
-    grows = not largest and descend and at_eigenvalue(space.chain, space.work) > 1 + MARGINAL
+    grows = not largest and (descend or revisions > 0)
+    grows = grows and at_eigenvalue(space.chain, space.work) > 1 + MARGINAL
     if grows or (0 < largest < FAINT_GLASS and not revisions):
         for layer in range(len(x)):
             x[layer, 0] = GLASS_SEED * grows
