@@ -1,7 +1,8 @@
 """Try the solver and the tracer on random machines, and print every fault.
 
     python -m benchmarks.stress [--machines 10000] [--diagrams 200] [--mixtures 2000] [--scans 100]
-        [--zooms 100] [--glasses 500] [--broken-diagrams 20]
+        [--zooms 100] [--glasses 500] [--broken-diagrams 20] [--general-machines 1000]
+        [--general-diagrams 100]
 
 Case i is seeded by i, and `--first i` begins there. Set a count to 0 to leave that part out.
 """
@@ -17,16 +18,16 @@ from functools import partial
 import numpy as np
 
 from benchmarks.broken import DIAGRAM_THEORIES, check_broken, random_broken_window
-from benchmarks.random_machines import random_machine, random_mixture, random_window
+from benchmarks.random_machines import random_general, random_machine, random_mixture, random_window
 from benchmarks.zooms import zoom_faults
-from phasediag import ConvergenceError, Diagram, Machine, diagram, scan, solve
+from phasediag import ConvergenceError, Diagram, InputError, Machine, diagram, scan, solve
 from phasediag.continuation.geometry import nearest
 from phasediag.model.axes import Axis, moved
 from phasediag.model.breaking import Rsb
 from phasediag.theory.layered.parameters import pack
 from phasediag.theory.symmetric.theory import ReplicaSymmetric
 
-STARTS = 50
+STARTS, GENERAL_STARTS = 50, 15
 PROBES = 40
 AWAY = 2e-4  # From the lines, as a fraction of the window.
 
@@ -38,15 +39,19 @@ def check_machine(
     rng = np.random.default_rng([1, seed])
     machine = draw(rng)
     with warnings.catch_warnings(action="error"):
+        warnings.filterwarnings("ignore", "all . retrieved")
         try:
             state = solve(machine)
         except (ConvergenceError, Warning) as error:
             return f"{error} {machine}"
     theory, theta, shape = ReplicaSymmetric(machine), pack(machine), state.m.shape
-    for _ in range(STARTS):
+    for _ in range(GENERAL_STARTS if theory.general else STARTS):
         chosen = rng.random(shape) < rng.uniform(0.1, 1)
         signs = rng.choice([-1, 1], shape) if rng.random() < 0.3 else 1
         start = theory.start(chosen * signs * rng.random((2, *shape)), rng.random(theory.layers))
+        if theory.general:  # Its values can be far above 1, and χ is an unknown too.
+            theory.table(start)[:, -1] = rng.random(theory.layers) * rng.integers(2)
+            start *= rng.choice([0.3, 1, 3])
         found = theory.relax(theta, start)
         if found is not None and found.free_energy < state.free_energy - 1e-9:
             return f"beaten by {state.free_energy - found.free_energy:.1e}: {machine}"
@@ -57,6 +62,13 @@ def check_diagram(seed: int) -> str:
     """The fault of a random replica-symmetric diagram."""
     rng = np.random.default_rng([2, seed])
     machine = random_machine(rng, most_bonds=4, most_modes=3)
+    return _diagram_fault(rng, machine, *random_window(rng, machine))
+
+
+def check_general_diagram(seed: int) -> str:
+    """The fault of a random diagram of a machine with any units."""
+    rng = np.random.default_rng([7, seed])
+    machine = random_general(rng, most_bonds=2, most_modes=2)
     return _diagram_fault(rng, machine, *random_window(rng, machine))
 
 
@@ -80,6 +92,8 @@ def _diagram_fault(
             at = {x.name: x.value(u.real), y.name: y.value(u.imag)}
             try:
                 phase = solve(moved(machine, **at), rsb=rsb).phase
+            except InputError:
+                phase = "unbounded"
             except ConvergenceError:
                 return f"no solution at {at}: {case}"
             if _away(traced, u) and traced.phase_at(*at.values()) != phase:
@@ -158,6 +172,8 @@ PARTS = {
     "zoom": (check_zoom, 100),
     "glass": (check_broken, 500),
     "broken-diagram": (check_broken_diagram, 20),
+    "general-machine": (partial(check_machine, draw=random_general), 1000),
+    "general-diagram": (check_general_diagram, 100),
 }
 
 if __name__ == "__main__":

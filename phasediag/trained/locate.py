@@ -12,7 +12,7 @@ import numpy as np
 from phasediag.arrays import Array
 from phasediag.errors import AccuracyWarning, InputError
 from phasediag.model.laws import parse_law
-from phasediag.model.network import Network
+from phasediag.model.network import Network, require_spins
 from phasediag.model.numbers import checked_seed, whole_number
 from phasediag.reading.opening import DamagedError
 from phasediag.reading.samples import checked_samples, read_samples
@@ -97,6 +97,7 @@ def locate(
     for done, item in enumerate(stored, 1):
         try:
             network, read_as = item.read()
+            require_spins(network, "locate")
             if checkpoints:
                 _check_alike(item, network, read_as, checkpoints[-1], conventions)
         except DamagedError as error:

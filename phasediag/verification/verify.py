@@ -14,7 +14,7 @@ from phasediag.verification.campaign import Campaign
 from phasediag.verification.defaults import SAMPLES, SIZES, SWEEPS
 from phasediag.verification.plan import Plan
 from phasediag.verification.results import Verification
-from phasediag.verification.starts import expected_order
+from phasediag.verification.starts import expected_order, is_cued
 from phasediag.verification.surroundings import survey
 from phasediag.verification.verdict import judge
 
@@ -49,7 +49,8 @@ def verify(
         rsb: How far the theory may break replica symmetry: 0, a number of steps, or "full". With 0
             a glass gets no verdict. Otherwise it is extrapolated in N^(−2/3), and not in 1/N.
         theory: The state to test, by default `solve(machine, rsb=rsb)`. If `rsb` is 0, that of
-            this state is taken.
+            this state is taken. Without tempering, a state that retrieves columns may be
+            metastable.
         folder: Keep finished samples here. The same call then resumes.
         executor: Run the samples on this, instead of on threads.
         workers: The number of those threads.
@@ -65,10 +66,12 @@ def verify(
         raise InputError(
             "the theory does not fit the machine. Give a State with as many layers and modes."
         )
-    surroundings = survey(equilibrium, plan.sizes[0])
+    if theory is not equilibrium and is_cued(theory, plan.tempering):
+        equilibrium = solve(machine, start=theory, rsb=rsb)  # The chains stay on this branch.
+    surroundings = survey(equilibrium, plan.sizes[0], plan.tempering)
     order = expected_order(equilibrium, theory)
     [measured] = campaign.run([order], progress)
-    return judge(machine, equilibrium, theory, surroundings, plan, measured, bool(order.any()))
+    return judge(machine, equilibrium, theory, surroundings, plan, measured, order)
 
 
 def _shape(state: State) -> tuple[int, ...]:
