@@ -20,6 +20,11 @@ COARSE = (
     "beside w, or its tails are very heavy. Raise sigma or the temperature."
 )
 
+PARTED = (
+    "a weak bond parts two glasses. In the weaker one, q and q_min may be off by 3e-3, and q(x) "
+    "by 4e-2. To check them, solve the two sides of that bond apart."
+)
+
 _COMPARED = ("q", "m", "m_bar", "free_energy", "energy", "entropy", "at_eigenvalue")
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from phasediag.api.accuracy import warn_of_error, warn_of_forced_rule
+from phasediag.api.accuracy import PARTED, warn, warn_of_error, warn_of_forced_rule
 from phasediag.arrays import Array
 from phasediag.continuation.window import Window
 from phasediag.errors import InputError
@@ -45,6 +45,7 @@ class Choice:
         if self.rsb and self.forced:
             raise InputError("rsb takes its averages on its own grids. Set quadrature to auto.")
         self._symmetric = ReplicaSymmetric(machine, rule)
+        self._parted = False
         self.theory = self._theory(for_lines=False)
         self._law_error = None if machine.loading_law.exact else LawError(machine)
         self._law_errors: list[float] = []
@@ -77,6 +78,7 @@ class Choice:
     ) -> dict[str, Any]:
         """The theory's report. A compressed law adds to its `error`, of which `checked` warns."""
         fields = theory.report(thetas, x, readings)
+        self._parted |= bool(np.any(fields.pop("parted", False)))
         if self._law_error:
             for point in np.flatnonzero(readings[:, ERROR] <= TOLERANCES.useless):
                 in_f, largest = self._law_error(thetas[point], theory.table(x[point]))
@@ -91,6 +93,8 @@ class Choice:
         """
         fields, error = measure(self.theory)
         warn_of_error(self.machine, max([error, *self._law_errors]))
+        if self._parted:
+            warn(PARTED)
         if self.forced:
             exact, _ = measure(ReplicaSymmetric(self.machine))
             warn_of_forced_rule(self.quadrature, fields, exact, harm)

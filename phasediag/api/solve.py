@@ -94,7 +94,8 @@ def _states(choice: Choice, find: Callable[[LayeredTheory, Array], Found]) -> li
         if not usable[0] and choice.rsb:
             raise ConvergenceError(
                 f"no solution was found with {theory_name(choice.rsb)}: its equations did not "
-                "converge, or q(x) did not rise as the theory assumes. Try another rsb."
+                "converge, or q(x) did not rise as the theory assumes. Try another rsb or, "
+                "at T = 0, a temperature slightly above it."
             )
         if not usable[0] or not (choice.rsb or usable.all()):
             raise ConvergenceError(f"no accurate answer: {cause_of_error(choice.machine)}")

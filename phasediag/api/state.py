@@ -115,7 +115,13 @@ class State(Approximable):
 
     @property
     def _curve(self) -> tuple[Array, Array]:
-        return self._corners or (np.zeros(1), np.asarray(self.q)[:, None])
+        """The corners of q(y). They run from `q_min` to `q`, also if those have been replaced."""
+        low, high = np.asarray(self.q_min)[:, None], np.asarray(self.q)[:, None]
+        if self._corners is None:
+            return np.zeros(1), high
+        y, levels = self._corners
+        shares = (levels - levels[:, :1]) / np.fmax(np.ptp(levels, axis=1, keepdims=True), 1e-300)
+        return y, low + (high - low) * shares
 
     @property
     def _title(self) -> str:

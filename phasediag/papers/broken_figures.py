@@ -9,6 +9,7 @@ from phasediag.plotting.panels import legend, merge_legends, panels, small_panel
 from phasediag.plotting.style import COLOURS, hatch_label
 
 GLASS = Machine(w=0)
+_TITLE = r"RBM, $w = 0$, $\kappa = \sigma = 1$"
 
 
 def exact_diagram() -> Plate:
@@ -32,6 +33,7 @@ def overlaps() -> Plate:
         ax.plot(x, q, color=colour, label=f"$T = {temperature}$")
         tables.append(pd.DataFrame({"temperature": temperature, "x": x, "q": q}))
     ax.set(xlabel="$x$", ylabel="$q(x)$", xlim=(0, 1), ylim=(0, 1))
+    ax.set_title(_TITLE, fontsize="medium")
     ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
     return Plate(figure, pd.concat(tables), {"machine": GLASS.to_dict()})
 
@@ -47,5 +49,6 @@ def steps() -> Plate:
         ax.semilogy(counts, full - f, marker=marker, color=colour, label=f"$T = {temperature}$")
         tables.append(pd.DataFrame({"temperature": temperature, "k": counts, "f": f, "full": full}))
     ax.set(xlabel="steps of breaking, $k$", ylabel=r"$f_\mathrm{full} - f_k$")
+    ax.set_title(_TITLE, fontsize="medium")
     legend(ax)
     return Plate(figure, pd.concat(tables), {"machine": GLASS.to_dict()})

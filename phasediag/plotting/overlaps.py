@@ -13,6 +13,8 @@ from phasediag.plotting.style import COLOURS, SMALL
 
 SIZE = (8.0, 3.6)
 MOST_LAYERS = 6
+LEAST_PEAK = 5e-3
+"""A lighter peak is within the error of the curve's ends, and is not drawn."""
 
 
 def plot_overlaps(
@@ -33,6 +35,7 @@ def plot_overlaps(
     end = 1.0 if temperature else max(1.2 * x[np.argmax((q >= 0.995 * q[:, -1:]).all(0))], 1.0)
     top = 1.0 if machine.all_spins else float(q.max()) or 1.0
     shown = np.unique(np.linspace(0, len(q) - 1, MOST_LAYERS).round().astype(int))
+    densities: list[float] = []
     for colour, style, layer in zip(COLOURS, ["-", "--", ":"] * 2, shown, strict=False):
         own: dict[str, Any] = {
             "color": colour,
@@ -41,31 +44,37 @@ def plot_overlaps(
         } | look
         levels = q[layer]
         left.plot(np.r_[0, x, max(end, x[-1])], np.r_[levels[0], levels, levels[-1]], **own)
-        _distribution(right, x, levels, bool(temperature), own)
+        densities += _distribution(right, x, levels, 0 if temperature else end, own)
     left.set(xlabel="$x$" if temperature else "$y$", xlim=(0, end), ylim=(0, 1.03 * top))
     left.set_ylabel("$q(x)$" if temperature else "$q(y)$")
     right.set(
         xlabel="$q$", xlim=(-0.02 * top, 1.02 * top), ylabel="$P(q)$" if temperature else "$dy/dq$"
     )
-    right.set_ylim(0, 3 / top if not temperature and len(x) > 20 else None)
+    right.set_ylim(0, max(3 * np.median(densities or [0]), (1 if temperature else end) / top))
     left.set_title(fixed_parameters(machine, ()), loc="left", fontsize=SMALL)
-    right.set_title(
-        f"{title}\nA stem is a peak of P(q), as tall as its weight.", loc="left", fontsize=SMALL
+    stems = (
+        "A stem is a peak. The frame's height is a weight of " + f"{1 if temperature else end:.3g}."
     )
-    left.legend(fontsize=SMALL, loc="lower right")
+    right.set_title(
+        title + f"\n{stems}" * (len(right.lines) > len(shown)), loc="left", fontsize=SMALL
+    )
+    some = f"{len(shown)} of {len(q)} layers" if len(shown) < len(q) else None
+    left.legend(fontsize=SMALL, loc="lower right", title=some, title_fontsize=SMALL)
     return axes
 
 
-def _distribution(ax: Axes, x: Array, q: Array, normalised: bool, look: dict[str, Any]) -> None:
-    """P(q) = dx/dq: a density where q rises with x, and a peak for each plateau."""
+def _distribution(ax: Axes, x: Array, q: Array, end: float, look: dict[str, Any]) -> list[float]:
+    """P(q) = dx/dq: a density where q rises with x, and a peak for each plateau.
+
+    `end` is 0, or at T = 0 the largest y that is shown. Returns the density at evenly spaced q.
+    """
     rises, widths = np.diff(q), np.diff(x)
-    sloped = (rises > 1e-9) & (widths > 0)
-    ax.plot((q[1:] + q[:-1])[sloped] / 2, widths[sloped] / rises[sloped], **look)
-    peaks = [
-        (q[0], x[0]),
-        *zip(q[1:][~sloped], widths[~sloped], strict=True),
-        (q[-1], (1 - x[-1]) * normalised),
-    ]
-    for place, weight in peaks:
-        if weight > 1e-3:
-            ax.plot([place] * 2, [0, weight], marker="o", markevery=[1], markersize=4, **look)
+    sloped = (rises > 1e-12) & (widths > 0)
+    places, density = (q[1:] + q[:-1])[sloped] / 2, widths[sloped] / rises[sloped]
+    ax.plot(places, density, **look)
+    peaks = [(q[0], x[0]), *zip(q[1:][~sloped], widths[~sloped], strict=True)]
+    for place, weight in peaks + [(q[-1], 1 - x[-1])] * (not end):
+        if (height := weight / (end or 1)) > LEAST_PEAK:
+            stem = {"marker": "o", "markevery": [1], "markersize": 4, "clip_on": False} | look
+            ax.plot([place] * 2, [0, min(height, 1)], transform=ax.get_xaxis_transform(), **stem)
+    return np.interp(np.linspace(q[0], q[-1], 9), places, density).tolist() if sloped.any() else []

@@ -92,6 +92,8 @@ def _line(state: State, nearby: Iterable[State | None], size: int, cued: bool) -
     distance = 1 - state.at_eigenvalue
     if not state.replica_symmetric:
         distance = max((state.q - state.q_min) / state.self_overlap)
+        if isinstance(state.rsb, int):  # k steps span only 2k/(2k + 1) of the full rise.
+            distance *= 1 + 0.5 / state.rsb
     if distance < GLASS_WINDOW / np.cbrt(_narrowest(state.machine, size)):
         return "P/SG" if state.phase in ("P", "SG") and is_even(state.machine) else "AT"
     return None

@@ -1,5 +1,7 @@
 """Identities that broken states obey, and what happens where they cannot be found."""
 
+import dataclasses
+
 import numpy as np
 import pandas
 import pytest
@@ -7,7 +9,7 @@ from matplotlib.figure import Figure
 from pytest import approx
 
 from benchmarks.broken import check_broken, random_broken
-from phasediag import (
+from phasediag import AccuracyWarning, (
     AccuracyWarning,
     ConvergenceError,
     InputError,
@@ -206,3 +208,23 @@ def test_just_below_the_glass_transition_q_follows_its_series(tau):
 def test_a_nearly_frozen_state_has_no_negative_entropy():
     machine = Machine(sigma=0.703, w=1.894, kappa=29.5, law="binary", temperature=0)
     assert solve(machine).entropy < 0 == solve(machine, rsb="full").entropy
+
+
+def test_two_unlike_glasses_are_warned_of_and_their_error_is_honest():
+    parts = [solve(Machine(w=0, sigma=s, temperature=0.1), rsb="full") for s in (1, 0.2)]
+    with pytest.warns(AccuracyWarning, match="a weak bond parts two glasses"):
+        whole = solve(Machine(w=0, sigma=(1, 0, 0.2), depth=3, temperature=0.1), rsb="full")
+    assert abs(whole.free_energy - np.mean([s.free_energy for s in parts])) < whole.error < 1e-7
+    assert whole.q[::2] == approx([s.q[0] for s in parts], abs=3e-3)
+
+
+def test_the_cold_plateau_begins_near_one_half():
+    state = solve(Machine(w=0, temperature=0.003), rsb="full")
+    assert state.q_of(0.45)[0] < state.q_of(0.56)[0] == approx(state.q[0], abs=1e-15)
+
+
+def test_q_of_x_follows_replaced_overlaps():
+    """`verify(theory=…)` takes its moments from q(x), so it must see what the user changed."""
+    state = solve(Machine(w=0, temperature=0.5), rsb=1)
+    changed = dataclasses.replace(state, q=np.full(2, 0.4), q_min=np.full(2, 0.3))
+    assert changed.q_of([0, 1])[0] == approx([0.3, 0.4])

@@ -50,7 +50,7 @@ def test_heat_maps_and_curves(cli):
     assert cli("scan", "T=0:3:20", "--w", 2, "-o", "curves.svg").status == 0
     assert sorted(path.name for path in Path().iterdir()) == ["curves.svg", "maps.png"]
     assert imread("maps.png")[..., :3].std() > 0.1
-    assert "entropy per spin" in Path("curves.svg").read_text(encoding="utf-8")
+    assert "entropy per unit" in Path("curves.svg").read_text(encoding="utf-8")
 
 
 def test_logarithmic_and_falling_axes(cli):

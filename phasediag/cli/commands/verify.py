@@ -54,7 +54,8 @@ def command(
     Examples:
       phasediag verify --w 1.7 --sigma 0.7
       phasediag verify --w 1.7 --sigma 0.7 --sizes 500,1000,2000 --samples 64 --folder run1
-      phasediag verify --w 0 --kappa 0.25 -T 0.25 --rsb full --tempering --sizes 32,64,128
+      phasediag verify --w 0 --kappa 0.25 -T 0.25 --rsb full --tempering \\
+        --sizes 32,64,128,256 --samples 100
       phasediag verify --units bernoulli,relu --w 2.5 --sigma 0.5 --law binary -T 0.3
       phasediag verify --w 1.3 --sigma 0.4 --along T=0.5:2:12 -o sweep.png -o sweep.json
     """

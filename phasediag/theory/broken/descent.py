@@ -17,7 +17,8 @@ from phasediag.theory.broken.machine import mode_part
 from phasediag.theory.broken.newton import Memory, Settled, settle
 from phasediag.theory.broken.staircase import Staircase
 from phasediag.theory.layered.overlaps import overlaps
-from phasediag.theory.protocol import same_state
+from phasediag.theory.layered.parameters import energy_scale
+from phasediag.theory.protocol import distance, same_state
 from phasediag.theory.symmetric.theory import ReplicaSymmetric
 from phasediag.theory.tolerances import BROKEN_TOLERANCES as TOLERANCES
 
@@ -94,7 +95,8 @@ class Descent:
 
         def refine(first: Found) -> Outcome:
             stairs = ladder.climb(first.stairs[0], self.counts)
-            return self._finish(stairs) if stairs else None
+            found = self._finish(stairs) if stairs else None
+            return None if isinstance(found, Found) and _sinks(first, found) else found
 
         def descend() -> Outcome:
             first = self._flow(table, solve, ladder.ONE)
@@ -196,6 +198,15 @@ class Descent:
                 return None if self.stable and growth.max() > 1 + TOLERANCES.slack else found
             trial = None
         return None
+
+
+def _sinks(first: Found, found: Found) -> bool:
+    """Whether more steps have lowered the f of one state, which they may only raise."""
+    one, more = first.stairs[0], found.stairs[-1]
+    same = distance(one.table.take(first.places), more.table.take(first.places)) < TOLERANCES.fall
+    fall = one.free_energy() - more.free_energy()
+    lower = fall > TOLERANCES.accurate * max(energy_scale(one.model.chain), abs(one.free_energy()))
+    return same and lower and np.array_equal(first.condensed, found.condensed)
 
 
 def _alike(table: Array, other: Array) -> bool:

@@ -11,7 +11,7 @@ from phasediag.theory.broken import ladder
 from phasediag.theory.broken.kernels.equations import Model, Shape
 from phasediag.theory.broken.ladder import Counts
 from phasediag.theory.broken.machine import mode_part
-from phasediag.theory.broken.staircase import Staircase
+from phasediag.theory.broken.staircase import Staircase, power_law
 
 CHI, CHI_EQUILIBRIUM, Q_MIN, STAIRCASES = range(4)
 
@@ -59,7 +59,9 @@ def staircases(model: Model, table: Array, notes: Array, counts: Counts) -> list
     return found
 
 
-def overlap_function(q: Array, notes: Array, counts: Counts) -> tuple[Array, Array] | None:
+def overlap_function(
+    temperature: float, q: Array, notes: Array, counts: Counts
+) -> tuple[Array, Array] | None:
     """The corners of q(y): their y, (corner,), and q, (layer, corner). None if q is constant.
 
     The full solution's curve runs through the middle of each step of its finest staircase, and on
@@ -73,11 +75,14 @@ def overlap_function(q: Array, notes: Array, counts: Counts) -> tuple[Array, Arr
     levels = q_min + (q[:, None] - q_min) * shares
     if len(counts) == 1:
         return y.repeat(2), levels.repeat(2, axis=1)[:, 1:-1]
-    edges = shares.mean(axis=0)
+    # Towards the top of a cold rise, y is a power of the gap Q − q, so it is interpolated as one.
+    top = (temperature * per_layer(notes)[:, CHI]).sum() / rises.sum()
+    edges = np.append(rises.sum(axis=0)[::-1].cumsum()[::-1] / rises.sum(), 0)  # Below the top.
     middles = (edges[1:] + edges[:-1]) / 2
-    ends = [
-        np.polyval(np.polyfit(middles[part] - edges[end], y[part], 1), 0)
-        for part, end in ((slice(2), 0), (slice(-2, None), -1))
-    ]
-    corners = np.column_stack([levels[:, 0], (levels[:, 1:] + levels[:, :-1]) / 2, levels[:, -1]])
-    return np.maximum.accumulate(np.r_[max(ends[0], 0), y, ends[1]]), corners
+    below = np.unique([*middles, *np.outer(middles[-6:], 0.7 ** np.arange(1, 12)).flat])[::-1]
+    below = np.append(below, 0) if top else below
+    curve = power_law(top + below, top + middles[::-1], y[::-1])
+    foot = max(np.polyval(np.polyfit(1 - middles[:2], y[:2], 1), 0), 0)
+    corners = np.array([np.interp(np.r_[1, below], edges[::-1], row[::-1]) for row in levels])
+    corners[:, -1] = q
+    return np.maximum.accumulate(np.r_[foot, curve]), corners

@@ -13,14 +13,16 @@ from phasediag.theory.protocol import FREE_ENERGY, SCALE
 from phasediag.theory.symmetric.kernels import layout
 from phasediag.theory.tolerances import TOLERANCES
 
-F_ERROR = layout.N_READINGS
-"""The reading that follows those of the symmetric theory: an estimate of the error in f."""
-N_READINGS = F_ERROR + 1
+F_ERROR, PARTED, N_READINGS = range(layout.N_READINGS, layout.N_READINGS + 3)
+"""The readings that follow those of the symmetric theory: an estimate of the error in f, and
+1 if the state is `_parted`."""
 
 GRID_ERROR = 2e-9
 """A bound on what the recursion's grids leave in f, as a fraction of the scale of energy."""
 SAGGING = 0.02
 """The fraction by which y may fall from one step to the next, through the staircase's own error."""
+DETACHED, UNLIKE = 0.9, 0.5
+"""See `_parted`: the second AT eigenvalue, and a layer's share of a step over the mean share."""
 
 
 def observe(stairs: list[Staircase]) -> tuple[Array, Array, Array] | None:
@@ -46,6 +48,9 @@ def observe(stairs: list[Staircase]) -> tuple[Array, Array, Array] | None:
     readings[layout.BROKEN] = readings[layout.USED_FOURIER] = readings[layout.AT_EIGENVALUE] = 1
     if len(stairs) > 1:
         readings[F_ERROR] += 4 * abs(f - ladder.extrapolation(counts[1:], 4) @ energies[1:])
+        if _parted(last):
+            coarser = ladder.extrapolation(counts[:-1], 4) @ energies[:-1]
+            readings[PARTED], readings[F_ERROR] = 1, readings[F_ERROR] + 4 * abs(f - coarser)
     else:
         levels = np.ascontiguousarray(last.levels[..., out.R].T)
         noisy = (chain.sigma > 0) & (discrete | np.roll(discrete, -1))[: len(chain.w)]
@@ -67,3 +72,17 @@ def observe(stairs: list[Staircase]) -> tuple[Array, Array, Array] | None:
         return None
     per_layer = np.column_stack([chi, results[:, out.CHI_EQUILIBRIUM], q_min])
     return filled(chain, last.table, q, chi), per_layer, readings
+
+
+def _parted(stairs: Staircase) -> bool:
+    """Whether a weak bond parts two glasses whose q(x) differ in shape.
+
+    A second eigenvalue of the AT matrix is then near 1 too. The steps are placed to suit the
+    stronger glass, so the other's errors are no series in 1/K, and do not extrapolate away.
+    """
+    chain, r = stairs.model.chain, abs(stairs.levels[:, stairs.shape.steps // 2, out.R])
+    if len(r) < 4:
+        return False
+    second = np.linalg.eigvalsh(np.diag(chain.sigma**2 * np.sqrt(r[:-1] * r[1:]), -1))[-2]
+    shares = stairs.rises / stairs.rises.sum(axis=1, keepdims=True)
+    return bool(second > DETACHED and (shares < UNLIKE * shares.mean(axis=0)).any())

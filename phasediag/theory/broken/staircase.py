@@ -177,7 +177,7 @@ class Staircase:
         temperature = self.model.chain.theta[TEMPERATURE]
         new = spacing(heights.sum(), temperature, shape.steps)
         old_edges, new_edges = (h[::-1].cumsum() for h in (heights, new))  # From the top down.
-        above = [_power_law(new_edges, old_edges, row) for row in rises[:, ::-1].cumsum(axis=1)]
+        above = [power_law(new_edges, old_edges, row) for row in rises[:, ::-1].cumsum(axis=1)]
         rises = np.diff(above, prepend=0)[:, ::-1]
         # y falls about as the inverse of the field's spread above it, so that is divided out.
         middles = (e - np.diff(e, prepend=0) / 2 for e in (old_edges, new_edges))
@@ -196,7 +196,7 @@ def filled(chain: Chain, table: Array, q: Array, chi: Array) -> Array:
     return values
 
 
-def _power_law(x: Array, known_x: Array, known: Array) -> Array:
+def power_law(x: Array, known_x: Array, known: Array) -> Array:
     """Interpolate on logarithmic scales. Below the known points, their first power goes on."""
     logs, known_logs, values = np.log(x), np.log(known_x), np.log(known)
     power = (values[1] - values[0]) / (known_logs[1] - known_logs[0]) if len(known) > 1 else 1

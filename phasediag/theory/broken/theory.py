@@ -22,7 +22,7 @@ from phasediag.theory.broken.descent import Descent, Found, Outcome
 from phasediag.theory.broken.kernels.equations import Model
 from phasediag.theory.broken.machine import bounded, has_field, largest_q, mode_part
 from phasediag.theory.broken.newton import Settled, settle
-from phasediag.theory.broken.observables import F_ERROR, N_READINGS, observe
+from phasediag.theory.broken.observables import F_ERROR, N_READINGS, PARTED, observe
 from phasediag.theory.layered.overlaps import actual, overlaps
 from phasediag.theory.layered.parameters import TEMPERATURE
 from phasediag.theory.layered.symmetry import SYMMETRY
@@ -323,8 +323,9 @@ class BrokenReplicas(LayeredTheory):
             "chi": chi,
             "chi_equilibrium": np.where(broken[:, None], written[..., notes.CHI_EQUILIBRIUM], chi),
             "error": readings[:, F_ERROR],
+            "parted": readings[:, PARTED] == 1,
         }
 
     def overlap_function(self, theta: Array, x: Array) -> tuple[Array, Array] | None:
         q = actual(self.chain(theta), self.table(x))[:, 0]
-        return notes.overlap_function(q, self._notes(x), self._counts)
+        return notes.overlap_function(theta[TEMPERATURE], q, self._notes(x), self._counts)
