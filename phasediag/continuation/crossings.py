@@ -101,8 +101,14 @@ def _identify(window: Window, a: Solution, b: Solution) -> Crossing | None:
     # Beside the end of a first-order line, the jump is too small to trace.
     slight = window.tolerances.copy < distance(a.x, b.x) < 2 * window.tolerances.distinct
     ending = slight and not any(order.soft for order in a.label ^ b.label)
-    if window.divided(a, b) and not window.is_faint(a, b) and not ending:
-        window.unconverged.append(a.u)
+    if not window.divided(a, b) or window.is_faint(a, b) or ending:
+        return None
+    # The two states may coexist over less than the bracket.
+    jump = Coexistence(window, a, b)
+    root = correct(jump, 0.5 * (a.u + b.u), direction, jump.guess, reach)
+    if root and len(root.sample.detail) == 2 and _exchange(jump, root.sample, direction):
+        return Crossing(jump, root.sample, (a, b))
+    window.unconverged.append(a.u)
     return None
 
 

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from pytest import approx
 
 from benchmarks.broken import check_broken, random_broken
-from phasediag import AccuracyWarning, (
+from phasediag import (
     AccuracyWarning,
     ConvergenceError,
     InputError,
