@@ -21,8 +21,8 @@ GRID_ERROR = 2e-9
 """A bound on what the recursion's grids leave in f, as a fraction of the scale of energy."""
 SAGGING = 0.02
 """The fraction by which y may fall from one step to the next, through the staircase's own error."""
-DETACHED, UNLIKE = 0.9, 0.5
-"""See `_parted`: the second AT eigenvalue, and a layer's share of a step over the mean share."""
+DETACHED, UNLIKE = 0.9, 0.2
+"""See `_parted`: the second AT eigenvalue, and how far a layer's rise leads the others'."""
 
 
 def observe(stairs: list[Staircase]) -> tuple[Array, Array, Array] | None:
@@ -84,5 +84,5 @@ def _parted(stairs: Staircase) -> bool:
     if len(r) < 4:
         return False
     second = np.linalg.eigvalsh(np.diag(chain.sigma**2 * np.sqrt(r[:-1] * r[1:]), -1))[-2]
-    shares = stairs.rises / stairs.rises.sum(axis=1, keepdims=True)
-    return bool(second > DETACHED and (shares < UNLIKE * shares.mean(axis=0)).any())
+    shares = stairs.rises.cumsum(axis=1) / stairs.rises.sum(axis=1, keepdims=True)
+    return bool(second > DETACHED and np.ptp(shares, axis=0).max() > UNLIKE)
