@@ -71,6 +71,16 @@ def test_ternary_units_that_are_never_0_are_spins(rsb, temperature):
         assert getattr(state, field) == approx(getattr(expected, field), abs=1e-6), field
 
 
+def test_they_reach_the_published_ground_state_of_spins():
+    state = solve(Machine(units="ternary:-9", w=0, temperature=0), rsb="full")
+    assert abs(state.free_energy + 9 + 0.763166726) < state.error < 1e-7
+
+
+def test_a_silent_machine_has_nothing_to_break():
+    machine = Machine(units=["ternary:1.1", "relu", "relu"], depth=2, sigma=0.2, w=0, temperature=0)
+    assert solve(machine, rsb=1).free_energy == approx(0, abs=1e-12)
+
+
 def test_the_ground_state_is_the_limit_of_cold_ones():
     machine = Machine(units=["ternary:0.2", "relu"], w=0, bias=0.2, temperature=0)
     ground, cold = (solve(machine.replace(temperature=t), rsb=2) for t in (0, 1e-7))
@@ -101,12 +111,10 @@ def test_retrieval_that_is_all_but_frozen(kappa):
 
 
 def test_a_scan_equals_solve_and_names_where_there_is_no_equilibrium():
-    machine, sigmas = (
-        Machine(units="relu", w=0, bias=-0.1, bias_std=0.3, temperature=0.05),
-        [0.3, 0.7, 0.8],
-    )
+    machine = Machine(units=["spin", "relu", "relu"], depth=2, w=0, bias=-0.1, temperature=0.1)
+    sigmas = [0.2, 0.6, 0.8]
     grid = scan(machine, sigma=sigmas, rsb=1)
-    assert grid.converged.all() and grid.phase[-1] == "unbounded"
+    assert grid.converged.all() and grid.phase.values.tolist() == ["P", "SG", "unbounded"]
     for i, sigma in enumerate(sigmas[:-1]):
         state = solve(machine.replace(sigma=sigma), rsb=1)
         for name in ("free_energy", "q", "q_min", "chi", "self_overlap"):
@@ -119,7 +127,8 @@ def test_a_state_that_fails_is_reported(monkeypatch):
         solve(GLASSES["relu"], rsb=2)
 
 
-@pytest.mark.parametrize("seed", [2, 3, 17])
+@pytest.mark.parametrize("seed", [2, 3, 65])
 def test_random_machines(seed):
-    """In the first, a Gaussian layer has only a sixteenth of its potential left."""
+    """In the first, a Gaussian layer has only a sixteenth of its potential left. In the last, its
+    q is 250 times the other layer's."""
     assert check_broken_units(seed) == ""

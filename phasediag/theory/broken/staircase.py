@@ -129,9 +129,12 @@ class Staircase:
         """The largest residual, as an error in q. That of a y counts by the rise of its step.
 
         The equation of y is divided by the cube of that rise, which magnifies its round-off.
+        Where q exceeds 1, the error is relative.
         """
-        sizes = np.concatenate([self.q_min, self.rises.ravel(), self.rises.max(axis=0)])
-        return float(abs(np.fmin(np.r_[sizes, self.reactions], 1) * self.residuals).max())
+        scales = np.fmax(self.q[:, -1], 1)
+        rises, reactions = self.rises / scales[:, None], np.fmin(self.reactions, 1)
+        sizes = np.concatenate([self.q_min / scales, rises.ravel(), rises.max(axis=0), reactions])
+        return float(abs(sizes * self.residuals).max())
 
     @property
     def collapsed(self) -> bool:

@@ -132,14 +132,15 @@ class BrokenReplicas(LayeredTheory):
     def _looseness(self, theta: Array, x: Array) -> float:
         """A symmetric state's largest σ²χχ̃. Breaking changes f by less, and q by its ⅔ power.
 
-        Beside an unbounded layer, a bounded one breaks only as the square of its χ.
+        Beside an unbounded layer, a bounded one breaks only as the square of its χ. And no state
+        breaks by more than its largest q.
         """
         chain, chi = self.chain(theta), self.symmetric.susceptibilities(theta[None], x[None])[0]
         sides = np.array([np.arange(self.bonds), np.arange(1, 1 + self.bonds) % self.layers])
         chi, discrete = chi[sides], bounded(chain)[sides]
         again = chain.sigma**2 * np.where(discrete, chi, np.fmax(chi, 1)).prod(axis=0)
         again = np.where(discrete.sum(axis=0) == 1, np.fmin(again, 1), 1)
-        return (chain.sigma**2 * chi.prod(axis=0) * again).max()
+        return min((chain.sigma**2 * chi.prod(axis=0) * again).max(), self.table(x)[:, 0].max())
 
     def _descent(self, theta: Array, stable: bool) -> Descent:
         """It is kept while theta stays, since many starts of a search lead to one state."""
