@@ -1,6 +1,6 @@
 """From overlaps alone to the staircases of a theory, with no guess from the user.
 
-One step is found first, by plain iteration and then Newton's method. Each staircase after that
+One step is found first, by the sweeps of `flow` and then Newton's method. Each staircase after that
 is the guess for one of more steps.
 """
 
