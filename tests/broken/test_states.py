@@ -228,3 +228,11 @@ def test_q_of_x_follows_replaced_overlaps():
     state = solve(Machine(w=0, temperature=0.5), rsb=1)
     changed = dataclasses.replace(state, q=np.full(2, 0.4), q_min=np.full(2, 0.3))
     assert changed.q_of([0, 1])[0] == approx([0.3, 0.4])
+
+
+def test_a_bond_with_almost_no_noise_has_the_limit_of_none():
+    """Its layer's field is 10⁵ times wider than its noise."""
+    machine = Machine(depth=2, law="uniform", w=2.7, rho=0.2, bias=-1.1, temperature=0)
+    faint, fainter = (solve(machine.replace(sigma=(s, 0.8)), rsb=1) for s in (1e-3, 2e-5))
+    assert fainter.q_min[2] < fainter.q[2] and fainter.m == approx(faint.m, abs=1e-5)
+    assert fainter.free_energy == approx(faint.free_energy, abs=1e-6)

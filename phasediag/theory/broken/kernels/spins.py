@@ -7,7 +7,9 @@ gives every average there, for any symmetric law. Let g(k) = ½ ∫ φ″ cos kh
     E φ″ = ∫ g Re Φ        E[v φ′] = −∫ g Re ∂Φ/∂(kA) / k
     E φ′ = ∫ g Im Φ / k    E φ = constant + ∫ (1 − g Re Φ)/k²
 
-The trapezoid rule is exact for these once its period exceeds the reach of the field.
+The trapezoid rule is exact for these once its period exceeds the reach of the field. If √Δ is tiny
+beside the signal, it takes very many nodes. But only the field's density near h = 0 matters, so the
+sum is first cut by a flat-topped window. That is accepted if half the width gives the same E φ″.
 """
 
 import math
@@ -17,7 +19,7 @@ import numpy as np
 from phasediag.arrays import Array
 from phasediag.jit import vectorised
 from phasediag.theory.broken.kernels.loadings import characteristic, extent, linear_overlaps
-from phasediag.theory.broken.kernels.recursion import CURVATURE, ascend, descend
+from phasediag.theory.broken.kernels.recursion import CURVATURE, Stage, ascend, descend
 from phasediag.theory.broken.kernels.results import (
     CHI_EQUILIBRIUM,
     MAGNETISATION,
@@ -30,7 +32,10 @@ from phasediag.theory.broken.kernels.results import (
 from phasediag.theory.layered.parameters import TEMPERATURE, Chain
 from phasediag.theory.symmetric.kernels.layout import LawTable
 
-MOST_NODES = 200_000
+WINDOWS, MOST_NODES = (2.0**10, 2.0**13, math.inf), 200_000
+"""The nodes of each window that is tried. The last is no window."""
+SETTLED = 1e-11
+"""The most by which half the window may change E φ″, times the field's reach."""
 
 
 @vectorised
@@ -45,9 +50,12 @@ def solve_spins(
     d, y = inputs[1 : 1 + steps], inputs[1 + steps : 1 + 2 * steps]
     stages, constant = descend(temperature, d, y)
     lowest, levels = stages[-1], results[OVERLAPS + signal.size :].reshape(steps + 1, N_COLUMNS)
-    weights = _lowest_level(
-        chain, law, bias, inputs[0], signal, lowest.table[CURVATURE], lowest.spacing, results
-    )
+    for window in WINDOWS:
+        weights, settled = _lowest_level(
+            chain, law, (bias, inputs[0], window), signal, lowest, results
+        )
+        if settled:
+            break
     results[MEAN_PHI] += constant
     ascend(stages, weights, temperature, d, y, results, levels)
     refine_narrow_steps(levels, d, y)
@@ -60,23 +68,25 @@ def solve_spins(
 def _lowest_level(
     chain: Chain,
     law: LawTable,
-    bias: float,
-    variance: float,
+    field: tuple[float, float, float],
     signal: Array,
-    curvature: Array,
-    spacing: float,
+    lowest: Stage,
     results: Array,
-) -> Array:
+) -> tuple[Array, bool]:
     """Fill in χ_eq, E φ′, E φ less its constant, and the overlaps. Return the field's weights.
 
     A function that the grid resolves has its average in those weights, however narrow the field.
+    `field` holds the bias, Δ, and the nodes of the window. The flag is false if that matters.
     """
+    (bias, variance, window), curvature, spacing = field, lowest.table[CURVATURE], lowest.spacing
     strength, reach = extent(chain, law, signal)
     damping = variance + strength if law.normal else variance
     period = abs(bias) + 8 * math.sqrt(damping) + reach + 2 * curvature.size * spacing
-    nyquist = np.ceil(0.5 * period / spacing)
+    end = min(math.pi / spacing, 8.5 / math.sqrt(damping + 1e-300))
+    windowed, change = end * period > 8 * math.pi * window, 0.0
+    nyquist = np.ceil((0.55 if windowed else 0.5) * period / spacing)
     step = math.pi / (nyquist * spacing)
-    count = min(nyquist, np.ceil(8.5 / math.sqrt(damping + 1e-300) / step))
+    count = window if windowed else min(nyquist, np.ceil(end / step))
     weights, cosines = np.zeros(curvature.size), np.empty(curvature.size)
     slopes = np.empty(signal.size)
     for i in range(OVERLAPS + signal.size):
@@ -88,6 +98,10 @@ def _lowest_level(
         if reach:
             weight *= characteristic(None, k, chain, law, signal, slopes)
         g = _transform(k * spacing, curvature, cosines) * spacing
+        if windowed:
+            flat, half = math.erfc(12 * node / window - 6), math.erfc(24 * node / window - 6)
+            change += weight * math.cos(k * bias) * g * (flat - half)
+            weight *= 0.5 * flat
         results[MAGNETISATION] += weight * math.sin(k * bias) * g / k
         weight *= math.cos(k * bias)
         for i in range(weights.size):
@@ -102,7 +116,7 @@ def _lowest_level(
     results[MEAN_PHI] += math.pi / (3 * step) + step * second / (2 * math.pi)
     if law.normal:
         linear_overlaps(chain, signal, results[CHI_EQUILIBRIUM], results[OVERLAPS:])
-    return weights
+    return weights, abs(change) * period < SETTLED
 
 
 @summing
