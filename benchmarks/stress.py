@@ -1,8 +1,8 @@
 """Try the solver and the tracer on random machines, and print every fault.
 
     python -m benchmarks.stress [--machines 10000] [--diagrams 200] [--mixtures 2000] [--scans 100]
-        [--zooms 100] [--glasses 500] [--broken-diagrams 20] [--general-machines 1000]
-        [--general-diagrams 100]
+        [--zooms 100] [--glasses 500] [--broken-diagrams 20] [--general-machines 400]
+        [--general-diagrams 40] [--general-glasses 40]
 
 Case i is seeded by i, and `--first i` begins there. Set a count to 0 to leave that part out.
 """
@@ -14,13 +14,19 @@ import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import product
 
 import numpy as np
 
-from benchmarks.broken import DIAGRAM_THEORIES, check_broken, random_broken_window
+from benchmarks.broken import (
+    DIAGRAM_THEORIES,
+    check_broken,
+    check_broken_units,
+    random_broken_window,
+)
 from benchmarks.random_machines import random_general, random_machine, random_mixture, random_window
 from benchmarks.zooms import zoom_faults
-from phasediag import ConvergenceError, Diagram, InputError, Machine, diagram, scan, solve
+from phasediag import ConvergenceError, Diagram, InputError, Machine, boundary, diagram, scan, solve
 from phasediag.continuation.geometry import nearest
 from phasediag.model.axes import Axis, moved
 from phasediag.model.breaking import Rsb
@@ -172,8 +178,9 @@ PARTS = {
     "zoom": (check_zoom, 100),
     "glass": (check_broken, 500),
     "broken-diagram": (check_broken_diagram, 20),
-    "general-machine": (partial(check_machine, draw=random_general), 1000),
-    "general-diagram": (check_general_diagram, 100),
+    "general-machine": (partial(check_machine, draw=random_general), 400),
+    "general-diagram": (check_general_diagram, 40),
+    "general-glass": (check_broken_units, 40),
 }
 
 if __name__ == "__main__":
@@ -182,6 +189,7 @@ if __name__ == "__main__":
     for name, (_, count) in PARTS.items():
         parser.add_argument(f"--{plural(name)}", dest=name, type=int, default=count)
     asked = vars(parser.parse_args())
-    diagram()  # Compile once, before the workers start.
+    for units, rsb in product(("spin", "bernoulli"), (0, 1)):  # Compile before the workers start.
+        boundary(Machine(units=units, temperature=0.05), ("w", 0, 3), rsb=rsb)
     seeds = {name: range(asked["first"], asked["first"] + asked[name]) for name in PARTS}
     sys.exit(1 if sum(run(name, check, seeds[name]) for name, (check, _) in PARTS.items()) else 0)

@@ -13,6 +13,7 @@ from phasediag.plotting.style import COLOURS, SMALL
 
 SIZE = (8.0, 3.6)
 MOST_LAYERS = 6
+_STEM: dict[str, Any] = {"marker": "o", "markevery": [1], "markersize": 4, "clip_on": False}
 LEAST_PEAK = 5e-3
 """A lighter peak is within the error of the curve's ends, and is not drawn."""
 
@@ -75,6 +76,7 @@ def _distribution(ax: Axes, x: Array, q: Array, end: float, look: dict[str, Any]
     peaks = [(q[0], x[0]), *zip(q[1:][~sloped], widths[~sloped], strict=True)]
     for place, weight in peaks + [(q[-1], 1 - x[-1])] * (not end):
         if (height := weight / (end or 1)) > LEAST_PEAK:
-            stem = {"marker": "o", "markevery": [1], "markersize": 4, "clip_on": False} | look
-            ax.plot([place] * 2, [0, min(height, 1)], transform=ax.get_xaxis_transform(), **stem)
+            ax.plot(
+                [place] * 2, [0, min(height, 1)], transform=ax.get_xaxis_transform(), **_STEM | look
+            )
     return np.interp(np.linspace(q[0], q[-1], 9), places, density).tolist() if sloped.any() else []

@@ -80,6 +80,8 @@ def test_with_neither_heat_nor_noise_the_limit_is_taken():
     assert [*free.q, *free.self_overlap] == approx([1 / 4, 0, 1 / 2, 2 / 3])
     quiet = Machine(units="gaussian,ternary:0.76", gain=0.64, w=0.1, temperature=0)
     assert solve(quiet).free_energy == 0
+    silent = solve(Machine(units="ternary:0.6,relu", sigma=0.2, w=0, temperature=0))
+    assert (silent.phase, silent.at_eigenvalue) == ("P", 0)
 
 
 def test_the_triple_point_of_spins_with_gaussian_units():

@@ -13,6 +13,9 @@ from phasediag.theory.symmetric.kernels.general.existence import exists
 from phasediag.theory.symmetric.kernels.groups import upper
 from phasediag.theory.symmetric.kernels.layout import MARGINAL, General, Work, Workspace
 
+SILENT_Q = 1e-7
+"""At T = 0, a smaller q can be all that warming has left of a layer that is silent."""
+
 
 @seam(lambda general, space, x, readings: False)
 def diverges(general: General, space: Workspace, x: Array, readings: Array) -> bool:
@@ -107,5 +110,5 @@ def _is_noisy(space: Workspace, layer: int) -> bool:
     variance = space.chain.bias_std[layer]
     for side in range(2):
         other, gain = noise.coupling(space.chain, layer, side)
-        variance += gain * space.work.image[other, 0]
+        variance += gain * (space.work.image[other, 0] > SILENT_Q)
     return variance > 0
