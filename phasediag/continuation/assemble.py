@@ -1,6 +1,6 @@
 """Trace a whole window: survey it, follow its lines, join them, and label the regions between."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from phasediag.continuation.explore import Explorer
 from phasediag.continuation.junctions import Junction, Piece, join
 from phasediag.continuation.metastable import metastable_thresholds
 from phasediag.continuation.regions import Cell, cells
-from phasediag.continuation.spinodals import spinodals
+from phasediag.continuation.spinodals import spinodals, stretches
 from phasediag.continuation.window import Window
 from phasediag.equilibrium.takeover import neighbours
 from phasediag.resources import Progress
@@ -37,7 +37,7 @@ def trace_window(
     pieces, junctions, areas = _explore(window, workers, progress or (lambda *_: None))
     kinds = {piece: piece.kind for piece in pieces}
     lines = [
-        _line(window, kind, p.condition.order, p.points, p.ends, p.condition)
+        _line(window, kind, p.condition.order, p.points, p.ends, p.condition.states)
         for p, kind in sorted(kinds.items(), key=lambda item: item[1])
     ]
     lines += _hidden_lines(window, kinds)
@@ -85,10 +85,15 @@ def _values(window: Window, points: Any) -> tuple[Any, Any]:
 
 
 def _line(
-    window: Window, kind: str, order: int, points: Any, ends: Iterable[str], curve: Any
+    window: Window,
+    kind: str,
+    order: int,
+    points: Any,
+    ends: Iterable[str],
+    states: Sequence[Solution],
 ) -> Line:
-    x, y, symmetric = *_values(window, points), is_symmetric(curve.states)
-    return Line(kind, order, x, y, tuple(ends), symmetric, approximate=curve.approximate)
+    (x, y), approximate = _values(window, points), any(state.approximate for state in states)
+    return Line(kind, order, x, y, tuple(ends), is_symmetric(states), approximate=approximate)
 
 
 def _region(window: Window, cell: Cell) -> Region:
@@ -120,7 +125,7 @@ def _metastable_lines(window: Window, pieces: list[Piece]) -> Iterator[Line]:
     for strand in metastable_thresholds(window, pieces):
         ends = ("junction" if end == "stop" else end for end in strand.ends)
         kind = f"metastable {strand.curve.leading.name}"
-        yield _line(window, kind, 2, strand.points, ends, strand.curve)
+        yield _line(window, kind, 2, strand.points, ends, strand.curve.states)
 
 
 def _spinodal_lines(window: Window, pieces: list[Piece], junctions: list[Junction]) -> list[Line]:
@@ -141,5 +146,7 @@ def _spinodal_lines(window: Window, pieces: list[Piece], junctions: list[Junctio
             continue
         ends_seen.append(own)
         ends = tuple("junction" if end == "stop" else end for end in strand.ends)
-        lines.append(_line(window, "spinodal", 1, points, ends, strand.curve))
+        for part, state in stretches(strand):
+            own_ends = ("junction" if part.start else ends[0], "junction" if part.stop else ends[1])
+            lines.append(_line(window, "spinodal", 1, points[part], own_ends, [state]))
     return lines

@@ -22,7 +22,7 @@ class MetastableThreshold(Threshold):
 
 
 def metastable_thresholds(window: Window, pieces: list[Piece]) -> list[Strand[Threshold]]:
-    """Those of the states that coexist on the first-order lines, seeded from the survey."""
+    """Those of the states that coexist on the first-order lines, or else of retrieval states."""
     coexisting = {
         _soft(state) for p in pieces if p.condition.order == 1 for state in p.condition.states
     }
@@ -45,7 +45,8 @@ def _soft(state: Solution) -> Label:
 def _changes(window: Window, kinds: set[Label]) -> Iterator[tuple[Solution, Solution]]:
     """Tiny brackets across which a metastable state of one of these kinds changes its label."""
     for a, u in window.metastable():
-        if _soft(a) not in kinds or not (b := _carried(window, a, u)) or b.label == a.label:
+        followed = _soft(a) in kinds or (not kinds and window.theory.retrieved(a.label))
+        if not followed or not (b := _carried(window, a, u)) or b.label == a.label:
             continue
         while abs(a.u - b.u) > window.tolerances.bracket:
             if not (middle := _carried(window, a, 0.5 * (a.u + b.u))):

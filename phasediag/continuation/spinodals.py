@@ -1,6 +1,7 @@
 """The limits of metastability of the states that coexist on the first-order lines."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from phasediag.continuation.junctions import Piece
 from phasediag.continuation.strands import Strand, new_strand
 from phasediag.continuation.tracer import Sample, clamp, correct
 from phasediag.continuation.window import Window
-from phasediag.theory.protocol import Solution, distance
+from phasediag.theory.protocol import Label, Solution, distance
 
 STRIDE = 0.01
 """The longest step by which a state is carried away from its first-order line."""
@@ -23,13 +24,17 @@ FOLD_WIDTH = 30
 class AbruptThreshold(Threshold):
     """Where a margin of a metastable state passes through 0, and the state falls."""
 
+    def __init__(self, window: Window, state: Solution, orders: Label) -> None:
+        super().__init__(window, state, orders)
+        self.resting: dict[complex, Solution] = {}
+
     def admits(self, sample: Sample) -> bool:
         changed = self.window.differences(sample.detail[0], self.states[0]) - self.orders
         holds = not any(order.soft for order in changed) and self.is_first_instability(sample)
         on_edge = sample.u != clamp(sample.u, self.tolerances.hair)
         if not on_edge and not (holds and self.is_abrupt(sample)):
             return False
-        _rest_on(self, sample.detail[0])
+        self.resting[sample.u] = sample.detail[0]
         return True
 
     def is_abrupt(self, sample: Sample) -> bool:
@@ -55,8 +60,8 @@ class Fold:
 
     def __init__(self, window: Window, state: Solution) -> None:
         self.window, self.tolerances = window, window.tolerances
-        self.approximate = state.approximate
-        self.states: tuple[Solution, ...] = (state,)
+        self.states = (state,)
+        self.resting: dict[complex, Solution] = {}
         self._direction = window.theory.direction(state, frozenset())
         self.noise = 30 * self.tolerances.force_noise
 
@@ -93,7 +98,7 @@ class Fold:
         if sample.u == clamp(sample.u, tolerances.hair):
             if (state := next(stable, None)) is None:
                 return False
-            _rest_on(self, state)
+            self.resting[sample.u] = state
         self._direction = sample.detail
         return True
 
@@ -104,10 +109,21 @@ class Fold:
 Spinodal = AbruptThreshold | Fold
 
 
-def _rest_on(curve: Spinodal, state: Solution) -> None:
-    """A spinodal runs on across the AT line. It counts as broken if any part of it is."""
-    if is_symmetric(curve.states) and not is_symmetric([state]):
-        curve.states, curve.approximate = (*curve.states, state), state.approximate
+def stretches(strand: Strand[Spinodal]) -> Iterator[tuple[slice, Solution]]:
+    """Cut a spinodal where it crosses its state's AT line. Give each part's vertices and a state.
+
+    `resting` holds the state that falls at each vertex. The segment with the crossing is broken.
+    """
+    resting = strand.curve.resting
+    known = [(i, resting[s.u]) for i, s in enumerate(strand.samples[1:-1], 1) if s.u in resting]
+    first, state = 0, known[0][1] if known else strand.curve.states[0]
+    for (before, _), (after, following) in pairwise(known):
+        if is_symmetric([following]) != is_symmetric([state]):
+            cut = before if is_symmetric([state]) else after
+            if cut > first:
+                yield slice(first, cut + 1), state
+            first, state = cut, following
+    yield slice(first, None), state
 
 
 def spinodals(window: Window, pieces: list[Piece]) -> list[Strand[Spinodal]]:
@@ -141,7 +157,16 @@ def spinodals(window: Window, pieces: list[Piece]) -> list[Strand[Spinodal]]:
 
 
 def _departures(window: Window, pieces: list[Piece]) -> Iterator[tuple[Solution, complex, float]]:
-    """States at a few places on each first-order line, with each normal and the jump there."""
+    """States at a few places on each first-order line, with each normal and the jump there.
+
+    A window may hold no such line, and yet the limit of a retrieval state. The survey has those.
+    """
+    if not any(piece.condition.order == 1 for piece in pieces):
+        for state, u in window.metastable():
+            if window.theory.retrieved(state.label):
+                moved = window.relax(u, state.x)
+                if not moved or not window.theory.retrieved(moved.label):
+                    yield state, (u - state.u) / abs(u - state.u), state.amplitude
     for piece in pieces:
         if piece.condition.order == 1 and (count := len(piece.samples)) > 2:
             for i in np.unique(np.linspace(1, count - 2, 9)[[4, 2, 6, 1, 7]].astype(int)):

@@ -72,7 +72,12 @@ def verify_along(
     machines = [moved(machine, **{axis: value}) for value in grid]
     campaign = Campaign(machines, plan, folder, executor, workers)
 
-    states = [solve(point, rsb=rsb) for point in machines]
+    states = []
+    for value, point in zip(grid, machines, strict=True):
+        try:
+            states.append(solve(point, rsb=rsb))
+        except InputError as error:
+            raise InputError(f"at {axis} = {value:g}, {error}") from None
     surroundings = [survey(state, plan.sizes[0], plan.tempering) for state in states]
     lines = _lines(machine, axis, grid, rsb, workers)
     fine = _finer(grid, [line.value for line in lines])

@@ -58,9 +58,11 @@ def test_spinodals_that_cross_the_at_line_are_where_a_broken_state_ends():
     """The first-order line is symmetric throughout this window, but its ordered spinodal is not."""
     machine = Machine(law="binary", bias=1.2)
     d = diagram(machine, ("w", 2.4, 2.7), ("T", 0.26, 0.4), rsb=1, spinodals=True)
-    fold, onset = sorted((s for s in d.lines if s.kind == "spinodal"), key=lambda s: s.x[0])
-    assert d.complete and fold.ends == onset.ends == ("window", "window")
-    assert (fold.approximate, onset.approximate) == (True, False)
+    fold, exact, onset = sorted(
+        (s for s in d.lines if s.kind == "spinodal"), key=lambda s: s.x[s.y.argmin()]
+    )
+    assert d.complete and onset.ends == ("window", "window") and "junction" in fold.ends
+    assert [line.approximate for line in (exact, fold, onset)] == [False, True, False]
     w = fold.x[fold.y.argmin()]
     sides = (machine.replace(w=w + shift, temperature=0.26) for shift in (-2e-5, 2e-5))
     assert [len(stable_states(side, rsb=1)) for side in sides] == [1, 2]

@@ -17,12 +17,24 @@ def only(d, kind):
     return line
 
 
+def spinodals(d):
+    return [line for line in d.lines if line.kind == "spinodal"]
+
+
+def test_a_zoom_on_the_capacity_keeps_it():
+    d = diagram(HOPFIELD, ("kappa", 0.12, 0.14), ("T", 0, 0.06), spinodals=True)
+    assert [x for s in spinodals(d) for x in s.x[s.y == 0]] == approx([0.137905566], abs=1e-9)
+    assert only(d, "metastable AT").x.min() == 0.12
+
+
 @pytest.mark.filterwarnings("always:all 1 retrieved")
 def test_the_diagram_of_amit_gutfreund_and_sompolinsky(cli):
     run = cli("diagram", "--machine", "Hopfield", "-o", "d.json")
     assert run.status == 0 and "more might" in run.err
     d = Diagram.load("d.json")
-    glass, jump, capacity, at = (only(d, k) for k in ("P/SG", "SG/F", "spinodal", "metastable AT"))
+    glass, jump, at = (only(d, kind) for kind in ("P/SG", "SG/F", "metastable AT"))
+    exact, capacity = sorted(spinodals(d), key=lambda line: line.approximate)
+    assert not exact.approximate and 0.025 < exact.y.min() == capacity.y.max() < 0.04
     assert glass.y == approx(1 + np.sqrt(glass.x), abs=1e-9)
     assert jump.order == 1 and jump.x[jump.y == 0] == approx([0.051854], abs=1e-6)
     assert capacity.x[capacity.y == 0] == approx([0.137905566], abs=1e-9)

@@ -84,6 +84,12 @@ def test_with_neither_heat_nor_noise_the_limit_is_taken():
     assert (silent.phase, silent.at_eigenvalue) == ("P", 0)
 
 
+@pytest.mark.parametrize("sigma", [0.3, 0.6])
+def test_relu_units_below_their_threshold_are_silent_at_zero_temperature(sigma):
+    state = solve(Machine(units="relu", w=0, bias=-0.5, sigma=sigma, temperature=0))
+    assert [state.free_energy, *state.q, *state.chi] == approx([0] * 5, abs=1e-15)
+
+
 def test_the_triple_point_of_spins_with_gaussian_units():
     """The glass sets in where σ²χχ̃ = 1 with χ = 1/T and χ̃ = 1/(1 − σ²χ), which is T = 2."""
     [point] = diagram(Machine(units="spin,gaussian"), ("w", 0.5, 1.5), ("T", 1.5, 2.5)).points

@@ -64,3 +64,10 @@ def test_a_diagram_names_it_and_its_lines_end_on_the_edge(tmp_path):
         assert w + line.y**2 / w == approx(1, abs=1e-7)
     d.save(tmp_path / "d.svg")
     assert "no equilibrium" in (tmp_path / "d.svg").read_text()
+
+
+@pytest.mark.parametrize("rsb", [1, "full"])
+def test_gaussian_layers_have_nothing_to_break(rsb):
+    machine = Machine(units="gaussian", sigma=0.3, w=0.5, bias=0.1)
+    assert solve(machine, rsb=rsb).free_energy == solve(machine).free_energy
+    assert scan(machine, w=[0.5, 1], rsb=rsb).phase.values.tolist() == ["P", "unbounded"]

@@ -74,14 +74,15 @@ class BrokenReplicas(LayeredTheory):
         self._full, self.symmetric, self._law = len(counts) > 1, symmetric, law_table(self.law)
         self.cost = 100 * self.layers * sum(count**2 for count in self._counts) // 8
         self.workspace_bytes = symmetric.workspace_bytes + 32 * len(self._counts) * unknowns**2
+        self._linear = all(unit.bend(1, 1)[1] == math.inf for unit in machine.layer_units)
         self._thread = threading.local()
 
     def relax(self, theta: Array, start: Array, stable: bool = True) -> Solution | None:
         table, descent = self.table(start), self._descent(theta, stable)
         stairs = notes.staircases(descent.model, table, self._notes(start), self._counts)
         plain = self.symmetric.relax(theta, table.ravel(), stable)
-        if plain and DIVERGENCE in plain.label:
-            return self._lifted(plain)
+        if self._linear or (plain and DIVERGENCE in plain.label):  # There is nothing to break.
+            return plain and self._lifted(plain)
         bare = self._barely_unstable(plain, table) if plain and not stairs else None
         differs = plain and (bare or self._may_differ(plain, table, bool(stairs)))
         if plain and self._suffices(plain) and not differs:

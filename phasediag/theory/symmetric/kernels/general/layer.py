@@ -43,6 +43,8 @@ def solved_layer(general: General, space: Workspace, field: Field, layer: int) -
         work.image[layer, 0] = math.nan
         return True
     count = modes = field.terms
+    if TRAITS[kind, ESCAPING] and field.bias:  # Off its threshold, it needs no warming.
+        field = Field(count, field.p, field.bias, field.variance, chain.theta[TEMPERATURE])
     while layer and modes and chain.retrieved[(work.ports[modes - 1, COLUMN] - 1) % chain.rho.size]:
         modes -= 1
     plain = Field(modes, field.p, field.bias, field.variance, field.temperature)
