@@ -52,7 +52,7 @@ def _fault(machine: Machine) -> str:
     """Whether a theory fails, f falls as k rises, or bounded units have a negative full entropy."""
     states = []
     with warnings.catch_warnings(action="error"):
-        warnings.filterwarnings("ignore", SPENT_COLUMNS)
+        warnings.filterwarnings("ignore", f"{SPENT_COLUMNS}|the chain holds two unlike glasses")
         for rsb in THEORIES:
             try:
                 states.append(solve(machine, rsb=rsb))

@@ -21,8 +21,8 @@ COARSE = (
 )
 
 PARTED = (
-    "a weak bond parts two glasses. In the weaker one, q and q_min may be off by 3e-3, and q(x) "
-    "by 4e-2. To check them, solve the two sides of that bond apart."
+    "the chain holds two unlike glasses that are only weakly joined. In the weaker one, q and "
+    "q_min may be off by 3e-3, and q(x) by 4e-2. To check them, solve its two parts apart."
 )
 
 _COMPARED = ("q", "m", "m_bar", "free_energy", "energy", "entropy", "at_eigenvalue")

@@ -29,7 +29,7 @@ class Piece:
         """A vertex away from the ends, if there is one, and the normal there."""
         i = middle_vertex(self.points) if len(self.samples) > 2 else 0
         chord = self.samples[i + 1].u - self.samples[max(i - 1, 0)].u
-        return self.samples[i], 1j * chord / abs(chord)
+        return self.samples[i], 1j * chord / abs(chord) if chord else 1j
 
     @property
     def kind(self) -> str:

@@ -212,7 +212,7 @@ def test_a_nearly_frozen_state_has_no_negative_entropy():
 
 def test_two_unlike_glasses_are_warned_of_and_their_error_is_honest():
     parts = [solve(Machine(w=0, sigma=s, temperature=0.1), rsb="full") for s in (1, 0.2)]
-    with pytest.warns(AccuracyWarning, match="a weak bond parts two glasses"):
+    with pytest.warns(AccuracyWarning, match="two unlike glasses"):
         whole = solve(Machine(w=0, sigma=(1, 0, 0.2), depth=3, temperature=0.1), rsb="full")
     assert abs(whole.free_energy - np.mean([s.free_energy for s in parts])) < whole.error < 1e-7
     assert whole.q[::2] == approx([s.q[0] for s in parts], abs=3e-3)
