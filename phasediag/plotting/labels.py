@@ -38,14 +38,18 @@ def fixed_parameters(machine: Machine, axes: Sequence[str], rsb: Rsb = 0) -> str
         "gain": machine.gain,
         "rho": machine.rho if machine.n_bonds > 1 else None,
         "temperature": machine.temperature,
-        "bias": machine.layer_bias if _entries(machine, "bias", axes) else machine.bias or None,
-        "bias_std": machine.bias_std or None,
+        "bias": machine.layer_bias if _entries(machine, "bias", axes) else _nonzero(machine.bias),
+        "bias_std": _nonzero(machine.bias_std),
     }
     for name, value in shown.items():
         if value is not None and name not in axes and not (name == "sigma" and "gain" in axes):
             parts += _stated(symbol(name), value, _entries(machine, name, axes))
     parts += [f"up to {machine.retrieved} retrieved"] * bool(machine.retrieved)
     return _wrapped(parts + [theory_name(rsb)] * bool(rsb))
+
+
+def _nonzero(value: ArrayLike) -> ArrayLike | None:
+    return value if np.any(value) else None
 
 
 def _units(machine: Machine, axes: Sequence[str]) -> list[str]:
