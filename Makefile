@@ -12,12 +12,12 @@ test: .venv/has-test
 # The engine's tests again, with every index checked.
 test-checked: .venv/has-test
 	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -n 2 tests/equilibrium tests/continuation \
-		tests/broken/test_reference.py
+		tests/units tests/broken/test_reference.py
 
 # Some of them without numba's internals.
 test-plain: .venv/has-test
 	PHASEDIAG_PLAIN=1 $(BIN)/python -m pytest tests/equilibrium/test_reference.py \
-		tests/continuation/test_landau.py
+		tests/continuation/test_landau.py tests/units/test_states.py::test_equilibria
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .
