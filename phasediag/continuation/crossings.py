@@ -35,7 +35,8 @@ def crossings(
     tolerances, stack = window.tolerances, [(a, b, jump)]
     while stack:
         a, b, suspect = stack.pop()
-        b = replace(b, x=window.theory.facing(b.theta, b.x, a.x))
+        if (facing := window.theory.facing(b.theta, b.x, a.x)) is not b.x:
+            b = replace(b, x=facing)
         gap = distance(a.x, b.x)
         if (a.label == b.label and gap < max(suspect, tolerances.distinct)) or known(a, b):
             continue

@@ -189,5 +189,5 @@ class Window:
         differences, theory = self.differences(a, b), self.theory
         if any(not order.soft for order in differences):
             return True
-        names = {(theory.phase(state.label), theory.retrieved(state.label)) for state in (a, b)}
-        return bool(differences) and len(names) > 1
+        names = ((theory.phase(state.label), theory.retrieved(state.label)) for state in (a, b))
+        return bool(differences) and len(set(names)) > 1

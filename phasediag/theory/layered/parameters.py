@@ -50,18 +50,17 @@ def is_general(machine: Machine) -> bool:
 
 def as_chain(theta: Array, layers: int, bonds: int, modes: int) -> Chain:
     """Name the parts of theta, (…, parameter)."""
-    chain = Chain(theta, *(theta[..., part] for part in _parts(layers, bonds, modes)))
-    return chain._replace(
-        w=chain.w.reshape(*theta.shape[:-1], bonds, modes),
-        scaling=chain.scaling.reshape(*theta.shape[:-1], chain.kinds.shape[-1], 2 + 2 * modes),
-    )
+    parts, points = [theta[part] for part in _parts(layers, bonds, modes)], theta.shape[:-1]
+    parts[5] = parts[5].reshape(*points, bonds, modes)
+    parts[9] = parts[9].reshape(*points, parts[6].shape[-1], 2 + 2 * modes)
+    return Chain(theta, *parts)
 
 
 @cache
-def _parts(layers: int, bonds: int, modes: int) -> list[slice]:
+def _parts(layers: int, bonds: int, modes: int) -> list[Any]:
     lengths = [layers, layers, layers, bonds, modes, bonds * modes]
     lengths += [layers, layers, modes, layers * (2 + 2 * modes)]
-    return [slice(*ends) for ends in pairwise(accumulate(lengths, initial=SPARSITY + 1))]
+    return [(..., slice(*ends)) for ends in pairwise(accumulate(lengths, initial=SPARSITY + 1))]
 
 
 def pack(machine: Machine) -> Array:
@@ -92,8 +91,6 @@ def _potentials(units: Iterable[Unit]) -> list[float]:
 
 def _completed(machine: Machine, theta: Array) -> Array:
     """Fill in what follows from the `_given` parameters, (…, parameter), in place."""
-    if machine.gain is None and not is_general(machine):
-        return theta
     bonds, modes = machine.n_bonds, machine.n_modes
     chain = as_chain(theta, machine.n_layers, bonds, machine.n_overlaps)
     factors = (np.roll(chain.widths, -1, -1) / chain.widths)[..., :bonds] ** 0.25
@@ -144,7 +141,14 @@ def parameter_map(machine: Machine, names: Sequence[str]) -> Callable[[Any], Arr
         [_with_axis(machine, k, 1.0) - _with_axis(machine, k, 0.0) for k in names]
     )
     origin = np.where(directions.any(axis=0), 0, _given(machine).theta)
-    return lambda values: _completed(machine, np.dot(values, directions) + origin)
+    derived = machine.gain is not None or is_general(machine)
+
+    def parameters(values: Any) -> Array:
+        theta = np.dot(values, directions)
+        theta += origin
+        return _completed(machine, theta) if derived else theta
+
+    return parameters
 
 
 def _with_axis(machine: Machine, name: str, value: float) -> Array:

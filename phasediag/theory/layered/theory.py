@@ -104,6 +104,8 @@ class LayeredTheory(Theory):
         def lowest(count: int) -> list[Array]:
             return [solution.x[self._overlaps] for solution in found[:count]]
 
+        if self.bonds == 1 and not (self.lopsided or self._rugged):
+            return
         chain = self.chain(found[0].theta)
         if self.lopsided:
             yield from map(self.start, starts.sign_moves(chain, lowest(2)))

@@ -157,7 +157,7 @@ class ReplicaSymmetric(LayeredTheory):
             return actual(self.chain(thetas), self.table(x))[..., -1]
         temperatures = thetas[:, TEMPERATURE, None]
         gaps = 1 - self.table(x)[..., 0]
-        cold = temperatures[:, 0] <= COLD * abs(thetas).max(initial=0)
+        cold = temperatures[:, 0] <= COLD * max(thetas.max(initial=0), -thetas.min(initial=0))
         chi = gaps / np.where(cold[:, None], 1, temperatures)
         for point in np.flatnonzero(cold):
             table = self.table(x[point].copy())
