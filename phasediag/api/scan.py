@@ -177,10 +177,9 @@ def _solve(
             places = slice(places[0], places[-1] + 1)  # It is written several times faster.
         found = choice.report(theory, batch.thetas, x, readings)
         found["converged"] = converged
-        unbounded = found["phase"] == UNBOUNDED if machine.can_diverge else slice(0)
         for name, values in found.items():
-            if name not in ("phase", "converged"):
-                values[unbounded] = _VARIABLES[name][2]
+            if machine.can_diverge and name not in ("phase", "converged"):
+                values[found["phase"] == UNBOUNDED] = _VARIABLES[name][2]
             flat = fields[name].reshape(-1, *shapes[name])
             flat[places], flat[failed] = values, _VARIABLES[name][2]
 

@@ -1,5 +1,6 @@
 """A machine as one vector theta, and the map to it from the machine's axes."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from itertools import accumulate, pairwise
@@ -125,7 +126,7 @@ def energy_scale(chain: Chain) -> float:
         strongest = 0.0
         for w in chain.w[b]:
             strongest = max(strongest, w)
-        size = (chain.widths[b] * chain.widths[b + 1 if b + 1 < layers else 0]) ** 0.5
+        size = math.sqrt(chain.widths[b] * chain.widths[b + 1 if b + 1 < layers else 0])
         total += size * (chain.sigma[b] + strongest)
     return max(0.5 * (chain.theta[TEMPERATURE] + total / spins), 1e-300)
 

@@ -32,6 +32,8 @@ from phasediag.theory.symmetric.kernels.layout import (
 
 COLDEST = 1e-9
 """A layer with neither noise nor heat takes at most this temperature, times the largest energy."""
+FAINTEST = 1e-3
+"""Nor does it take more than this, times the faintest bias or mode."""
 
 
 @kernel
@@ -44,7 +46,8 @@ def evaluate(space: Workspace, x: Array) -> float:
     for row in range(system.shape[0]):
         for column in range(2 * system.shape[1] + 1):
             system.jacobian[row, column] = 0.0
-    theta, residual, warm = chain.theta, 0.0, _coldest(chain, 0.0)
+    theta, residual = chain.theta, 0.0
+    warm = 0.0 if theta[TEMPERATURE] > FAINTEST * chain.w[0, 0] > 0 else _coldest(chain, 0.0)
     values = actual_values(space.general, chain, x)
     for layer in range(len(x)):
         count, variance = _gather(chain, loadings, system, work, values, layer)
@@ -85,7 +88,7 @@ def _coldest(chain: Chain, noise: float) -> float:
                 least = min(least, chain.w[b, mode])
     if noise > 0:
         largest = min(largest, math.sqrt(noise))
-    return min(COLDEST * largest, 1e-3 * least) if largest > 0 else COLDEST * COLDEST
+    return min(COLDEST * largest, FAINTEST * least) if largest > 0 else COLDEST * COLDEST
 
 
 @small
