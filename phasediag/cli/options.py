@@ -9,8 +9,9 @@ import typer
 
 from phasediag.cli.machine_file import read_law, read_machine
 from phasediag.cli.typed import typed_number, typed_numbers
+from phasediag.model.keywords import overridden
 from phasediag.model.laws import law_names
-from phasediag.model.machine import Machine, overridden
+from phasediag.model.machine import Machine
 from phasediag.model.named import NAMED, Named, find_named
 from phasediag.model.units import unit_names
 

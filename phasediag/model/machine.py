@@ -11,32 +11,24 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.errors import InputError
+from phasediag.model.keywords import (
+    MAX_MODES,
+    UNIT_NOISE,
+    check_count,
+    checked_noise,
+    checked_shape,
+    checked_strengths,
+    checked_units,
+    one_or_many,
+    overridden,
+)
 from phasediag.model.laws import Law, parse_law
 from phasediag.model.laws.given import checked_law
 from phasediag.model.named import require_named
-from phasediag.model.numbers import LARGEST, is_sequence, number, numbers, whole_number
+from phasediag.model.numbers import LARGEST, number, numbers, whole_number
 from phasediag.model.units import Unit, parse_unit
 
-MAX_BONDS = 2000
-MAX_MODES = 500
-MAX_WIDTH_RATIO = 1e6
-
 Numbers = float | Sequence[float] | Array
-
-_RIVALS = {
-    "widths": ("kappa", "depth"),
-    "kappa": ("widths",),
-    "depth": ("widths",),
-    "sigma": ("gain",),
-    "gain": ("sigma",),
-}
-
-
-class _Default(float):
-    """A number that the user did not give."""
-
-
-_UNIT_NOISE = _Default(1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +58,7 @@ class Machine:
             law. It needs bounded visible units, and Gaussian or ReLU hidden ones.
     """
 
-    sigma: Numbers | None = _UNIT_NOISE
+    sigma: Numbers | None = UNIT_NOISE
     w: Numbers | Sequence[Sequence[float]] = 1.0
     rho: Numbers = 0.0
     kappa: float | None = None
@@ -82,16 +74,16 @@ class Machine:
 
     def __post_init__(self) -> None:
         checked = {
-            **_checked_shape(self.kappa, self.depth, self.widths),
-            **_checked_noise(self.sigma, self.gain),
-            "w": _checked_strengths(self.w),
+            **checked_shape(self.kappa, self.depth, self.widths),
+            **checked_noise(self.sigma, self.gain),
+            "w": checked_strengths(self.w),
             "law": checked_law(self.law),
             "temperature": number("temperature", self.temperature, 0),
-            "bias": _one_or_many(numbers("bias", self.bias, -LARGEST)),
-            "bias_std": _one_or_many(numbers("bias_std", self.bias_std, 0)),
-            "units": _checked_units(self.units),
+            "bias": one_or_many(numbers("bias", self.bias, -LARGEST)),
+            "bias_std": one_or_many(numbers("bias_std", self.bias_std, 0)),
+            "units": checked_units(self.units),
             "retrieved": whole_number("retrieved", self.retrieved, 0, MAX_MODES),
-            "rho": _one_or_many(numbers("rho", self.rho, -math.inf)),
+            "rho": one_or_many(numbers("rho", self.rho, -math.inf)),
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)
@@ -111,14 +103,14 @@ class Machine:
                     f"Give one {name} for all, or a finite depth."
                 )
         if by_bond[noise]:
-            _check_count(noise, len(getattr(self, noise)), "value", self.n_bonds, "bond")
+            check_count(noise, len(getattr(self, noise)), "value", self.n_bonds, "bond")
         for name, entry in (("bias", "value"), ("bias_std", "value"), ("units", "kind")):
             if isinstance(given := getattr(self, name), tuple):
-                _check_count(name, len(given), entry, self.n_layers, "layer")
+                check_count(name, len(given), entry, self.n_layers, "layer")
         if np.ndim(self.w) == 2:
-            _check_count("w", np.shape(self.w)[0], "row", self.n_bonds, "bond")
+            check_count("w", np.shape(self.w)[0], "row", self.n_bonds, "bond")
         if np.ndim(self.rho):
-            _check_count("rho", np.size(self.rho), "value", self.n_modes, "mode")
+            check_count("rho", np.size(self.rho), "value", self.n_modes, "mode")
 
     def _check_retrieval(self) -> None:
         if self.retrieved and [unit.bounded for unit in self.layer_units] != [True, False]:
@@ -136,7 +128,7 @@ class Machine:
                 f"a negative rho sets u = −v, which the skewed law {self.law} does not allow. "
                 f"Keep rho from 0 to 1, or {remedy}."
             )
-        if any(not (a.bounded or b.bounded) for a, b in pairwise(self.layer_units)):
+        if self.can_diverge:
             raise InputError(
                 f"with the skewed law {self.law}, it is not known when two adjacent layers of "
                 f"Gaussian or ReLU units have an equilibrium. Bound one of them, or {remedy}."
@@ -267,80 +259,3 @@ def require_machine(machine: Any) -> Machine:
     if not isinstance(machine, Machine):
         raise InputError(f"{machine!r:.60} is not a Machine. Build one, like Machine(w=1.5).")
     return machine
-
-
-def overridden(keywords: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """`keywords` with `changes` applied, less any other way of giving what those give."""
-    displaced = {
-        rival
-        for name, rivals in _RIVALS.items()
-        if changes.get(name) is not None
-        for rival in rivals
-    }
-    return {name: value for name, value in keywords.items() if name not in displaced} | {**changes}
-
-
-def _checked_noise(sigma: Any, gain: Any) -> dict[str, Any]:
-    if gain is None:
-        return {"sigma": _one_or_many(numbers("sigma", 1 if sigma is None else sigma, 0))}
-    if sigma is not None and sigma is not _UNIT_NOISE:
-        raise InputError("sigma and gain both set the noise. Give one of them.")
-    return {"sigma": None, "gain": _one_or_many(numbers("gain", gain, 0))}
-
-
-def _checked_units(given: Any) -> str | tuple[str, ...]:
-    texts = given if is_sequence(given) else str(given).split(",")
-    kinds = tuple(str(parse_unit(str(text))) for text in texts)
-    return kinds[0] if len(kinds) == 1 else kinds
-
-
-def _checked_shape(kappa: Any, depth: Any, widths: Any) -> dict[str, Any]:
-    if widths is not None:
-        if kappa is not None or depth is not None:
-            raise InputError("widths already fixes kappa and depth. Give widths, or those two.")
-        return {"widths": _checked_widths(widths)}
-    kappa = number("kappa", 1 if kappa is None else kappa, 1 / MAX_WIDTH_RATIO, MAX_WIDTH_RATIO)
-    if str(depth).strip().lower() != "inf":
-        depth = whole_number("depth", 1 if depth is None else depth, 1, MAX_BONDS)
-        return {"kappa": kappa, "depth": depth}
-    if kappa != 1:
-        raise InputError(
-            "all layers are alike at infinite depth. Leave out kappa, or give a finite depth."
-        )
-    return {"kappa": kappa, "depth": math.inf}
-
-
-def _checked_widths(given: Any) -> tuple[float, ...]:
-    widths = numbers("widths", given, 1e-12)
-    if not 2 <= len(widths) <= MAX_BONDS + 1:
-        raise InputError(
-            f"widths has {len(widths)} layer(s). Give from 2 to {MAX_BONDS + 1:,}, like 784,500."
-        )
-    if max(widths) > MAX_WIDTH_RATIO * min(widths):
-        raise InputError(
-            f"widths differ too much. Keep them within a factor of {MAX_WIDTH_RATIO:g}."
-        )
-    return widths
-
-
-def _checked_strengths(w: Any) -> tuple[float, ...] | tuple[tuple[float, ...], ...]:
-    by_bond = is_sequence(w) and len(w) > 0 and all(is_sequence(row) for row in w)
-    rows = tuple(numbers("w", row, 0) for row in (w if by_bond else [w]))
-    if len({len(row) for row in rows}) > 1:
-        raise InputError("the rows of w differ in length. Fill the shorter rows with zeros.")
-    if len(rows[0]) > MAX_MODES:
-        raise InputError(f"w has {len(rows[0]):,} modes. Keep the strongest {MAX_MODES}, or fewer.")
-    return rows if by_bond else rows[0]
-
-
-def _one_or_many(values: tuple[float, ...]) -> float | tuple[float, ...]:
-    return values[0] if len(values) == 1 else values
-
-
-def _check_count(name: str, given: int, unit: str, wanted: int, owner: str) -> None:
-    if given != wanted:
-        hint = " A decimal takes a point, not a comma: 0.5." if unit == "value" else ""
-        raise InputError(
-            f"{name} has {given} {unit}(s), but the machine has {wanted} {owner}(s). "
-            f"Give one for all, or one per {owner}.{hint}"
-        )

@@ -8,7 +8,8 @@ from scipy.linalg import eigvalsh_tridiagonal
 from scipy.optimize import linear_sum_assignment
 
 from phasediag.arrays import Array, Indices
-from phasediag.model.machine import MAX_MODES, Machine
+from phasediag.model.keywords import MAX_MODES
+from phasediag.model.machine import Machine
 from phasediag.trained.spectrum import Spectrum, correlation
 
 
