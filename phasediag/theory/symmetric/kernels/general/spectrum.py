@@ -22,7 +22,7 @@ from phasediag.theory.symmetric.kernels.general.fields import N_MOMENTS, unit_fi
 from phasediag.theory.symmetric.kernels.general.waves import start_waves
 from phasediag.theory.symmetric.kernels.layout import General, Loadings, Rule
 
-MOST_SAMPLES = 2**13
+MOST_SAMPLES = 2**14
 ROLL_OFF = 12.0
 """The window ½ erfc falls to round-off over this many of its widths, and so does its transform."""
 
