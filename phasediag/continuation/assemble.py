@@ -12,6 +12,7 @@ from phasediag.continuation.junctions import Junction, Piece, join
 from phasediag.continuation.metastable import metastable_thresholds
 from phasediag.continuation.regions import Cell, cells
 from phasediag.continuation.spinodals import spinodals, stretches
+from phasediag.continuation.strands import Strand
 from phasediag.continuation.window import Window
 from phasediag.equilibrium.takeover import neighbours
 from phasediag.resources import Progress
@@ -121,11 +122,15 @@ def _hidden_lines(window: Window, kinds: dict[Piece, str]) -> Iterator[Line]:
                 yield Line(order.name, 2, *_values(window, piece.points), tuple(piece.ends), True)
 
 
+def _ends(strand: Strand[Any]) -> list[str]:
+    """A metastable line is not joined to others, so wherever it stops counts as a junction."""
+    return ["junction" if end == "stop" else end for end in strand.ends]
+
+
 def _metastable_lines(window: Window, pieces: list[Piece]) -> Iterator[Line]:
     for strand in metastable_thresholds(window, pieces):
-        ends = ("junction" if end == "stop" else end for end in strand.ends)
         kind = f"metastable {strand.curve.leading.name}"
-        yield _line(window, kind, 2, strand.points, ends, strand.curve.states)
+        yield _line(window, kind, 2, strand.points, _ends(strand), strand.curve.states)
 
 
 def _spinodal_lines(window: Window, pieces: list[Piece], junctions: list[Junction]) -> list[Line]:
@@ -145,7 +150,7 @@ def _spinodal_lines(window: Window, pieces: list[Piece], junctions: list[Junctio
         ):
             continue
         ends_seen.append(own)
-        ends = tuple("junction" if end == "stop" else end for end in strand.ends)
+        ends = _ends(strand)
         for part, state in stretches(strand):
             own_ends = ("junction" if part.start else ends[0], "junction" if part.stop else ends[1])
             lines.append(_line(window, "spinodal", 1, points[part], own_ends, [state]))

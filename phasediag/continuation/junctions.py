@@ -200,9 +200,10 @@ def _edge_near(junction: Junction, pieces: list[Piece]) -> complex:
 def _foot(piece: Piece, u: complex, reach: float) -> complex | None:
     """The point of a line that is nearest to u, if it is within reach."""
     segment, _, gap = nearest(piece.points, u)
+    if not gap < reach:
+        return None
     a, b = piece.samples[segment : segment + 2]
-    normal = 1j * (b.u - a.u) / abs(b.u - a.u)
-    root = correct(piece.condition, u, normal, a.unknowns, reach) if gap < reach else None
+    root = correct(piece.condition, u, 1j * (b.u - a.u) / abs(b.u - a.u), a.unknowns, reach)
     return root and root.sample.u
 
 

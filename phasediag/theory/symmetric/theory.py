@@ -117,9 +117,8 @@ class ReplicaSymmetric(LayeredTheory):
 
     def _softest(self, solution: Solution) -> tuple[float, Array]:
         """The Jacobian's leading eigenvalue less 1, and its eigenvector."""
-        x, direction = self.table(solution.x.copy()), np.zeros(self.shape)
-        space = self._at(solution.theta, x)
-        evaluate(space, x)
+        space = self._evaluated(solution.theta, self.table(solution.x))
+        direction = np.zeros(self.shape)
         excess = soft_mode(space.system, 1e-6)
         unpack(space.system, direction)
         return excess, direction.ravel()
@@ -129,6 +128,12 @@ class ReplicaSymmetric(LayeredTheory):
         space = self.space
         space.chain.theta[:], groups = theta, space.work.groups
         number(space.chain, space.system, groups[: list_groups(space.chain, groups)], x)
+        return space
+
+    def _evaluated(self, theta: Array, table: Array) -> Workspace:
+        """The workspace, with the equations evaluated at a copy of a table."""
+        x = table.copy()
+        evaluate(space := self._at(theta, x), x)
         return space
 
     def groups(self, theta: Array, table: Array) -> tuple[Indices, Mask]:
@@ -160,8 +165,7 @@ class ReplicaSymmetric(LayeredTheory):
         cold = temperatures[:, 0] <= COLD * max(thetas.max(initial=0), -thetas.min(initial=0))
         chi = gaps / np.where(cold[:, None], 1, temperatures)
         for point in np.flatnonzero(cold):
-            table = self.table(x[point].copy())
-            evaluate(space := self._at(thetas[point], table), table)
+            space = self._evaluated(thetas[point], self.table(x[point]))
             chi[point] = space.work.layers[:, layout.CHI]
         return chi
 
@@ -175,8 +179,7 @@ class ReplicaSymmetric(LayeredTheory):
         found = values[..., 0] + thetas[:, TEMPERATURE, None] * values[..., -1]
         cold = thetas[:, TEMPERATURE] * values[..., -1].max(axis=-1) < 0.01
         for point in np.flatnonzero(cold & (values[..., -1].max(axis=-1) > 1 / COLD)):
-            table = tables[point].copy()
-            evaluate(space := self._at(thetas[point], table), table)
+            space = self._evaluated(thetas[point], tables[point])
             found[point] = space.work.layers[:, layout.SELF_OVERLAP]
         return np.where(self._spins, 1.0, found)
 
@@ -188,8 +191,7 @@ class ReplicaSymmetric(LayeredTheory):
 
     def averages(self, theta: Array, table: Array) -> Array:
         """The image of a general table, and then E φ″² and E φ, (layer, 4 + 2K)."""
-        x = table.copy()
-        evaluate(space := self._at(theta, x), x)
+        space = self._evaluated(theta, table)
         return np.hstack(
             [space.work.image, space.work.layers[:, [layout.QUARTIC, layout.MEAN_PHI]]]
         )
