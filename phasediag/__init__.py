@@ -20,7 +20,7 @@ _HOMES = {
     "stable_states": "api.solve",
     "refine": "precise.refine",
     "scan": "api.scan",
-    "Diagram": "api.diagram",
+    "Diagram": "api.phase_diagram",
     "diagram": "api.diagram",
     "boundary": "api.boundary",
     "draw": "simulation.draw",

@@ -1,56 +1,19 @@
 """The phase diagram of a machine over two axes."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from phasediag.api.accuracy import warn, warn_of_spent_columns
 from phasediag.api.choice import Choice
+from phasediag.api.phase_diagram import Diagram
 from phasediag.continuation import explore
 from phasediag.continuation.assemble import trace_window
-from phasediag.continuation.chart import Chart
-from phasediag.files import PathLike
 from phasediag.model.axes import windows
 from phasediag.model.breaking import Rsb
 from phasediag.model.machine import Machine, require_machine
 from phasediag.resources import Progress, worker_count
-from phasediag.storage.diagram import load_diagram, save_diagram
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 DEFAULT_X, DEFAULT_Y = ("w", 0, 3), ("temperature", 0, 2)
-
-
-class Diagram(Chart):
-    """The phase diagram of a machine over two axes. `diagram` makes one."""
-
-    def plot(
-        self,
-        ax: "Axes | None" = None,
-        *,
-        colour: str | None = None,
-        label: str | None = None,
-        caption: bool = True,
-        legend: bool = True,
-    ) -> "Axes":
-        """Draw the diagram, on a new pyplot figure unless `ax` is given, and return the axes.
-
-        To compare diagrams, lay them on one `ax`: with a `colour` or a `label`, or on top of
-        another diagram, only the lines are drawn, in one colour. A line that is only
-        approximate is faint. `caption` states the fixed parameters above the plot.
-        """
-        from phasediag.plotting.diagram import plot_diagram
-
-        return plot_diagram(self, ax, colour, label, caption, legend)
-
-    def save(self, path: PathLike) -> None:
-        """Write a picture (.png, .pdf, .svg), the lines (.csv), or all of it (.json)."""
-        save_diagram(self, path)
-
-    @staticmethod
-    def load(path: PathLike) -> "Diagram":
-        """Read a diagram that `save` wrote as JSON."""
-        return Diagram(**vars(load_diagram(path)))
 
 
 def diagram(

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from phasediag.api.diagram import Diagram, diagram
+from phasediag.api.diagram import diagram
+from phasediag.api.phase_diagram import Diagram
 from phasediag.errors import ConvergenceError
 from phasediag.model.machine import Machine
 from phasediag.resources import Progress, stage

@@ -24,7 +24,7 @@ from phasediag.model.machine import Machine
 from phasediag.model.named import Named
 
 if TYPE_CHECKING:
-    from phasediag.api.diagram import Diagram
+    from phasediag.api.phase_diagram import Diagram
 
 _AXIS = "AXIS=LOW:HIGH[:log]"
 
