@@ -14,9 +14,19 @@ from phasediag.model.numbers import LARGEST, number
 from phasediag.reading.opening import DamagedError
 from phasediag.weights import layout
 from phasediag.weights.entry import Entry
+from phasediag.weights.formats import parse_format
 from phasediag.weights.layout import Choice
 from phasediag.weights.libraries import LIBRARIES
-from phasediag.weights.units import UNITS, real_values, refuse_other_units, stated_units, to_spins
+from phasediag.weights.units import (
+    UNITS,
+    layer_kinds,
+    parse_kinds,
+    real_values,
+    refuse_other_units,
+    spelled,
+    stated_units,
+    to_spins,
+)
 
 Conventions = dict[str, Choice]
 
@@ -27,15 +37,22 @@ _LIKE_TEMPERATURE = ("t", "temp", "temperature", "beta", "inverse_temperature")
 class Given:
     """What the user says about the files: the arguments of `locate` of the same names."""
 
-    units: str | None = None
+    format: str | None = None
+    units: str | Sequence[str] | None = None
     rows: str | None = None
     temperature: float | None = None
     weights: Sequence[str] | None = None
     biases: Sequence[str | None] | None = None
     biases_inside: str | None = None
+    scales: Sequence[str | None] | None = None
+    offsets: Sequence[str | None] | None = None
+    energy: str | None = None
 
     def __post_init__(self) -> None:
-        one_of("units", self.units, list(UNITS))
+        if self.format is not None:
+            object.__setattr__(self, "format", parse_format(self.format))
+        if self.units is not None:
+            object.__setattr__(self, "units", spelled(parse_kinds(self.units)))
         one_of("rows", self.rows, ["lower", "upper"])
         one_of("biases_inside", self.biases_inside, ["first", "last"])
         if self.temperature is not None:
@@ -64,7 +81,7 @@ def one_of(name: str, value: Any, allowed: Sequence[str]) -> None:
 def _own_network(network: Network, given: Given) -> tuple[Network, Conventions]:
     """A Network states all its conventions. Only its temperature can be overridden."""
     agreeing = Given(units=given.units and "pm1", rows=given.rows and "lower")
-    if replace(given, temperature=None) != agreeing:
+    if replace(given, temperature=None, format=None) != agreeing:
         raise InputError(
             "a phasediag network states its own layout: ±1 units, with the lower layer in the "
             "rows. Leave out --units, --rows, --weights, --biases and --biases-inside."
@@ -74,7 +91,7 @@ def _own_network(network: Network, given: Given) -> tuple[Network, Conventions]:
         temperature = Choice(float(given.temperature), "given")
         network = Network(network.weights, network.biases, given.temperature, units=network.units)
     return network, {
-        "units": Choice("pm1", "file"),
+        "units": Choice(spelled(network.layer_units), "file"),
         "rows": Choice("lower", "file"),
         "temperature": temperature,
     }
@@ -104,9 +121,9 @@ def interpret(entries: Network | Sequence[Entry], given: Given) -> tuple[Network
     if given.biases is None and not given.biases_inside:
         _warn_of_unread_biases(vectors, unused, widths)
 
-    units, library = _units(given.units, stated, weights, others)
-    if units.value == "01":
-        matrices, biases = to_spins(matrices, biases)
+    units, library = _units((given.units and str(given.units)) or None, stated, weights, others)
+    kinds = layer_kinds(str(units.value), len(widths))
+    matrices, biases, names = to_spins(matrices, biases, kinds)
     temperature = _temperature(others, given)
     conventions = {
         "library": Choice(library, "layout") if library else None,
@@ -117,7 +134,7 @@ def interpret(entries: Network | Sequence[Entry], given: Given) -> tuple[Network
         "biases": bias_choice,
         "left_out": Choice([_left_out(entry) for entry in unused], "file") if unused else None,
     }
-    network = Network(matrices, biases, number("temperature", temperature.value, 0))
+    network = Network(matrices, biases, number("temperature", temperature.value, 0), units=names)
     return network, {name: choice for name, choice in conventions.items() if choice}
 
 

@@ -46,7 +46,7 @@ Group = tuple[int | None, list[Source]]
 def series(source: Any, given: Given, several: str | None) -> list[Stored]:
     """The checkpoints in `source`, in numeric order. A single machine is a series of one."""
     one_of("several", several, ["bonds", "checkpoints"])
-    sources, groups = _sources(source)
+    sources, groups = _sources(source, given.format)
     peeked = _peek(groups, given)
     if peeked and not isinstance(peeked[0], Network) and _inner_steps(peeked[0]):
         found = peeked[0] if len(groups) == 1 else open_together(sources)
@@ -61,18 +61,18 @@ def series(source: Any, given: Given, several: str | None) -> list[Stored]:
     return [Stored(step, labels(group), partial(_read, group, given)) for step, group in groups]
 
 
-def _sources(source: Any) -> tuple[list[Source], list[Group]]:
+def _sources(source: Any, format: str | None) -> tuple[list[Source], list[Group]]:
     """The sources as they were given, and grouped in order as if they were checkpoints."""
     if isinstance(source, Mapping) and all(isinstance(key, int | np.integer) for key in source):
         steps: list[int | None] = [int(step) for step in sorted(source)]
-        sources = [Source(source[step], f"step {step}") for step in steps]
+        sources = [Source(source[step], f"step {step}", format) for step in steps]
     else:
         items = list(source) if isinstance(source, list | tuple | Iterator) else [source]
         if items and isinstance(items[0], list) and all(map(np.isscalar, items[0])):
             raise InputError("the input is a nested list. Give an array, or one list of files.")
         steps = [*range(len(items))] if len(items) != 1 else [None]
         names = ["the input" if step is None else f"item {step}" for step in steps]
-        sources = list(map(Source, items, names))
+        sources = [Source(item, name, format) for item, name in zip(items, names, strict=True)]
         if sources and all(member.is_file for member in sources):
             return sources, _numbered_files(sources)
     if not sources:

@@ -18,7 +18,8 @@ Contents = Network | list[Entry]
 class Source:
     """A file or an object in memory. Messages call a file by its path, and an object by `label`."""
 
-    def __init__(self, content: Any, label: str) -> None:
+    def __init__(self, content: Any, label: str, format: str | None) -> None:
+        self.format = format
         self.content, self.is_file = content, isinstance(content, str | os.PathLike)
         self.label = os.fspath(content) if self.is_file else label
         if self.is_file:
@@ -26,11 +27,13 @@ class Source:
 
     def open(self) -> Contents:
         """What the source holds."""
-        return _open_file(self.label) if self.is_file else _open_object(self.content, self.label)
+        if self.is_file:
+            return _open_file(self.label, self.format)
+        return _open_object(self.content, self.label)
 
 
-def _open_file(path: str) -> Contents:
-    found = file_entries(path)
+def _open_file(path: str, format: str | None) -> Contents:
+    found = file_entries(path, format)
     if not found:
         raise DamagedError(f"{path!r} holds no array. Check the file's name.")
     headers = [entry for entry in found if entry.key == "header" and not entry.shape]

@@ -1,17 +1,22 @@
 """The kinds of unit: those that the theory covers, and the change from {0, 1} to ±1."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.errors import InputError
+from phasediag.model.numbers import is_sequence
+from phasediag.model.units import BERNOULLI, SPIN, Unit, parse_unit, unit_names
+from phasediag.model.units import UNITS as KINDS
 from phasediag.weights.entry import Entry
+from phasediag.weights.layout import Choice
 from phasediag.weights.libraries import torchrbm
 
 UNITS = {"01": "{0, 1}", "pm1": "±1"}
 
+_SHORT = {"01": BERNOULLI, "pm1": SPIN}
 _WORDS = {"Potts": "potts|categorical|softmax", "ReLU": "relu", "Gaussian": "gauss"}
 _STATE_COUNT = r"(n|num)_?(states|colou?rs)"
 _ABOUT_UNITS = rf"^(?!.*(init|noise)).*(type|kind|unit|model|nature|visible|hidden|{_STATE_COUNT})"
@@ -21,17 +26,69 @@ _PARAMETERS = {
 }
 
 
-def to_spins(weights: Sequence[Array], biases: Sequence[Array]) -> tuple[list[Array], list[Array]]:
-    """The couplings and fields of ±1 spins s = 2n − 1 that have the distribution of units n.
+def parse_kinds(given: str | Sequence[str]) -> tuple[Unit, ...]:
+    """The kinds that a text like "01" or "gaussian,bernoulli" names, or a sequence of names."""
+    names = given.split(",") if isinstance(given, str) else given
+    if not is_sequence(names) or not len(names):
+        names = [repr(given)]
+    words = [str(name).strip().lower() for name in names]
+    for word in words:
+        if re.search(_WORDS["Potts"], word):
+            raise _outside(f"units are {word!r}", "Potts units")
+        if word not in _SHORT and word.partition(":")[0].strip() not in KINDS:
+            raise InputError(
+                f"units {word!r:.60} are unknown. Choose '01' or 'pm1', or for each layer "
+                f"{unit_names()}."
+            )
+    return tuple(_SHORT.get(word) or parse_unit(word) for word in words)
 
-    J = W/4, and a unit's field is half its bias plus the sum of its own couplings.
-    """
-    couplings = [matrix / 4 for matrix in weights]
-    fields = [bias / 2 for bias in biases]
-    for bond, matrix in enumerate(couplings):
-        fields[bond] += matrix.sum(axis=1)
-        fields[bond + 1] += matrix.sum(axis=0)
-    return couplings, fields
+
+def spelled(kinds: Sequence[Unit]) -> str:
+    """The one spelling of these kinds: "01", "pm1", "relu" or the like of "gaussian,bernoulli"."""
+    if len(set(kinds)) > 1:
+        return ",".join(map(str, kinds))
+    return next((word for word, kind in _SHORT.items() if kind == kinds[0]), str(kinds[0]))
+
+
+def layer_kinds(units: str, layers: int) -> tuple[Unit, ...]:
+    """The kind of each layer."""
+    kinds = parse_kinds(units)
+    if len(kinds) not in (1, layers):
+        raise InputError(
+            f"the units {units!r} are of {len(kinds)} layers, but the machine has {layers}. "
+            "Give --units one kind per layer, from the visible one up."
+        )
+    return kinds * (layers // len(kinds))
+
+
+def described(units: str) -> str:
+    """What a report calls these units: "{0, 1}", "±1" or the like of "Gaussian, {0, 1}"."""
+    return ", ".join(UNITS.get(spelled([kind]), kind.title) for kind in parse_kinds(units))
+
+
+def to_spins(
+    weights: Sequence[Array], biases: Sequence[Array], kinds: Sequence[Unit]
+) -> tuple[list[Array], list[Array], list[str]]:
+    """The couplings, fields and kinds once each Bernoulli unit n is the spin s = 2n − 1."""
+    halves = [0.5 if kind == BERNOULLI else 0.0 for kind in kinds]
+    fields = [bias.copy() for bias in biases]
+    for bond, matrix in enumerate(weights):
+        fields[bond] += halves[bond + 1] * matrix.sum(axis=1)
+        fields[bond + 1] += halves[bond] * matrix.sum(axis=0)
+    return (
+        [w * ((1 - halves[b]) * (1 - halves[b + 1])) for b, w in enumerate(weights)],
+        [field * (1 - half) for field, half in zip(fields, halves, strict=True)],
+        [str(SPIN if kind == BERNOULLI else kind) for kind in kinds],
+    )
+
+
+def visible_units(samples: Array, conventions: Mapping[str, Choice]) -> Array:
+    """Samples of a continuous visible layer, (sample, unit), in the units of the Network."""
+    shift, scale = (
+        np.asarray(conventions[name].value) if name in conventions else default
+        for name, default in (("visible_shift", 0.0), ("visible_scale", 1.0))
+    )
+    return (samples - shift) / scale
 
 
 def stated_units(entries: Sequence[Entry]) -> str | None:
