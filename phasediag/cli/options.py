@@ -33,7 +33,15 @@ RsbOption = Annotated[
     str, option("STEPS", "Break replica symmetry in this many steps, or full.", "--rsb")
 ]
 Nodes = Annotated[int | None, option("N", "Nodes of --quadrature hermite. [default: 100]")]
+Plotted = Annotated[
+    list[str] | None,
+    option("NAME[,NAME…]", "The variables that a picture shows, a panel for each.", "--plot"),
+]
 
+_PICTURE_FLAGS = {
+    "size": ("W[xH]", "Of a picture, in inches: 3.375, or 3.375x3. Or with a unit: 86mm."),
+    "style": ("NAME|FILE", "Of a picture: a style of matplotlib's, or a file of its settings."),
+}
 _MACHINE_FLAGS = {
     "machine_file": (
         ["--machine"],
@@ -71,19 +79,40 @@ def takes_machine(command: Callable[..., None]) -> Callable[..., None]:
         command(machine=_machine(flags), **given)
 
     parameters = [parameter for name, parameter in own.items() if name not in ("machine", "usual")]
-    parameters += [_flag(name) for name in _MACHINE_FLAGS]
-    with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    with_flags.__annotations__ = {p.name: p.annotation for p in parameters}
-    return with_flags
+    for name, (spellings, metavar, text) in _MACHINE_FLAGS.items():
+        kind = list[str] if name == "w" else str
+        parameters.append(_flag(name, option(metavar, text, *spellings), kind))
+    return _signed(with_flags, parameters)
 
 
-def _flag(name: str) -> inspect.Parameter:
-    spellings, metavar, text = _MACHINE_FLAGS[name]
-    flag = option(metavar, text, *spellings)
-    kind: Any = list[str] | None if name == "w" else str | None
+def draws(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command --size and --style. They are checked first, and hold for all that it draws."""
+
+    @wraps(command)
+    def with_flags(size: str | None = None, style: str | None = None, **given: Any) -> None:
+        if size is None and style is None:
+            return command(**given)
+        from phasediag.plotting.settings import styled
+
+        with styled(size, style):
+            return command(**given)
+
+    flags = [_flag(name, option(*text, f"--{name}")) for name, text in _PICTURE_FLAGS.items()]
+    return _signed(with_flags, [*inspect.signature(command).parameters.values(), *flags])
+
+
+def _flag(name: str, flag: Any, kind: Any = str) -> inspect.Parameter:
+    annotation: Any = Annotated[kind | None, flag]
     return inspect.Parameter(
-        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, flag]
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
     )
+
+
+def _signed(command: Any, parameters: list[inspect.Parameter]) -> Callable[..., None]:
+    """Typer reads a command's flags from its signature."""
+    command.__signature__ = inspect.Signature(parameters)
+    command.__annotations__ = {p.name: p.annotation for p in parameters}
+    return command
 
 
 def _machine(flags: dict[str, Any]) -> Machine:

@@ -64,7 +64,7 @@ def plot_diagram(
     earlier = [key.diagram for key in _keys(ax)]
     _frame(diagram, earlier, ax)
     filled = not earlier and colour is None and label is None
-    colour = colour or ("black" if filled else COLOURS[len(earlier) % len(COLOURS)])
+    colour = colour or ("black" if filled else COLOURS[len(earlier)])
     if filled:
         _fill(diagram, ax)
     _draw_lines(diagram, ax, colour)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+from matplotlib import rcParams
 from numpy.typing import ArrayLike
 
 from phasediag.model.axes import changes
@@ -11,20 +12,43 @@ from phasediag.model.breaking import Rsb, theory_name
 from phasediag.model.machine import Machine
 from phasediag.plotting.style import symbol
 
+_UNITS = dict.fromkeys(("w", "temperature", "bias", "bias_std", "D"), r"/\sigma") | {
+    "beta": r"\sigma"
+}
 _LINE = 68  # About how many characters fit above a plot.
 
 
-def axis_label(machine: Machine, axis: str, axes: Sequence[str]) -> str:
-    """With σ fixed at 1, energies are in units of σ, unless an unbounded unit sets the scale."""
+def axis_label(
+    machine: Machine, axis: str, axes: Sequence[str], varied: Sequence[str] | None = None
+) -> str:
+    """With σ fixed at 1, energies are in units of σ, unless an unbounded unit sets the scale.
+
+    A family, which has `varied`, has axes whose names are the user's and mean nothing here.
+    """
+    if varied is not None:
+        return literal(axis)
     bounded = all(unit.bounded for unit in machine.layer_units)
     in_sigmas = bounded and bool(np.all(np.array(machine.sigma) == 1))
     in_sigmas &= not any(a.startswith(("sigma", "gain")) for a in axes)
-    energy = axis.rstrip("0123456789") in ("w", "temperature", "bias", "bias_std", "D")
-    return f"${symbol(axis)}" + (r"/\sigma$" if in_sigmas and energy else "$")
+    return f"${symbol(axis)}{_UNITS.get(axis.rstrip('0123456789'), '') * in_sigmas}$"
 
 
-def fixed_parameters(machine: Machine, axes: Sequence[str], rsb: Rsb = 0) -> str:
-    """Every parameter that the axes leave alone, on as few lines as fit."""
+def literal(text: str) -> str:
+    """A user's text, so escaped that matplotlib draws it as it stands."""
+    text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    if rcParams["text.usetex"]:
+        return re.sub(r"[\\{}$&#^_%~]", lambda mark: rf"\symbol{{{ord(mark[0])}}}", text)
+    return text.replace("$", r"\$")
+
+
+def fixed_parameters(
+    machine: Machine, axes: Sequence[str], rsb: Rsb = 0, varied: Sequence[str] | None = None
+) -> str:
+    """Every parameter that the axes leave alone, on as few lines as fit.
+
+    For a family, `machine` is an example, and `varied` names the parameters that are not fixed.
+    """
+    axes = [*axes, *["temperature"] * ("beta" in axes)] if varied is None else varied
     law = machine.loading_law
     depth = r"DBM, $L=\infty$" if machine.periodic else f"DBM, $L={machine.n_bonds}$"
     parts = ["RBM" if machine.n_bonds == 1 else depth]
@@ -32,7 +56,8 @@ def fixed_parameters(machine: Machine, axes: Sequence[str], rsb: Rsb = 0) -> str
     parts.append(f"{law.title} loadings")
     if law.diluted and "p" not in axes:
         parts.append(f"$p={law.p:g}$")
-    parts += _strengths(machine, axes) + _shape(machine, axes)
+    parts += [] if "w" in (varied or ()) else _strengths(machine, axes)
+    parts += [] if "widths" in axes else _shape(machine, axes)
     shown = {
         "sigma": machine.bond_sigma if _entries(machine, "sigma", axes) else machine.sigma,
         "gain": machine.gain,

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from phasediag.arrays import Array
 from phasediag.model.machine import Machine
 from phasediag.plotting.labels import fixed_parameters
-from phasediag.plotting.style import COLOURS, SMALL
+from phasediag.plotting.style import COLOURS, SMALL, new_figure
 
 SIZE = (8.0, 3.6)
 MOST_LAYERS = 6
@@ -28,19 +28,17 @@ def plot_overlaps(
 ) -> Sequence[Axes]:
     """Draw the corners of q(y), as `State.corners` gives them. See `State.plot`."""
     if axes is None:
-        from matplotlib import pyplot
-
-        axes = pyplot.subplots(1, 2, figsize=SIZE, layout="constrained")[1]
+        axes = new_figure(*SIZE, pyplot=True).subplots(1, 2)
     (left, right), temperature = axes, machine.temperature
     x = temperature * y if temperature else y
     end = 1.0 if temperature else max(1.2 * x[np.argmax((q >= 0.995 * q[:, -1:]).all(0))], 1.0)
     top = 1.0 if machine.all_spins else float(q.max()) or 1.0
     shown = np.unique(np.linspace(0, len(q) - 1, MOST_LAYERS).round().astype(int))
     densities: list[float] = []
-    for colour, style, layer in zip(COLOURS, ["-", "--", ":"] * 2, shown, strict=False):
+    for number, layer in enumerate(shown):
         own: dict[str, Any] = {
-            "color": colour,
-            "linestyle": style,
+            "color": COLOURS[number],
+            "linestyle": ("-", "--", ":")[number % 3],
             "label": f"layer {layer}",
         } | look
         levels = q[layer]

@@ -1,11 +1,12 @@
 """The style that every picture shares, and saving one without a display."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib import rc_context
+from matplotlib import rc_context, rcParams
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
@@ -14,9 +15,26 @@ from phasediag.arrays import Array
 from phasediag.files import atomic, to_json
 from phasediag.model.breaking import Rsb
 from phasediag.model.phases import UNBOUNDED
+from phasediag.plotting.postscript import add_record, opaque
+from phasediag.plotting.settings import asked_size, setting
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+_OKABE_ITO = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+
+
+class _Palette:
+    """The colours of successive curves: the user's cycle, or else Okabe and Ito's. They repeat."""
+
+    def __iter__(self) -> Iterator[Any]:
+        return (self[index] for index in range(len(_OKABE_ITO)))
+
+    def __getitem__(self, index: int) -> Any:
+        cycle = setting("axes.prop_cycle", None)
+        colours = (cycle.by_key().get("color") if cycle else None) or _OKABE_ITO
+        return colours[index % len(colours)]
+
+
+COLOURS = _Palette()
 
 # Tints of that palette which also differ in lightness, so that they survive greyscale.
 PHASE_COLOURS = {
@@ -43,6 +61,7 @@ SMALL = 8
 
 _SYMBOLS = {
     "temperature": "T",
+    "beta": r"\beta",
     "sigma": r"\sigma",
     "rho": r"\rho",
     "kappa": r"\kappa",
@@ -53,24 +72,61 @@ _SYMBOLS = {
 }
 
 
-def new_figure(width: float = 4.6, height: float = 3.9) -> Figure:
-    """An empty figure, in inches, that needs no display and no pyplot."""
-    return Figure(figsize=(width, height), layout="constrained")
+def ink() -> Any:
+    """The colour of a line that stands for no series: black, unless the user's style differs."""
+    return setting("lines.color", rcParams["text.color"])
 
 
-@rc_context({"figure.autolayout": False, "figure.constrained_layout.use": False})
+def line_width(points: float) -> float:
+    """A width that is `points` by default, and keeps its ratio to the user's lines.linewidth."""
+    return points * rcParams["lines.linewidth"] / 1.5
+
+
+def figure_width(usual: float) -> float:
+    """The width, in inches, that `new_figure` will give. A plot arranges its panels by it."""
+    return (*asked_size(), usual)[0]
+
+
+def new_figure(width: float = 4.6, height: float = 3.9, *, pyplot: bool = False) -> Figure:
+    """An empty figure, which needs no display unless it is to be one of pyplot's.
+
+    The size, in inches, yields to the user's. If they gave only a width, the shape is kept.
+    """
+    asked = asked_size() or (width,)
+    size = (asked[0], (*asked, height * asked[0] / width)[1])
+    if pyplot:
+        from matplotlib.pyplot import figure
+
+        return figure(figsize=size, layout="constrained")
+    return Figure(figsize=size, layout="constrained")
+
+
+@rc_context(
+    {
+        "figure.autolayout": False,
+        "figure.constrained_layout.use": False,
+        "pdf.fonttype": 42,  # TrueType. Journals reject Type 3, which is matplotlib's default.
+        "ps.fonttype": 42,
+    }
+)
 def save_figure(figure: Figure, path: Path, record: Mapping[str, Any]) -> None:
-    """Write a PNG, PDF or SVG atomically, with `record` as JSON in its metadata."""
+    """Write a PNG, PDF, SVG or EPS atomically, with `record` as JSON in its metadata."""
+    dpi = setting("savefig.dpi", setting("figure.dpi", DPI))
     if layout := figure.get_layout_engine():  # Left to savefig, this costs a second drawing.
-        figure.set_dpi(DPI)
+        figure.set_dpi(dpi)
         layout.execute(figure)
         figure.set_layout_engine(None)
-    suffix = path.suffix.lower()
-    metadata: dict[str, Any] = {"Subject" if suffix == ".pdf" else "Description": to_json(record)}
-    metadata |= {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}.get(suffix, {})
-    quick: dict[str, Any] = {"pil_kwargs": {"compress_level": 3}} if suffix == ".png" else {}
-    with atomic(path) as scratch:
-        figure.savefig(scratch, dpi=DPI, metadata=metadata, **quick)
+    suffix, text = path.suffix.lower(), to_json(record)
+    options: dict[str, Any] = {
+        ".png": {"metadata": {"Description": text}, "pil_kwargs": {"compress_level": 3}},
+        ".pdf": {"metadata": {"Subject": text, "CreationDate": None}},
+        ".svg": {"metadata": {"Description": text, "Date": None}},
+        ".eps": {},
+    }
+    with atomic(path) as scratch, opaque(figure) if suffix == ".eps" else nullcontext():
+        figure.savefig(scratch, dpi=dpi, **options[suffix])
+        if suffix == ".eps":
+            add_record(scratch, text)
 
 
 def symbol(axis: str) -> str:

@@ -11,6 +11,7 @@ from phasediag.cli.options import (
     Quadrature,
     RsbOption,
     Workers,
+    draws,
     option,
     output_option,
     takes_machine,
@@ -30,6 +31,7 @@ _AXIS = "AXIS=LOW:HIGH[:log]"
 
 
 @takes_machine
+@draws
 def command(
     machine: Machine,
     usual: Named,

@@ -6,12 +6,13 @@ from typing import Annotated
 import typer
 
 from phasediag.cli.console import printable, say, working
-from phasediag.cli.options import option, output_option
+from phasediag.cli.options import draws, option, output_option
 from phasediag.files import output_folder
 from phasediag.papers.catalogue import FIGURES, MNIST, chosen
 from phasediag.papers.claim import Claim
 
 
+@draws
 def command(
     names: Annotated[
         list[str] | None,

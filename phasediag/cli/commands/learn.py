@@ -6,11 +6,12 @@ from typing import Annotated, Any
 import typer
 
 from phasediag.cli.console import printable, say, working
-from phasediag.cli.options import Json, option, output_option
+from phasediag.cli.options import Json, draws, option, output_option
 from phasediag.cli.typed import typed_number, typed_numbers
 from phasediag.files import stamp, to_json, write_json
 
 
+@draws
 def command(
     machine: Annotated[
         str, typer.Argument(metavar="MACHINE", help="ising, gaussian, softmax, rbm or dbm.")

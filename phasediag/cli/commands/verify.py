@@ -6,7 +6,15 @@ from typing import Annotated, Any
 import typer
 
 from phasediag.cli.console import say, working
-from phasediag.cli.options import Json, RsbOption, Workers, option, output_option, takes_machine
+from phasediag.cli.options import (
+    Json,
+    RsbOption,
+    Workers,
+    draws,
+    option,
+    output_option,
+    takes_machine,
+)
 from phasediag.cli.typed import typed_grid, typed_numbers
 from phasediag.files import check_output, to_json
 from phasediag.model.breaking import checked_rsb
@@ -19,6 +27,7 @@ _SIZES = ",".join(map(str, SIZES))
 
 
 @takes_machine
+@draws
 def command(
     machine: Machine,
     sizes: Annotated[str, option("N,N[,N…]", "The numbers of visible units.")] = _SIZES,
