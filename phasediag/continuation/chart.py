@@ -10,6 +10,7 @@ from phasediag.arrays import Array
 from phasediag.errors import ConvergenceError
 from phasediag.model.axes import Axis
 from phasediag.model.breaking import Approximable, Rsb
+from phasediag.model.family import Varied
 from phasediag.model.machine import Machine
 from phasediag.model.numbers import number
 from phasediag.model.phases import PHASES, UNBOUNDED
@@ -83,7 +84,10 @@ def outline(region: Region, x_axis: Axis, y_axis: Axis) -> shapely.Polygon:
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Chart:
-    """All that a `Diagram` holds. Plotting and storage work on this."""
+    """All that a `Diagram` holds. Plotting and storage work on this.
+
+    For a family, `machine` is only an example, and `varied` names the parameters that vary.
+    """
 
     machine: Machine
     x_axis: Axis
@@ -93,6 +97,7 @@ class Chart:
     regions: list[Region]
     quadrature: str
     rsb: Rsb = 0
+    varied: Varied = None
 
     def __repr__(self) -> str:
         kinds = ", ".join(dict.fromkeys(line.kind for line in self.lines)) or "no lines"

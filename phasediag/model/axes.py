@@ -1,7 +1,7 @@
 """Axes: the parameters of a machine that a scan or a diagram can vary."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -10,9 +10,12 @@ import numpy as np
 
 from phasediag.errors import InputError
 from phasediag.model.machine import Machine
-from phasediag.model.numbers import is_sequence, number
+from phasediag.model.numbers import LARGEST, is_sequence, number
 
-WHOLE_AXES = ("sigma", "w", "rho", "kappa", "temperature", "bias", "bias_std", "p", "gain", "D")
+WHOLE_AXES = (
+    *("sigma", "w", "rho", "kappa", "temperature", "beta"),
+    *("bias", "bias_std", "p", "gain", "D"),
+)
 _ENTRY_AXIS = re.compile(r"(w|sigma|width|bias)([0-9]{1,6})")
 
 
@@ -63,28 +66,39 @@ def axis_names(machine: Machine, names: Sequence[str]) -> list[str]:
 
 
 def windows(machine: Machine, *specs: Sequence[Any]) -> list[Axis]:
-    """Checked axes from tuples (name, low, high) or (name, low, high, "log")."""
+    """A machine's axes, from tuples (name, low, high) or (name, low, high, "log").
+
+    A window may begin at β = 0, though no machine is that hot: its lines have a limit there.
+    """
+    axes = named_windows(specs, lambda names: axis_names(machine, names))
+    for name, low, high, _ in axes:
+        for end in (high,) if (name, low) == ("beta", 0) else (low, high):
+            moved(machine, **{name: end})
+    return axes
+
+
+def named_windows(
+    specs: Sequence[Sequence[Any]], checked_names: Callable[[list[Any]], list[str]]
+) -> list[Axis]:
+    """Axes from such tuples, whatever they stand for."""
     for spec in specs:
         if not is_sequence(spec) or len(spec) < 3 or tuple(spec[3:]) not in _SCALES:
             raise InputError(
                 f"{spec!r} is not an axis. Write ('w', 0, 3), or ('kappa', 0.1, 10, 'log')."
             )
-    names = axis_names(machine, [spec[0] for spec in specs])
-    return [_window(machine, name, spec) for name, spec in zip(names, specs, strict=True)]
+    return list(map(_window, checked_names([spec[0] for spec in specs]), specs))
 
 
 _SCALES = ((), ("log",), ("linear",), (True,), (False,))
 
 
-def _window(machine: Machine, name: str, spec: Sequence[Any]) -> Axis:
+def _window(name: str, spec: Sequence[Any]) -> Axis:
     low, high = (number(f"the axis {name}", end) for end in spec[1:3])
     log = tuple(spec[3:]) in (("log",), (True,))
     if not low < high:
         raise InputError(f"the axis {name} runs from {low:g} to {high:g}. Put the lower end first.")
     if log and low <= 0:
         raise InputError(f"the logarithmic axis {name} starts at {low:g}. Start it above 0.")
-    for end in (low, high):
-        moved(machine, **{name: end})
     return Axis(name, low, high, log)
 
 
@@ -96,8 +110,10 @@ def moved(machine: Machine, **values: float) -> Machine:
 
 
 def changes(machine: Machine, name: str, value: float) -> dict[str, Any]:
-    """The keyword that an axis sets, with its new entries. They are linear in `value`."""
+    """The keyword that an axis sets, with its new entries. They are linear in any value but β."""
     target = _target(machine, name)
+    if name == "beta":
+        return {"temperature": _temperature(value)}
     if target.parameter == "p":
         return {"law": f"{machine.loading_law.name}:{value!r}"}
     if target.parameter == "D":
@@ -118,10 +134,19 @@ def changes(machine: Machine, name: str, value: float) -> dict[str, Any]:
     return {keyword: entries}
 
 
+def _temperature(beta: float) -> float:
+    if beta == 0:
+        raise InputError(
+            "beta = 0 is an infinite temperature, where the free energy is infinite too. "
+            "Start beta above 0, such as at 0.01."
+        )
+    return 1 / number("beta", beta, 1 / LARGEST)
+
+
 def standard_name(name: str) -> str:
     """A parameter's name as the code spells it: `T` is `temperature`, `Bias-Std` is `bias_std`."""
     spelling = str(name).strip().lower().replace("-", "_")
-    return {"t": "temperature", "d": "D"}.get(spelling, spelling)
+    return {"t": "temperature", "d": "D", "β": "beta"}.get(spelling, spelling)
 
 
 def _target(machine: Machine, name: str) -> _Target:
@@ -144,7 +169,7 @@ def _target(machine: Machine, name: str) -> _Target:
         raise InputError("there is no axis kappa at infinite depth. Give a finite depth.")
     if name == "kappa" and machine.widths is not None:
         raise InputError("a machine given by widths has no axis kappa. Use width0, width1, …")
-    return _Target(name)
+    return _Target("temperature" if name == "beta" else name)
 
 
 def _entry_target(machine: Machine, parameter: str, label: int) -> _Target:

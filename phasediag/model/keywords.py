@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from functools import wraps
+from typing import Any, TypeVar
 
 from phasediag.errors import InputError
 from phasediag.model.numbers import is_sequence, number, numbers, whole_number
 from phasediag.model.units import parse_unit
+
+Class = TypeVar("Class", bound=type)
 
 MAX_BONDS = 2000
 MAX_MODES = 500
@@ -28,15 +31,38 @@ class _Default(float):
 UNIT_NOISE = _Default(1)
 
 
+def spelt_out(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """The keywords, with `temperature` in place of its other spelling, `T`."""
+    if "T" in keywords and "temperature" in keywords:
+        raise InputError("T is another spelling of temperature. Give one of them.")
+    return {"temperature" if name == "T" else name: value for name, value in keywords.items()}
+
+
+def takes_short_spellings(cls: Class) -> Class:
+    """Let a dataclass be built from keywords that are not `spelt_out`.
+
+    A second field would not do, since `dataclasses.replace` would then pass both spellings.
+    """
+    build = vars(cls)["__init__"]
+
+    @wraps(build)
+    def __init__(self: Any, *args: Any, **keywords: Any) -> None:
+        build(self, *args, **spelt_out(keywords))
+
+    cls.__init__ = __init__  # type: ignore[misc]
+    return cls
+
+
 def overridden(keywords: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """`keywords` with `changes` applied, less any other way of giving what those give."""
+    keywords, changes = spelt_out(keywords), spelt_out(changes)
     displaced = {
         rival
         for name, rivals in _RIVALS.items()
         if changes.get(name) is not None
         for rival in rivals
     }
-    return {name: value for name, value in keywords.items() if name not in displaced} | {**changes}
+    return {name: value for name, value in keywords.items() if name not in displaced} | changes
 
 
 def checked_noise(sigma: Any, gain: Any) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from phasediag.arrays import Array
+from phasediag.display import html_fields
 from phasediag.errors import InputError
 from phasediag.model.keywords import (
     MAX_MODES,
@@ -21,6 +22,8 @@ from phasediag.model.keywords import (
     checked_units,
     one_or_many,
     overridden,
+    spelt_out,
+    takes_short_spellings,
 )
 from phasediag.model.laws import Law, parse_law
 from phasediag.model.laws.given import checked_law
@@ -31,6 +34,7 @@ from phasediag.model.units import Unit, parse_unit
 Numbers = float | Sequence[float] | Array
 
 
+@takes_short_spellings
 @dataclass(frozen=True, kw_only=True)
 class Machine:
     """An ensemble of layered machines, in the limit of wide layers.
@@ -48,7 +52,7 @@ class Machine:
         law: Of the loadings: "gaussian", "binary", "uniform", "laplace" or "sparse:p"; a frozen
             SciPy distribution; or a sequence of equally likely values. The last two are shifted
             and scaled to mean 0 and variance 1, and are then held as a `Law`.
-        temperature: T, which may be 0.
+        temperature: It may be 0. `T` is another spelling, here and in `replace`.
         bias: The mean of the units' biases: one number, or one per layer.
         bias_std: Their standard deviation, likewise.
         units: "spin", "bernoulli", "ternary:D", "gaussian" or "relu": one kind, or one per layer.
@@ -138,6 +142,11 @@ class Machine:
     def named(cls, name: str, /, **changes: Any) -> "Machine":
         """The machine "sk", "hopfield" or "tubiana-monasson", with some keywords changed."""
         return cls.from_dict(overridden(require_named(name).keywords, changes))
+
+    @property
+    def T(self) -> float:
+        """The temperature."""
+        return self.temperature
 
     @property
     def loading_law(self) -> Law:
@@ -246,12 +255,15 @@ class Machine:
     def from_dict(cls, keywords: Mapping[str, Any]) -> "Machine":
         """Build a machine from keywords, refusing any that is misspelt."""
         known = [field.name for field in fields(cls)]
-        for name in keywords:
+        for name in spelt_out(keywords):
             if name not in known:
                 close = difflib.get_close_matches(str(name).lower(), known, n=1)
                 remedy = f"Did you mean {close[0]!r}?" if close else f"Use {', '.join(known)}."
                 raise InputError(f"a machine has no parameter {name!r}. {remedy}")
         return cls(**keywords)
+
+    def _repr_html_(self) -> str:
+        return html_fields("Machine", self.to_dict() | {"law": str(self.law)})
 
 
 def require_machine(machine: Any) -> Machine:

@@ -16,6 +16,7 @@ DEEP = Machine(depth=2, kappa=2, sigma=(0.6, 0.4), w=(1, 2), rho=(0.1, 0.2), law
         ({"rho": -1}, {"rho": -1}),
         ({"width0": 3, "width2": 4}, {"widths": (3, 2, 4)}),
         ({"kappa": 0.5}, {"kappa": 0.5}),
+        ({"Beta": 4}, {"temperature": 0.25}),
         ({"p": 0.1}, {"law": "sparse:0.1"}),
         ({"T": 0, "Bias-Std": 2}, {"temperature": 0, "bias_std": 2}),
     ],
@@ -35,6 +36,7 @@ def test_w_keeps_the_ratios_across_bonds_and_lifts_modes_from_zero():
     ("machine", "names", "cause"),
     [
         (DEEP, ["T", "temperature"], "temperature is given twice"),
+        (DEEP, ["T", "beta"], "same entry"),
         (DEEP, ["w", "w2"], "same entry"),
         (DEEP, ["sigma1", "sigma"], "same entry"),
         (DEEP, ["kappa", "width1"], "same entry"),
@@ -73,6 +75,7 @@ def test_windows_are_linear_or_logarithmic_and_exact_at_their_ends():
         (("w", 1, 1), "lower end first"),
         (("w", 0, 3, "log"), "above 0"),
         (("rho", 0, 2), "rho = 2"),
+        (("beta", -1, 2), "beta = -1"),
     ],
 )
 def test_bad_windows_are_refused(spec, cause):

@@ -1,7 +1,7 @@
 import json
 import math
 import pickle
-from dataclasses import FrozenInstanceError
+from dataclasses import FrozenInstanceError, replace
 
 import numpy as np
 import pytest
@@ -98,3 +98,20 @@ def test_replace_switches_between_the_two_ways_of_giving_a_shape():
 def test_bad_machines_are_refused(keywords, cause):
     with pytest.raises(InputError, match=cause):
         Machine(**keywords)
+
+
+def test_t_is_another_spelling_of_temperature():
+    cold = Machine(temperature=0.25)
+    assert Machine(T=0.25) == Machine().replace(T=0.25) == Machine.from_dict({"T": 0.25}) == cold
+    assert Machine.named("hopfield", T=0).temperature == 0
+    assert replace(Machine(T=2), temperature=0.25) == cold
+    assert cold.T == 0.25 and "T" not in cold.to_dict()
+    for build in (Machine, cold.replace):
+        with pytest.raises(InputError, match="another spelling"):
+            build(T=1, temperature=1)
+
+
+def test_a_notebook_shows_a_short_table():
+    page = Machine(w=np.linspace(1, 2, 400), law=[0, 1, 5], T=0.25)._repr_html_()
+    assert ">temperature<" in page and ">0.25<" in page
+    assert len(page) < 3000

@@ -134,9 +134,13 @@ def energy_scale(chain: Chain) -> float:
 def parameter_map(machine: Machine, names: Sequence[str]) -> Callable[[Any], Array]:
     """The map from the values of some of the machine's axes, (…, axis), to theta.
 
-    Each axis acts linearly on the `_given` parameters. The entries that the axes set start from 0,
-    so they take their values with no round-off.
+    Each axis but β acts linearly on the `_given` parameters. The entries that the axes set start
+    from 0, so they take their values with no round-off.
     """
+    if "beta" in names:
+        inverted = np.array([name == "beta" for name in names])
+        linear = parameter_map(machine, ["temperature" if k == "beta" else k for k in names])
+        return lambda values: linear(np.divide(1, values, np.array(values, float), where=inverted))
     machine = machine.replace(gain=1) if "gain" in names else machine
     directions = np.array(
         [_with_axis(machine, k, 1.0) - _with_axis(machine, k, 0.0) for k in names]
