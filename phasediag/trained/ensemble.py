@@ -1,29 +1,93 @@
-"""The unbiased ensemble that matches a network's spectra."""
+"""The ensemble that matches a network."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import pairwise
 
 import numpy as np
 from scipy.linalg import eigvalsh_tridiagonal
 from scipy.optimize import linear_sum_assignment
 
-from phasediag.arrays import Array, Indices
+from phasediag.arrays import Array, Indices, Mask
+from phasediag.errors import AccuracyWarning
 from phasediag.model.keywords import MAX_MODES
+from phasediag.model.laws import Law
 from phasediag.model.machine import Machine
+from phasediag.model.network import Network
+from phasediag.model.units import Unit
+from phasediag.trained.law import choose_law, noise_law, suits_modes
 from phasediag.trained.spectrum import Spectrum, correlation
 
+RETRIEVED = 8
+"""How many columns an ensemble may retrieve. Two tell F from CM, and more only cost time."""
 
-def matching_ensemble(spectra: Sequence[Spectrum], temperature: float, law: str) -> Machine:
-    """The machine with these σ, w, ρ and widths. Its modes come in the order of their onset."""
-    w, rho = _paired_modes(spectra)
+
+def fit_ensemble(
+    network: Network, spectra: Sequence[Spectrum], law: str | None = None
+) -> tuple[Machine, float]:
+    """The ensemble of this network, and the kurtosis of its leading modes.
+
+    It has no biases, except that a layer with a threshold keeps the mean and the spread of its own.
+    Unless the `law` is given, it is that of the columns if they can be retrieved, and otherwise it
+    is chosen by that kurtosis.
+    """
+    of_modes, kurtosis = choose_law(spectra)
+    of_columns = retrieval_law(network, spectra)
+    ensemble = matching_ensemble(spectra, network.temperature, law or str(of_columns or of_modes))
+    if network.all_spins:
+        return ensemble, kurtosis
+    layers = zip(network.layer_units, network.biases, live_units(spectra), strict=True)
+    kept = [bias[live] if has_threshold(unit) else np.zeros(1) for unit, bias, live in layers]
+    return ensemble.replace(
+        units=network.units,
+        bias=[bias.mean() for bias in kept],
+        bias_std=[bias.std() for bias in kept],
+        retrieved=RETRIEVED if of_columns and not ensemble.loading_law.normal else 0,
+    ), kurtosis
+
+
+def has_threshold(unit: Unit) -> bool:
+    """Whether the bias is a threshold, as a ReLU's is, so that 0 is no natural value for it."""
+    return not (unit.bounded or unit.mirrored)
+
+
+def can_retrieve(network: Network) -> bool:
+    """Whether the network is an RBM whose columns may be retrieved, if they are not normal."""
+    return [unit.bounded for unit in network.layer_units] == [True, False]
+
+
+def retrieval_law(network: Network, spectra: Sequence[Spectrum]) -> Law | None:
+    """The law of columns that may be retrieved, if the noise and the modes share one."""
+    entries = spectra[0].entries
+    law = noise_law(entries) if entries and can_retrieve(network) else None
+    return law if law and not law.normal and suits_modes(law, spectra) else None
+
+
+@contextmanager
+def no_warning_of_spent_columns() -> Iterator[None]:
+    """The solver's advice to raise `retrieved` cannot be followed here, and changes no phase."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", r"all \d+ retrieved", AccuracyWarning)
+        yield
+
+
+def live_units(spectra: Sequence[Spectrum]) -> list[Mask]:
+    """Per layer, the units that have weights, or all if none has."""
     lower = [spectrum.lower.live for spectrum in spectra]
     upper = [spectrum.upper.live for spectrum in spectra]
     live = [lower[0], *map(np.logical_or, upper, lower[1:]), upper[-1]]
+    return [units if units.any() else ~units for units in live]
+
+
+def matching_ensemble(spectra: Sequence[Spectrum], temperature: float, law: str) -> Machine:
+    """Spins with these σ, w, ρ and widths. The modes come in the order of their onset."""
+    w, rho = _paired_modes(spectra)
     return Machine(
         sigma=[spectrum.bond.sigma for spectrum in spectra],
         w=w if len(w) > 1 else w[0],
         rho=rho,
-        widths=[int(units.sum()) or len(units) for units in live],
+        widths=[int(units.sum()) for units in live_units(spectra)],
         law=law,
         temperature=temperature,
     )

@@ -1,4 +1,4 @@
-"""Choosing a law for the loadings of a network's leading modes."""
+"""Choosing a law for the loadings of a network's leading modes, and for its noise."""
 
 from collections.abc import Sequence
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.model.laws import SMALLEST_P, Law, parse_law
+from phasediag.trained.entries import Entries
 from phasediag.trained.spectrum import Spectrum
 
 LAW_MODES = 4
@@ -22,18 +23,9 @@ def choose_law(spectra: Sequence[Spectrum]) -> tuple[str, float]:
     It is the sparse law with p = 1/k, unless every bulk is clean, k is within three standard errors
     of a named law's, and the loadings show no peak at 0.
     """
-    excess = weight = partners = 0.0
-    for spectrum in spectra:
-        mixed = _mixed(spectrum)[:LAW_MODES]
-        partners = max(partners, mixed.sum(axis=1).max(initial=1) - 1)
-        for side in (spectrum.lower, spectrum.upper):
-            shrinking = side.cosines[:LAW_MODES] ** 4
-            cumulants = (side.cumulants()[:LAW_MODES] * mixed).sum(axis=1)
-            excess += side.live.sum() * shrinking @ cumulants
-            weight += side.live.sum() * shrinking @ shrinking
+    kurtosis, weight, partners = _leading_kurtosis(spectra)
     if not weight:
-        return "gaussian", 3.0
-    kurtosis = max(1.0, float(3 + excess / weight))
+        return "gaussian", kurtosis
     named = min(map(parse_law, _KURTOSIS_VARIANCE), key=lambda law: abs(law.kurtosis - kurtosis))
     error = ((_KURTOSIS_VARIANCE[named.name] + 8 * partners) / weight) ** 0.5
     if (
@@ -50,17 +42,52 @@ def sparse_law(kurtosis: float) -> str:
     return f"sparse:{max(1 / kurtosis, SMALLEST_P):.3g}"
 
 
-def _mixed(spectrum: Spectrum) -> Array:
-    """Which modes are so close in w that the singular vectors mix them, (mode, mode).
+def noise_law(entries: Entries) -> Law | None:
+    """The law that the noise's entries follow, if any has both their kurtosis and their mean size.
+
+    The modes' residue pulls both towards the normal values. It is not quite normal itself, so the
+    tolerances grow with it.
+    """
+    shrinking, residue = entries.cosine**4, (1 - entries.cosine**2) ** 0.5
+    sparse = sparse_law(max(1, 3 + (entries.kurtosis - 3) / shrinking))
+    for law in map(parse_law, [*_KURTOSIS_VARIANCE, sparse]):
+        kurtosis = 3 + (law.kurtosis - 3) * shrinking
+        size = mean_size(law, np.array([entries.cosine]))[0]
+        error = (_KURTOSIS_VARIANCE.get(law.name, 0) / entries.count) ** 0.5
+        near = 0.5 * residue**2 * kurtosis + 4 * error + 0.25 * law.normal
+        slack = 0.01 + 1.5 / entries.count**0.5 + (0.4 * residue if law.atoms else 0.01)
+        if abs(entries.kurtosis - kurtosis) <= near + 1e-2 * kurtosis and (
+            abs(entries.mean_size - size) <= slack
+        ):
+            return law
+    return None
+
+
+def suits_modes(law: Law, spectra: Sequence[Spectrum]) -> bool:
+    """Whether the leading modes' kurtosis could be this law's.
+
+    N times its variance is under 24 + 6k³ for every law of kurtosis k that `noise_law` gives.
+    """
+    kurtosis, weight, partners = _leading_kurtosis(spectra)
+    variance = 24 + 6 * law.kurtosis**3 + 8 * partners
+    return (abs(kurtosis - law.kurtosis) - 0.5) * weight**0.5 <= 4 * variance**0.5
+
+
+def _leading_kurtosis(spectra: Sequence[Spectrum]) -> tuple[float, float, float]:
+    """The kurtosis, how many clean loadings it is worth, and the most modes that one is mixed with.
 
     Mixing moves a mode's excess kurtosis into its cumulants with the others, and keeps their sum.
-    Without a clean bulk those cumulants are no sign of mixing, and only the diagonal counts.
     """
-    bond = spectrum.bond
-    if not bond.clean_bulk or not bond.w.size:
-        return np.eye(len(bond.w))
-    reach = 4 * np.hypot(bond.w, bond.sigma) * np.sqrt(len(bond.w) / min(bond.shape))
-    return 1.0 * (abs(bond.w[:, None] - bond.w) < reach[:, None])
+    excess = weight = partners = 0.0
+    for spectrum in spectra:
+        mixed = spectrum.mixed()[:LAW_MODES]
+        partners = max(partners, mixed.sum(axis=1).max(initial=1) - 1)
+        for side in (spectrum.lower, spectrum.upper):
+            shrinking = side.cosines[:LAW_MODES] ** 4
+            cumulants = (side.cumulants()[:LAW_MODES] * mixed).sum(axis=1)
+            excess += side.live.sum() * shrinking @ cumulants
+            weight += side.live.sum() * shrinking @ shrinking
+    return max(1.0, float(3 + excess / weight)) if weight else 3.0, weight, partners
 
 
 def _peaked(spectra: Sequence[Spectrum], named: Law, sparse: Law, mixing: bool) -> bool:

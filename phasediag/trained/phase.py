@@ -4,14 +4,17 @@ import math
 import warnings
 from dataclasses import replace
 
+from phasediag.api.choice import Choice
 from phasediag.api.solve import solve
 from phasediag.errors import AccuracyWarning, ConvergenceError
 from phasediag.model.machine import Machine
+from phasediag.model.phases import UNBOUNDED
 from phasediag.resources import Progress
+from phasediag.theory.layered.parameters import pack
 from phasediag.trained.checkpoint import Checkpoint
-from phasediag.trained.ensemble import leading_modes
+from phasediag.trained.ensemble import leading_modes, no_warning_of_spent_columns
 from phasediag.trained.law import sparse_law
-from phasediag.trained.placement import nearest_line
+from phasediag.trained.placement import energy_power, nearest_line, noise_unit
 from phasediag.trained.spectrum import weakest_visible
 
 
@@ -32,6 +35,7 @@ def in_detail(checkpoint: Checkpoint, law_was_given: bool, progress: Progress | 
     doubts = [
         _too_near(checkpoint),
         _hidden_mode(checkpoint),
+        _retrieval(checkpoint),
         None if law_was_given else _rival_law(checkpoint),
     ]
     if leading_phase not in (None, checkpoint.phase):
@@ -40,8 +44,20 @@ def in_detail(checkpoint: Checkpoint, law_was_given: bool, progress: Progress | 
 
 
 def _solved(checkpoint: Checkpoint, machine: Machine) -> Checkpoint:
+    if (
+        machine.can_diverge
+        and Choice(machine, "auto", None, 0).theory.divergence(pack(machine)) >= 0
+    ):
+        return replace(
+            checkpoint,
+            phase=UNBOUNDED,
+            replica_symmetric=None,
+            modes_solved=machine.n_modes,
+            condensed_modes=None,
+        )
     try:
-        state = solve(machine)
+        with no_warning_of_spent_columns():
+            state = solve(machine)
     except ConvergenceError as error:
         return _failed(checkpoint, f"the equilibrium of {machine.n_modes} mode(s)", error)
     return replace(
@@ -60,10 +76,19 @@ def _failed(checkpoint: Checkpoint, what: str, error: ConvergenceError) -> Check
 
 
 def _too_near(checkpoint: Checkpoint) -> str | None:
-    """From draw to draw, w/σ varies by about 1/√N through the noise; lines shift by 1/N."""
-    line, (w, temperature) = checkpoint.nearest_line, checkpoint.position
-    units = round(checkpoint.ensemble.layer_widths.min())
-    if line and line.distance < 2 / math.sqrt(units) + 2 * math.hypot(w, temperature) / units:
+    """From draw to draw, w varies by about σ/√N through the noise; lines shift by 1/N.
+
+    On the plane of T/σ², they move with the root of that.
+    """
+    ensemble, line, (w, temperature) = (
+        checkpoint.ensemble,
+        checkpoint.nearest_line,
+        checkpoint.position,
+    )
+    units, power = round(ensemble.layer_widths.min()), energy_power(ensemble)
+    sigma = 1.0 if power else noise_unit(ensemble)
+    size = math.hypot(w, temperature ** (1 / max(power, 1)))
+    if line and line.distance < 2 * sigma / math.sqrt(units) + 2 * size / units:
         return f"With {units} unit(s) in a layer, that is too near the line to tell the side."
     return None
 
@@ -79,6 +104,15 @@ def _hidden_mode(checkpoint: Checkpoint) -> str | None:
         return None
     sizes = ", ".join(f"{x:.3g}" for x in w)
     return f"A mode of up to w = {sizes} could hide in the noise, and would give {phase}."
+
+
+def _retrieval(checkpoint: Checkpoint) -> str | None:
+    if not (retrieved := checkpoint.ensemble.retrieved):
+        return None
+    return (
+        f"The noise follows the law {checkpoint.ensemble.law}, so up to {retrieved} of its columns "
+        "may be retrieved, and count as modes."
+    )
 
 
 def _rival_law(checkpoint: Checkpoint) -> str | None:

@@ -7,10 +7,14 @@ import numpy as np
 from phasediag.arrays import Array, Mask
 from phasediag.errors import InputError
 from phasediag.resources import require_memory
-from phasediag.trained.noise import fit_noise
+from phasediag.trained.entries import Entries, noise_entries
+from phasediag.trained.noise import RESOLUTION, fit_noise
 
 MAX_UNITS = 20_000
 """The most units in the narrower layer of a bond."""
+
+LEADING = 8
+"""How many singular vectors are kept even if they lie in the bulk."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +29,7 @@ class Bond:
         threshold: Singular values above it are modes.
         w: The modes' strengths, corrected for the noise, largest first, (mode,).
         kurtosis: Of the lower and the upper loadings, corrected for the noise, (mode, 2).
-        singular_values: All those of the ±1 couplings, largest first.
+        singular_values: All those of the couplings, largest first.
     """
 
     shape: tuple[int, int]
@@ -46,11 +50,13 @@ class Side:
         live: The units that have weights in this bond, (unit,).
         vectors: The singular vectors, of length 1, (unit, mode).
         cosines: The expected cosine of each with the true mode, (mode,).
+        leading: The first singular vectors, whether or not they are modes, (unit, vector).
     """
 
     live: Mask
     vectors: Array
     cosines: Array
+    leading: Array
 
     def cumulants(self) -> Array:
         """⟨u_α² u_β²⟩ less its value for random orthogonal vectors, (mode, mode)."""
@@ -73,15 +79,30 @@ class Side:
 
 @dataclass(frozen=True, eq=False)
 class Spectrum:
-    """A bond's numbers, with its vectors: these are large, and no result keeps them."""
+    """A bond's numbers, with its vectors: these are large, and no result keeps them.
+
+    `entries` is None if there is no noise, or too little of it to judge.
+    """
 
     bond: Bond
     lower: Side
     upper: Side
+    entries: Entries | None
+
+    def mixed(self) -> Array:
+        """1 where two modes are so close in w that the singular vectors mix them, (mode, mode).
+
+        Without a clean bulk there is no telling, and only the diagonal counts.
+        """
+        bond = self.bond
+        if not bond.clean_bulk or not bond.w.size:
+            return np.eye(len(bond.w))
+        reach = 4 * np.hypot(bond.w, bond.sigma) * np.sqrt(len(bond.w) / min(bond.shape))
+        return 1.0 * (abs(bond.w[:, None] - bond.w) < reach[:, None])
 
 
 def spectrum(couplings: Array) -> Spectrum:
-    """Split ±1 couplings, (lower unit, upper unit), into noise and modes."""
+    """Split couplings, (lower unit, upper unit), into noise and modes."""
     squares = couplings**2
     lower, upper = _live(squares.sum(axis=1)), _live(squares.sum(axis=0))
     matrix = couplings if lower.all() and upper.all() else couplings[np.ix_(lower, upper)]
@@ -91,8 +112,10 @@ def spectrum(couplings: Array) -> Spectrum:
     values, short_vectors = _singular_pairs(tall)
     noise = fit_noise(values, shape)
     outside = values[values > noise.threshold]
-    short_vectors = short_vectors[:, : len(outside)]
-    long_vectors = tall @ short_vectors / outside
+    leading = np.count_nonzero(values[:LEADING] > RESOLUTION * values.max(initial=0))
+    kept = values[: max(len(outside), leading)]
+    short_vectors = short_vectors[:, : len(kept)]
+    long_vectors = tall @ short_vectors / kept
     u, v = (short_vectors, long_vectors) if wide else (long_vectors, short_vectors)
     signs = np.where(u.sum(axis=0) < 0, -1, 1)
 
@@ -114,7 +137,8 @@ def spectrum(couplings: Array) -> Spectrum:
         kurtosis=np.maximum(kurtosis, 1).T,
         singular_values=values,
     )
-    return Spectrum(bond, *sides)
+    entries = noise_entries(matrix, u[:, : len(w)], outside, v[:, : len(w)]) if sigma else None
+    return Spectrum(bond, *sides, entries)
 
 
 def strengths(values: Array, sigma: float, root_kappa: float) -> Array:
@@ -160,4 +184,4 @@ def _cosines(w: Array, sigma: float, c: float) -> Array:
 def _side(live: Mask, vectors: Array, cosines: Array) -> Side:
     padded = np.zeros((len(live), vectors.shape[1]))
     padded[live] = vectors
-    return Side(live, padded, cosines)
+    return Side(live, padded[:, : len(cosines)], cosines, padded[:, :LEADING])

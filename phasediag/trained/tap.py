@@ -1,40 +1,29 @@
-"""The states of one given network, from the Thouless–Anderson–Palmer equations.
+"""The states of one given network: the distinct solutions of its TAP equations.
 
-With fields θ, couplings J and magnetisations x, all in units of T:
-
-    x_i = tanh(h_i − V_i x_i),    h_i = θ_i + Σ_j J_ij x_j,    V_i = Σ_j J_ij² (1 − x_j²)
-    F/T = −Σ θ_i x_i − Σ J_ij x_i x_j − ½ Σ J_ij² (1 − x_i²)(1 − x_j²) − Σ S(x_i)
-
-h and V depend on the neighbouring layers alone, and F is convex in x_i. Solving the first equation
-for a whole layer therefore lowers F, however strong the couplings: this needs no damping.
-
-Past the AT line the expansion behind F fails, and F has minima that are no states: x = 0 is one at
-any temperature. An AT-unstable solution with q = 0, or with a negative entropy, is called spurious.
+Past the AT line the expansion behind those equations fails, and F has minima that are no states:
+x = 0 is one at any temperature. An AT-unstable solution is called spurious if it has q = 0, or if
+its discrete units have a negative entropy. So is a start on which the equations break down.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 from scipy.linalg import eigvalsh_tridiagonal
-from scipy.special import entr
 
-from phasediag.arrays import Array, Mask
+from phasediag.arrays import Array
 from phasediag.errors import InputError
-from phasediag.model.network import Network, require_spins
+from phasediag.model.network import Network
 from phasediag.trained.spectrum import Spectrum
+from phasediag.trained.tap_equations import Equations, Layers, chosen
+from phasediag.trained.tap_units import Moments
 
-MAX_SWEEPS = 2000
-TOLERANCE = 1e-8
 STARTING_MODES = 8
-"""The leading modes of each bond from which a search starts, with either sign."""
+"""The leading modes of each bond from which a search starts, with either sign. It starts from as
+many of the largest columns, where a Gaussian or ReLU layer could retrieve them."""
 
-_SAME = 1e-3  # Two solutions whose root mean square difference is less are one state.
-
-Layers = list[Array]
-"""Magnetisations, one (start, unit) array per layer."""
+_SAME = 1e-3  # Two solutions whose relative root mean square difference is less are one state.
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,16 +43,16 @@ class Sampled:
 
 @dataclass(frozen=True, eq=False)
 class TapState:
-    """A solution of the TAP equations, in terms of ±1 spins.
+    """A solution of the TAP equations.
 
     Attributes:
-        free_energy: F per spin.
+        free_energy: F per unit.
         q: The mean of x² in each layer, (layer,).
         m: Per bond, the lower layer's overlap with each measured mode, (mode,).
         m_bar: Likewise for the upper layer.
         at_eigenvalue: Above 1 the state is AT-unstable, and its F and q are not to be trusted.
         replica_symmetric: Whether `at_eigenvalue` is at most 1.
-        reached_from: How many starts of each kind ("random", "modes", "data") ended here.
+        reached_from: How many starts of each kind ended here.
         magnetisations: x of each layer, (unit,).
         sampled: The sampler's result, if it was asked for.
     """
@@ -78,106 +67,30 @@ class TapState:
     magnetisations: tuple[Array, ...]
     sampled: Sampled | None = None
 
+    @property
+    def left(self) -> bool:
+        """Whether the sampler was run, and left the state."""
+        return self.sampled is not None and self.sampled.verdict == "leaves"
+
+    @property
+    def stable(self) -> bool:
+        """Whether the state is AT-stable, and the sampler did not leave it."""
+        return self.replica_symmetric and not self.left
+
 
 @dataclass(frozen=True)
 class Search:
     """How the search for states went.
 
     Attributes:
-        starts: How many there were of each kind: "random", "modes", "data".
+        starts: How many there were of each kind: "random", "modes", "columns", "data".
         unconverged: How many were still moving at the last sweep.
-        spurious: How many ended in an AT-unstable solution with q = 0 or a negative entropy.
+        spurious: How many ended in a spurious solution, or where the equations break down.
     """
 
     starts: dict[str, int]
     unconverged: int
     spurious: int
-
-
-class Equations:
-    """The TAP equations of a network at T > 0, for many starts at once."""
-
-    def __init__(self, network: Network) -> None:
-        self.temperature = require_spins(network, "the TAP solver").temperature
-        self.couplings = [matrix / network.temperature for matrix in network.weights]
-        self.squares = [matrix**2 for matrix in self.couplings]
-        self.fields = [bias / network.temperature for bias in network.biases]
-
-    def spread(self, layer: int, values: Array) -> Layers:
-        """Starts with `values` in one layer, and the others following it as in naive mean field."""
-        x = [np.zeros((len(values), len(field))) for field in self.fields]
-        x[layer] = values
-        for other in [*range(layer + 1, len(x)), *reversed(range(layer))]:
-            x[other] = np.tanh(self.fields[other] + _gather(self.couplings, x, other))
-        return x
-
-    def quench(self, x: Layers) -> Layers:
-        """A few sweeps without the reaction V, which would pull random spins down to x = 0."""
-        for layer in [*range(1, len(x)), 0] * 10:
-            x[layer] = np.tanh(self.fields[layer] + _gather(self.couplings, x, layer))
-        return x
-
-    def solve(self, starts: Layers) -> tuple[Layers, Mask]:
-        """Sweep each start until it stops moving. Returns where it ended, and if it did stop."""
-        ends = [values.copy() for values in starts]
-        x, moving = list(starts), np.arange(len(starts[0]))
-        for _ in range(MAX_SWEEPS):
-            still = self._sweep(x) > TOLERANCE
-            for end, values in zip(ends, x, strict=True):
-                end[moving] = values
-            x, moving = [values[still] for values in x], moving[still]
-            if not moving.size:
-                break
-        return ends, ~np.isin(np.arange(len(starts[0])), moving)
-
-    def _sweep(self, x: Layers) -> Array:
-        """Update each layer in place. Returns each start's largest residual before the update."""
-        residual = np.zeros(len(x[0]))
-        variances = [1 - values**2 for values in x]
-        for layer in [*range(1, len(x)), 0]:
-            h = self.fields[layer] + _gather(self.couplings, x, layer)
-            reaction = _gather(self.squares, variances, layer)
-            y = h - reaction * x[layer]
-            residual = np.maximum(residual, abs(np.tanh(y) - x[layer]).max(axis=1))
-            x[layer] = _magnetisation(h, reaction, y)
-            variances[layer] = 1 - x[layer] ** 2
-        return residual
-
-    def thermodynamics(self, x: Layers) -> tuple[Array, Array]:
-        """F and the entropy −∂F/∂T, per spin, (start,)."""
-        pairs = list(pairwise(x))
-        spins = np.hstack(x)
-        aligned = spins @ np.hstack(self.fields)
-        aligned += sum(np.vecdot(a @ j, b) for (a, b), j in zip(pairs, self.couplings, strict=True))
-        onsager = sum(
-            np.vecdot((1 - a**2) @ squares, 1 - b**2) / 2
-            for (a, b), squares in zip(pairs, self.squares, strict=True)
-        )
-        mixing = (entr((1 + spins) / 2) + entr((1 - spins) / 2)).sum(axis=1)
-        count = spins.shape[1]
-        return -self.temperature * (aligned + onsager + mixing) / count, (mixing - onsager) / count
-
-
-def _gather(matrices: Sequence[Array], x: Layers, layer: int) -> Array:
-    """Σ_j M_ij x_j over the layers below and above, (start, unit)."""
-    if layer == 0:
-        return x[1] @ matrices[0].T
-    total = x[layer - 1] @ matrices[layer - 1]
-    return total + x[layer + 1] @ matrices[layer].T if layer < len(matrices) else total
-
-
-def _magnetisation(h: Array, reaction: Array, guess: Array) -> Array:
-    """tanh y, where y + V tanh y = h, by two Newton steps from `guess`.
-
-    The left side is concave for y > 0, so the steps converge if kept above a lower bound on |y|.
-    """
-    size = abs(h)
-    least = np.maximum(size - reaction, size / (1 + reaction))
-    y = np.clip(guess * np.sign(h), least, size)
-    for _ in range(2):
-        x = np.tanh(y)
-        y = np.maximum(y - (y + reaction * x - size) / (1 + reaction * (1 - x * x)), least)
-    return np.copysign(np.tanh(y), h)
 
 
 def tap_states(
@@ -189,8 +102,8 @@ def tap_states(
 ) -> tuple[list[TapState], Search]:
     """The distinct states, least F first, and how the search went.
 
-    `data` holds ±1 visible configurations to start from, (start, unit). Mirror images x and −x of
-    equal F, as without biases, are one state.
+    `data` holds values of the visible units to start from, (start, unit). Mirror images x and −x of
+    equal F, as without biases, are one state if every unit can take both signs.
     """
     if data is not None and data.shape[1] != network.widths[0]:
         raise InputError(
@@ -199,24 +112,26 @@ def tap_states(
         )
     equations = Equations(network)
     starts, kinds = _starts(equations, spectra, random_starts, data, rng)
-    ends, converged = equations.solve(starts)
-    ends = [values[converged] for values in ends]
+    ends, converged, broken = equations.solve(starts)
+    ends = chosen(ends, converged)
     free_energy, entropy = equations.thermodynamics(ends)
-    unbiased = max(abs(field).max() for field in equations.fields) < 1e-5
-    states, spurious = [], 0
-    for members in _distinct(np.hstack(ends), free_energy):
+    relative = _relative(equations, ends)
+    mirrored = all(unit.mirrored for unit in network.layer_units)
+    states, spurious = [], int(broken.sum())
+    for members in _distinct(np.hstack(relative), free_energy / network.temperature, mirrored):
         best = members[0]
-        x = [values[best] for values in ends]
-        overlaps = x[0] @ spectra[0].lower.vectors
-        if unbiased and max(overlaps, key=abs, default=0) < 0:
-            x = [-values for values in x]
+        layers = chosen(ends, best)
+        if mirrored:
+            layers = _upright(equations, layers, spectra[0])
         reached_from = Counter(kinds[converged][members].tolist())
-        state = _state(x, float(free_energy[best]), reached_from, spectra, network.temperature)
-        if not state.replica_symmetric and (state.q.max() < _SAME**2 or entropy[best] < 0):
+        state = _state(layers, float(free_energy[best]), reached_from, spectra, network.temperature)
+        at_zero = max(np.mean(x[best] ** 2) for x in relative) < _SAME**2
+        if not state.replica_symmetric and (at_zero or entropy[best] < 0):
             spurious += len(members)
         else:
             states.append(state)
-    return states, Search(dict(Counter(kinds.tolist())), int((~converged).sum()), spurious)
+    unconverged = int((~converged & ~broken).sum())
+    return states, Search(dict(Counter(kinds.tolist())), unconverged, spurious)
 
 
 def _starts(
@@ -227,23 +142,52 @@ def _starts(
     rng: np.random.Generator,
 ) -> tuple[Layers, np.ndarray]:
     """All the starts, and the kind of each."""
-    random = [rng.choice([-1.0, 1.0], (count, len(field))) for field in equations.fields]
+    layers = zip(equations.responses, equations.biases, strict=True)
+    random = [response.random((count, len(bias)), rng) for response, bias in layers]
     batches = [("random", equations.quench(random))]
-    for bond, spectrum in enumerate(spectra):
-        patterns = np.sign(spectrum.lower.vectors[:, :STARTING_MODES].T)
-        batches.append(("modes", equations.spread(bond, np.vstack([patterns, -patterns]))))
+    for kind, layer, directions in _directions(equations, spectra):
+        signs = np.sign(directions[:, :STARTING_MODES].T)
+        values = equations.responses[layer].pattern(np.vstack([signs, -signs]))
+        batches.append((kind, equations.spread(layer, values)))
     if data is not None:
         batches.append(("data", equations.spread(0, data)))
-    kinds = np.array([kind for kind, x in batches for _ in x[0]])
-    return [np.vstack(layer) for layer in zip(*(x for _, x in batches), strict=True)], kinds
+    kinds = np.array([kind for kind, layers in batches for _ in layers[0].x])
+    by_layer = zip(*(layers for _, layers in batches), strict=True)
+    return [Moments(*np.hstack(layer)) for layer in by_layer], kinds
 
 
-def _distinct(x: Array, free_energy: Array) -> list[list[int]]:
-    """The starts that ended in each state, least F first. `x` is (start, unit)."""
+def _directions(
+    equations: Equations, spectra: Sequence[Spectrum]
+) -> Iterator[tuple[str, int, Array]]:
+    """A kind of start, a layer, and directions in it, (unit, direction), the likeliest first.
+
+    A mode is set in a bounded layer if its bond has one, since only there is its full size known.
+    """
+    bounded = [response.unit.bounded for response in equations.responses]
+    for bond, spectrum in enumerate(spectra):
+        if bounded[bond + 1] and not bounded[bond]:
+            yield "modes", bond + 1, spectrum.upper.vectors
+        else:
+            yield "modes", bond, spectrum.lower.vectors
+        if bounded[bond] and not bounded[bond + 1]:
+            largest = np.argsort(-equations.squares[bond].sum(axis=0), kind="stable")
+            yield "columns", bond, equations.couplings[bond][:, largest[:STARTING_MODES]]
+
+
+def _relative(equations: Equations, layers: Layers) -> list[Array]:
+    """Each layer's x, over the root mean square of its values if they are unbounded."""
+    return [
+        x if response.unit.bounded else x / np.sqrt(np.mean(x * x + v, axis=1, keepdims=True))
+        for response, (x, v) in zip(equations.responses, layers, strict=True)
+    ]
+
+
+def _distinct(x: Array, free_energy: Array, mirrored: bool) -> list[list[int]]:
+    """The starts that ended in each state, least F first. `x` is (start, unit), and F is over T."""
     overlaps = x @ x.T / x.shape[1]
     q = overlaps.diagonal()
-    same = q[:, None] + q - 2 * abs(overlaps) < _SAME**2
-    same &= np.isclose(free_energy[:, None], free_energy, rtol=1e-6, atol=0)
+    same = q[:, None] + q - 2 * (abs(overlaps) if mirrored else overlaps) < _SAME**2
+    same &= abs(free_energy[:, None] - free_energy) <= 1e-6 * np.maximum(abs(free_energy), 0.5)
     states: dict[int, list[int]] = {}
     for start in np.argsort(free_energy, kind="stable").tolist():
         first = next((other for other in states if same[start, other]), start)
@@ -251,31 +195,41 @@ def _distinct(x: Array, free_energy: Array) -> list[list[int]]:
     return list(states.values())
 
 
+def _upright(equations: Equations, layers: Layers, first: Spectrum) -> Layers:
+    """Without biases, the mirror image whose largest visible overlap is positive."""
+    pairs = zip(equations.biases, equations.responses, strict=True)
+    unbiased = max(abs(bias).max() * response.size for bias, response in pairs) < 1e-5
+    if unbiased and max(layers[0].x @ first.lower.vectors, key=abs, default=0) < 0:
+        return [Moments(-x, v) for x, v in layers]
+    return layers
+
+
 def _state(
-    x: Sequence[Array],
+    layers: Layers,
     free_energy: float,
     reached_from: Counter[str],
     spectra: Sequence[Spectrum],
     temperature: float,
 ) -> TapState:
+    """The AT matrix has σ²√(RR̃) beside its diagonal, where R is a layer's mean of (v/T)²."""
     m, m_bar, beside = [], [], []
-    for spectrum, lower, upper in zip(spectra, x, x[1:], strict=False):
+    for spectrum, lower, upper in zip(spectra, layers, layers[1:], strict=False):
         sides = ((spectrum.lower, lower), (spectrum.upper, upper))
         counts = [max(side.live.sum(), 1) for side, _ in sides]
-        m.append(lower @ spectrum.lower.vectors / np.sqrt(counts[0]))
-        m_bar.append(upper @ spectrum.upper.vectors / np.sqrt(counts[1]))
-        r = [((1 - values[side.live] ** 2) ** 2).sum() for side, values in sides]
+        m.append(lower.x @ spectrum.lower.vectors / np.sqrt(counts[0]))
+        m_bar.append(upper.x @ spectrum.upper.vectors / np.sqrt(counts[1]))
+        r = [(layer.v[side.live] ** 2).sum() for side, layer in sides]
         beside.append(
             (spectrum.bond.sigma / temperature) ** 2 * np.sqrt(np.prod(r) / np.prod(counts))
         )
-    at_eigenvalue = float(eigvalsh_tridiagonal(np.zeros(len(x)), beside)[-1])
+    at_eigenvalue = float(eigvalsh_tridiagonal(np.zeros(len(layers)), beside)[-1])
     return TapState(
         free_energy=free_energy,
-        q=np.array([(values**2).mean() for values in x]),
+        q=np.array([(x**2).mean() for x, _ in layers]),
         m=tuple(m),
         m_bar=tuple(m_bar),
         at_eigenvalue=at_eigenvalue,
         replica_symmetric=at_eigenvalue <= 1,
         reached_from=dict(reached_from),
-        magnetisations=tuple(x),
+        magnetisations=tuple(x for x, _ in layers),
     )

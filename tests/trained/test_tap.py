@@ -5,7 +5,7 @@ import pytest
 from scipy.special import logsumexp
 
 from phasediag import Machine, Network, draw
-from phasediag.trained import tap
+from phasediag.trained import tap, tap_equations
 from phasediag.trained.check import checked
 from phasediag.trained.spectrum import spectrum
 
@@ -87,6 +87,6 @@ def test_the_sampler_leaves_a_shallow_state():
 
 
 def test_starts_that_do_not_converge_are_counted_and_not_listed(monkeypatch):
-    monkeypatch.setattr(tap, "MAX_SWEEPS", 2)
+    monkeypatch.setattr(tap_equations, "MAX_SWEEPS", 2)
     states, found = search(draw(Machine(w=2, sigma=0.5), 100))
     assert (states, found.unconverged) == ([], 8)

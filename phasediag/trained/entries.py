@@ -1,0 +1,111 @@
+"""The entries of a bond's noise: what is left of its couplings once the modes are taken out.
+
+The spectrum of a matrix hardly depends on the law of its entries, or on where the large ones lie.
+These statistics do, and none depends on the order of the units.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from phasediag.arrays import Array, Mask
+from phasediag.trained.noise import FEWEST
+
+MOST_LEVERAGE = 0.25
+"""A unit with a larger share in the modes is left out, since they took much of its noise along."""
+
+ZERO = 1e-4
+"""A coupling below this fraction of the noise's root mean square counts as 0."""
+
+_LARGE = 2.0  # Sizes are cut off here, in root mean squares, so that no few entries decide.
+_LEAST_SPREAD = 0.4  # Of the sizes. Binary noise has none, and only the modes' residue would show.
+
+
+@dataclass(frozen=True)
+class Entries:
+    """Statistics of the noise's entries, in units of their root mean square.
+
+    Attributes:
+        count: How many entries they are taken from.
+        kurtosis: The mean fourth power, which is 3 for normal noise.
+        mean_size: The mean absolute value, which is √(2/π) for normal noise.
+        cosine: The expected cosine of the entries with the true noise. The rest is a residue.
+        zeros: The share of the couplings themselves, modes included, that are 0.
+        unevenness: By what fraction the units of a layer differ in the size of their entries,
+            beyond chance. It is that of the more uneven layer.
+        locality: How far groups of units have their large entries in the same places, in standard
+            errors of independent entries.
+    """
+
+    count: int
+    kurtosis: float
+    mean_size: float
+    cosine: float
+    zeros: float
+    unevenness: float
+    locality: float
+
+
+def noise_entries(couplings: Array, u: Array, values: Array, v: Array) -> Entries | None:
+    """From the couplings and their modes, u (row, mode) and v (column, mode). None if too few.
+
+    Taking the modes out projects the noise too. Entry (i, j) keeps the share (1 − l_i)(1 − l_j) of
+    its variance, where the leverage l is a unit's sum of squares over the singular vectors.
+    """
+    (rows, row_shares), (columns, column_shares) = _kept(u), _kept(v)
+    if min(len(row_shares), len(column_shares)) < FEWEST + len(values):
+        return None
+    noise = couplings - (u * values) @ v.T
+    if not (rows.all() and columns.all()):
+        noise = noise[np.ix_(rows, columns)]
+    noise *= row_shares[:, None] ** -0.5
+    noise *= column_shares**-0.5
+    scale = np.linalg.norm(noise) / noise.size**0.5
+    if not scale:
+        return None
+    sizes = abs((noise / scale).astype(np.float32))
+    cut = np.minimum(sizes, _LARGE)
+    return Entries(
+        count=sizes.size,
+        kurtosis=float(np.square(np.square(sizes)).mean()),
+        mean_size=float(sizes.mean()),
+        cosine=float(np.sqrt(row_shares.mean() * column_shares.mean())),
+        zeros=float(np.count_nonzero(abs(couplings) < ZERO * scale) / couplings.size),
+        unevenness=max(_unevenness(cut), _unevenness(cut.T)),
+        locality=_locality(cut if len(cut) >= cut.shape[1] else cut.T),
+    )
+
+
+def _kept(vectors: Array) -> tuple[Mask, Array]:
+    """The units that are kept, and the share of its variance that each of those has left."""
+    leverage = np.vecdot(vectors, vectors)
+    kept = leverage <= max(MOST_LEVERAGE, min(2 * leverage.mean(), 0.75))
+    return kept, 1 - leverage[kept]
+
+
+def _unevenness(sizes: Array) -> float:
+    """The relative spread of the rows' means, less that of chance and five of its errors."""
+    rows, columns = sizes.shape
+    means = sizes.mean(axis=1)
+    within = np.vecdot(sizes, sizes).mean() / columns - np.mean(means**2)
+    chance = within / (columns - 1) * (1 + 5 * (2 / rows) ** 0.5)
+    return float(np.sqrt(max(means.var() - chance, 0)) / means.mean())
+
+
+def _locality(tall: Array) -> float:
+    """The sum of B_ia B_ib B_ja B_jb over i ≠ j and a ≠ b, in its standard errors.
+
+    B is the n × m sizes, less the means of their rows and columns. Two units i and j that both have
+    large weights to a and b add to the sum. For independent entries of any law, with variance s²,
+    its standard error is 2nm s⁴, and its mean is only what the centring brings.
+    """
+    n, m = tall.shape
+    centred = tall - tall.mean(axis=0)
+    centred -= centred.mean(axis=1, keepdims=True)
+    gram, squares = (centred.T @ centred).astype(float), np.square(centred)
+    variance = float(squares.mean())
+    np.fill_diagonal(gram, 0)
+    same_row = np.square(squares.sum(axis=1), dtype=float).sum() - np.square(squares).sum()
+    centring = (n * m * variance) ** 2 * (1 / (n - 1) ** 2 + 1 / (m - 1) ** 2)
+    cycles = np.vdot(gram, gram) - same_row - centring
+    return float(cycles / (2 * n * m * max(variance, _LEAST_SPREAD**2) ** 2))
