@@ -4,6 +4,8 @@ Its sums are then always rounded in the same order, and a small product never wa
 thread that a busy computer has put aside.
 """
 
+import ctypes
+import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -14,11 +16,28 @@ from threadpoolctl import ThreadpoolController
 
 _BLAS = ThreadpoolController().select(user_api="blas")  # Found once: the search is slow.
 
+_ACCELERATE = (
+    ctypes.CDLL("/System/Library/Frameworks/Accelerate.framework/Accelerate")
+    if sys.platform == "darwin"
+    else None
+)
+_SINGLE_THREADED = 1  # Accelerate's BLAS_THREADING_SINGLE_THREADED.
+
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """Any number of threads may be in this block. Some BLAS builds keep a limit for each."""
-    with _PROCESS_LIMIT, _BLAS.limit(limits=1):
+    with _PROCESS_LIMIT, _BLAS.limit(limits=1), _one_accelerate_thread():
+        yield
+
+
+@contextmanager
+def _one_accelerate_thread() -> Iterator[None]:
+    """threadpoolctl cannot limit Apple's BLAS. From macOS 15, that has a switch for each thread."""
+    with ExitStack() as on_exit:
+        if _ACCELERATE is not None and hasattr(_ACCELERATE, "BLASSetThreading"):
+            on_exit.callback(_ACCELERATE.BLASSetThreading, _ACCELERATE.BLASGetThreading())
+            _ACCELERATE.BLASSetThreading(_SINGLE_THREADED)
         yield
 
 

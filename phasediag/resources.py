@@ -1,9 +1,14 @@
-"""The computer's cores and memory, and how long work reports its progress."""
+"""The threads and memory that work may take, and how long work reports its progress."""
 
+import os
 from collections.abc import Callable
 
 from phasediag.errors import InputError
+from phasediag.limits import cores, memory_left
 from phasediag.model.numbers import whole_number
+
+USABLE = 0.8
+"""The share of the memory that work may plan to take, since its estimate is rough."""
 
 Progress = Callable[[int, int], None]
 """Called with (work done, work in all) as a computation advances."""
@@ -15,21 +20,32 @@ def stage(progress: Progress | None, start: int, length: int, total: int) -> Pro
 
 
 def worker_count(workers: int | None) -> int:
-    """The number of threads to use: by default numba's count, `NUMBA_NUM_THREADS`."""
-    if workers is None:
-        from numba import config
+    """The number of threads to use: by default `NUMBA_NUM_THREADS`, or else the job's cores."""
+    if workers is not None:
+        return whole_number("workers", workers, 1, 1024)
+    from numba import config
 
-        return int(config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
-    return whole_number("workers", workers, 1, 1024)
+    threads = int(config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+    return threads if "NUMBA_NUM_THREADS" in os.environ else min(threads, cores())
 
 
 def require_memory(needed: float, work: str, remedy: str) -> None:
-    """Refuse `work` if its `needed` bytes exceed 80% of the computer's memory."""
+    """Refuse `work` if its `needed` bytes do not fit in the computer, or in the job's limits."""
     import psutil
 
     total = psutil.virtual_memory().total
-    if needed > 0.8 * total:
+    room = {f"this computer has {_size(total)}": total} | {
+        f"this job has {_size(left)} left under {limit}": left
+        for limit, left in memory_left().items()
+    }
+    tightest = min(room, key=room.__getitem__)
+    if needed > USABLE * room[tightest]:
+        margin = f", of which {USABLE:.0%} may be used" if needed <= room[tightest] else ""
         raise InputError(
-            f"{work} would need about {needed / 2**30:,.1f} GiB of memory, and this computer has "
-            f"{total / 2**30:,.1f} GiB. {remedy}"
+            f"{work} would need about {_size(needed)} of memory, and {tightest}{margin}. {remedy}"
         )
+
+
+def _size(count: float) -> str:
+    """A number of bytes, in words."""
+    return f"{count / 2**30:,.1f} GiB" if count >= 2**30 else f"{count / 2**20:,.0f} MiB"

@@ -1,11 +1,16 @@
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 from threadpoolctl import ThreadpoolController, threadpool_limits
 
+from phasediag import blas
 from phasediag.blas import one_blas_thread
 from phasediag.learning import loop
 from phasediag.learning.recipes import prepare
+
+not_on_macos = pytest.mark.skipif(sys.platform == "darwin", reason="threadpoolctl sees no BLAS")
 
 
 @pytest.fixture(autouse=True)
@@ -22,6 +27,7 @@ def blas_threads():
     return [pool["num_threads"] for pool in ThreadpoolController().select(user_api="blas").info()]
 
 
+@not_on_macos
 def test_the_limit_lasts_until_the_last_thread_leaves_and_no_longer():
     before = blas_threads()
     assert set(before) == {2}
@@ -35,6 +41,16 @@ def test_the_limit_lasts_until_the_last_thread_leaves_and_no_longer():
         assert blas_threads() == before
 
 
+def test_accelerate_is_switched_to_one_thread_and_back(monkeypatch):
+    modes = [0]
+    stand_in = SimpleNamespace(BLASGetThreading=lambda: modes[-1], BLASSetThreading=modes.append)
+    monkeypatch.setattr(blas, "_ACCELERATE", stand_in)
+    with one_blas_thread(), one_blas_thread():
+        pass
+    assert modes == [0, 1, 1, 1, 0]
+
+
+@not_on_macos
 @pytest.mark.parametrize(("small", "threads"), [(loop.SMALL, 1), (100, 2)])
 def test_only_a_small_machine_is_trained_on_one_thread(monkeypatch, small, threads):
     monkeypatch.setattr(loop, "SMALL", small)
