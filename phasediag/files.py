@@ -1,10 +1,12 @@
 """Result files: checked before the work, written whole or not at all, and stamped."""
 
+import errno
 import json
 import math
 import os
 import shutil
-import tempfile
+import sys
+import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,36 +19,38 @@ from phasediag.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
-PICTURES = (".png", ".pdf", ".svg")
+PICTURES = (".png", ".pdf", ".svg", ".eps")
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def check_output(path: PathLike, suffixes: Collection[str]) -> Path:
     """Return `path` if a file of one of these types can be written there, else refuse it."""
-    target = Path(path).expanduser()
+    target = Path(os.path.expanduser(path))
     if target.suffix.lower() not in suffixes:
         raise InputError(
             f"output {str(target)!r} is of an unknown type. End its name in {', '.join(suffixes)}."
         )
-    if target.is_dir():
+    if os.path.isdir(target):
         raise InputError(f"output {str(target)!r} is a folder. Name a file.")
     try:
-        tempfile.TemporaryFile(dir=target.parent).close()
+        _rehearse(Path(os.path.realpath(target)))
     except OSError as error:
         raise InputError(
             f"output {str(target)!r} cannot be written ({error.strerror}). "
-            f"Create the folder {str(target.parent)!r}, or choose one that you can write to."
+            f"{_remedy(error).capitalize()}."
         ) from None
     return target
 
 
 def output_folder(path: PathLike) -> Path:
     """Create the folder if need be. Refuse it if no file can be written there."""
-    folder = Path(path).expanduser()
+    folder = Path(os.path.expanduser(path))
     try:
         if folder.suffix.lower() in (*PICTURES, ".json", ".csv", ".npz") and not folder.exists():
             raise InputError(f"output {str(folder)!r} looks like a file's name. Name a folder.")
         folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        _rehearse(folder / "trial")
     except OSError as error:
         raise InputError(
             f"the folder {str(folder)!r} cannot be used ({error.strerror}). "
@@ -55,24 +59,76 @@ def output_folder(path: PathLike) -> Path:
     return folder
 
 
-_unfinished: set[str] = set()
+def _rehearse(target: Path) -> None:
+    """Raise the OSError that writing `target` would meet at once, and leave it untouched."""
+    with _scratch_folder(target.parent) as folder:
+        (folder / "byte").write_bytes(b"0")
+        (folder / "byte").replace(folder / target.name)
+    if sys.platform == "win32" and target.is_file():  # It cannot replace a file that is open.
+        target.open("r+b").close()
+
+
+def _remedy(error: OSError) -> str:
+    if error.errno in _NO_ROOM:
+        return "make room there, or write to another disk"
+    if error.errno == errno.ENOENT:
+        return "create the folder first, or choose another"
+    if sys.platform == "win32" and isinstance(error, PermissionError):
+        return "close any program that has it open, or choose a folder that you can write to"
+    return "choose another name, in a folder that you can write to"
 
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yield a scratch path of the same name, which replaces `path` if the block succeeds."""
-    target = path.resolve()
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".phasediag-") as folder:
+    """Yield a scratch path of the same name, which replaces `path` if the block succeeds.
+
+    An OSError in the block keeps its number, and becomes one sentence that names `path`.
+    """
+    target = Path(os.path.realpath(path))
+    try:
+        with _scratch_folder(target.parent) as folder:
+            yield folder / path.name
+            (folder / path.name).replace(target)
+    except Exception as error:
+        failure = _lack_of_room(error) or error
+        if not isinstance(failure, OSError):
+            raise
+        cause = failure.strerror or failure
+        raise OSError(
+            failure.errno or errno.EIO,
+            f"{str(path)!r} could not be written ({cause}), so {_remedy(failure)}.",
+        ) from error
+
+
+def _lack_of_room(error: BaseException | None) -> OSError | None:
+    """The full disk behind an error. matplotlib hides it with another as it tidies up a PDF."""
+    while error is not None and not (isinstance(error, OSError) and error.errno in _NO_ROOM):
+        error = error.__context__
+    return error
+
+
+_unfinished: set[Path] = set()
+_starting = threading.RLock()
+
+
+@contextmanager
+def _scratch_folder(parent: Path) -> Iterator[Path]:
+    """A new hidden folder. On Windows, `tempfile` tries 2³¹ names if `parent` is not writable."""
+    folder = parent / f".phasediag-{os.urandom(6).hex()}"
+    with _starting:
+        folder.mkdir()
         _unfinished.add(folder)
-        scratch = Path(folder) / path.name
-        yield scratch
-        scratch.replace(target)
-    _unfinished.discard(folder)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+        _unfinished.discard(folder)
 
 
 def discard_unfinished() -> None:
-    """Remove the scratch files of every `atomic` block, before the process is ended outright."""
-    for folder in _unfinished.copy():
+    """Remove every scratch file before the process is ended outright, and let no other begin."""
+    _starting.acquire()
+    for folder in 2 * list(_unfinished):  # A writer may create its file during the first pass.
         shutil.rmtree(folder, ignore_errors=True)
 
 

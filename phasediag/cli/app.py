@@ -13,6 +13,7 @@ from phasediag import __version__
 from phasediag.cli import commands
 from phasediag.cli.console import announce_warnings, say
 from phasediag.cli.interrupt import run_interruptibly
+from phasediag.cli.streams import guarded_streams
 from phasediag.errors import ConvergenceError, InputError
 
 app = typer.Typer(
@@ -54,12 +55,33 @@ def main() -> None:
     # imports and again at exit, would take a fifth of a short command's time.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    with guarded_streams() as output:
+        status = _run()
+        output.flush()
+        if output.failure and not isinstance(output.failure, BrokenPipeError):
+            say(
+                f"error: standard output could not be written ({output.failure.strerror}), "
+                "so make room or send it elsewhere."
+            )
+    sys.exit(status or int(output.failure is not None))
+
+
+def _run() -> int | str | None:
+    """Run the command, report what stopped it, and return its exit status."""
     try:
         with announce_warnings():
             run_interruptibly(lambda: app(prog_name="phasediag"))
+    except SystemExit as stop:
+        return stop.code
     except InputError as error:
         say(f"error: {error}")
-        sys.exit(2)
-    except (ConvergenceError, OSError, MemoryError) as error:
+        return 2
+    except ConvergenceError as error:
         say(f"error: {error}")
-        sys.exit(1)
+    except OSError as error:
+        say(f"error: {error.strerror if error.strerror and not error.filename else error}")
+    except MemoryError:
+        say("error: the memory ran out. Give a smaller problem or fewer workers, or more memory.")
+    else:
+        return 0
+    return 1
