@@ -1,42 +1,51 @@
-PYTHON ?= python3
-BIN := .venv/bin
+# On Windows, run make from a POSIX shell such as Git Bash.
+PYTHON ?= $(if $(filter Windows_NT,$(OS)),python,python3)
+VENV ?= .venv
+BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: diagram test test-checked test-plain lint bench stress
+.PHONY: diagram test test-checked test-plain test-oldest lint bench stress
 
-diagram: .venv/has-core
+diagram: $(VENV)/has-core
 	$(BIN)/phasediag diagram
 
-test: .venv/has-test
+test: $(VENV)/has-test
 	$(BIN)/python -m pytest -n 2
 
 # The engine's tests again, with every index checked.
-test-checked: .venv/has-test
+test-checked: $(VENV)/has-test
 	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -n 2 tests/equilibrium tests/continuation \
 		tests/units tests/broken/test_reference.py
 
 # Some of them without numba's internals.
-test-plain: .venv/has-test
+test-plain: $(VENV)/has-test
 	PHASEDIAG_PLAIN=1 $(BIN)/python -m pytest tests/equilibrium/test_reference.py \
 		tests/continuation/test_landau.py tests/units/test_states.py::test_equilibria
 
-lint: .venv/has-lint
+# All of them, with exactly the lower bounds of pyproject.toml. Those have wheels for Python 3.11.
+test-oldest:
+	$(MAKE) test VENV=$(VENV)/oldest OLDEST=yes
+
+lint: $(VENV)/has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/has-test
+bench: $(VENV)/has-test
 	$(BIN)/python -m benchmarks.quadrature
 	$(BIN)/python -m benchmarks.speed
 
-stress: .venv/has-core
+stress: $(VENV)/has-core
 	$(BIN)/python -m benchmarks.stress
 
-.venv/has-core: pyproject.toml
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable .
+INSTALL := $(BIN)/python -m pip install --quiet $(if $(OLDEST),--constraint $(VENV)/oldest.txt)
+
+$(VENV)/has-core: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(if $(OLDEST),$(BIN)/python .ci/oldest.py > $(VENV)/oldest.txt)
+	$(INSTALL) --editable .
 	touch $@
 
-.venv/has-%: .venv/has-core
-	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+$(VENV)/has-%: $(VENV)/has-core
+	$(INSTALL) --editable ".[$*]"
 	touch $@
