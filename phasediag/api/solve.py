@@ -1,6 +1,7 @@
 """The equilibrium of one machine, and its metastable states."""
 
 from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from phasediag.equilibrium.ties import equilibria, families
 from phasediag.errors import ConvergenceError, InputError
 from phasediag.model.breaking import Rsb, theory_name
 from phasediag.model.machine import Machine, require_machine
+from phasediag.model.responses import RESPONSES
 from phasediag.theory.layered.overlaps import signs
 from phasediag.theory.layered.parameters import pack
 from phasediag.theory.layered.theory import LayeredTheory
@@ -58,7 +60,7 @@ def solve(
         [followed] = _required(collect(theory, theta, [_starting_point(theory, theta, start)], []))
         return followed.x[None], followed.readings[None]
 
-    return _states(Choice(require_machine(machine), quadrature, nodes, rsb), find)[0]
+    return _states(partial(Choice, require_machine(machine), quadrature, nodes, rsb), find)[0]
 
 
 def stable_states(
@@ -76,11 +78,14 @@ def stable_states(
         x, readings = map(np.concatenate, zip(*chosen, strict=True))
         return x, readings
 
-    return _states(Choice(require_machine(machine), quadrature, nodes, rsb), find)
+    return _states(partial(Choice, require_machine(machine), quadrature, nodes, rsb), find)
 
 
-def _states(choice: Choice, find: Callable[[LayeredTheory, Array], Found]) -> list[State]:
+def _states(
+    choose: Callable[[], Choice], find: Callable[[LayeredTheory, Array], Found]
+) -> list[State]:
     """The states that `find` gives with the chosen theory, after checking their accuracy."""
+    choice = choose()
     theta = pack(choice.machine)
     if (excess := choice.theory.divergence(theta)) >= 0:
         raise InputError(
@@ -103,7 +108,8 @@ def _states(choice: Choice, find: Callable[[LayeredTheory, Array], Found]) -> li
             warn(f"{np.count_nonzero(~usable)} other state(s) did not converge, and are left out.")
         x, readings = x[usable], readings[usable]
         error = readings[:, ERROR].max()
-        return choice.report(theory, np.tile(theta, (len(x), 1)), x, readings) | {"x": x}, error
+        fields = choice.report(theory, np.tile(theta, (len(x), 1)), x, readings)
+        return fields | {"x": x, "readings": readings}, error
 
     fields = choice.checked(measure)
     warn_of_spent_columns(choice.machine, most_retrieved(choice.machine, fields["m"][0]))
@@ -112,10 +118,31 @@ def _states(choice: Choice, find: Callable[[LayeredTheory, Array], Found]) -> li
             machine=choice.machine,
             rsb=choice.rsb,
             _corners=choice.theory.overlap_function(theta, x),
-            **{k: v[i].copy() if v.ndim > 1 else v[i].item() for k, v in fields.items()},
+            _respond=_deferred(choose, theta, x, readings),
+            **_of_point(fields, i),
         )
-        for i, x in enumerate(fields.pop("x"))
+        for i, (x, readings) in enumerate(zip(fields.pop("x"), fields.pop("readings"), strict=True))
     ]
+
+
+def _deferred(
+    choose: Callable[[], Choice], theta: Array, x: Array, readings: Array
+) -> Callable[[], dict[str, Any]]:
+    """A function that gives one state's responses.
+
+    It builds the theory anew, since a state that kept it would keep its large workspace too.
+    """
+
+    @cache
+    def respond() -> dict[str, Any]:
+        fields = choose().theory.responses(theta[None], x[None], readings[None], RESPONSES)
+        return _of_point(fields, 0)
+
+    return respond
+
+
+def _of_point(fields: dict[str, Any], point: int) -> dict[str, Any]:
+    return {k: v[point].copy() if v.ndim > 1 else v[point].item() for k, v in fields.items()}
 
 
 def _best(theory: LayeredTheory, found: list[Solution]) -> Found:

@@ -1,23 +1,45 @@
 """A solution of the saddle-point equations, as users see it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from phasediag.arrays import Array, Indices
+from phasediag.display import html_fields
 from phasediag.errors import InputError
 from phasediag.files import PathLike, check_output, stamp
 from phasediag.model.breaking import Approximable, Rsb, theory_name
 from phasediag.model.machine import Machine
+from phasediag.model.responses import RESPONSES
 from phasediag.storage.state import SUFFIXES, save_overlaps
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 FORMAT_VERSION = 1
+
+Value = TypeVar("Value")
+
+
+class _OnFirstUse(Generic[Value]):
+    """A field that, unless it is given, is computed by the state's `_respond` when first read."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, state: "State | None", owner: type | None = None) -> Value:
+        if state is None:  # The dataclass asks for the default.
+            return None  # type: ignore[return-value]
+        known = vars(state)
+        if known.get(self._name) is None:
+            known[self._name] = state._response(self._name)
+        return known[self._name]
+
+    def __set__(self, state: "State", value: Value) -> None:
+        vars(state)[self._name] = value
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -45,6 +67,14 @@ class State(Approximable):
         error: An estimate of the numerical error in the free energy.
         residual: The largest violation of the equations.
         quadrature: "fourier" if any layer took the Fourier form, else "hermite".
+        magnetisation: The mean of s, (layer,).
+        susceptibility: The slope of the whole machine's mean s, in a bias added to every unit.
+        mode_susceptibility: The slope of m in a field along that mode's u, (bond, mode). It is
+            infinite on a line where the mode sets in, and along a ring of states.
+        specific_heat: de/dT.
+
+    The last three are equilibrium responses, with the order parameters free to follow. They are
+    NaN where they cannot be had reliably. They and the magnetisation are computed on first use.
     """
 
     machine: Machine
@@ -66,7 +96,12 @@ class State(Approximable):
     chi_equilibrium: Array = None  # type: ignore[assignment]
     error: float = 0.0
     self_overlap: Array = None  # type: ignore[assignment]
+    magnetisation: _OnFirstUse[Array] = _OnFirstUse()
+    susceptibility: _OnFirstUse[float] = _OnFirstUse()
+    mode_susceptibility: _OnFirstUse[Array] = _OnFirstUse()
+    specific_heat: _OnFirstUse[float] = _OnFirstUse()
     _corners: tuple[Array, Array] | None = field(default=None, repr=False)
+    _respond: Callable[[], Mapping[str, Any]] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         """What is left out follows from replica symmetry, for spins."""
@@ -78,6 +113,25 @@ class State(Approximable):
         for name, value in implied.items():
             if getattr(self, name) is None:
                 object.__setattr__(self, name, np.array(value))
+
+    def _response(self, name: str) -> Any:
+        """A state that was built by hand has no equations, so its responses are NaN."""
+        if self._respond:
+            return self._respond()[name]
+        like = {"magnetisation": self.q, "mode_susceptibility": self.m}
+        return np.full(np.shape(like[name]), np.nan) if name in like else np.nan
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the responses themselves, and nothing of the solver."""
+        return {f.name: getattr(self, f.name) for f in fields(self)} | {"_respond": None}
+
+    def _repr_html_(self) -> str:
+        shown = ["replica_symmetric", "q", *["q_min", "chi_equilibrium"] * bool(self.rsb)]
+        shown += ["self_overlap"] * (not self.machine.all_spins) + ["m", "m_bar"]
+        shown += ["free_energy", "energy", "entropy", "at_eigenvalue", *RESPONSES]
+        values = {"machine": repr(self.machine)} | {name: getattr(self, name) for name in shown}
+        caution = "Further breaking would change these values, and perhaps the phase."
+        return html_fields(f"State: {self._title}", values, [caution] * self.approximate)
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as plain numbers and lists, with the machine as its keywords."""
@@ -109,7 +163,7 @@ class State(Approximable):
         return plot_overlaps(self.machine, self._title, *self._curve, axes, **look)
 
     def save(self, path: PathLike) -> None:
-        """Write q(x) as a table (.csv), or draw it (.png, .pdf, .svg)."""
+        """Write q(x) as a table (.csv), or draw it (.png, .pdf, .svg, .eps)."""
         record = self.to_dict() | stamp("state", FORMAT_VERSION)
         save_overlaps(check_output(path, SUFFIXES), self.machine, self._title, *self._curve, record)
 

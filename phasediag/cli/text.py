@@ -12,6 +12,9 @@ from phasediag.model.phases import PHASE_NAMES
 if TYPE_CHECKING:
     from phasediag.api.state import State
 
+FIGURES, BROKEN_FIGURES = 8, 5
+"""The significant figures of a printed response: where replica symmetry holds, and with `rsb`."""
+
 
 def approximate_note(rsb: Rsb) -> str:
     """Why a result is only approximate."""
@@ -23,6 +26,7 @@ def machine_line(machine: Machine, axes: Sequence[str] = ()) -> str:
     keywords = machine.to_dict() | {"law": str(machine.law)}
     varied = set(axes) - ({"w"} if np.size(machine.w) > 1 else set())
     varied |= {"sigma"} if "gain" in axes else set()
+    varied |= {"temperature"} if "beta" in axes else set()
     varied |= {k for k, plain in (("units", "spin"), ("retrieved", 0)) if keywords[k] == plain}
     return "machine: " + " ".join(
         f"{k}={_typed(v)}" for k, v in keywords.items() if k not in varied
@@ -48,16 +52,36 @@ def state_lines(state: "State", precise: dict[str, Any] | None = None) -> str:
         rows += [(k, _row(fields[k])) for k in ("self_overlap", "chi")[: 1 if state.rsb else 2]]
     if state.rsb:
         rows += [(k, _row(fields[k])) for k in ("q_min", "chi", "chi_equilibrium")]
-    for name in ("m", "m_bar"):
-        for bond, row in enumerate(fields[name], start=1):
-            rows.append((name if len(fields[name]) == 1 else f"{name}, bond {bond}", _row(row)))
+    rows += _by_bond("m", fields["m"]) + _by_bond("m_bar", fields["m_bar"])
     rows += [(k, _row([fields[k]])) for k in ("free_energy", "energy", "entropy", "at_eigenvalue")]
     rows += [("residual", f"{float(fields['residual']):.1e}"), ("quadrature", fields["quadrature"])]
     if state.rsb:
         rows[-1] = ("error", f"{state.error:.0e} in free_energy")
     if state.approximate:
         rows.append(("note", "The phase may be wrong too. --rsb full gives the exact state."))
-    return "\n".join(f"{name:19}{text}" for name, text in rows)
+    lines = [f"{name:18} {text}" for name, text in rows]
+    return "\n".join([*lines, *_response_lines(state, precise is not None)])
+
+
+def _response_lines(state: "State", refined: bool) -> list[str]:
+    """The responses, which `--digits` leaves as they are."""
+    figures = BROKEN_FIGURES if state.rsb and not state.replica_symmetric else FIGURES
+    rows = [("magnetisation", _row(state.magnetisation.tolist(), figures))]
+    rows += [(k, _row([getattr(state, k)], figures)) for k in ("susceptibility", "specific_heat")]
+    rows += _by_bond("mode_susceptibility", state.mode_susceptibility.tolist(), figures)
+    if any("nan" in text for _, text in rows):
+        rows.append(("note", "A response is nan where it cannot be had reliably."))
+    if refined:
+        rows.append(("note", "These responses are not refined by --digits."))
+    width = max(len(name) for name, _ in rows) + 2
+    return ["", *(f"{name:{width}}{text}" for name, text in rows)]
+
+
+def _by_bond(name: str, values: Sequence[Any], figures: int = 10) -> list[tuple[str, str]]:
+    return [
+        (name if len(values) == 1 else f"{name}, bond {bond}", _row(row, figures))
+        for bond, row in enumerate(values, start=1)
+    ]
 
 
 def _broken(state: "State") -> str:
@@ -67,5 +91,5 @@ def _broken(state: "State") -> str:
     )
 
 
-def _row(values: Sequence[Any]) -> str:
-    return "  ".join(v if isinstance(v, str) else f"{v:.10g}" for v in values)
+def _row(values: Sequence[Any], figures: int = 10) -> str:
+    return "  ".join(v if isinstance(v, str) else f"{v:.{figures}g}" for v in values)

@@ -5,7 +5,15 @@ from typing import Annotated
 import typer
 
 from phasediag.cli.console import printable, say, working
-from phasediag.cli.options import Json, Nodes, Quadrature, RsbOption, output_option, takes_machine
+from phasediag.cli.options import (
+    Json,
+    Nodes,
+    Quadrature,
+    RsbOption,
+    draws,
+    output_option,
+    takes_machine,
+)
 from phasediag.cli.text import machine_line, state_lines
 from phasediag.files import check_output, stamp, to_json
 from phasediag.model.breaking import checked_rsb
@@ -16,6 +24,7 @@ FORMAT_VERSION = 1
 
 
 @takes_machine
+@draws
 def command(
     machine: Machine,
     every: Annotated[
@@ -27,7 +36,7 @@ def command(
     ] = None,
     outputs: Annotated[
         list[str] | None,
-        output_option("FILE", "Write q(x) as .csv, or draw it as .png, .pdf or .svg."),
+        output_option("FILE", "Write q(x) as .csv, or draw it as .png, .pdf, .svg or .eps."),
     ] = None,
     json: Json = False,
     rsb: RsbOption = "0",

@@ -8,7 +8,7 @@ scaled down until they are too small to count in the distance between two states
 
 import math
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Container
 from dataclasses import replace
 from typing import Any
 
@@ -20,10 +20,19 @@ from phasediag.model.machine import Machine
 from phasediag.theory.broken import ladder, notes
 from phasediag.theory.broken.descent import Descent, Found, Outcome
 from phasediag.theory.broken.kernels.equations import Model
-from phasediag.theory.broken.machine import bounded, has_field, largest_q, mode_part
+from phasediag.theory.broken.machine import bounded, mode_part
+from phasediag.theory.broken.need import (
+    BARELY_BROKEN,
+    FROZEN,
+    NEARLY_FROZEN,
+    NEARLY_SYMMETRIC,
+    Need,
+)
 from phasediag.theory.broken.newton import Settled, settle
 from phasediag.theory.broken.observables import F_ERROR, N_READINGS, PARTED, observe
-from phasediag.theory.layered.overlaps import actual, overlaps
+from phasediag.theory.broken.response import responses
+from phasediag.theory.broken.staircase import Staircase
+from phasediag.theory.layered.overlaps import actual
 from phasediag.theory.layered.parameters import TEMPERATURE
 from phasediag.theory.layered.symmetry import SYMMETRY
 from phasediag.theory.layered.theory import MODE, REPLICA, LayeredTheory
@@ -35,7 +44,6 @@ from phasediag.theory.protocol import (
     Label,
     Order,
     Solution,
-    distance,
 )
 from phasediag.theory.symmetric.kernels import layout
 from phasediag.theory.symmetric.theory import ReplicaSymmetric
@@ -44,13 +52,6 @@ from phasediag.theory.tolerances import BROKEN_TOLERANCES
 
 MOST_UNKNOWNS = 6000
 """The equations of a staircase are solved as one dense system, of at most this size."""
-
-BARELY_BROKEN, FROZEN = 3e-5, 1e-9
-"""A state whose `_depth` or `_looseness` is below these takes the symmetric values."""
-NEARLY_SYMMETRIC, NEARLY_FROZEN = 1e-3, 1e-5
-"""The same for a state whose breaking is too slight for its equations to converge."""
-STEADIED = 1.05
-"""Breaking can lower χ_eq by a per cent or so, and stop a mode whose growth was below this."""
 
 
 class BrokenReplicas(LayeredTheory):
@@ -75,7 +76,7 @@ class BrokenReplicas(LayeredTheory):
         self.cost = 100 * self.layers * sum(count**2 for count in self._counts) // 8
         self.workspace_bytes = symmetric.workspace_bytes + 32 * len(self._counts) * unknowns**2
         self._linear = all(unit.bend(1, 1)[1] == math.inf for unit in machine.layer_units)
-        self._thread = threading.local()
+        self._need, self._thread = Need(symmetric), threading.local()
 
     def relax(self, theta: Array, start: Array, stable: bool = True) -> Solution | None:
         table, descent = self.table(start), self._descent(theta, stable)
@@ -83,21 +84,21 @@ class BrokenReplicas(LayeredTheory):
         plain = self.symmetric.relax(theta, table.ravel(), stable)
         if self._linear or (plain and DIVERGENCE in plain.label):  # There is nothing to break.
             return plain and self._lifted(plain)
-        bare = self._barely_unstable(plain, table) if plain and not stairs else None
-        differs = plain and (bare or self._may_differ(plain, table, bool(stairs)))
-        if plain and self._suffices(plain) and not differs:
+        bare = self._need.barely_unstable(plain, table) if plain and not stairs else None
+        differs = plain and (bare or self._need.may_differ(plain, table, bool(stairs)))
+        if plain and self._need.suffices(plain) and not differs:
             return self._lifted(plain)
         found: Outcome = None
         if stairs:
             found = descent.resume(stairs)
-        elif self._lost_modes(plain, table) if plain else table[:, 0].any():
+        elif self._need.lost_modes(plain, table) if plain else table[:, 0].any():
             found = descent.begin(table)
-        if found is None and plain and (bare or not self._suffices(plain)):
+        if found is None and plain and (bare or not self._need.suffices(plain)):
             found = self._break(bare or plain, descent)
         if isinstance(found, np.ndarray):  # On the way, the staircase has closed up.
             if (plain := self.symmetric.relax(theta, found.ravel(), stable)) is None:
                 return None
-            if self._suffices(plain):
+            if self._need.suffices(plain):
                 return self._lifted(plain)
             if isinstance(found := self._break(plain, descent), np.ndarray):
                 return self._bound(plain, stable)
@@ -115,82 +116,25 @@ class BrokenReplicas(LayeredTheory):
         If the state is nearly frozen or nearly symmetric, that is close enough. Otherwise
         its error is infinite, so it is reported as a failure wherever it could be the equilibrium.
         """
-        solution, looseness = self._lifted(plain), self._looseness(plain.theta, plain.x)
-        if self._depth(plain) < NEARLY_SYMMETRIC:
+        solution, looseness = self._lifted(plain), self._need.looseness(plain.theta, plain.x)
+        if self._need.depth(plain) < NEARLY_SYMMETRIC:
             return solution
         solution.readings[F_ERROR] += looseness * plain.readings[SCALE]
         solution.readings[ERROR] = 0 if looseness < NEARLY_FROZEN else math.inf
         return solution if stable or looseness < NEARLY_FROZEN else None
 
-    def _depth(self, plain: Solution) -> float:
-        """How far a symmetric state lies past the AT line. Its q(x) rises by about as much."""
-        theta, readings = plain.theta, plain.readings
-        if has_field(self.chain(theta), self.table(plain.x)) or not theta[TEMPERATURE]:
-            return readings[layout.AT_EIGENVALUE] - 1
-        # With no field, that eigenvalue rises only as the square of the distance from the line.
-        return readings[layout.AT_MARGIN] * readings[SCALE] / theta[TEMPERATURE]
-
-    def _looseness(self, theta: Array, x: Array) -> float:
-        """A symmetric state's largest σ²χχ̃. Breaking changes f by less, and q by its ⅔ power.
-
-        Beside an unbounded layer, a bounded one breaks only as the square of its χ. And no state
-        breaks by more than its largest q.
-        """
-        chain, chi = self.chain(theta), self.symmetric.susceptibilities(theta[None], x[None])[0]
-        sides = np.array([np.arange(self.bonds), np.arange(1, 1 + self.bonds) % self.layers])
-        chi, discrete = chi[sides], bounded(chain)[sides]
-        again = chain.sigma**2 * np.where(discrete, chi, np.fmax(chi, 1)).prod(axis=0)
-        again = np.where(discrete.sum(axis=0) == 1, np.fmin(again, 1), 1)
-        return min((chain.sigma**2 * chi.prod(axis=0) * again).max(), self.table(x)[:, 0].max())
-
     def _descent(self, theta: Array, stable: bool) -> Descent:
         """It is kept while theta stays, since many starts of a search lead to one state."""
         last: Descent | None = getattr(self._thread, "descent", None)
         if last is None or last.stable != stable or (last.model.chain.theta != theta).any():
-            model = Model(self.chain(theta.copy()), self._law, self.general or None)
             memory = last.memory if last else {}
             last = self._thread.descent = Descent(
-                model, self._counts, self.symmetric, stable, memory
+                self._model(theta), self._counts, self.symmetric, stable, memory
             )
         return last
 
-    def _suffices(self, plain: Solution) -> bool:
-        """Whether breaking would leave a symmetric solution as it is, to within the errors."""
-        return (
-            REPLICA not in plain.label
-            or self._depth(plain) < BARELY_BROKEN
-            or self._looseness(plain.theta, plain.x) < FROZEN
-        )
-
-    def _may_differ(self, plain: Solution, table: Array, was_broken: bool) -> bool:
-        """Whether a start could lead to a broken state, though it led to a symmetric one."""
-        if not self._can_break(plain.theta):
-            return False
-        if was_broken:
-            return distance(plain.x, table.ravel()) > self.tolerances.merging
-        return self._lost_modes(plain, table)
-
-    def _barely_unstable(self, plain: Solution, table: Array) -> Solution | None:
-        """The symmetric glass that a start with no modes has left, if breaking might steady it."""
-        if mode_part(table).any() or not plain.amplitude or not self._can_break(plain.theta):
-            return None
-        bare = self.symmetric.relax(plain.theta, table.ravel(), stable=False)
-        return bare if bare and bare.detail.max() < STEADIED and not self._suffices(bare) else None
-
-    def _can_break(self, theta: Array) -> bool:
-        """Whether it is cold enough for any state at all to lie past the AT line."""
-        chain, neighbours = self.chain(theta), 1 if (self.layers, self.bonds) == (2, 1) else 2
-        heat = theta[TEMPERATURE] / largest_q(chain).max()  # φ″ is at most the largest s² over T.
-        return bool(heat < chain.sigma.max() * neighbours**0.5)
-
-    def _lost_modes(self, plain: Solution, table: Array) -> bool:
-        """Whether a start had order that the symmetric theory cannot keep, but breaking might.
-
-        A quiet start, with q = 0, has nothing to break. The active one beside it speaks for both.
-        """
-        sizes = np.abs(overlaps(table, self.bonds))[:, self.chain(plain.theta).w > 0]
-        ordered = (sizes > self.tolerances.merging).any() and table[:, 0].any()
-        return bool(ordered and not plain.amplitude)
+    def _model(self, theta: Array) -> Model:
+        return Model(self.chain(theta.copy()), self._law, self.general or None)
 
     def _notes(self, x: Array) -> Array:
         """A view of the notes in x, (…, layer, note)."""
@@ -265,7 +209,7 @@ class BrokenReplicas(LayeredTheory):
         if (plain := self.symmetric.hold(theta, table.ravel(), v.ravel())) is None:
             return None
         table, excess = self.table(plain.x), 0.0
-        if self._can_break(theta) and self._looseness(theta, plain.x) > NEARLY_FROZEN:
+        if self._need.can_break(theta) and self._need.looseness(theta, plain.x) > NEARLY_FROZEN:
             excess = ladder.at_excess(descent.model, table)
         if excess < BARELY_BROKEN:
             return plain._replace(x=self._padded(plain.x), tangent=self._padded(plain.tangent))
@@ -309,12 +253,22 @@ class BrokenReplicas(LayeredTheory):
         self._notes(chosen)[mirrored] = self._notes(x)[mirrored, ::-1]
         return chosen
 
-    def report(self, thetas: Array, x: Array, readings: Array) -> dict[str, Any]:
+    def _staircases(self, theta: Array, x: Array) -> list[Staircase]:
+        """Those of one state."""
+        return notes.staircases(self._model(theta), self.table(x), self._notes(x), self._counts)
+
+    def responses(
+        self, thetas: Array, x: Array, readings: Array, names: Collection[str]
+    ) -> dict[str, Array]:
+        states = (thetas, x, readings)
+        return responses(self, self.symmetric, self._staircases, states, names) if names else {}
+
+    def report(
+        self, thetas: Array, x: Array, readings: Array, wanted: Container[str] | None = None
+    ) -> dict[str, Any]:
         written = notes.per_layer(self._notes(x))
-        broken, fields = (
-            np.asarray(written.any(axis=(1, 2))),
-            self.symmetric.shared_fields(thetas, x, readings),
-        )
+        broken = np.asarray(written.any(axis=(1, 2)))
+        fields = self.symmetric.shared_fields(thetas, x, readings, wanted)
         chi = written[..., notes.CHI].copy()
         chi[~broken] = self.symmetric.susceptibilities(
             thetas[~broken], x[~broken, : math.prod(self.shape)]

@@ -74,3 +74,11 @@ def true_overlaps(chain: Chain, table: Array) -> tuple[Array, Array]:
     lower[:, 1:] = np.where(absent[:, 1:], rho * m_bar[:, :-1], m[:, 1:])
     upper[:, :-1] = np.where(absent[:, :-1], rho * m[:, 1:], m_bar[:, :-1])
     return lower * flips + 0.0, upper * flips + 0.0
+
+
+def from_neighbours(chain: Chain, values: Array) -> Array:
+    """Σ r σ² × value over each layer's neighbours, (…, layer). It makes Δ of q, and Γ of χ."""
+    roots, gains = np.sqrt(chain.widths), np.zeros(chain.widths.shape)
+    gains[..., : chain.sigma.shape[-1]] = chain.sigma**2
+    weighted = roots * values
+    return (gains * np.roll(weighted, -1, -1) + np.roll(gains * weighted, 1, -1)) / roots

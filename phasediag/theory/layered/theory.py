@@ -2,12 +2,12 @@
 
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Container, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
-from phasediag.arrays import Array, Mask
+from phasediag.arrays import Array, Indices, Mask
 from phasediag.model.machine import Machine
 from phasediag.model.phases import PHASES, UNBOUNDED
 from phasediag.theory.layered import starts, symmetry
@@ -49,12 +49,27 @@ class LayeredTheory(Theory):
         self._overlaps = np.array(overlaps(places, self.bonds), np.intp)  # (side, bond, mode)
 
     @abstractmethod
-    def report(self, thetas: Array, x: Array, readings: Array) -> dict[str, Any]:
-        """The fields of `State` for many points at once. Each has a leading axis of points."""
+    def report(
+        self, thetas: Array, x: Array, readings: Array, wanted: Container[str] | None = None
+    ) -> dict[str, Any]:
+        """The fields of `State` for many points at once. Each has a leading axis of points.
+
+        Those that are not `wanted` may be left out. The responses always are.
+        """
+
+    @abstractmethod
+    def responses(
+        self, thetas: Array, x: Array, readings: Array, names: Collection[str]
+    ) -> dict[str, Array]:
+        """The named `RESPONSES`, likewise. They are NaN where they cannot be had."""
 
     def overlap_function(self, theta: Array, x: Array) -> tuple[Array, Array] | None:
         """The corners of q(y): y, (corner,), and q, (layer, corner). None if q is constant."""
         return None
+
+    def places(self, modes: Mask) -> Indices:
+        """Where x holds the m and the m̄ of some modes, (side, chosen). `modes` is (bond, mode)."""
+        return self._overlaps[:, modes]
 
     def chain(self, theta: Array) -> Chain:
         """The parts of theta, (…, parameter), by name."""

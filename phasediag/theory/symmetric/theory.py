@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Container
 from functools import lru_cache
 from typing import Any
 
@@ -11,12 +11,11 @@ import numpy as np
 from phasediag.arrays import Array, Indices, Mask
 from phasediag.jit import for_kernels
 from phasediag.model.machine import Machine
-from phasediag.model.phases import PHASES, UNBOUNDED
 from phasediag.model.units import SPIN
-from phasediag.theory.layered.overlaps import actual, condensed, true_overlaps
+from phasediag.theory.layered.overlaps import actual
 from phasediag.theory.layered.parameters import TEMPERATURE
 from phasediag.theory.layered.symmetry import SYMMETRY
-from phasediag.theory.layered.theory import MODE, REPLICA, LayeredTheory, phase_index
+from phasediag.theory.layered.theory import MODE, REPLICA, LayeredTheory
 from phasediag.theory.protocol import (
     DIVERGENCE,
     ERROR,
@@ -39,6 +38,8 @@ from phasediag.theory.symmetric.kernels.layout import Rule, Workspace
 from phasediag.theory.symmetric.kernels.relax import DESCEND, NEAREST, STABLE, relax, walk
 from phasediag.theory.symmetric.kernels.unknowns import number, unpack
 from phasediag.theory.symmetric.quadrature import make_rule
+from phasediag.theory.symmetric.report import table_fields
+from phasediag.theory.symmetric.response import responses
 from phasediag.theory.symmetric.workspace import new_workspace, workspace_bytes
 
 WALK = 30_000
@@ -214,39 +215,30 @@ class ReplicaSymmetric(LayeredTheory):
             return search(theta)
         return cooled(self.chain(theta), search, follow)
 
-    def report(self, thetas: Array, x: Array, readings: Array) -> dict[str, Any]:
+    def report(
+        self, thetas: Array, x: Array, readings: Array, wanted: Container[str] | None = None
+    ) -> dict[str, Any]:
         """q_min and chi_equilibrium are left out, since they are q and chi."""
-        fields = self.shared_fields(thetas, x, readings)
-        return fields | {
-            "approximate": ~fields["replica_symmetric"],
-            "chi": self.susceptibilities(thetas, x),
-            "error": self.errors(thetas, readings),
-        }
+        fields = self.shared_fields(thetas, x, readings, wanted)
+        if wanted is None or "chi" in wanted:
+            fields["chi"] = self.susceptibilities(thetas, x)
+        if wanted is None or "error" in wanted:
+            fields["error"] = self.errors(thetas, readings)
+        return fields | {"approximate": ~fields["replica_symmetric"]}
 
-    def shared_fields(self, thetas: Array, x: Array, readings: Array) -> dict[str, Any]:
+    def shared_fields(
+        self, thetas: Array, x: Array, readings: Array, wanted: Container[str] | None
+    ) -> dict[str, Any]:
         """The fields that follow in the same way from a broken state's table and readings."""
-        chain = self.chain(thetas)
-        table = actual(chain, self.table(x))
-        counts, broken = condensed(chain, table).sum(axis=-1), readings[:, layout.BROKEN] == 1
-        m, m_bar = true_overlaps(chain, table)
-        phases = np.take(PHASES, phase_index(counts.max(axis=-1), broken))
-        if self._can_diverge:
-            phases = np.where(readings[:, layout.ENERGY] == -math.inf, UNBOUNDED, phases)
-        own = {"self_overlap": self.self_overlaps(thetas, x)} if self.general else {}
-        return own | {
-            "phase": phases,
-            "condensed_modes": counts,
-            "q": table[..., 0],
-            "m": m,
-            "m_bar": m_bar,
-            "free_energy": readings[:, FREE_ENERGY],
-            "energy": readings[:, layout.ENERGY] + 0.0,
-            "entropy": readings[:, layout.ENTROPY],
-            "at_eigenvalue": readings[:, layout.AT_EIGENVALUE],
-            "replica_symmetric": ~broken,
-            "residual": readings[:, layout.RESIDUAL],
-            "quadrature": np.take(["hermite", "fourier"], readings[:, layout.USED_FOURIER] == 1),
-        }
+        fields = table_fields(self, thetas, x, readings, wanted)
+        if self.general and (wanted is None or "self_overlap" in wanted):
+            fields["self_overlap"] = self.self_overlaps(thetas, x)
+        return fields
+
+    def responses(
+        self, thetas: Array, x: Array, readings: Array, names: Collection[str]
+    ) -> dict[str, Array]:
+        return responses(self, self._at, (thetas, x, readings), names) if names else {}
 
 
 @lru_cache(maxsize=256)

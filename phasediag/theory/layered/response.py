@@ -1,0 +1,201 @@
+"""The responses of states, from their linearised equations.
+
+If x = F(x, p), the order parameters follow a parameter p by δx = (1 − J)⁻¹ ∂F/∂p. The mean s and
+the entropy are first derivatives of f, which is stationary in x. So their slopes in x follow from
+∂F/∂p too, and each response is a direct part plus B(∂F/∂p, δx), where B is the Hessian of the
+bonds' part of f:
+
+    B(a, b) = Σ μ [Σ w (a_m b_m̄ + a_m̄ b_m) + σ² (a_χ b_q̃ + a_Q b_χ̃ + the same from above)/2]
+
+Nothing is solved again, so all that is singular on a line is in the inverse of 1 − J.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from phasediag.arrays import Array, Indices, Mask
+from phasediag.model.responses import RESPONSES
+from phasediag.theory.layered import cold, mode_response
+from phasediag.theory.layered.blocks import Inverse, Jacobian, paired
+from phasediag.theory.layered.kinds import MIRRORED, TRAITS
+from phasediag.theory.layered.overlaps import condensed, overlaps
+from phasediag.theory.layered.parameters import TEMPERATURE, Chain
+from phasediag.theory.layered.theory import LayeredTheory
+from phasediag.theory.protocol import ERROR, SCALE
+from phasediag.theory.tolerances import TOLERANCES
+
+NEGLIGIBLE = 1e-9
+"""A weaker bias than this, over the scale of energy, changes a susceptibility by less. A weaker
+condensed bond leaves its own response to round-off."""
+ROUND_OFF = 1e-6
+"""A response that is a pure number may be off by this without counting as singular."""
+
+
+class Layers(NamedTuple):
+    """The averages of each layer, (point, layer)."""
+
+    magnetisation: Array
+    q: Array
+    chi: Array
+    chi_equilibrium: Array
+
+
+class Drive(NamedTuple):
+    """A response is direct + weights·(1 − J)⁻¹ push. The last two are (point, layer, column)."""
+
+    direct: Array
+    push: Array
+    weights: Array
+
+
+class Linearised(ABC):
+    """States that have the same condensed modes. Each public method gives the response of its name.
+
+    A theory supplies the averages, the Jacobian and the drives, all for the actual values.
+    """
+
+    def __init__(self, theory: LayeredTheory, thetas: Array, x: Array, scales: Array) -> None:
+        self._theory, self._chain, self._scales = theory, theory.chain(thetas), scales
+        self._tables = theory.table(x)
+        self._condensed = condensed(theory.chain(thetas[0]), self._tables[0])
+        self._shares = self._chain.widths / self._chain.widths.sum(axis=1, keepdims=True)
+
+    @property
+    @abstractmethod
+    def _layers(self) -> Layers:
+        """The averages at the solution."""
+
+    @property
+    @abstractmethod
+    def _jacobian(self) -> Jacobian:
+        """J. A theory may eliminate q and χ, and then its drives are those at fixed overlaps."""
+
+    @abstractmethod
+    def _bias_drive(self) -> Drive:
+        """That of the whole machine's mean s, by a bias on every unit."""
+
+    @abstractmethod
+    def _heat_drive(self) -> Drive:
+        """That of the entropy, by ln T."""
+
+    def magnetisation(self) -> Array:
+        even = is_even(self._theory, self._chain, self._condensed.any(), 0.0)
+        return np.where(even[:, None], 0.0, self._layers.magnetisation)
+
+    def susceptibility(self) -> Array:
+        """In an even machine no order parameter follows a bias, to first order."""
+        found = np.vecdot(self._shares, self._layers.chi_equilibrium)
+        even = is_even(self._theory, self._chain, self._condensed.any(), NEGLIGIBLE * self._scales)
+        if not even.all():
+            found = np.where(even, found, self._followed(self._bias_drive(), 1 / self._scales))
+        return self._cold.susceptibility(found)
+
+    def specific_heat(self) -> Array:
+        """de/dT = T ds/dT, which does not cancel when cold."""
+        frozen, limit = self._cold.frozen, self._cold.specific_heat()
+        return (
+            limit
+            if frozen.all()
+            else np.where(frozen, limit, self._followed(self._heat_drive(), 1.0))
+        )
+
+    def mode_susceptibility(self) -> Array:
+        """It is infinite if an eigenvalue is within the theory's margin of 1."""
+        exact, shifted = self._mode_slopes(0), self._mode_slopes(1)
+        slack = ROUND_OFF / self._scales[:, None, None]
+        singular = np.isinf(exact) | (exact < -slack) | (exact > 2 * shifted + slack)
+        faint = self._condensed & (self._chain.w < NEGLIGIBLE * self._scales[:, None, None])
+        found = np.where(faint, np.nan, np.where(singular, np.inf, np.maximum(exact, 0)))
+        return self._cold.susceptibility(found)
+
+    def _mode_slopes(self, shifted: int) -> Array:
+        chain, chi = self._chain, self._layers.chi_equilibrium
+        weaker = 1 - shifted * self._theory.tolerances.marginal
+        slopes = mode_response.of_uncondensed(chain, chi, chain.w * ~self._condensed * weaker)
+        if not self._condensed.any():
+            return slopes
+        inverse = self._across_bonds(self._inverses[shifted].diagonal())
+        slopes = np.where(self._condensed, mode_response.of_condensed(chain, inverse), slopes)
+        if (beside := mode_response.follows_condensed(chain, self._condensed)).any():
+            bare, normal = self._across_bonds(self._jacobian.diagonal), self._theory.law.normal
+            special = mode_response.beside_condensed(chain, chi, normal, inverse, bare)
+            slopes = np.where(beside, special, slopes)
+        return slopes
+
+    def _across_bonds(self, blocks: list[Array]) -> tuple[Array, Array]:
+        """The entries (m, m̄) and (m̄, m) of a matrix, each (point, bond, mode)."""
+        places, bonds = self._jacobian.places, self._theory.bonds
+        numbers, partners = np.zeros(self._tables[0].size, np.int64), np.arange(len(places))
+        numbers[places] = partners
+        sides = numbers[self._theory.places(self._condensed)]
+        partners[sides], entries = sides[::-1], np.zeros(self._tables.shape)
+        entries.reshape(len(entries), -1)[:, places] = paired(blocks, partners)
+        return overlaps(entries, bonds)
+
+    @cached_property
+    def _inverses(self) -> tuple[Inverse, Inverse]:
+        """That of 1 − J, and that with the margin added, which shows what is singular."""
+        return Inverse(self._jacobian, 0), Inverse(self._jacobian, self._theory.tolerances.marginal)
+
+    @cached_property
+    def _cold(self) -> cold.Limit:
+        _, q, chi, _ = self._layers
+        return cold.Limit(self._chain, q, chi, bool(self._theory.law.atoms))
+
+    def _followed(self, drive: Drive, unit: Array | float) -> Array:
+        """A drive's response, or NaN if it hangs on an eigenvalue within the margin of 1."""
+        push, weights = (a.reshape(len(a), -1)[:, self._jacobian.places] for a in drive[1:])
+        exact, shifted = (np.vecdot(weights, inverse.solve(push)) for inverse in self._inverses)
+        regular = abs(exact - shifted) <= abs(shifted) + ROUND_OFF * unit
+        return np.where(regular, drive.direct + exact, np.nan)
+
+    def _mode_weights(self, push: Array) -> Array:
+        """The modes' part of B(push, ·), as a table."""
+        bonds, weights = self._theory.bonds, np.zeros(push.shape)
+        sizes = np.sqrt(self._shares * np.roll(self._shares, -1, axis=1))[:, :bonds, None]
+        for own, other in zip(overlaps(weights, bonds), overlaps(push, bonds)[::-1], strict=True):
+            own[...] = sizes * self._chain.w * other
+        return weights
+
+
+def is_even(
+    theory: LayeredTheory, chain: Chain, ordered: Mask | np.bool_, slack: Array | float
+) -> Mask:
+    """Whether each layer's field is as likely as its opposite, and its units are mirrored."""
+    mirrored = TRAITS[chain.kinds.astype(int), MIRRORED].all(axis=1)
+    return mirrored & (abs(chain.bias).max(axis=1) <= slack) & ~(ordered & theory.lopsided)
+
+
+Respond = Callable[[Indices, Collection[str]], dict[str, Array]]
+"""Gives some responses at some of the points."""
+
+
+def gathered(
+    theory: LayeredTheory, count: int, names: Collection[str], *parts: tuple[Indices, Respond]
+) -> dict[str, Array]:
+    """The responses of `count` points, from those of some sets of them. The rest are NaN."""
+    sizes = {"layer": theory.layers, "bond": theory.bonds, "mode": theory.modes}
+    fields = {k: np.full([count, *(sizes[d] for d in RESPONSES[k])], np.nan) for k in names}
+    with np.errstate(all="ignore"):
+        for points, respond in parts:
+            for name, values in respond(points, names).items():
+                fields[name][points] = values
+    return fields
+
+
+def alike(
+    theory: LayeredTheory, thetas: Array, x: Array, readings: Array, usable: Mask
+) -> Iterator[Indices]:
+    """The accurate ones among the `usable` points, in sets that need the same work."""
+    points = np.flatnonzero(usable & (readings[:, ERROR] <= TOLERANCES.accurate))
+    chain = theory.chain(thetas[points])
+    modes = condensed(chain, theory.table(x[points])).reshape(-1, theory.bonds * theory.modes)
+    even = is_even(theory, chain, modes.any(axis=1), NEGLIGIBLE * readings[points, SCALE])
+    keys = np.packbits(np.column_stack([modes, even, chain.theta[:, TEMPERATURE] > 0]), axis=1)
+    kinds = np.unique(keys.view(f"V{keys.shape[1]}").ravel(), return_inverse=True)[1]
+    for kind in range(kinds.max(initial=-1) + 1):
+        yield points[kinds == kind]
