@@ -11,12 +11,17 @@ from matplotlib.ticker import MaxNLocator
 from phasediag import Machine, diagram
 from phasediag.arrays import Array
 from phasediag.learning.learner import Result
-from phasediag.plotting.panels import legend, panels, plain_log, shared_legend
-from phasediag.plotting.style import COLOURS, PATH_COLOUR, SMALL
+from phasediag.plotting.fitting import legend, shared_legend
+from phasediag.plotting.panels import panels, plain_log
+from phasediag.plotting.style import COLOURS, PATH_COLOUR, ink, line_width
 
 MODES_SHOWN = 8
 _GREY = "0.55"
-_DASHED: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 0.8}
+
+
+def predicted() -> dict[str, Any]:
+    """The look of a prediction."""
+    return {"color": ink(), "linestyle": "--", "linewidth": line_width(0.8)}
 
 
 def ising(result: Result) -> Figure:
@@ -29,7 +34,7 @@ def ising(result: Result) -> Figure:
         bottom.xaxis.set_major_locator(MaxNLocator(integer=True))
         return figure
     pairs = np.triu_indices(len(summary["fields"]), 1)
-    top.axline((0, 0), slope=1, label="equal", **_DASHED)
+    top.axline((0, 0), slope=1, label="equal", **predicted())
     couplings = summary["true_couplings"][pairs], summary["couplings"][pairs]
     top.plot(*couplings, "o", color=COLOURS[0], markersize=3, label="couplings")
     fields = summary["true_fields"], summary["fields"]
@@ -37,7 +42,7 @@ def ising(result: Result) -> Figure:
     top.set(xlabel="true value", ylabel="fitted value")
     samples, error, bound = np.array([list(row.values()) for row in summary["recovery"]]).T
     bottom.loglog(samples, error, "o", color=COLOURS[0], label="measured")
-    bottom.loglog(samples, bound, label="Cramér–Rao bound", **_DASHED)
+    bottom.loglog(samples, bound, label="Cramér–Rao bound", **predicted())
     bottom.set(xlabel="samples", ylabel="rms error")
     plain_log(bottom.yaxis)
     legend(top)
@@ -54,12 +59,14 @@ def gaussian(result: Result) -> Figure:
     kept = shown[limits[shown] > 0]
     _modes(top, time, curves["singular_values"][1:], kept)
     _modes(middle, time, curves["alignment"][1:], kept)
-    marks = [Line2D([], [], label="predicted", **_DASHED)]
+    marks = [Line2D([], [], label="predicted", **predicted())]
     if len(dropped := np.setdiff1d(shown, kept)):
         top.plot(time, curves["singular_values"][1:, dropped], color=_GREY)
         marks.append(Line2D([], [], color=_GREY, label=r"$c_\alpha<\sigma_v^2$"))
-    top.plot(time, curves["predicted"][1:, shown], **_DASHED)
-    marks += top.plot([time[-1]] * len(kept), limits[kept], "k<", markersize=4, label="limit")
+    top.plot(time, curves["predicted"][1:, shown], **predicted())
+    marks += top.plot(
+        [time[-1]] * len(kept), limits[kept], "<", color=ink(), markersize=4, label="limit"
+    )
     legend(top, handles=marks, loc="upper left")
     if len(kept):
         shared_legend(figure, middle.get_lines(), "outside upper center")
@@ -71,8 +78,8 @@ def gaussian(result: Result) -> Figure:
         ax.set_xlim(max(start, time[0] / 2), 1.3 * time[-1])
     rank = np.arange(len(limits)) + 1
     bottom.semilogy(rank, summary["data_variances"], "o", color=COLOURS[5], label="data")
-    bottom.semilogy(rank, summary["model_variances"], "k+", label="model")
-    bottom.axhline(summary["sigma_v"] ** 2, label=r"$\sigma_v^2$", **_DASHED)
+    bottom.semilogy(rank, summary["model_variances"], "+", color=ink(), label="model")
+    bottom.axhline(summary["sigma_v"] ** 2, label=r"$\sigma_v^2$", **predicted())
     bottom.set(xlabel=r"principal axis $\alpha$", ylabel="variance")
     plain_log(bottom.yaxis)
     bottom.xaxis.set_major_locator(MaxNLocator(integer=True))
@@ -85,15 +92,17 @@ def softmax(result: Result) -> Figure:
     curves, splits = result.curves, result.summary["splits"]
     figure, axes = panels(curves["projections"].shape[2])
     for axis, ax in enumerate(axes):
-        ax.plot(curves["variance"], curves["projections"][..., axis], color=COLOURS[0], lw=1)
+        ax.plot(
+            curves["variance"], curves["projections"][..., axis], color=COLOURS[0], lw=line_width(1)
+        )
         for split in splits:
-            ax.axvline(split["predicted"], **_DASHED)
+            ax.axvline(split["predicted"], **predicted())
         ax.set(xscale="log", xlabel=r"$\sigma_v^2$, falling", ylabel=f"principal axis {axis + 1}")
         ax.set_xlim(*curves["variance"][[0, -1]])
         plain_log(ax.xaxis)
     marks = [
         Line2D([], [], color=COLOURS[0], label="centres"),
-        Line2D([], [], label="predicted thresholds", **_DASHED),
+        Line2D([], [], label="predicted thresholds", **predicted()),
     ]
     shared_legend(figure, marks, "outside upper center")
     return figure
@@ -107,10 +116,10 @@ def rbm(result: Result) -> Figure:
     steps, modes = curves["step"][1:], np.arange(curves["alignment"].shape[1])
     values = curves["singular_values"][1:]
     _modes(top, steps, values, modes)
-    top.plot(steps, curves["predicted"][1:], **_DASHED)
+    top.plot(steps, curves["predicted"][1:], **predicted())
     top.set(xscale="log", yscale="log", xlabel="updates", ylabel="singular value")
     top.set_ylim(values[:, modes].min() / 1.5, values.max() * 1.5)
-    theory = Line2D([], [], label="linear theory", **_DASHED)
+    theory = Line2D([], [], label="linear theory", **predicted())
     legend(top, handles=[*top.get_legend_handles_labels()[0], theory], loc="upper left")
     _modes(middle, steps, curves["alignment"][1:], modes)
     middle.set(xscale="log", xlabel="updates", ylabel="|cos| with principal axis", ylim=(0, 1.05))
@@ -123,15 +132,18 @@ def _path(ax: Axes, path: list[dict[str, Any]], ensemble: Machine) -> None:
     reach = max(1.5, 1.2 * w1.max())
     plane = diagram(ensemble.replace(w=(1, 1), rho=0), x=("w1", 0, reach), y=("w2", 0, reach))
     ax.plot(
-        w1, w2, "o-", color=PATH_COLOUR, ms=3, lw=1, zorder=5, clip_on=False, label="checkpoints"
+        w1,
+        w2,
+        "o-",
+        color=PATH_COLOUR,
+        ms=3,
+        lw=line_width(1),
+        zorder=5,
+        clip_on=False,
+        label="checkpoints",
     )
     ax.plot(w1[-1], w2[-1], "*", color=PATH_COLOUR, mec="white", ms=13, zorder=6, label="the last")
-    corner = (0.8 * reach, 0.94 * reach)
-    for label in plane.plot(ax, caption=False).texts:  # The path runs along the middle of CM.
-        if label.get_text() == plane.phase_at(*corner) == "CM":
-            label.set_position(corner)
-    title = f"the last ensemble: {ensemble.law}, σ = {ensemble.sigma:.2g}, T = 1"
-    ax.set_title(title, fontsize=SMALL + 1)
+    plane.plot(ax, caption=f"the last ensemble: {ensemble.law}, σ = {ensemble.sigma:.2g}, T = 1")
 
 
 def dbm(result: Result) -> Figure:
@@ -141,7 +153,13 @@ def dbm(result: Result) -> Figure:
     overlaps(bottom, result.summary["overlaps"])
     data = result.summary["data_overlaps"]["second_moment"]
     bottom.plot(
-        np.arange(len(data)) + 1, data, "k+", ms=3, mew=0.6, label=r"$\langle m^2\rangle$, data"
+        np.arange(len(data)) + 1,
+        data,
+        "+",
+        color=ink(),
+        ms=3,
+        mew=0.6,
+        label=r"$\langle m^2\rangle$, data",
     )
     legend(bottom)
     return figure
@@ -158,8 +176,14 @@ def overlaps(ax: Axes, moments: dict[str, Any]) -> None:
     rank = np.arange(len(moments["floor"])) + 1
     second = moments["second_moment"]
     ax.plot(rank, second, "o", color=COLOURS[0], markersize=2.5, label=r"$\langle m^2\rangle$")
-    ax.plot(rank, moments["variance"], color=COLOURS[1], linewidth=1, label="variance of $m$")
-    ax.plot(rank, moments["floor"], label="variance for independent spins", **_DASHED)
+    ax.plot(
+        rank,
+        moments["variance"],
+        color=COLOURS[1],
+        linewidth=line_width(1),
+        label="variance of $m$",
+    )
+    ax.plot(rank, moments["floor"], label="variance for independent spins", **predicted())
     ax.set(xlabel=r"mode $\alpha$", ylabel=r"moments of $m_\alpha$", yscale="log")
     ax.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 2.5, 5, 10]))
 

@@ -5,7 +5,8 @@ import pandas as pd
 
 from phasediag import Machine, diagram, solve
 from phasediag.papers.plate import Plate, diagram_plate
-from phasediag.plotting.panels import legend, merge_legends, panels, small_panel
+from phasediag.plotting.fitting import legend
+from phasediag.plotting.panels import merge_legends, panels, small_panel
 from phasediag.plotting.style import COLOURS, hatch_label
 
 GLASS = Machine(w=0)
@@ -19,7 +20,7 @@ def exact_diagram() -> Plate:
     figure, axes = panels(2)
     titles = ("replica symmetric: approximate where hatched", "full RSB: exact throughout")
     for ax, d, title in zip(axes, diagrams.values(), titles, strict=True):
-        small_panel(d.plot(ax, caption=False), title)
+        small_panel(d.plot(ax, caption=False, legend=False), title)
     merge_legends(figure, without=[hatch_label(0)])  # The upper title says that.
     return diagram_plate(figure, diagrams)
 
@@ -34,7 +35,7 @@ def overlaps() -> Plate:
         tables.append(pd.DataFrame({"temperature": temperature, "x": x, "q": q}))
     ax.set(xlabel="$x$", ylabel="$q(x)$", xlim=(0, 1), ylim=(0, 1))
     ax.set_title(_TITLE, fontsize="medium")
-    ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+    legend(ax, loc="center left", bbox_to_anchor=(1, 0.5))
     return Plate(figure, pd.concat(tables), {"machine": GLASS.to_dict()})
 
 

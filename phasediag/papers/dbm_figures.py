@@ -9,8 +9,9 @@ from phasediag import Diagram, Machine, diagram
 from phasediag.papers.onsets import rho_star
 from phasediag.papers.plate import Plate, diagram_plate, grid_plate, overlay
 from phasediag.papers.rbm_figures import LAWS
-from phasediag.plotting.panels import in_units_of_sigma, legend, merge_legends, panels
-from phasediag.plotting.style import COLOURS, SMALL
+from phasediag.plotting.fitting import legend
+from phasediag.plotting.panels import merge_legends, panels
+from phasediag.plotting.style import COLOURS, ink, line_width
 
 SHAPES = {"equal widths": (1, 1, 1), "middle halved": (1, 0.5, 1), "last halved": (1, 1, 0.5)}
 HELD_FIXED = ("w and σ", "w and the noise per weight")
@@ -35,7 +36,7 @@ def rho() -> Plate:
     diagrams = {f"ρ = {rho}": over_w_and_t(Machine(depth=2, rho=rho)) for rho in (0.1, 0.5, 0.9)}
     figure, [ax] = panels()
     overlay(ax, diagrams)
-    in_units_of_sigma(ax)
+    merge_legends(figure)
     return diagram_plate(figure, diagrams)
 
 
@@ -49,7 +50,7 @@ def widths() -> Plate:
         ax.set(xlabel="$w$", ylabel="$T$")
         ax.set_title(f"{held_fixed} held fixed", fontsize="medium")
         every |= {f"{shape}; {held_fixed}": d for shape, d in diagrams.items()}
-    axes[0].text(1.5, 0.8, "the three nearly coincide", fontsize=SMALL)
+    axes[0].text(1.5, 0.8, "the three nearly coincide", fontsize="small")
     merge_legends(figure)
     return diagram_plate(figure, every)
 
@@ -61,7 +62,7 @@ def depths() -> Plate:
     for ax, rho, side in zip(axes, (0.1, 0.8), "<>", strict=True):
         diagrams = {f"L = {n}": over_w_and_t(Machine(depth=n, rho=rho)) for n in (1, 2, 4, 8)}
         overlay(ax, diagrams)
-        in_units_of_sigma(ax).set_title(f"ρ = {rho} {side} ρ*", fontsize="medium")
+        ax.set_title(f"ρ = {rho} {side} ρ*", fontsize="medium")
         every |= {f"{depth}; ρ = {rho}": d for depth, d in diagrams.items()}
     merge_legends(figure)
     return diagram_plate(figure, every)
@@ -74,14 +75,18 @@ def infinite_depth() -> Plate:
     diagrams = {name: over_w_and_t(Machine(depth="inf", rho=rho)) for name, rho in values.items()}
     diagrams["RBM"] = over_w_and_t(Machine())
     figure, (top, bottom) = panels(2)
-    overlay(top, diagrams)
-    in_units_of_sigma(top).set_title("L = ∞, against the RBM", fontsize="medium")
+    overlay(top, diagrams, legend=True)
+    top.set_title("L = ∞, against the RBM", fontsize="medium")
 
-    temperatures = [0, 0.25, 0.5, 0.75, 1, 1.1, 1.2, 1.3, np.sqrt(2), 1.5]
+    # The curves bend where the RBM and the deep machine freeze, at T = 1 and √2.
+    temperatures = [*np.linspace(0, 1, 26), *np.linspace(1, np.sqrt(2), 21)[1:], 1.5]
     symmetric = [rho_star("inf", temperature) for temperature in temperatures]
     full = [rho_star("inf", temperature, "full") for temperature in temperatures]
-    for stars, colour, label in ((symmetric, "0.6", "replica symmetric"), (full, "k", "full RSB")):
-        bottom.plot(temperatures, stars, "o-", color=colour, ms=2.5, linewidth=1, label=label)
+    for stars, colour, label in (
+        (symmetric, "0.6", "replica symmetric"),
+        (full, ink(), "full RSB"),
+    ):
+        bottom.plot(temperatures, stars, color=colour, lw=line_width(1.2), label=label)
     bottom.axhline(star, color=COLOURS[1], linestyle=":", label=r"$\sqrt{2} - 1$")
     bottom.text(0.1, 0.54, "depth enlarges F")
     bottom.text(0.1, 0.28, "depth shrinks F")

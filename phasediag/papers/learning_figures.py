@@ -11,8 +11,9 @@ from phasediag.learning.modes import CORRELATED_MODES
 from phasediag.papers.learning_claims import BAND, band_strength
 from phasediag.papers.plate import Plate
 from phasediag.papers.poster import SIDE, PosterExperiment
-from phasediag.plotting.panels import legend, panels, shared_legend, small_panel
-from phasediag.plotting.style import COLOURS, SMALL, new_figure
+from phasediag.plotting.fitting import legend, shared_legend
+from phasediag.plotting.panels import panels, small_panel
+from phasediag.plotting.style import COLOURS, line_width, new_figure
 
 _BUILT_IN = {"data": "built in", "seed": 0}
 
@@ -78,8 +79,10 @@ def correlation(poster: PosterExperiment) -> Plate:
     figure, (top, bottom) = panels(2, height_ratios=(3, 2), height=5.6)
     plots.correlation(top, shown)
     rank = np.arange(len(strength)) + 1
-    bottom.semilogy(rank, strength, color=COLOURS[0], lw=0.8, label=f"within {BAND} ranks")
-    bottom.axhline(1, color="black", linestyle="--", linewidth=0.8, label="chance")
+    bottom.semilogy(
+        rank, strength, color=COLOURS[0], lw=line_width(0.8), label=f"within {BAND} ranks"
+    )
+    bottom.axhline(1, label="chance", **plots.predicted())
     bottom.set(xlabel=r"mode $\alpha$ of bond 1", ylabel=r"$N_1\times$ mean cos$^2$")
     legend(bottom)
     table = pd.DataFrame(shown.round(3)).rename(columns=lambda mode: f"cosine_{mode + 1}")
@@ -111,7 +114,7 @@ def samples(poster: PosterExperiment) -> Plate:
         images = poster.sampled[name].spins[-14 * count :].reshape(count, 14, SIDE, SIDE)
         ax.imshow(images.swapaxes(1, 2).reshape(count * SIDE, -1), cmap="gray_r", vmin=-1, vmax=1)
         likeness = poster.sampled[name].likeness
-        ax.set_title(f"{name} (likeness {likeness:.2f})", fontsize=SMALL + 1, pad=3)
+        ax.set_title(f"{name} (likeness {likeness:.2f})", fontsize="small", pad=3)
         ax.set(xticks=[], yticks=[])
     likenesses = [
         {"samples": name, "likeness": own.likeness} for name, own in poster.sampled.items()

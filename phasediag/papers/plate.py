@@ -37,16 +37,16 @@ def grid_plate(diagrams: Mapping[str, Diagram], **axes_settings: Any) -> Plate:
     """Four named diagrams in a grid with one legend. Each panel gets the `axes_settings`."""
     figure, axes = panels(2, 2, shared=True)
     for ax, (name, d) in zip(axes, diagrams.items(), strict=True):
-        d.plot(ax, caption=False).set(**axes_settings)
+        d.plot(ax, caption=False, legend=False).set(**axes_settings)
         small_panel(ax, name)
     merge_legends(figure)
     return diagram_plate(figure, diagrams)
 
 
-def overlay(ax: Axes, diagrams: Mapping[str, Diagram]) -> None:
+def overlay(ax: Axes, diagrams: Mapping[str, Diagram], legend: bool = False) -> None:
     """Lay diagrams over w and T on one another, and name the phases in their corners."""
     for (label, d), colour in zip(diagrams.items(), COLOURS, strict=False):
-        d.plot(ax, colour=colour, label=label, caption=False)
+        d.plot(ax, colour=colour, label=label, caption=False, legend=legend)
     for w, temperature in ((0.35, 1.75), (0.35, 0.45), (2.65, 1.45)):
         phases = sorted({d.phase_at(w, temperature) for d in diagrams.values()})
-        ax.text(w, temperature, " or ".join(phases), fontsize=12, ha="center", va="center")
+        ax.text(w, temperature, " or ".join(phases), fontsize="large", ha="center", va="center")

@@ -5,8 +5,9 @@ import pandas as pd
 
 from phasediag import Machine, diagram, solve, verify
 from phasediag.papers.plate import Plate, diagram_plate, grid_plate
-from phasediag.plotting.panels import in_units_of_sigma, legend, panels
-from phasediag.plotting.style import COLOURS
+from phasediag.plotting.fitting import legend
+from phasediag.plotting.panels import panels
+from phasediag.plotting.style import COLOURS, ink, line_width
 
 LAWS = ("gaussian", "binary", "laplace", "sparse:0.1")
 
@@ -15,7 +16,7 @@ def rbm() -> Plate:
     """The RBM's phases, with the AT line."""
     d = diagram(Machine(), x=("w", 0, 3), y=("temperature", 0, 2))
     figure, [ax] = panels()
-    in_units_of_sigma(d.plot(ax, caption=False))
+    d.plot(ax, caption=False)
     return diagram_plate(figure, {"rbm": d})
 
 
@@ -56,8 +57,14 @@ def simulation() -> Plate:
     states = [solve(machine.replace(temperature=temperature)) for temperature in fine]
 
     figure, (top, bottom) = panels(2)
-    top.plot(fine, [state.m[0, 0] ** 2 for state in states], "k", linewidth=1, label="theory")
-    bottom.plot(fine, [state.energy for state in states], "k", linewidth=1)
+    top.plot(
+        fine,
+        [state.m[0, 0] ** 2 for state in states],
+        color=ink(),
+        lw=line_width(1),
+        label="theory",
+    )
+    bottom.plot(fine, [state.energy for state in states], color=ink(), lw=line_width(1))
     for ax, name, label in ((top, "m_squared_1", "$m^2$"), (bottom, "energy", "energy per spin")):
         sizes = table[table.observable == name].groupby("size")
         for (size, own), colour, marker in zip(sizes, COLOURS, "os^", strict=False):

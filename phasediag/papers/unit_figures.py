@@ -41,7 +41,7 @@ def units() -> Plate:
     diagrams = {name: diagram(machine, x, y) for name, machine in KINDS.items()}
     figure, axes = panels(3, 2, shared=True)
     for ax, (name, d) in zip(axes, diagrams.items(), strict=True):
-        small_panel(d.plot(ax, caption=False), name)
+        small_panel(d.plot(ax, caption=False, legend=False), name)
         ax.set(xlabel="$w$" * bool(ax.get_xlabel()), ylabel="$T$" * bool(ax.get_ylabel()))
     merge_legends(figure, without=["unbounded: no equilibrium"])  # Its region says so.
     return diagram_plate(figure, diagrams)

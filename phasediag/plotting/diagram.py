@@ -1,236 +1,199 @@
 """The picture of a phase diagram."""
 
+from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-import shapely
-from matplotlib.artist import Artist
+from matplotlib import rcParams
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb
+from matplotlib.cbook import normalize_kwargs
+from matplotlib.figure import Figure
+from matplotlib.layout_engine import TightLayoutEngine
+from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch, PathPatch
-from matplotlib.path import Path
-from matplotlib.transforms import ScaledTranslation
 
-from phasediag.continuation.chart import Chart, Line, Region, outline
-from phasediag.continuation.geometry import innermost
+from phasediag.continuation.chart import Chart
 from phasediag.errors import InputError
-from phasediag.model.phases import PHASE_NAMES, UNBOUNDED
-from phasediag.plotting.labels import axis_label, fixed_parameters
-from phasediag.plotting.style import COLOURS, HATCH, PHASE_COLOURS, SMALL, hatch_label
+from phasediag.plotting import fitting
+from phasediag.plotting.keys import (
+    POINTS,
+    Key,
+    faint,
+    keys_of,
+    legend_marks,
+    line_kind,
+    line_look,
+    point_look,
+    shared_parameters,
+)
+from phasediag.plotting.labels import axis_label
+from phasediag.plotting.names import Names
+from phasediag.plotting.regions import Labels, chosen_names, draw_regions, region_colours
+from phasediag.plotting.settings import setting
+from phasediag.plotting.style import COLOURS, Refitted, ink, new_figure
 
 SIZE = (5.2, 5.0)
 
-_LINES: dict[str, dict[str, Any]] = {
-    "continuous": {"linewidth": 1.2},
-    "first order": {"linewidth": 3.0, "solid_capstyle": "butt"},
-    "AT line": {"linewidth": 1.2, "linestyle": (0, (4, 2))},
-    "spinodal": {"linewidth": 1.1, "linestyle": (0, (1, 1.5))},
-    "metastable AT": {"linewidth": 1.1, "linestyle": (0, (4, 1.5, 1, 1.5))},
-    "end of equilibrium": {"linewidth": 0.6},
-}
-_POINTS: dict[str, dict[str, Any]] = {
-    "triple": {"marker": "o"},
-    "multicritical": {"marker": "s"},
-    "tricritical": {"marker": "^", "markerfacecolor": "white", "markersize": 7},
-    "critical": {"marker": "o", "markerfacecolor": "white"},
-    "unconverged": {"marker": "x", "markeredgecolor": "red"},
-}
-_LABELLED = 0.08  # The least radius, in inches, of a region that has room for its name.
-_FAINT = 0.4  # The opacity of an approximate line.
-
-
-class _Key(Line2D):
-    """An empty line that stands for one diagram on an ax, in legends and for later diagrams."""
-
-    def __init__(self, diagram: Chart, colour: str, label: str | None) -> None:
-        super().__init__([], [], color=colour, label=label)
-        self.diagram, self.named = diagram, label is not None
+_TALLEST = 0.22  # A legend that takes more of the picture's height is made terse.
+_MARGINS = ("left", "right", "bottom", "top")
 
 
 def plot_diagram(
     diagram: Chart,
-    ax: Axes | None,
-    colour: str | None = None,
+    ax: Axes | None = None,
+    *,
+    colour: Any = None,
     label: str | None = None,
-    caption: bool = True,
-    legend: bool = True,
+    caption: bool | str = True,
+    legend: bool | str | Mapping[str, Any] = True,
+    labels: Labels | None = None,
+    region_colors: Mapping[str, Any] | None = None,
+    **look: Any,
 ) -> Axes:
-    """See `Diagram.plot`."""
-    if ax is None:
-        from matplotlib import pyplot
-
-        ax = pyplot.subplots(figsize=SIZE, layout="constrained")[1]
-    earlier = [key.diagram for key in _keys(ax)]
-    _frame(diagram, earlier, ax)
-    filled = not earlier and colour is None and label is None
-    colour = colour or ("black" if filled else COLOURS[len(earlier)])
-    if filled:
-        _fill(diagram, ax)
-    _draw_lines(diagram, ax, colour)
-    ax.add_line(_Key(diagram, colour, label))
-    if caption:
-        _caption(ax, _fixed(diagram), len(earlier))
-    if legend:
-        _legend(ax)
+    """See `Diagram.plot`. All is checked before anything is drawn."""
+    look, earlier = _checked_look(colour, look), keys_of(ax) if ax else []
+    filled = region_colors is not None or not (earlier or "color" in look or label is not None)
+    fills = region_colours({} if region_colors is None else region_colors) if filled else {}
+    names = chosen_names(filled if labels is None else labels)
+    options = _legend_options(legend)
+    ax = ax or new_figure(*SIZE, pyplot=True).add_subplot()
+    _frame([*(key.diagram for key in earlier), diagram], ax)
+    look.setdefault("color", ink() if filled and not earlier else COLOURS[len(earlier)])
+    key = Key(diagram, label, look, fills)
+    if fills or names:
+        key.patches = draw_regions(diagram, ax, fills, names)
+    _draw_lines(diagram, ax, look)
+    ax.add_line(key)
+    words = (_among(ax, _Words) or [_Words(ax)])[0]
+    words.write(caption, options)
     return ax
 
 
-def _keys(ax: Axes) -> list[_Key]:
-    return [line for line in ax.lines if isinstance(line, _Key)]
+def diagram_figure(diagram: Chart, **options: Any) -> Figure:
+    """The diagram on a figure that needs no display."""
+    figure = new_figure(*SIZE)
+    plot_diagram(diagram, figure.add_subplot(), **options)
+    return figure
 
 
-def _frame(diagram: Chart, earlier: list[Chart], ax: Axes) -> None:
-    """Set up the axes, wide enough for every diagram on them."""
-    x, y, drawn = diagram.x_axis, diagram.y_axis, [*earlier, diagram]
-    if any((d.x_axis.name, d.y_axis.name) != (x.name, y.name) for d in earlier):
+def _checked_look(colour: Any, given: dict[str, Any]) -> dict[str, Any]:
+    """The keywords for matplotlib, under their full names."""
+    try:
+        look = {k: v for k, v in normalize_kwargs(given, Line2D).items() if v is not None}
+        if colour is not None and "color" in look:
+            raise TypeError("colour and color are two spellings of one keyword")
+        look |= {} if colour is None else {"color": colour}
+        Line2D([], [], **look)
+    except (AttributeError, TypeError, ValueError) as error:
+        raise InputError(
+            f"the lines cannot be drawn so ({error}). Give keywords of Diagram.plot, or of "
+            "matplotlib's plot, like color='red', lw=2, ls='--'."
+        ) from None
+    return look | ({"linewidth": float(look["linewidth"])} if "linewidth" in look else {})
+
+
+def _legend_options(legend: Any) -> dict[str, Any] | None:
+    if isinstance(legend, Mapping):
+        return dict(legend)
+    if isinstance(legend, str) and legend not in Legend.codes:
+        raise InputError(f"the legend has no place {legend!r}. Use {', '.join(Legend.codes)}.")
+    place = legend if isinstance(legend, str) else setting("legend.loc", None)
+    return None if not legend else {} if place is None else {"loc": place}
+
+
+def _frame(drawn: list[Chart], ax: Axes) -> None:
+    """Axes that are wide enough for all the diagrams, and claim only the units that all have."""
+    if len({(d.x_axis.name, d.y_axis.name) for d in drawn}) > 1:
         raise InputError("this ax holds a diagram over other axes. Draw on a new one.")
-    ax.set(
-        xscale="log" if x.log else "linear",
-        yscale="log" if y.log else "linear",
-        xlim=(min(d.x_axis.low for d in drawn), max(d.x_axis.high for d in drawn)),
-        ylim=(min(d.y_axis.low for d in drawn), max(d.y_axis.high for d in drawn)),
-        xlabel=axis_label(diagram.machine, x.name, (x.name, y.name)),
-        ylabel=axis_label(diagram.machine, y.name, (x.name, y.name)),
-    )
+    names = drawn[0].x_axis.name, drawn[0].y_axis.name
+    for side, name in zip("xy", names, strict=True):
+        windows = [getattr(d, f"{side}_axis") for d in drawn]
+        low, high = min(axis.low for axis in windows), max(axis.high for axis in windows)
+        own = {  # Of two labels for one axis, the shorter is the one without units.
+            "scale": "log" if windows[-1].log and low > 0 else "linear",
+            "lim": (low, high),
+            "label": min((axis_label(d.machine, name, names, d.varied) for d in drawn), key=len),
+        }
+        ax.set(**{side + key: value for key, value in own.items()})
 
 
-def _fill(diagram: Chart, ax: Axes) -> None:
-    inches = min(ax.bbox.size) / ax.figure.dpi
-    for region in diagram.regions:
-        polygon = shapely.orient_polygons(outline(region, diagram.x_axis, diagram.y_axis))
-        rings = [np.array(ring.coords).T for ring in (polygon.exterior, *polygon.interiors)]
-        paths = [
-            Path(np.column_stack([diagram.x_axis.value(u), diagram.y_axis.value(v)]), closed=True)
-            for u, v in rings
-        ]
-        centre, radius = innermost(polygon)
-        patch = PathPatch(Path.make_compound_path(*paths), linewidth=0, **_look(region))
-        patch.set_gid(region.phase or "unconverged" if radius > 2e-4 else None)
-        ax.add_artist(patch)
-        name = _name(region, diagram.machine.retrieved > 1)
-        if radius * inches > _LABELLED * max(len(name) / 5, 1):
-            backing = {"facecolor": patch.get_facecolor(), "linewidth": 0, "pad": 1.5}
-            ax.text(
-                diagram.x_axis.value(centre.real),
-                diagram.y_axis.value(centre.imag),
-                name,
-                fontsize=12 if radius * inches > _LABELLED * max(len(name) / 2, 2) else SMALL + 1,
-                ha="center",
-                va="center",
-                bbox=None if region.replica_symmetric else backing,
-            )
-
-
-def _name(region: Region, counted: bool) -> str:
-    """A ferromagnet whose replica symmetry is exactly known to be broken is the mixed phase."""
-    if counted and region.retrieved:
-        return str(region.retrieved)
-    mixed = region.phase == "F" and not region.replica_symmetric and not region.approximate
-    return "F (mixed)" if mixed else region.phase or "?"
-
-
-def _look(region: Region) -> dict[str, Any]:
-    if region.phase is None:
-        return {"facecolor": "white"}
-    tint = np.array(to_rgb(PHASE_COLOURS[region.phase]))
-    if region.retrieved > 2:  # Each further column darkens the colour, towards a limit.
-        tint *= 0.6 + 0.4 * 0.75 ** (region.retrieved - 2)
-    return {"facecolor": tuple(tint), **({} if region.replica_symmetric else HATCH)}
-
-
-def _draw_lines(diagram: Chart, ax: Axes, colour: str) -> None:
+def _draw_lines(diagram: Chart, ax: Axes, look: Mapping[str, Any]) -> None:
     for line in diagram.lines:
-        alpha = _FAINT if line.approximate else None
-        ax.plot(line.x, line.y, color=colour, alpha=alpha, gid=_style(line), **_LINES[_style(line)])
+        kind = line_kind(line)
+        own: Any = faint(look) if line.approximate else look
+        own = {"gid": kind} | line_look(kind, own)
+        ax.plot(line.x, line.y, **own)
     for point in diagram.points:
-        if point.kind in _POINTS:
-            look = _point_look(point.kind)
-            ax.plot(point.x, point.y, color=colour, gid=point.kind, clip_on=False, zorder=4, **look)
+        if point.kind in POINTS:
+            own = {"gid": point.kind, "zorder": 4} | point_look(point.kind, look)
+            ax.plot(point.x, point.y, clip_on=False, in_layout=False, **own)
 
 
-def _style(line: Line) -> str:
-    special = {"AT": "AT line", UNBOUNDED: "end of equilibrium"}
-    kind = special.get(line.kind, line.kind)
-    return kind if kind in _LINES else "first order" if line.order == 1 else "continuous"
+class _Words(Refitted):
+    """The caption and the legend of all the diagrams on an ax.
+
+    Each is written again when a diagram is added or the figure is resized, unless the user has
+    replaced it meanwhile.
+    """
+
+    def __init__(self, ax: Axes) -> None:
+        super().__init__()
+        self._ax, self._room = ax, (0.0, 0.0)
+        self._caption: bool | str = False
+        self._title: str | None = None
+        self._legend: Legend | None = None
+        self._options: dict[str, Any] = {}
+        self.margins: list[float] = []
+        ax.add_artist(self)
+
+    def write(self, caption: bool | str, legend: dict[str, Any] | None) -> None:
+        """Write those that are asked for, and bring up to date those that were written before."""
+        ax, self._room = self._ax, fitting.room(self._ax)
+        if caption or ax.get_title("left") == self._title:
+            self._caption = caption or self._caption
+            stated = ", ".join(shared_parameters(keys_of(ax)))
+            fitting.caption(ax, self._caption if isinstance(self._caption, str) else stated)
+            self._title = ax.get_title("left")
+        if legend is not None or (self._legend and self._legend is ax.get_legend()):
+            self._options = self._options if legend is None else legend
+            self._legend = self._explain()
+        if ax.figure.get_layout_engine() is None:
+            self._make_room()
+            for names in _among(ax, Names):
+                names.place()
+
+    def refit(self) -> None:
+        if fitting.room(self._ax) != self._room and keys_of(self._ax):
+            self.write(False, None)
+
+    def _explain(self) -> Legend | None:
+        ax, marks = self._ax, legend_marks([self._ax])
+        if not marks:
+            return None
+        if "loc" in self._options:
+            return fitting.legend(ax, **{"handles": marks} | self._options)
+        made = fitting.legend_below(ax, marks, **self._options)
+        if made.get_window_extent().height > _TALLEST * self._room[1] * ax.figure.dpi:
+            return fitting.legend_below(ax, legend_marks([ax], terse=True), **self._options)
+        return made
+
+    def _make_room(self) -> None:
+        """A plain figure would cut the legend off. Set its margins, unless the user has."""
+        figure = self._ax.figure
+        if not (self._legend or self._title) or not isinstance(figure, Figure):
+            return
+        specs = [ax.get_subplotspec() for ax in figure.axes]
+        grids = [spec.get_topmost_subplotspec().get_gridspec() for spec in specs if spec]
+        ours = [words.margins for ax in figure.axes for words in _among(ax, _Words)]
+        ours.append([rcParams[f"figure.subplot.{side}"] for side in _MARGINS])  # type: ignore[index]
+        free = not any(grid.locally_modified_subplot_params() for grid in grids)  # type: ignore[attr-defined]
+        if free and all(specs) and _margins(figure) in ours:
+            TightLayoutEngine(pad=0.4).execute(figure)
+            self.margins = _margins(figure)
 
 
-def _point_look(kind: str) -> dict[str, Any]:
-    return {"linestyle": "", "markersize": 5.5, **_POINTS[kind]}
+def _among(ax: Axes, kind: type) -> list[Any]:
+    return [artist for artist in ax.artists if isinstance(artist, kind)]
 
 
-def _fixed(diagram: Chart) -> str:
-    """The parameters that the axes leave alone, and a forced quadrature."""
-    text = fixed_parameters(
-        diagram.machine, (diagram.x_axis.name, diagram.y_axis.name), diagram.rsb
-    )
-    forced = diagram.quadrature != "auto"
-    return f"{text},\n{diagram.quadrature.capitalize()} quadrature forced" if forced else text
-
-
-def _caption(ax: Axes, text: str, earlier: int) -> None:
-    """State the fixed parameters. Diagrams on one ax keep those that they have in common."""
-    if earlier:
-        text = ", ".join(part for part in _parts(text) if part in _parts(ax.get_title("left")))
-    ax.set_title(text, loc="left", fontsize=SMALL + 1)
-
-
-def _parts(caption: str) -> list[str]:
-    return caption.replace(",\n", ", ").split(", ")
-
-
-def _unlabelled(ax: Axes) -> list[Line2D]:
-    """Among several diagrams, a key for each with no label: the parameters that set it apart."""
-    keys, title, found = _keys(ax), ax.get_title("left"), []
-    for number, key in enumerate(keys, 1):
-        if len(keys) > 1 and not key.named:
-            parts = _parts(_fixed(key.diagram)) if title else []
-            own = ", ".join(part for part in parts if part not in _parts(title))
-            found.append(Line2D([], [], color=key.get_color(), label=own or f"diagram {number}"))
-    return found
-
-
-def _legend(ax: Axes) -> None:
-    """Explain every mark on the axes, below them."""
-    drawn = {artist.get_gid() for artist in (*ax.lines, *ax.patches)}
-    keys: list[Artist] = [
-        Patch(
-            facecolor=PHASE_COLOURS[phase], edgecolor="0.5", linewidth=0.4, label=f"{phase}: {name}"
-        )
-        for phase, name in (PHASE_NAMES | {UNBOUNDED: "no equilibrium"}).items()
-        if phase in drawn
-    ]
-    if _keys(ax)[0].diagram.machine.retrieved > 1 and {"F", "CM"} & drawn:
-        keys.append(Patch(visible=False, label="1, 2, …: units retrieved"))
-    if any(patch.get_hatch() and patch.get_gid() for patch in ax.patches):
-        keys.append(
-            Patch(
-                facecolor="white",
-                linewidth=0.4,
-                label=hatch_label(_keys(ax)[0].diagram.rsb),
-                **HATCH,
-            )
-        )
-    keys += [
-        Line2D([], [], color="black", label=k, **look) for k, look in _LINES.items() if k in drawn
-    ]
-    keys += [
-        Line2D([], [], color="black", label=f"{kind} point", **_point_look(kind))
-        for kind in _POINTS
-        if kind in drawn
-    ]
-    if any(line.get_alpha() == _FAINT for line in ax.lines):
-        keys.append(Line2D([], [], color="black", alpha=_FAINT, label="approximate line"))
-    keys += [*_unlabelled(ax), *ax.get_legend_handles_labels()[0]]
-    below = ax.figure.dpi_scale_trans
-    ax.legend(
-        handles=keys,
-        loc="upper center",
-        bbox_to_anchor=(0.5, 0),
-        bbox_transform=ax.transAxes + ScaledTranslation(0, -0.45, below),
-        ncols=3 if len(keys) > 4 else 2,
-        fontsize=SMALL,
-        frameon=False,
-        columnspacing=1.0,
-        handletextpad=0.5,
-    )
+def _margins(figure: Figure) -> list[float]:
+    return [getattr(figure.subplotpars, side) for side in _MARGINS]

@@ -9,18 +9,16 @@ from numpy.typing import ArrayLike
 
 from phasediag.model.axes import changes
 from phasediag.model.breaking import Rsb, theory_name
+from phasediag.model.family import Varied
 from phasediag.model.machine import Machine
 from phasediag.plotting.style import symbol
 
 _UNITS = dict.fromkeys(("w", "temperature", "bias", "bias_std", "D"), r"/\sigma") | {
     "beta": r"\sigma"
 }
-_LINE = 68  # About how many characters fit above a plot.
 
 
-def axis_label(
-    machine: Machine, axis: str, axes: Sequence[str], varied: Sequence[str] | None = None
-) -> str:
+def axis_label(machine: Machine, axis: str, axes: Sequence[str], varied: Varied = None) -> str:
     """With σ fixed at 1, energies are in units of σ, unless an unbounded unit sets the scale.
 
     A family, which has `varied`, has axes whose names are the user's and mean nothing here.
@@ -42,9 +40,16 @@ def literal(text: str) -> str:
 
 
 def fixed_parameters(
-    machine: Machine, axes: Sequence[str], rsb: Rsb = 0, varied: Sequence[str] | None = None
+    machine: Machine, axes: Sequence[str], rsb: Rsb = 0, varied: Varied = None
 ) -> str:
-    """Every parameter that the axes leave alone, on as few lines as fit.
+    """The `fixed_parts` as a caption."""
+    return ", ".join(fixed_parts(machine, axes, rsb, varied))
+
+
+def fixed_parts(
+    machine: Machine, axes: Sequence[str], rsb: Rsb = 0, varied: Varied = None
+) -> list[str]:
+    """Every parameter that the axes leave alone.
 
     For a family, `machine` is an example, and `varied` names the parameters that are not fixed.
     """
@@ -53,7 +58,7 @@ def fixed_parameters(
     depth = r"DBM, $L=\infty$" if machine.periodic else f"DBM, $L={machine.n_bonds}$"
     parts = ["RBM" if machine.n_bonds == 1 else depth]
     parts += _units(machine, axes)
-    parts.append(f"{law.title} loadings")
+    parts.append(f"{literal(law.title)} loadings")
     if law.diluted and "p" not in axes:
         parts.append(f"$p={law.p:g}$")
     parts += [] if "w" in (varied or ()) else _strengths(machine, axes)
@@ -70,7 +75,7 @@ def fixed_parameters(
         if value is not None and name not in axes and not (name == "sigma" and "gain" in axes):
             parts += _stated(symbol(name), value, _entries(machine, name, axes))
     parts += [f"up to {machine.retrieved} retrieved"] * bool(machine.retrieved)
-    return _wrapped(parts + [theory_name(rsb)] * bool(rsb))
+    return parts + [theory_name(rsb)] * bool(rsb)
 
 
 def _nonzero(value: ArrayLike) -> ArrayLike | None:
@@ -115,7 +120,7 @@ def _stated(name: str, value: ArrayLike, varied: dict[int, str]) -> list[str]:
     rows = np.atleast_2d(value)
     if len(varied) == rows.shape[1]:
         return []
-    text = ";\\ ".join(
+    text = ";$ $".join(  # A caption may be broken between the rows.
         _cut(
             [
                 ",\\,".join(_cut([varied.get(i, f"{v:.4g}") for i, v in enumerate(r)], 6))
@@ -129,16 +134,3 @@ def _stated(name: str, value: ArrayLike, varied: dict[int, str]) -> list[str]:
 
 def _cut(items: list[str], most: int) -> list[str]:
     return items if len(items) <= most else [*items[: most - 2], r"\ldots", items[-1]]
-
-
-def _wrapped(parts: list[str]) -> str:
-    lines: list[list[str]] = [[]]
-    width = 0
-    for part in parts:
-        size = len(re.sub(r"\\[a-z]+|\\.", "x", part).replace("$", "")) + 2 + 2 * part.count("=")
-        width += size
-        if width > _LINE and lines[-1]:
-            lines.append([])
-            width = size
-        lines[-1].append(part)
-    return ",\n".join(", ".join(line) for line in lines)

@@ -5,17 +5,28 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.cbook import normalize_kwargs
+from matplotlib.lines import Line2D
 
 from phasediag.arrays import Array
 from phasediag.model.machine import Machine
+from phasediag.plotting.fitting import caption, legend
 from phasediag.plotting.labels import fixed_parameters
-from phasediag.plotting.style import COLOURS, SMALL, new_figure
+from phasediag.plotting.settings import NARROW
+from phasediag.plotting.style import COLOURS, figure_width, new_figure
 
-SIZE = (8.0, 3.6)
+_SIZE = (8.0, 3.6)
 MOST_LAYERS = 6
 _STEM: dict[str, Any] = {"marker": "o", "markevery": [1], "markersize": 4, "clip_on": False}
 LEAST_PEAK = 5e-3
 """A lighter peak is within the error of the curve's ends, and is not drawn."""
+
+
+def overlap_axes(*, pyplot: bool = False) -> Sequence[Axes]:
+    """A pair of axes on a new figure: side by side, or in a narrow one, one above the other."""
+    if (width := figure_width(_SIZE[0])) < NARROW:
+        return new_figure(width, 1.35 * width, pyplot=pyplot).subplots(2, 1)
+    return new_figure(*_SIZE, pyplot=pyplot).subplots(1, 2)
 
 
 def plot_overlaps(
@@ -27,8 +38,8 @@ def plot_overlaps(
     **look: Any,
 ) -> Sequence[Axes]:
     """Draw the corners of q(y), as `State.corners` gives them. See `State.plot`."""
-    if axes is None:
-        axes = new_figure(*SIZE, pyplot=True).subplots(1, 2)
+    axes = overlap_axes(pyplot=True) if axes is None else axes
+    look = normalize_kwargs(look, Line2D)
     (left, right), temperature = axes, machine.temperature
     x = temperature * y if temperature else y
     end = 1.0 if temperature else max(1.2 * x[np.argmax((q >= 0.995 * q[:, -1:]).all(0))], 1.0)
@@ -50,15 +61,13 @@ def plot_overlaps(
         xlabel="$q$", xlim=(-0.02 * top, 1.02 * top), ylabel="$P(q)$" if temperature else "$dy/dq$"
     )
     right.set_ylim(0, max(3 * np.median(densities or [0]), (1 if temperature else end) / top))
-    left.set_title(fixed_parameters(machine, ()), loc="left", fontsize=SMALL)
+    caption(left, fixed_parameters(machine, ()))
     stems = (
         "A stem is a peak. The frame's height is a weight of " + f"{1 if temperature else end:.3g}."
     )
-    right.set_title(
-        title + f"\n{stems}" * (len(right.lines) > len(shown)), loc="left", fontsize=SMALL
-    )
+    caption(right, title + f"\n{stems}" * (len(right.lines) > len(shown)))
     some = f"{len(shown)} of {len(q)} layers" if len(shown) < len(q) else None
-    left.legend(fontsize=SMALL, loc="lower right", title=some, title_fontsize=SMALL)
+    legend(left, title=some)
     return axes
 
 

@@ -15,14 +15,16 @@ from xarray import DataArray, Dataset
 
 from phasediag.arrays import Array
 from phasediag.errors import InputError
+from phasediag.model.family import Varied
 from phasediag.model.machine import Machine
 from phasediag.model.phases import PHASES
+from phasediag.plotting.fitting import heading, legend, shared_legend
 from phasediag.plotting.labels import axis_label, fixed_parameters
-from phasediag.plotting.panels import heading, legend, panel_grid, shared_legend
+from phasediag.plotting.panels import panel_grid
 from phasediag.plotting.style import (
     COLOURS,
-    HATCH,
     PHASE_COLOURS,
+    hatch,
     hatch_label,
     ink,
     scale_of,
@@ -55,7 +57,7 @@ def plot_scan(
     grid: Dataset,
     machine: Machine,
     variables: Sequence[str] = (),
-    varied: Sequence[str] | None = None,
+    varied: Varied = None,
 ) -> Figure:
     """A panel for each of the `variables`, or by default for the overlaps and thermodynamics.
 
@@ -81,7 +83,7 @@ def plot_scan(
             ax.set_ylabel("" if number % columns else axis_label(machine, axes[1], axes, varied))
     heading(figure, fixed_parameters(machine, axes, rsb, varied))
     if _broken(grid).any():
-        keys.append(Patch(facecolor="none", linewidth=0.4, label=hatch_label(rsb), **HATCH))
+        keys.append(Patch(facecolor="none", linewidth=0.4, label=hatch_label(rsb), **hatch()))
     if not grid.converged.all():
         keys.append(Patch(facecolor=_FAILED, label="not converged"))
     if keys := list({key.get_label(): key for key in keys}.values()):
@@ -103,7 +105,7 @@ def _curves(grid: Dataset, machine: Machine, variables: Sequence[str]) -> _Drawn
             keys += _curve(ax, x, values, label, look)
         for phase, colour in [*PHASE_COLOURS.items(), ("", _FAILED)]:
             _shade(ax, edges, grid.phase.values == phase, facecolor=colour, alpha=0.45)
-        _shade(ax, edges, _broken(grid), facecolor="none", **HATCH)
+        _shade(ax, edges, _broken(grid), facecolor="none", **hatch())
         ax.set(title=_title(name), xmargin=0)
         if _is_peaked(np.array([values for _, values in entries])):
             ax.set_yscale("log")
@@ -152,7 +154,7 @@ def _heat_maps(grid: Dataset, machine: Machine, variables: Sequence[str]) -> _Dr
         for axis, values in ((ax.set_xlim, x), (ax.set_ylim, y)):
             axis(*(values[[0, -1]] if values[0] < values[-1] else (None, None)))
         if min(len(x), len(y)) > 1:
-            ax.contourf(x, y, _broken(grid).T, [0.5, 2], colors="none").set(linewidth=0, **HATCH)
+            ax.contourf(x, y, _broken(grid).T, [0.5, 2], colors="none").set(linewidth=0, **hatch())
     return figure, panels, keys
 
 

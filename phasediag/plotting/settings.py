@@ -26,6 +26,10 @@ Style = PathLike | Mapping[str, Any]
 SIDES = (1.5, 40.0)
 """The least and the greatest side of a picture, in inches. The greatest is a poster's."""
 
+NARROW = 4.2
+"""A picture of fewer inches is for one column of a journal, and gets smaller text."""
+
+_COLUMN_TEXT = 8.5  # Points, so that "small" text has 7.
 _INCHES = {"": 1.0, "in": 1.0, "cm": 1 / 2.54, "mm": 1 / 25.4, "pt": 1 / 72.27}
 _SIDE = r"\s*([-+.\d]+)\s*(in|cm|mm|pt|)\s*"
 _PROGRAMS = ("text.latex.preamble", "pgf.preamble")  # LaTeX would run them.
@@ -55,6 +59,8 @@ def styled(size: Size | None = None, style: Style | None = None) -> Iterator[Non
         with matplotlib.rc_context():
             if style is not None:
                 _use(style)
+            if size is not None and asked_size()[0] < NARROW:
+                matplotlib.rcParams["font.size"] = setting("font.size", _COLUMN_TEXT)
             yield
     finally:
         _asked.reset(token)

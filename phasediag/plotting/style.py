@@ -1,5 +1,6 @@
 """The style that every picture shares, and saving one without a display."""
 
+import io
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from pathlib import Path
@@ -7,8 +8,11 @@ from typing import Any
 
 import numpy as np
 from matplotlib import rc_context, rcParams
+from matplotlib.artist import Artist
 from matplotlib.axis import Axis
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from phasediag.arrays import Array
@@ -46,7 +50,15 @@ PHASE_COLOURS = {
 }
 
 PATH_COLOUR = "#5B2C83"  # Of a training's path across a diagram.
-HATCH: dict[str, Any] = {"hatch": "////", "edgecolor": "#707070", "hatch_linewidth": 0.4}
+
+
+def hatch() -> dict[str, Any]:
+    """The keywords of the hatching that marks broken replica symmetry."""
+    return {
+        "hatch": "////",
+        "edgecolor": setting("hatch.color", "#707070"),
+        "hatch_linewidth": setting("hatch.linewidth", 0.4),
+    }
 
 
 def hatch_label(rsb: Rsb) -> str:
@@ -55,6 +67,10 @@ def hatch_label(rsb: Rsb) -> str:
 
 
 DPI = 200
+_SCREEN_DPI = 110
+
+LEAST_TEXT = 7
+"""Text is not shrunk below this many points, which is about the least that journals take."""
 
 SMALL = 8
 """The size, in points, of legends and captions."""
@@ -77,6 +93,11 @@ def ink() -> Any:
     return setting("lines.color", rcParams["text.color"])
 
 
+def is_dark(colour: Any) -> bool:
+    """Whether white shows better on this colour than black does."""
+    return bool(np.dot(to_rgb(colour), (0.299, 0.587, 0.114)) < 0.4)
+
+
 def line_width(points: float) -> float:
     """A width that is `points` by default, and keeps its ratio to the user's lines.linewidth."""
     return points * rcParams["lines.linewidth"] / 1.5
@@ -85,6 +106,25 @@ def line_width(points: float) -> float:
 def figure_width(usual: float) -> float:
     """The width, in inches, that `new_figure` will give. A plot arranges its panels by it."""
     return (*asked_size(), usual)[0]
+
+
+class Refitted(Artist):
+    """Stands, unseen, for something on an ax that depends on the figure's size."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.set_in_layout(False)
+
+    def refit(self) -> None:
+        """Called before a figure of `new_figure` is laid out."""
+
+
+class _Layout(ConstrainedLayoutEngine):
+    def execute(self, fig: Figure) -> Any:
+        for artist in [artist for ax in fig.axes for artist in ax.artists]:
+            if isinstance(artist, Refitted):
+                artist.refit()
+        return super().execute(fig)
 
 
 def new_figure(width: float = 4.6, height: float = 3.9, *, pyplot: bool = False) -> Figure:
@@ -97,8 +137,8 @@ def new_figure(width: float = 4.6, height: float = 3.9, *, pyplot: bool = False)
     if pyplot:
         from matplotlib.pyplot import figure
 
-        return figure(figsize=size, layout="constrained")
-    return Figure(figsize=size, layout="constrained")
+        return figure(figsize=size, layout=_Layout())
+    return Figure(figsize=size, layout=_Layout())
 
 
 @rc_context(
@@ -127,6 +167,13 @@ def save_figure(figure: Figure, path: Path, record: Mapping[str, Any]) -> None:
         figure.savefig(scratch, dpi=dpi, **options[suffix])
         if suffix == ".eps":
             add_record(scratch, text)
+
+
+def screen_picture(figure: Figure) -> bytes:
+    """The figure as a PNG for a notebook."""
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=setting("figure.dpi", _SCREEN_DPI))
+    return picture.getvalue()
 
 
 def symbol(axis: str) -> str:

@@ -12,35 +12,54 @@ from phasediag.errors import InputError
 from phasediag.files import (
     PICTURES,
     PathLike,
+    atomic,
     check_output,
     check_stamp,
     stamp,
+    to_json,
     write_csv,
     write_json,
 )
 from phasediag.model.axes import Axis
 from phasediag.model.breaking import checked_rsb
-from phasediag.model.machine import Machine
+from phasediag.model.family import machine_record, recorded_machine
 
 FORMAT_VERSION = 1
-SUFFIXES = (*PICTURES, ".csv", ".json")
+SUFFIXES = (*PICTURES, ".csv", ".dat", ".json")
 
 
-def save_diagram(diagram: Chart, path: PathLike) -> None:
-    """Write the kind of file that the suffix names."""
+def save_diagram(
+    diagram: Chart, path: PathLike, size: Any = None, style: Any = None, **options: Any
+) -> None:
+    """Write the kind of file that the suffix names. See `Diagram.save`."""
     target = check_output(path, SUFFIXES)
-    if target.suffix.lower() == ".json":
+    suffix = target.suffix.lower()
+    if suffix == ".json":
         write_json(target, as_record(diagram))
-    elif target.suffix.lower() == ".csv":
+    elif suffix == ".csv":
         blocks = [_columns(number, line) for number, line in enumerate(diagram.lines)]
         write_csv(target, blocks or [dict.fromkeys(_COLUMNS, ())], _header(diagram))
+    elif suffix == ".dat":
+        with atomic(target) as scratch:
+            scratch.write_text(_plain_table(diagram), encoding="ascii", newline="\n")
     else:
-        from phasediag.plotting.diagram import SIZE, plot_diagram
-        from phasediag.plotting.style import new_figure, save_figure
+        from phasediag.plotting.diagram import diagram_figure
+        from phasediag.plotting.settings import styled
+        from phasediag.plotting.style import save_figure
 
-        figure = new_figure(*SIZE)
-        plot_diagram(diagram, figure.add_subplot())
-        save_figure(figure, target, _header(diagram))
+        with styled(size, style):
+            save_figure(diagram_figure(diagram, **options), target, _header(diagram))
+
+
+def _plain_table(diagram: Chart) -> str:
+    """Numbers only, with a blank row between lines, where gnuplot and pgfplots lift the pen."""
+    blocks = []
+    for number, line in enumerate(diagram.lines):
+        rest = f"{number} {line.order} {line.replica_symmetric:d} {line.approximate:d}"
+        rows = (f"{x} {y} {rest}\n" for x, y in zip(line.x, line.y, strict=True))
+        blocks.append(f"# line {number}: {to_json(line.kind)}\n" + "".join(rows))
+    columns = "x y line order replica_symmetric approximate"
+    return f"# {to_json(_header(diagram))}\n# {columns}\n" + "\n".join(blocks)
 
 
 def as_record(diagram: Chart) -> dict[str, Any]:
@@ -54,8 +73,10 @@ def load_diagram(path: PathLike) -> Chart:
     try:
         record = json.loads(Path(path).expanduser().read_bytes())
         check_stamp(record, "diagram", FORMAT_VERSION, path)
+        machine, varied = recorded_machine(record)
         return Chart(
-            machine=Machine.from_dict(record["machine"]),
+            machine=machine,
+            varied=varied,
             x_axis=Axis(**record["x_axis"]),
             y_axis=Axis(**record["y_axis"]),
             lines=[Line(**_fields(line)) for line in record["lines"]],
@@ -75,7 +96,7 @@ def load_diagram(path: PathLike) -> Chart:
 
 def _header(diagram: Chart) -> dict[str, Any]:
     return stamp("diagram", FORMAT_VERSION) | {
-        "machine": diagram.machine.to_dict(),
+        **machine_record(diagram.machine, diagram.varied),
         "x_axis": diagram.x_axis._asdict(),
         "y_axis": diagram.y_axis._asdict(),
         "quadrature": diagram.quadrature,

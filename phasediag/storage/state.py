@@ -25,9 +25,8 @@ def save_overlaps(
             path, [{"x": x, "y": ends} | {f"q_{i}": row for i, row in enumerate(levels)}], record
         )
     else:
-        from phasediag.plotting.overlaps import SIZE, plot_overlaps
-        from phasediag.plotting.style import new_figure, save_figure
+        from phasediag.plotting.overlaps import overlap_axes, plot_overlaps
+        from phasediag.plotting.style import save_figure
 
-        figure = new_figure(*SIZE)
-        plot_overlaps(machine, title, y, q, figure.subplots(1, 2))
-        save_figure(figure, path, record)
+        left, _ = plot_overlaps(machine, title, y, q, overlap_axes())
+        save_figure(left.figure, path, record)  # type: ignore[arg-type]

@@ -1,6 +1,5 @@
 """Simulations drawn over the theory."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
@@ -14,14 +13,15 @@ from matplotlib.ticker import MaxNLocator
 from phasediag.model.breaking import theory_name
 from phasediag.model.machine import Machine
 from phasediag.model.units import SPIN
+from phasediag.plotting.fitting import caption, heading, legend
 from phasediag.plotting.labels import fixed_parameters
-from phasediag.plotting.style import COLOURS, SMALL, new_figure, scale_of, symbol
+from phasediag.plotting.panels import panel_grid
+from phasediag.plotting.style import COLOURS, ink, line_width, scale_of, symbol
 from phasediag.simulation.copies import is_even
 from phasediag.simulation.observables import Q_EDGES
 from phasediag.verification.extrapolation import Observable
 from phasediag.verification.findings import AlongFindings, Crossing, Findings, PointFindings
 
-_COLUMNS = 3
 _MOST_OBSERVABLES = 8
 _MOST_LAYERS = 4
 _MARKERS = "os^Dv"
@@ -44,8 +44,8 @@ def point_figure(result: PointFindings) -> Figure:
         ax.set_ylabel(_label(name, result.machine))
     for ax, layer in zip(panels[len(names) :], layers, strict=True):
         _distribution(ax, result, layer)
-    panels[0].legend(fontsize=SMALL)
-    panels[len(names)].legend(fontsize=SMALL)
+    legend(panels[0])
+    legend(panels[len(names)])
     return figure
 
 
@@ -53,11 +53,16 @@ def _extrapolation(ax: Axes, x: Observable) -> None:
     """The theory agrees if the extrapolated point lies within the band."""
     inverse = 1 / np.array(x.sizes) ** x.power
     ends = np.array([0, inverse.max()])
-    ax.axhline(x.theory, color="black", label="theory")
+    ax.axhline(x.theory, color=ink(), label="theory")
     ax.axhspan(
-        x.theory - x.tolerance, x.theory + x.tolerance, color="0.88", lw=0, label="tolerance"
+        x.theory - x.tolerance,
+        x.theory + x.tolerance,
+        color="0.5",
+        alpha=0.25,
+        lw=0,
+        label="tolerance",
     )
-    ax.plot(ends, x.extrapolated + x.slope * ends, color=COLOURS[0], ls="--", lw=1)
+    ax.plot(ends, x.extrapolated + x.slope * ends, color=COLOURS[0], ls="--", lw=line_width(1))
     ax.errorbar(inverse, x.values, x.errors, fmt="o", color=COLOURS[0], label="simulated")
     ax.errorbar(0, x.extrapolated, x.error, fmt="s", color=COLOURS[1], label="extrapolated")
     ax.set_xlabel("$1/N$" if x.power == 1 else f"$N^{{-{Fraction(x.power).limit_denominator()}}}$")
@@ -67,7 +72,9 @@ def _extrapolation(ax: Axes, x: Observable) -> None:
 def _distribution(ax: Axes, result: PointFindings, layer: int) -> None:
     """One layer's P(q) at each size, and the theory's in the same bins. If even, half is shown."""
     if result.theory_q_density is not None:
-        ax.stairs(result.theory_q_density[layer], Q_EDGES, color="black", lw=1.2, label="theory")
+        ax.stairs(
+            result.theory_q_density[layer], Q_EDGES, color=ink(), lw=line_width(1.2), label="theory"
+        )
     for index, summary in enumerate(result.per_size):
         ax.errorbar(
             summary.q,
@@ -76,7 +83,7 @@ def _distribution(ax: Axes, result: PointFindings, layer: int) -> None:
             fmt=_MARKERS[index % len(_MARKERS)] + "-",
             color=_colour(index, len(result.per_size)),
             markersize=2.5,
-            lw=0.8,
+            lw=line_width(0.8),
             label=f"$N$ = {summary.size:,}",
         )
     q = "q" if result.machine.layer_units[layer] == SPIN else "q/Q"
@@ -97,7 +104,7 @@ def along_figure(result: AlongFindings) -> Figure:
         _theory(ax, result, result.curves[name])
         _sizes(ax, result, np.array([x.values for x in own]), np.array([x.errors for x in own]))
         ax.set_ylabel(_label(name, result.machine))
-    panels[0].legend(fontsize=SMALL)
+    legend(panels[0])
     for ax, crossing in zip(panels[len(names) :], result.crossings, strict=True):
         plot_crossing(ax, result, crossing)
     return figure
@@ -106,7 +113,9 @@ def along_figure(result: AlongFindings) -> Figure:
 def plot_crossing(ax: Axes, result: AlongFindings, crossing: Crossing) -> Axes:
     """Each size's curve, their crossing with its error, and the theory's line."""
     _sizes(ax, result, crossing.curves, crossing.curve_errors, line="-")
-    ax.axvline(crossing.theory, color="black", lw=1, ls=":" if crossing.approximate else "-")
+    ax.axvline(
+        crossing.theory, color=ink(), lw=line_width(1), ls=":" if crossing.approximate else "-"
+    )
     found = "no clear crossing"
     if crossing.value is not None and crossing.error is not None:
         found = f"crossing (band) {crossing.value:.4g} ± {crossing.error:.2g}"
@@ -114,7 +123,7 @@ def plot_crossing(ax: Axes, result: AlongFindings, crossing: Crossing) -> Axes:
         ax.axvspan(low, high, color=COLOURS[1], alpha=0.35, lw=0)
     found += "" if crossing.equilibrated else "\nnot equilibrated"
     about = "≈ " if crossing.approximate else ""
-    ax.set_title(f"{crossing.kind}: theory {about}{crossing.theory:.4g}, {found}", fontsize=SMALL)
+    caption(ax, f"{crossing.kind}: theory {about}{crossing.theory:.4g}, {found}")
     ax.set_ylabel(_QUANTITIES[crossing.quantity])
     return ax
 
@@ -124,7 +133,13 @@ def _theory(ax: Axes, result: AlongFindings, curve: np.ndarray) -> None:
     broken = result.curve_broken & (result.rsb != "full")
     for hidden, style, label in ((broken, "-", "theory"), (~broken, ":", "theory, approximate")):
         if not hidden.all():
-            ax.plot(result.curve_values, np.where(hidden, np.nan, curve), f"k{style}", label=label)
+            ax.plot(
+                result.curve_values,
+                np.where(hidden, np.nan, curve),
+                style,
+                color=ink(),
+                label=label,
+            )
 
 
 def _sizes(
@@ -139,7 +154,7 @@ def _sizes(
             fmt=_MARKERS[index % len(_MARKERS)] + line,
             color=_colour(index, len(sizes)),
             markersize=3.5,
-            lw=1,
+            lw=line_width(1),
             label=f"$N$ = {size:,}",
         )
     ax.set_xscale(scale_of(result.values))
@@ -150,16 +165,13 @@ def _panels(
     count: int, title: str, result: Findings, axes: Sequence[str] = ()
 ) -> tuple[Figure, list[Axes]]:
     """Empty panels, under a title that states the theory and the machine."""
-    rows = math.ceil(count / _COLUMNS)
-    figure = new_figure(3.4 * _COLUMNS, 2.8 * rows + 0.6)
-    lines = fixed_parameters(result.machine, axes).splitlines()  # Each is half a page wide.
-    machine = "\n".join(" ".join(lines[first : first + 2]) for first in range(0, len(lines), 2))
-    figure.suptitle(
+    figure, panels = panel_grid(count)
+    heading(
+        figure,
         f"Theory ({theory_name(result.rsb)}) against simulation, {title}\n"
-        f"{machine}; {result.plan.samples} machines a size",
-        fontsize="medium",
+        f"{fixed_parameters(result.machine, axes)}; {result.plan.samples} machines a size",
     )
-    return figure, [figure.add_subplot(rows, _COLUMNS, index + 1) for index in range(count)]
+    return figure, panels
 
 
 def _shown(points: Sequence[PointFindings]) -> tuple[list[str], str]:

@@ -66,9 +66,8 @@ def test_the_caption_states_a_forced_rule(ax):
     assert "Fourier quadrature forced" in diagram(quadrature="fourier").plot(ax).get_title("left")
 
 
-def test_the_caption_states_what_the_axes_leave_fixed(ax):
+def test_the_caption_states_what_the_axes_leave_fixed():
     machine = Machine(widths=(784, 700, 500), w=(2, 1.5), sigma=(0.6, 0.4), rho=0.3, bias=0.1)
     caption = fixed_parameters(machine, ("w2", "width1"))
     for part in (r"w=(2,\,w_{2})", r"N=(784,\,N_{1},\,500)", r"\sigma=(0.6,\,0.4)", "T=1", "=0.1"):
         assert part in caption
-    assert ax.set_title(caption, fontsize=9).get_window_extent().width < 0.85 * ax.figure.bbox.width

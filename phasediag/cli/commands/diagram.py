@@ -40,11 +40,19 @@ def command(
     outputs: Annotated[
         list[str] | None,
         output_option(
-            "FILE", "Write .png, .pdf, .svg, .csv or .json; repeat for more. [default: diagram.png]"
+            "FILE",
+            ".png, .pdf, .svg, .eps, .csv, .dat or .json; repeatable. [default: diagram.png]",
         ),
     ] = None,
     spinodals: Annotated[
         bool, typer.Option("--spinodals", help="Add the limits of metastability.")
+    ] = False,
+    no_caption: Annotated[
+        bool, typer.Option("--no-caption", help="Leave the fixed parameters off the picture.")
+    ] = False,
+    no_legend: Annotated[bool, typer.Option("--no-legend", help="Leave the legend off.")] = False,
+    no_labels: Annotated[
+        bool, typer.Option("--no-labels", help="Leave the regions' names off.")
     ] = False,
     json: Json = False,
     rsb: RsbOption = "0",
@@ -54,16 +62,17 @@ def command(
 ) -> None:
     """Trace the phase diagram over any two parameters, and draw it.
 
-    An axis is sigma, gain, w, rho, kappa, T, bias, bias_std, p (of the sparse law), D (of ternary
-    units), or one entry: w1, w2, … (a mode), sigma1, … (a bond), width0, … or bias0, … (a layer).
-    The axis w sets the strongest mode and keeps the ratios of the rest. A named machine brings
-    its own axes.
+    An axis is sigma, gain, w, rho, kappa, T, beta, bias, bias_std, p (of the sparse law), D (of
+    ternary units), or one entry: w1, w2, … (a mode), sigma1, … (a bond), width0, … or bias0, …
+    (a layer). The axis w sets the strongest mode and keeps the ratios of the rest. A named machine
+    brings its own axes.
 
     \b
     Examples:
       phasediag diagram
       phasediag diagram --rsb full
       phasediag diagram --machine hopfield
+      phasediag diagram --size 3.375 --no-caption -o figure.pdf -o lines.dat
       phasediag diagram --depth 2 --rho 0.6 --law laplace --w 1,0.9 -o dbm.pdf -o dbm.json
       phasediag diagram --x kappa=0.05:20:log --y w=0.5:2.5 -T 0.4
       phasediag diagram --law binary --sigma 0.2 --x bias=0:0.7 --y T=0:1.2 --spinodals
@@ -86,7 +95,7 @@ def command(
             progress=progress,
         )
     for path in paths:
-        result.save(path)
+        result.save(path, caption=not no_caption, legend=not no_legend, labels=not no_labels)
     if json:
         print(to_json(as_record(result)))
     else:

@@ -44,7 +44,7 @@ def command(
         str | None, option("AXIS=A:B:N", "Sweep an axis, and plot it. [to verify.png]")
     ] = None,
     output: Annotated[
-        list[str] | None, output_option("FILE", ".json, .png, .pdf or .svg; repeatable.")
+        list[str] | None, output_option("FILE", ".json, .png, .pdf, .svg or .eps; repeatable.")
     ] = None,
     folder: Annotated[
         str | None, option("DIR", "Keep finished samples here; the same command resumes.")

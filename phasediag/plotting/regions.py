@@ -1,0 +1,113 @@
+"""The regions of a diagram: their colours, their hatching and their names."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+import shapely
+from matplotlib import rcParams
+from matplotlib.axes import Axes
+from matplotlib.colors import is_color_like, to_rgba
+from matplotlib.patches import Patch, PathPatch
+from matplotlib.path import Path
+
+from phasediag.continuation.chart import Chart, Region, outline
+from phasediag.continuation.geometry import innermost
+from phasediag.errors import InputError
+from phasediag.plotting.names import Names
+from phasediag.plotting.style import PHASE_COLOURS, hatch, is_dark
+
+Labels = bool | Collection[str] | Mapping[str, str]
+
+MIXED = "F (mixed)"
+_SLIVER = 2e-4  # The radius, in the unit square, below which a region cannot be seen.
+_DIMMED = 0.4  # What is left of a tint on a dark ground, where lines and text are light.
+
+
+def region_colours(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The colour of every phase: the user's, or else the project's tint."""
+    if not isinstance(given, Mapping):
+        raise InputError(f"region_colors is {given!r}. Give a dictionary, like {{'F': 'gold'}}.")
+    _check_phases("region_colors", given, PHASE_COLOURS)
+    for phase, colour in given.items():
+        if not is_color_like(colour):
+            raise InputError(f"{colour!r}, for {phase}, is no colour. Give one of matplotlib's.")
+    dim = _DIMMED if not is_dark(rcParams["text.color"]) else 1
+    return {phase: _shaded(tint, dim) for phase, tint in PHASE_COLOURS.items()} | dict(given)
+
+
+def chosen_names(labels: Labels) -> dict[str, str | None]:
+    """What each phase that is to be named is called. None stands for its usual name."""
+    if isinstance(labels, bool | np.bool_):
+        return dict.fromkeys(PHASE_COLOURS) if labels else {}
+    given = [labels] if isinstance(labels, str) or not isinstance(labels, Collection) else labels
+    _check_phases("labels", given, [*PHASE_COLOURS, MIXED])
+    if isinstance(given, Mapping):
+        return dict.fromkeys(PHASE_COLOURS) | {k: str(name or "") for k, name in given.items()}
+    return dict.fromkeys(given)
+
+
+def _check_phases(argument: str, given: Collection[Any], known: Collection[str]) -> None:
+    for phase in given:
+        if phase not in known:
+            raise InputError(f"{argument} has no phase {phase!r}. Use {', '.join(known)}.")
+
+
+def draw_regions(
+    diagram: Chart, ax: Axes, fills: Mapping[str, Any], names: Mapping[str, str | None]
+) -> list[Patch]:
+    """Fill the regions if there are `fills`, and name those that are among the `names`."""
+    x_axis, y_axis, placed = diagram.x_axis, diagram.y_axis, Names(ax)
+    patches: list[Patch] = []
+    for region in diagram.regions:
+        polygon = shapely.orient_polygons(outline(region, x_axis, y_axis))
+        centre, radius = innermost(polygon)
+        look = _lettering((0, 0, 0, 0), False)
+        if fills:
+            rings = [np.array(ring.coords).T for ring in (polygon.exterior, *polygon.interiors)]
+            paths = [Path(np.c_[x_axis.value(u), y_axis.value(v)], closed=True) for u, v in rings]
+            colour = _colour(region, fills)
+            patch = PathPatch(Path.make_compound_path(*paths), facecolor=colour, linewidth=0)
+            patch.set(**{} if region.replica_symmetric or not region.phase else hatch())
+            patch.set_gid((region.phase or "unconverged") if radius > _SLIVER else None)
+            ax.add_artist(patch)
+            patches.append(patch)
+            look = _lettering(colour if colour[3] else ax.get_facecolor(), bool(patch.get_hatch()))
+        counted = diagram.machine.retrieved > 1 and region.retrieved > 0
+        if radius > _SLIVER and (name := _name(region, counted, names)):
+            text = ax.text(x_axis.value(centre.real), y_axis.value(centre.imag), name)
+            # The legend explains neither a count nor a name of the user's.
+            placed.add(region, text, look, needed=counted or name in names.values())
+    return patches
+
+
+def _name(region: Region, counted: bool, names: Mapping[str, str | None]) -> str:
+    """A ferromagnet whose replica symmetry is exactly known to be broken is the mixed phase."""
+    if region.phase is None:
+        return "?"
+    mixed = region.phase == "F" and not region.replica_symmetric and not region.approximate
+    listed = MIXED if mixed and MIXED in names else region.phase
+    own = names.get(listed, "")
+    if own is None:
+        return str(region.retrieved) if counted else MIXED if mixed else region.phase
+    return f"{own} (mixed)" if own and mixed and listed != MIXED else own
+
+
+def _colour(region: Region, fills: Mapping[str, Any]) -> tuple[float, ...]:
+    """Each retrieved column beyond two darkens the colour, towards a limit."""
+    further = max(region.retrieved - 2, 0)
+    return _shaded(fills.get(region.phase or "", "none"), 0.6 + 0.4 * 0.75**further)
+
+
+def _shaded(colour: Any, factor: float) -> tuple[float, ...]:
+    *rgb, alpha = to_rgba(colour)
+    return *(factor * part for part in rgb), alpha
+
+
+def _lettering(ground: Any, hatched: bool) -> dict[str, Any]:
+    """A colour that shows against the ground, and a backing that clears any hatching."""
+    colour = rcParams["text.color"]
+    if ground[3] > 0.5 and is_dark(ground) == is_dark(colour):
+        colour = "white" if is_dark(ground) else "black"
+    backing = {"facecolor": ground, "linewidth": 0, "pad": 0.8}
+    return {"ha": "center", "va": "center", "color": colour, "bbox": backing if hatched else None}
