@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from phasediag import Diagram, Machine, diagram
+from phasediag.papers.claim import Theory
 from phasediag.papers.onsets import rho_star
 from phasediag.papers.plate import Plate, diagram_plate, grid_plate, overlay
 from phasediag.papers.rbm_figures import LAWS
@@ -78,15 +79,10 @@ def infinite_depth() -> Plate:
     overlay(top, diagrams, legend=True)
     top.set_title("L = ∞, against the RBM", fontsize="medium")
 
-    # The curves bend where the RBM and the deep machine freeze, at T = 1 and √2.
-    temperatures = [*np.linspace(0, 1, 26), *np.linspace(1, np.sqrt(2), 21)[1:], 1.5]
-    symmetric = [rho_star("inf", temperature) for temperature in temperatures]
-    full = [rho_star("inf", temperature, "full") for temperature in temperatures]
-    for stars, colour, label in (
-        (symmetric, "0.6", "replica symmetric"),
-        (full, ink(), "full RSB"),
-    ):
-        bottom.plot(temperatures, stars, color=colour, lw=line_width(1.2), label=label)
+    curves = [_rho_stars("ρ*", 0, 40), _rho_stars("ρ*, full RSB", "full", 4)]
+    looks = (("0.6", "replica symmetric"), (ink(), "full RSB"))
+    for curve, (colour, label) in zip(curves, looks, strict=True):
+        bottom.plot(curve.temperature, curve.rho, color=colour, lw=line_width(1.2), label=label)
     bottom.axhline(star, color=COLOURS[1], linestyle=":", label=r"$\sqrt{2} - 1$")
     bottom.text(0.1, 0.54, "depth enlarges F")
     bottom.text(0.1, 0.28, "depth shrinks F")
@@ -94,11 +90,18 @@ def infinite_depth() -> Plate:
     legend(bottom, loc="lower left")
 
     plate = diagram_plate(figure, diagrams)
-    curves = [
-        pd.DataFrame({"diagram": name, "temperature": temperatures, "rho": stars})
-        for name, stars in (("ρ*", symmetric), ("ρ*, full RSB", full))
-    ]
     return plate._replace(table=pd.concat([plate.table.convert_dtypes(), *curves]))
+
+
+def _rho_stars(name: str, rsb: Theory, cold_steps: int) -> pd.DataFrame:
+    """ρ* against T. It has corners where the RBM and the deep machine freeze, at T = 1 and √2.
+
+    The full solution is flat below T = 1, and so needs few steps there.
+    """
+    warm = np.linspace(1, np.sqrt(2), 13)[1:]
+    temperatures = np.r_[np.linspace(0, 1, cold_steps + 1), warm, 1.5]
+    stars = [rho_star("inf", temperature, rsb) for temperature in temperatures]
+    return pd.DataFrame({"diagram": name, "temperature": temperatures, "rho": stars})
 
 
 def composition() -> Plate:

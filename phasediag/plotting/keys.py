@@ -131,14 +131,15 @@ def _strokes(keys: Sequence[Key], terse: bool) -> list[Artist]:
     marks: list[Artist] = [
         Line2D([], [], label=kind, **line_look(kind, look)) for kind in _DASHES if kind in lines
     ]
-    if any(line.approximate for key in keys for line in key.diagram.lines):
-        label = "approximate" if terse else "approximate line"
-        marks.append(Line2D([], [], label=label, **line_look("continuous", faint(look))))
-    return marks + [
+    marks += [
         Line2D([], [], label=f"{kind} point", **point_look(kind, look))
         for kind in POINTS
         if kind in points
     ]
+    if any(line.approximate for key in keys for line in key.diagram.lines):
+        label = "approximate" if terse else "approximate line"
+        marks.append(Line2D([], [], label=label, **line_look("continuous", faint(look))))
+    return marks
 
 
 def faint(look: Mapping[str, Any]) -> dict[str, Any]:

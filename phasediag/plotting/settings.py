@@ -83,7 +83,8 @@ def _inches(size: Size) -> tuple[float, ...]:
     if not all(SIDES[0] <= side <= SIDES[1] for side in sides):
         raise InputError(
             f"the size {size!r} is {' by '.join(f'{side:.4g}' for side in sides)} inches. Keep "
-            f"each side from {SIDES[0]:g} to {SIDES[1]:g} inches, and write a decimal point: 3.375."
+            f"each side from {SIDES[0]:g} to {SIDES[1]:g} inches. Write a decimal point, as in "
+            "3.375, or add a unit, as in 86mm."
         )
     return sides
 

@@ -127,6 +127,14 @@ class _Layout(ConstrainedLayoutEngine):
         return super().execute(fig)
 
 
+class _Figure(Figure):
+    """Embeds TrueType fonts in PDF and EPS. Journals reject Type 3, matplotlib's default."""
+
+    @rc_context({"pdf.fonttype": 42, "ps.fonttype": 42})
+    def savefig(self, *args: Any, **options: Any) -> None:
+        super().savefig(*args, **options)
+
+
 def new_figure(width: float = 4.6, height: float = 3.9, *, pyplot: bool = False) -> Figure:
     """An empty figure, which needs no display unless it is to be one of pyplot's.
 
@@ -137,20 +145,13 @@ def new_figure(width: float = 4.6, height: float = 3.9, *, pyplot: bool = False)
     if pyplot:
         from matplotlib.pyplot import figure
 
-        return figure(figsize=size, layout=_Layout())
-    return Figure(figsize=size, layout=_Layout())
+        return figure(FigureClass=_Figure, figsize=size, layout=_Layout())
+    return _Figure(figsize=size, layout=_Layout())
 
 
-@rc_context(
-    {
-        "figure.autolayout": False,
-        "figure.constrained_layout.use": False,
-        "pdf.fonttype": 42,  # TrueType. Journals reject Type 3, which is matplotlib's default.
-        "ps.fonttype": 42,
-    }
-)
+@rc_context({"figure.autolayout": False, "figure.constrained_layout.use": False})
 def save_figure(figure: Figure, path: Path, record: Mapping[str, Any]) -> None:
-    """Write a PNG, PDF, SVG or EPS atomically, with `record` as JSON in its metadata."""
+    """Write a `new_figure` as PNG, PDF, SVG or EPS, atomically, with `record` in its metadata."""
     dpi = setting("savefig.dpi", setting("figure.dpi", DPI))
     if layout := figure.get_layout_engine():  # Left to savefig, this costs a second drawing.
         figure.set_dpi(dpi)

@@ -72,10 +72,11 @@ def test_infinite_depth():
     assert cold_onset(rows, "ρ = ρ* = 0.4142") == pytest.approx(cold_onset(rows, "RBM"), abs=1e-5)
     assert cold_onset(rows, "ρ = 0.9") == pytest.approx(sqrt(pi) / 1.9, abs=1e-5)
     stars = rows[rows.diagram == "ρ*"].rho.to_numpy()
-    assert stars[[0, 2, 4, -1]] == pytest.approx([sqrt(2) - 1, 0.470, 0.447, 0], abs=5e-4)
+    assert abs(np.diff(stars[:41], 2)).max() < 1e-3  # Below T = 1 the curve has no visible corner.
+    assert stars[[0, 20, 40, -1]] == pytest.approx([sqrt(2) - 1, 0.470, 0.447, 0], abs=5e-4)
     full = rows[rows.diagram == "ρ*, full RSB"]
     exact = np.maximum(sqrt(2) / np.maximum(full.temperature.to_numpy(float), 1) - 1, 0)
-    assert len(full) == len(stars) and full.rho.to_numpy(float) == pytest.approx(exact, abs=1e-6)
+    assert len(full) > 15 and full.rho.to_numpy(float) == pytest.approx(exact, abs=1e-6)
 
 
 def test_the_layers_of_an_rbm_can_be_swapped():
@@ -116,7 +117,10 @@ def test_the_theory_is_computed_through_the_public_interface(name):
         if isinstance(node, ast.ImportFrom) and node.module.startswith("phasediag")
         for alias in node.names
     }
-    layout = ("phasediag.papers.", "phasediag.plotting.panels.", "phasediag.plotting.style.")
+    layout = (
+        "phasediag.papers.",
+        *(f"phasediag.plotting.{m}." for m in ("fitting", "panels", "style")),
+    )
     computing = {
         name.removeprefix("phasediag.") for name in imported if not name.startswith(layout)
     }
