@@ -1,21 +1,21 @@
 """A folder that belongs to one run, so that the run can be stopped and resumed."""
 
+import json
 import zipfile
-from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
 from phasediag.errors import InputError
-from phasediag.files import PathLike, check_stamp, output_folder, plain
+from phasediag.files import PathLike, check_stamp, output_folder, plain, stamp, write_json
 
 
-class RunFolder(ABC):
+class RunFolder:
     """The folder of one run. One file in it, the manifest, says which run that is.
 
     A folder with no manifest is claimed by writing one. A folder with a manifest is accepted if it
     names the same run, in a format that this program reads. Which release of the program wrote it
-    does not matter. Each subclass stores the work of one kind of run.
+    matters only if `run` says so. Each subclass stores the work of one kind of run.
 
     Attributes:
         kind: The kind of file that the manifest's stamp names.
@@ -40,13 +40,13 @@ class RunFolder(ABC):
         else:
             self.claim()
 
-    @abstractmethod
     def claim(self) -> None:
         """Write the manifest of a run that has done nothing yet."""
+        write_json(self.path / self.manifest, stamp(self.kind, self.version) | self.run, indent=1)
 
-    @abstractmethod
     def read_manifest(self) -> dict[str, Any]:
         """The manifest's stamp, with the fields of `run` beside it or under the key "run"."""
+        return json.loads((self.path / self.manifest).read_bytes())
 
     def matches(self, name: str, stored: Any) -> bool:
         """Whether the manifest's `stored` value of a field means the same as this run's."""

@@ -25,7 +25,8 @@ PARTED = (
     "q_min may be off by 3e-3, and q(x) by 4e-2. To check them, solve its two parts apart."
 )
 
-_COMPARED = ("q", "m", "m_bar", "free_energy", "energy", "entropy", "at_eigenvalue")
+COMPARED = ("q", "m", "m_bar", "free_energy", "energy", "entropy", "at_eigenvalue")
+"""The fields in which a forced rule is compared with the automatic one."""
 
 
 def warn(message: str) -> None:
@@ -68,7 +69,7 @@ def warn_of_forced_rule(
     """
     count = min(len(forced["energy"]), len(exact["energy"]))
     errors = {}
-    for field in forced.keys() & _COMPARED:
+    for field in forced.keys() & COMPARED:
         given, right = forced[field][:count], exact[field][:count]
         both = np.isfinite(given) & np.isfinite(right)
         relative = abs(given[both] - right[both]) / np.fmax(abs(right[both]), 1)

@@ -6,12 +6,13 @@ from typing import Any
 
 from phasediag.api.accuracy import warn_of_spent_columns
 from phasediag.api.choice import Choice
+from phasediag.api.plane import over_window
 from phasediag.continuation.chart import is_symmetric
 from phasediag.continuation.transitions import transitions
 from phasediag.errors import ConvergenceError
-from phasediag.model.axes import windows
 from phasediag.model.breaking import Approximable, Rsb
-from phasediag.model.machine import Machine, require_machine
+from phasediag.model.family import Family, machine_or_family
+from phasediag.model.machine import Machine
 from phasediag.resources import Progress, worker_count
 
 
@@ -34,7 +35,7 @@ class Transition(Approximable):
 
 
 def boundary(
-    machine: Machine,
+    machine: Machine | Family,
     axis: Sequence[Any],
     *,
     rsb: Rsb = 0,
@@ -46,7 +47,7 @@ def boundary(
     """The transitions of the equilibrium along an axis, in increasing order.
 
     Args:
-        machine: Gives the other parameters.
+        machine: Gives the other parameters. Or a family, as for `diagram`.
         axis: (name, low, high), or (name, low, high, "log").
         rsb, quadrature, nodes: As for `solve`.
         workers: The number of threads.
@@ -55,9 +56,9 @@ def boundary(
     Raises:
         ConvergenceError: If the equilibrium is not found somewhere on the axis.
     """
-    [along] = windows(require_machine(machine), axis)
-    choice = Choice(machine, quadrature, nodes, rsb, {along.name: along.low})
-    window = choice.window([along])
+    plane, [along] = over_window(machine_or_family(machine), axis)
+    choice = Choice(plane.machine, quadrature, nodes, rsb, plane.extremes)
+    window = choice.window(plane, [along])
     found = transitions(window, worker_count(workers), progress)
     if window.unconverged:
         value = along.value(window.unconverged[0].real)
@@ -67,7 +68,7 @@ def boundary(
         )
     choice.check_lines(window, [state for crossing in found for state in crossing.sample.detail])
     sides = (state.label for crossing in found for state in crossing.sides)
-    warn_of_spent_columns(machine, max(map(window.theory.retrieved, sides), default=0))
+    warn_of_spent_columns(plane.machine, max(map(window.theory.retrieved, sides), default=0))
     return [
         Transition(
             kind=condition.kind(sample, 1),

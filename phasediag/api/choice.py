@@ -1,18 +1,18 @@
 """From a user's options to a theory. This is the one place that knows which theories there are."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from phasediag.api.accuracy import PARTED, warn, warn_of_error, warn_of_forced_rule
+from phasediag.api.plane import Plane
 from phasediag.arrays import Array
 from phasediag.continuation.window import Window
 from phasediag.errors import InputError
-from phasediag.model.axes import Axis, moved
+from phasediag.model.axes import Axis
 from phasediag.model.breaking import Rsb, checked_rsb
 from phasediag.model.machine import Machine
-from phasediag.theory.layered.parameters import UNCORRELATED, parameter_map
 from phasediag.theory.layered.theory import LayeredTheory
 from phasediag.theory.protocol import ERROR, Solution
 from phasediag.theory.symmetric.law_error import LawError
@@ -24,10 +24,17 @@ Measure = Callable[[LayeredTheory], tuple[dict[str, Any], float]]
 """Computes fields of `State` with a theory, and gives the largest numerical error among them."""
 
 
+class Doubts(NamedTuple):
+    """What a report's readers must be warned of."""
+
+    law_error: float = 0.0  # The largest relative error of an average over a compressed law.
+    parted: bool = False  # See `PARTED`.
+
+
 class Choice:
     """The theory that serves a machine, with a rule of quadrature and a degree of breaking.
 
-    `lowest` gives the least value of each axis that will be varied, since a rule must serve it too.
+    Where the machine will be varied, the rule must serve the `extremes` instead.
     """
 
     def __init__(
@@ -36,21 +43,22 @@ class Choice:
         quadrature: str,
         nodes: int | None,
         rsb: Rsb,
-        lowest: Mapping[str, float] | None = None,
+        extremes: Sequence[Machine] = (),
     ) -> None:
-        self.machine, self.quadrature = machine, str(quadrature).lower()
+        self.arguments = machine, quadrature, nodes, rsb, extremes
+        self.machine, self.quadrature, self.nodes = machine, str(quadrature).lower(), nodes
         self.forced = self.quadrature != "auto"
-        rule = make_rule(moved(machine, **lowest or {}), quadrature, nodes)
+        rule, *_ = [make_rule(each, quadrature, nodes) for each in extremes or [machine]]
         self.rsb = checked_rsb(rsb)
         if self.rsb and self.forced:
             raise InputError("rsb takes its averages on its own grids. Set quadrature to auto.")
         self._symmetric = ReplicaSymmetric(machine, rule)
-        self._parted = False
-        self.theory = self._theory(for_lines=False)
+        self.theory = self.new_theory()
         self._law_error = None if machine.loading_law.exact else LawError(machine)
-        self._law_errors: list[float] = []
+        self.doubts: list[Doubts] = []
 
-    def _theory(self, for_lines: bool) -> LayeredTheory:
+    def new_theory(self, for_lines: bool = False) -> LayeredTheory:
+        """A theory that remembers no earlier solution."""
         if not self.rsb:
             return self._symmetric
         from phasediag.theory.broken.ladder import FULL, FULL_FOR_LINES
@@ -61,30 +69,30 @@ class Choice:
             self.machine, full if self.rsb == "full" else (self.rsb,), self._symmetric
         )
 
-    def window(self, axes: Sequence[Axis]) -> Window:
-        """The window over some of the machine's own axes.
-
-        At w = 0 or ρ = 0 the bonds of a mode come apart, so a line that ends there takes the limit.
-        """
-        self.theory = self._theory(for_lines=True)
-        zeros = [
-            {"w": 1e-13 * a.high, "rho": 10 * UNCORRELATED}.get(a.name.rstrip("0123456789"), 0.0)
-            for a in axes
-        ]
-        return Window(self.theory, parameter_map(self.machine, [a.name for a in axes]), axes, zeros)
+    def window(self, plane: Plane, axes: Sequence[Axis]) -> Window:
+        """The window in which the lines of a plane are traced."""
+        self.theory = self.new_theory(for_lines=True)
+        return Window(self.theory, plane.parameters, axes, plane.zeros)
 
     def report(
         self, theory: LayeredTheory, thetas: Array, x: Array, readings: Array
     ) -> dict[str, Any]:
-        """The theory's report. A compressed law adds to its `error`, of which `checked` warns."""
-        fields = theory.report(thetas, x, readings)
-        self._parted |= bool(np.any(fields.pop("parted", False)))
+        """The fields of the `findings`. Their doubts are noted, and `checked` warns of them."""
+        fields, doubts = self.findings(theory, thetas, x, readings)
+        self.doubts.append(doubts)
+        return fields
+
+    def findings(
+        self, theory: LayeredTheory, thetas: Array, x: Array, readings: Array
+    ) -> tuple[dict[str, Any], Doubts]:
+        """The theory's report, and its doubts. A compressed law adds to its `error`."""
+        fields, law_error = theory.report(thetas, x, readings), 0.0
         if self._law_error:
             for point in np.flatnonzero(readings[:, ERROR] <= TOLERANCES.useless):
                 in_f, largest = self._law_error(thetas[point], theory.table(x[point]))
                 fields["error"][point] += in_f
-                self._law_errors.append(largest)
-        return fields
+                law_error = max(law_error, largest)
+        return fields, Doubts(law_error, bool(np.any(fields.pop("parted", False))))
 
     def checked(self, measure: Measure, harm: str = "") -> dict[str, Any]:
         """What `measure` gives, with a warning if it is inaccurate.
@@ -92,8 +100,8 @@ class Choice:
         With a forced rule it is measured again with the automatic one, and the two are compared.
         """
         fields, error = measure(self.theory)
-        warn_of_error(self.machine, max([error, *self._law_errors]))
-        if self._parted:
+        warn_of_error(self.machine, max([error, *(d.law_error for d in self.doubts)]))
+        if any(doubts.parted for doubts in self.doubts):
             warn(PARTED)
         if self.forced:
             exact, _ = measure(ReplicaSymmetric(self.machine))

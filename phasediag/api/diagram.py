@@ -6,18 +6,19 @@ from typing import Any
 from phasediag.api.accuracy import warn, warn_of_spent_columns
 from phasediag.api.choice import Choice
 from phasediag.api.phase_diagram import Diagram
+from phasediag.api.plane import over_window
 from phasediag.continuation import explore
 from phasediag.continuation.assemble import trace_window
-from phasediag.model.axes import windows
 from phasediag.model.breaking import Rsb
-from phasediag.model.machine import Machine, require_machine
+from phasediag.model.family import Family, machine_or_family
+from phasediag.model.machine import Machine
 from phasediag.resources import Progress, worker_count
 
 DEFAULT_X, DEFAULT_Y = ("w", 0, 3), ("temperature", 0, 2)
 
 
 def diagram(
-    machine: Machine | None = None,
+    machine: Machine | Family | None = None,
     x: Sequence[Any] = DEFAULT_X,
     y: Sequence[Any] = DEFAULT_Y,
     *,
@@ -31,7 +32,8 @@ def diagram(
     """The phase diagram over two axes, with its lines traced by continuation.
 
     Args:
-        machine: Gives the other parameters. By default `Machine()`.
+        machine: Gives the other parameters. By default `Machine()`. Or a family: a smooth
+            function that takes the axes as keywords, and returns machines of one shape.
         x, y: The axes: (name, low, high), or (name, low, high, "log").
         spinodals: Also trace where the states of first-order lines lose their stability, and
             their AT lines where they are metastable.
@@ -42,27 +44,25 @@ def diagram(
     Warns:
         AccuracyWarning: If a line ends in failure or a region is left without a phase.
     """
-    machine = Machine() if machine is None else require_machine(machine)
-    x_axis, y_axis = windows(machine, x, y)
-    choice = Choice(
-        machine, quadrature, nodes, rsb, {axis.name: axis.low for axis in (x_axis, y_axis)}
-    )
-    window = choice.window([x_axis, y_axis])
+    plane, axes = over_window(Machine() if machine is None else machine_or_family(machine), x, y)
+    choice = Choice(plane.machine, quadrature, nodes, rsb, plane.extremes)
+    window = choice.window(plane, axes)
     lines, points, regions, states = trace_window(
         window, spinodals, worker_count(workers), progress
     )
     choice.check_lines(window, states)
     result = Diagram(
-        machine=machine,
-        x_axis=x_axis,
-        y_axis=y_axis,
+        machine=plane.machine,
+        varied=plane.varied,
+        x_axis=axes[0],
+        y_axis=axes[1],
         lines=lines,
         points=points,
         regions=regions,
         quadrature=choice.quadrature,
         rsb=choice.rsb,
     )
-    warn_of_spent_columns(machine, max((region.retrieved for region in regions), default=0))
+    warn_of_spent_columns(plane.machine, max((r.retrieved for r in regions), default=0))
     if not result.complete:
         most = explore.MOST_LINES
         crowded = f", since it has over {most} lines" if len(lines) >= most else ""

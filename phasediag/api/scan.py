@@ -1,77 +1,64 @@
 """The equilibrium over a grid of any axes, as an xarray Dataset."""
 
+import hashlib
 import math
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from phasediag.api.accuracy import most_retrieved, warn, warn_of_spent_columns
-from phasediag.api.choice import Choice
+from phasediag import __version__
+from phasediag.api.accuracy import COMPARED, warn, warn_of_spent_columns
+from phasediag.api.choice import Choice, Doubts
+from phasediag.api.plane import Plane, grid_values, over_grid
+from phasediag.api.scanner import Results, Scanner, Tally
+from phasediag.api.variables import VARIABLES, at_one_point, checked_variables, labels, source_of
 from phasediag.arrays import Array
-from phasediag.equilibrium.grid import Batch, Grid
-from phasediag.equilibrium.ties import equilibria
+from phasediag.cluster import Workforce
+from phasediag.equilibrium.grid import Grid
+from phasediag.equilibrium.parts import Runner
 from phasediag.errors import InputError
-from phasediag.files import stamp, to_json
-from phasediag.model.axes import axis_names, moved
+from phasediag.files import PathLike, stamp, to_json
 from phasediag.model.breaking import Rsb
-from phasediag.model.machine import Machine, require_machine
-from phasediag.model.numbers import is_sequence
-from phasediag.model.phases import UNBOUNDED
-from phasediag.resources import Progress, require_memory, worker_count
-from phasediag.theory.layered.parameters import is_general, parameter_map
+from phasediag.model.family import Family, machine_or_family, machine_record
+from phasediag.model.machine import Machine
+from phasediag.resources import Progress, require_memory
+from phasediag.storage.parts import PartFolder
+from phasediag.theory.layered.parameters import pack
 from phasediag.theory.layered.theory import LayeredTheory
-from phasediag.theory.protocol import ERROR
-from phasediag.theory.tolerances import TOLERANCES
 
 if TYPE_CHECKING:
     from xarray import Dataset
 
 FORMAT_VERSION = 1
-MOST_POINTS = 10**8
-
-# Each variable's own dimensions, type, and value at a point that did not converge.
-_VARIABLES: dict[str, tuple[tuple[str, ...], Any, Any]] = {
-    "phase": ((), "U2", ""),
-    "condensed_modes": (("bond",), np.int16, -1),
-    "q": (("layer",), float, np.nan),
-    "m": (("bond", "mode"), float, np.nan),
-    "m_bar": (("bond", "mode"), float, np.nan),
-    "free_energy": ((), float, np.nan),
-    "energy": ((), float, np.nan),
-    "entropy": ((), float, np.nan),
-    "at_eigenvalue": ((), float, np.nan),
-    "replica_symmetric": ((), bool, False),
-    "residual": ((), float, np.nan),
-    "quadrature": ((), "U7", ""),
-    "converged": ((), bool, False),
-    "approximate": ((), bool, False),
-    "q_min": (("layer",), float, np.nan),
-    "chi": (("layer",), float, np.nan),
-    "chi_equilibrium": (("layer",), float, np.nan),
-    "error": ((), float, np.nan),
-    "self_overlap": (("layer",), float, np.nan),
-}
-_COPIES = {"q_min": "q", "chi_equilibrium": "chi"}
-"""Under replica symmetry these variables are read-only views of others."""
 
 
 def scan(
-    machine: Machine,
+    machine: Machine | Family,
     *,
+    variables: str | Iterable[str] | None = None,
     rsb: Rsb = 0,
     quadrature: str = "auto",
     nodes: int | None = None,
+    folder: PathLike | None = None,
+    executor: Executor | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
     **axes: ArrayLike,
 ) -> "Dataset":
     """The equilibrium at every combination of the axes' values.
 
+    The result does not depend on how the work is shared out.
+
     Args:
-        machine: Gives the parameters that are not axes.
+        machine: Gives the parameters that are not axes. Or a family, as for `diagram`.
+        variables: Compute and keep only these. By default, all.
         rsb, quadrature, nodes: As for `solve`.
-        workers: The number of threads. The result does not depend on it.
+        folder: Keep finished parts here. The same call then resumes.
+        executor: Run the parts on this, instead of on threads.
+        workers: The number of those threads.
         progress: Called with (points done, points in all).
         **axes: The values of each axis, like `w=np.linspace(0, 3, 200)`.
 
@@ -80,119 +67,122 @@ def scan(
         Where `converged` is False, the phase is "" and the numbers are NaN. A machine with no
         equilibrium has the phase "unbounded" and NaN too, but counts as converged.
     """
-    import xarray
-
-    values = _checked_axes(require_machine(machine), axes)
-    workers = worker_count(workers)
-    choice = Choice(machine, quadrature, nodes, rsb, {name: v.min() for name, v in values.items()})
-    distinct = {name: np.unique(v) for name, v in values.items()}
-    labels = {
-        "layer": np.arange(machine.n_layers),
-        "bond": np.arange(machine.n_bonds) + 1,
-        "mode": np.arange(machine.n_overlaps) + 1,
-    }
-    shapes = {
-        k: tuple(len(labels[d]) for d in dims)
-        for k, (dims, _, _) in _VARIABLES.items()
-        if (choice.rsb or k not in _COPIES) and (k != "self_overlap" or is_general(machine))
-    }
+    values, names = grid_values(machine_or_family(machine), axes), checked_variables(variables)
+    _check_names(values, names)
+    workforce, plane = Workforce(executor, workers), over_grid(machine, values)
+    choice = Choice(plane.machine, quadrature, nodes, rsb, plane.extremes)
+    sources = {name: source_of(name, plane.machine, choice.rsb) for name in names}
+    computed = sorted({*filter(None, sources.values()), *("phase", *COMPARED) * choice.forced})
+    distinct = [np.unique(given) for given in values.values()]
+    grid = Grid(choice.theory, plane.parameters, distinct)
+    _check_memory(choice, grid, values, computed, workforce)
+    shelf = None if folder is None else PartFolder(folder, _run(plane, choice, values, names))
+    tallies = []
 
     def measure(theory: LayeredTheory) -> tuple[dict[str, Any], float]:
-        grid = Grid(theory, parameter_map(machine, list(values)), list(distinct.values()))
-        _check_memory(grid, values, shapes, workers, copies=2 if choice.forced else 1)
-        return _solve(choice, theory, grid, shapes, workers, progress)
+        own = choice if theory is choice.theory else Choice(plane.machine, "auto", None, 0)
+        scanner, results = Scanner(own, computed), Results(plane.machine, computed, grid.shape)
+        with workforce:
+            runner = Runner(scanner.theory, workforce, shelf, own.quadrature)
+            grid.solve_in_parts(runner, scanner.finish, results.keep, progress)
+        tallies.append(tally := results.tally())
+        choice.doubts.append(Doubts(tally.law_error, tally.parted))
+        return results.fields, tally.error
 
     fields = choice.checked(measure)
-    if failed := np.count_nonzero(~fields["converged"]):
-        warn(f"{failed:,} point(s) did not converge, and are marked so in `converged`.")
-    for axis, (name, given) in enumerate(values.items()):
-        if not np.array_equal(given, distinct[name]):
-            for field in fields:
-                fields[field] = fields[field].take(distinct[name].searchsorted(given), axis)
-    if machine.retrieved:
-        warn_of_spent_columns(machine, most_retrieved(machine, fields["m"]))
-    for name in _VARIABLES.keys() - fields.keys():
-        source = fields[_COPIES[name]] if name in _COPIES else 1.0
-        fields[name] = np.broadcast_to(source, fields["q"].shape)
-    variables = {k: ((*values, *dims), fields[k]) for k, (dims, _, _) in _VARIABLES.items()}
-    return xarray.Dataset(
-        variables,
-        coords={**values, **labels, "rsb": choice.rsb},
-        attrs=_attributes(machine, choice.rsb),
-    )
+    if failed := tallies[0].failed:
+        marked = "are marked so in `converged`" if "converged" in names else "have no values"
+        warn(f"{failed:,} point(s) did not converge, and {marked}.")
+    warn_of_spent_columns(plane.machine, tallies[0].retrieved)
+    attributes = _attributes(plane, choice.rsb, names, tallies[0])
+    return _dataset(plane.machine, choice.rsb, values, sources, fields).assign_attrs(attributes)
 
 
-def _checked_axes(machine: Machine, axes: dict[str, ArrayLike]) -> dict[str, Array]:
-    if not axes:
-        raise InputError("a scan needs an axis. Give one like w=np.linspace(0, 3, 200).")
-    checked = {}
-    for name, given in zip(axis_names(machine, list(axes)), axes.values(), strict=True):
-        nested = isinstance(given, list | tuple) and any(map(is_sequence, given))
-        values = np.atleast_1d([] if nested else given)
-        if values.ndim != 1 or not values.size or values.dtype.kind not in "iuf":
-            raise InputError(f"the axis {name} must be a flat list of numbers, like [0.5, 1, 2].")
-        for end in (values.min(), values.max()):
-            moved(machine, **{name: end})
-        checked[name] = values.astype(float)
-    if (points := math.prod(map(len, checked.values()))) > MOST_POINTS:
-        raise InputError(f"the scan has {points:,} points. Use at most {MOST_POINTS:,}.")
-    return checked
+def only(grid: "Dataset", names: list[str]) -> "Dataset":
+    """Some variables of a scan that has `approximate`, as if no others had been asked for."""
+    return grid[names].assign_attrs(note=_note(grid.rsb.item(), names, int(grid.approximate.sum())))
+
+
+def _check_names(axes: Iterable[str], variables: Sequence[str]) -> None:
+    """The axes of a family may have any names, but a Dataset holds only one thing of each."""
+    for name in axes:
+        if name in (*variables, "layer", "bond", "mode"):
+            remedy = ", or leave it out of variables" * (name in variables)
+            raise InputError(f"a scan has a {name} of its own. Rename the axis {name}{remedy}.")
 
 
 def _check_memory(
-    grid: Grid,
-    values: dict[str, Array],
-    shapes: dict[str, tuple[int, ...]],
-    workers: int,
-    copies: int,
+    choice: Choice, grid: Grid, values: dict[str, Array], names: list[str], workforce: Workforce
 ) -> None:
+    """A forced rule is compared with a second result. An executor is given every theta at once."""
     points = math.prod(map(len, values.values()))
-    each = sum(math.prod(own) * np.dtype(_VARIABLES[k][1]).itemsize for k, own in shapes.items())
-    needed = copies * points * each + grid.scratch_bytes(workers)
-    require_memory(needed, f"a scan of {points:,} points", "Use fewer points, bonds or modes.")
+    each = (1 + choice.forced) * sum(at_one_point(k, choice.machine).itemsize for k in names)
+    each += 0 if workforce.local else 2 * (pack(choice.machine).nbytes + 8 * (len(values) + 1))
+    require_memory(
+        points * each + grid.scratch_bytes(workforce.workers),
+        f"a scan of {points:,} points",
+        "Use fewer points, variables, bonds or modes.",
+    )
 
 
-def _solve(
-    choice: Choice,
-    theory: LayeredTheory,
-    grid: Grid,
-    shapes: dict[str, tuple[int, ...]],
-    workers: int,
-    progress: Progress | None,
-) -> tuple[dict[str, Any], float]:
-    """Every variable as an array over the grid, and the largest error of a point that converged."""
-    machine = choice.machine
-    fields = {k: np.empty(grid.shape + own, _VARIABLES[k][1]) for k, own in shapes.items()}
-    if machine.can_diverge:
-        fields["phase"] = np.full(grid.shape, UNBOUNDED)
-    errors = []
+def _run(
+    plane: Plane, choice: Choice, values: dict[str, Array], names: list[str]
+) -> dict[str, Any]:
+    """All that two scans must share for one to go on from the other.
 
-    def store(batch: Batch) -> None:
-        x, readings = equilibria(theory, batch.thetas, batch.x, batch.readings)
-        converged = readings[:, ERROR] <= TOLERANCES.useless
-        errors.append(readings[converged, ERROR].max(initial=0))
-        places: Any = np.ravel_multi_index(tuple(batch.places.T), grid.shape)
-        failed = places[~converged]
-        if (np.diff(places) == 1).all():
-            places = slice(places[0], places[-1] + 1)  # It is written several times faster.
-        found = choice.report(theory, batch.thetas, x, readings)
-        found["converged"] = converged
-        for name, values in found.items():
-            if machine.can_diverge and name not in ("phase", "converged"):
-                values[found["phase"] == UNBOUNDED] = _VARIABLES[name][2]
-            flat = fields[name].reshape(-1, *shapes[name])
-            flat[places], flat[failed] = values, _VARIABLES[name][2]
-
-    grid.solve(store, workers, progress)
-    return fields, max(errors)
+    Parts hold the solver's own unknowns, which another version may lay out differently.
+    """
+    axes = [
+        f"{name}: {len(v)} from {v[0]:g} to {v[-1]:g}, {hashlib.sha256(v.data).hexdigest()[:12]}"
+        for name, v in values.items()
+    ]
+    return {
+        "axes": axes,
+        **plane.identity(),
+        "variables": sorted(names),
+        "rsb": choice.rsb,
+        "quadrature": choice.quadrature,
+        "nodes": choice.nodes,
+        "phasediag_version": __version__,
+    }
 
 
-def _attributes(machine: Machine, rsb: Rsb) -> dict[str, Any]:
+def _dataset(
+    machine: Machine,
+    rsb: Rsb,
+    values: dict[str, Array],
+    sources: dict[str, str | None],
+    fields: dict[str, Any],
+) -> "Dataset":
+    """The variables, from `fields` over each axis's distinct values in increasing order."""
+    import xarray
+
+    for axis, given in enumerate(values.values()):
+        if not np.array_equal(given, distinct := np.unique(given)):
+            for name in fields.keys() & sources.values():
+                fields[name] = fields[name].take(distinct.searchsorted(given), axis)
+    variables, shape = {}, tuple(map(len, values.values()))
+    for name, source in sources.items():
+        whole, array = shape + at_one_point(name, machine).shape, fields.get(source or "", 1.0)
+        dims = (*values, *VARIABLES[name].dims)
+        variables[name] = dims, array if source == name else np.broadcast_to(array, whole)
+    used = {k: v for k, v in labels(machine).items() if any(k in d for d, _ in variables.values())}
+    return xarray.Dataset(variables, coords={**values, **used, "rsb": rsb})
+
+
+def _attributes(plane: Plane, rsb: Rsb, names: Sequence[str], tally: Tally) -> dict[str, Any]:
     """NetCDF attributes are numbers or text, so the machine is JSON and no seed is "none"."""
     return stamp("scan", FORMAT_VERSION) | {
         "seed": "none",
-        "machine": to_json(machine.to_dict()),
+        **{k: to_json(v) for k, v in machine_record(plane.machine, plane.varied).items()},
         "rsb": rsb,
-        "note": "Values are approximate wherever "
-        + ("approximate is true." if rsb else "replica_symmetric is false."),
+        "note": _note(rsb, names, tally.approximate),
     }
+
+
+def _note(rsb: Rsb, names: Sequence[str], approximate: int) -> str:
+    if "replica_symmetric" in names and not rsb:
+        return "Values are approximate wherever replica_symmetric is false."
+    if "approximate" in names:
+        return "Values are approximate wherever approximate is true."
+    return f"Values are approximate at {approximate:,} of the points."

@@ -18,14 +18,14 @@ _PARAMETERS = {"law": "p", "units": "D"}
 """All of these keywords that is not part of a machine's shape."""
 
 
-def is_family(given: Any) -> bool:
-    """Whether a family was given in place of a machine. Refuses what is neither."""
+def machine_or_family(given: Any) -> Machine | Family:
+    """Refuse anything but a machine or a function."""
     if not (isinstance(given, Machine) or callable(given)):
         raise InputError(
             f"{given!r:.60} is not a Machine. Build one, like Machine(w=1.5), or give a function "
             "of the axes that returns one."
         )
-    return callable(given)
+    return given
 
 
 def free_names(names: Sequence[Any]) -> list[str]:

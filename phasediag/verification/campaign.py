@@ -1,26 +1,23 @@
 """Running the samples of a plan, on threads or on any executor."""
 
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor, as_completed
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from concurrent.futures import CancelledError, Executor
 from dataclasses import asdict
 from functools import partial
 from itertools import product
+from threading import Event
 
 import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.blas import one_blas_thread
-from phasediag.errors import InputError
+from phasediag.cluster import Workforce
 from phasediag.files import PathLike
 from phasediag.model.machine import Machine
-from phasediag.resources import Progress, worker_count
+from phasediag.resources import Progress
 from phasediag.simulation.experiment import Experiment, Measurement, perform
 from phasediag.verification.plan import Plan
 from phasediag.verification.samples import SampleFolder
-
-Task = Callable[[Experiment], Measurement]
 
 
 class Campaign:
@@ -34,16 +31,9 @@ class Campaign:
         executor: Executor | None,
         workers: int | None,
     ) -> None:
-        if executor is not None and not isinstance(executor, Executor):
-            raise InputError(
-                f"{executor!r} is not a concurrent.futures.Executor. "
-                "For a Dask client, give client.get_executor()."
-            )
-        if executor is not None and workers is not None:
-            raise InputError("an executor or a scheduler has its own workers. Leave out workers.")
-        self._machines, self._plan, self._executor = machines, plan, executor
-        self._workers = worker_count(workers) if executor is None else 1
-        plan.check(machines, self._workers)
+        self._machines, self._plan = machines, plan
+        self._workforce = Workforce(executor, workers)
+        plan.check(machines, self._workforce.workers)
         run = {"machines": [machine.to_dict() for machine in machines], **asdict(plan)}
         self._folder = None if folder is None else SampleFolder(folder, run)
 
@@ -75,39 +65,22 @@ class Campaign:
         progress(len(done), len(experiments))
         # In the order of their seeds the sizes are shuffled, so that progress is even.
         missing = sorted(experiments.keys() - done.keys(), key=lambda name: experiments[name].seed)
-        with self._workforce() as (executor, task), ExitStack() as on_exit:
-            futures = {}
-            for name in missing:
-                future = executor.submit(task, experiments[name])
-                on_exit.callback(future.cancel)
-                futures[future] = name
-            for future in as_completed(futures):
-                name = futures[future]
-                done[name] = future.result()
+        tasks = ((name, partial(_sample, experiments[name])) for name in missing)
+        with one_blas_thread(), self._workforce as workforce:
+            for name, measurement in workforce.finish(tasks):
+                done[name] = measurement
                 if folder:
-                    folder.save(name, experiments[name], done[name])
+                    folder.save(name, experiments[name], measurement)
                 progress(len(done), len(experiments))
         return done
 
-    @contextmanager
-    def _workforce(self) -> Iterator[tuple[Executor, Task]]:
-        """The caller's executor, or else threads that stop within a sweep of leaving the block."""
-        if self._executor is not None:
-            yield self._executor, _sample
-            return
-        stop = threading.Event()
 
-        def checkpoint() -> None:
-            if stop.is_set():
-                raise CancelledError
+def _sample(experiment: Experiment, stop: Event) -> Measurement:
+    """Simulate one machine. It gives up within a sweep of being told to stop."""
 
-        with one_blas_thread(), ThreadPoolExecutor(self._workers) as threads:
-            try:
-                yield threads, partial(_sample, checkpoint=checkpoint)
-            finally:
-                stop.set()
+    def checkpoint() -> None:
+        if stop.is_set():
+            raise CancelledError
 
-
-def _sample(experiment: Experiment, checkpoint: Callable[[], None] = lambda: None) -> Measurement:
     with one_blas_thread():
         return perform(experiment, checkpoint)

@@ -4,17 +4,20 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import replace
+from queue import SimpleQueue
+from threading import Event
 
 import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
 
 from phasediag import InputError, Machine
+from phasediag.cluster import dask_executor
+from phasediag.simulation.experiment import perform
+from phasediag.verification import campaign
 from phasediag.verification.campaign import Campaign
-from phasediag.verification.cluster import dask_executor
 from phasediag.verification.plan import Plan
 
 MACHINE = Machine(w=2, sigma=0.5)
@@ -22,8 +25,8 @@ PLAN = Plan(sizes=(40, 80), samples=10, seed=1, sweeps=64, tempering=False)
 
 
 def run(machine=MACHINE, plan=PLAN, folder=None, executor=None, workers=None, progress=None):
-    campaign = Campaign([machine], plan, folder, executor, workers)
-    return campaign.run([np.full((2, 1, 1), 0.6)], progress)[0]
+    samples = Campaign([machine], plan, folder, executor, workers)
+    return samples.run([np.full((2, 1, 1), 0.6)], progress)[0]
 
 
 @pytest.fixture(scope="module")
@@ -81,17 +84,21 @@ def test_the_folder_of_another_run_is_refused(tmp_path):
 
 
 def test_an_interrupt_stops_the_samples_that_are_running(monkeypatch):
-    def interrupt(futures):
-        while not any(future.running() for future in futures):
-            time.sleep(0.01)
-        seen.extend(futures)
-        raise KeyboardInterrupt
+    class Interrupted:
+        def put(self, future):
+            finished.put(future)
 
-    seen = []
-    monkeypatch.setattr("phasediag.verification.campaign.as_completed", interrupt)
+        def get(self, timeout):
+            assert begun.wait(60)
+            raise KeyboardInterrupt
+
+    finished, begun = SimpleQueue(), Event()
+    monkeypatch.setattr("phasediag.cluster.SimpleQueue", Interrupted)
+    monkeypatch.setattr(campaign, "perform", lambda *given: begun.set() or perform(*given))
     with pytest.raises(KeyboardInterrupt):
         run(plan=replace(PLAN, sweeps=100_000), workers=1)
-    assert all(future.cancelled() or future.exception() for future in seen)
+    futures = [finished.get(timeout=60) for _ in range(20)]
+    assert all(future.cancelled() or future.exception() for future in futures)
 
 
 def test_a_dask_cluster_outlives_a_killed_worker(alone):
@@ -117,7 +124,7 @@ def test_a_dask_cluster_outlives_a_killed_worker(alone):
 
 def test_a_scheduler_that_does_not_answer_is_refused(monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr("phasediag.verification.cluster.TIMEOUT", 0.2)
+    monkeypatch.setattr("phasediag.cluster.TIMEOUT", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         for address in (f"tcp://127.0.0.1:{deaf.getsockname()[1]}", "tcp://127.0.0.1:port", " "):

@@ -1,0 +1,143 @@
+"""Who does the tasks of a long run: this computer's threads, or an executor, such as Dask's."""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from queue import Empty, SimpleQueue
+from threading import Event
+from typing import Any, TypeVar
+
+from phasediag import __version__
+from phasediag.errors import ConvergenceError, InputError
+from phasediag.resources import worker_count
+
+Key, Result = TypeVar("Key"), TypeVar("Result")
+
+TIMEOUT = 10
+"""Seconds to wait for the scheduler's answer."""
+PATIENCE = 2.0
+"""After this many seconds without a result, a scheduler is asked whether it has workers."""
+
+_REMEDY = (
+    "Check that it is running, has memory enough and has this phasediag installed. "
+    "With a folder, the run resumes."
+)
+
+
+class Workforce:
+    """Runs tasks on the caller's executor, or else on threads. Use it in a `with` block.
+
+    A task takes an event, which on threads is set when the block is left, so that it can stop
+    early. A task for an executor must be picklable.
+
+    Attributes:
+        local: Whether the tasks run on threads of its own.
+        workers: How many tasks may run at once on this computer.
+    """
+
+    def __init__(self, executor: Executor | None, workers: int | None) -> None:
+        if executor is not None and not isinstance(executor, Executor):
+            raise InputError(
+                f"{executor!r:.80} is not a concurrent.futures.Executor. "
+                "For a Dask client, give client.get_executor()."
+            )
+        if executor is not None and workers is not None:
+            raise InputError("an executor or a scheduler has its own workers. Leave out workers.")
+        self._given, self.local = executor, executor is None
+        self.workers = worker_count(workers) if self.local else 1
+
+    def __enter__(self) -> "Workforce":
+        self._executor = self._given or ThreadPoolExecutor(self.workers)
+        self._stop, self._roll_call = Event(), _RollCall(self._executor)
+        self._pending: dict[Future[Any], Any] = {}
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop.set()
+        for future in self._pending:
+            future.cancel()
+        if self.local:
+            self._executor.shutdown(wait=False)
+
+    def finish(
+        self, tasks: Iterable[tuple[Key, Callable[[Event], Result]]]
+    ) -> Iterator[tuple[Key, Result]]:
+        """Each task's key and result, in the order in which they finish."""
+        finished: SimpleQueue[Future[Result]] = SimpleQueue()
+        submit = self._executor.submit
+        for key, task in tasks:
+            future = submit(task, self._stop) if self.local else submit(_do, task, __version__)
+            self._pending[future] = key
+            future.add_done_callback(finished.put)
+        while self._pending:
+            try:
+                future = finished.get(timeout=PATIENCE)
+            except Empty:
+                self._roll_call.take(len(self._pending))
+                continue
+            self._roll_call.staffed = True
+            yield self._pending.pop(future), future.result()
+
+
+def _do(task: Callable[[Event], Result], version: str) -> Result:
+    """Run a task on a worker. Nothing stops it there."""
+    if version != __version__:
+        raise InputError(f"a worker has phasediag {__version__}. Install {version} on them all.")
+    return task(Event())
+
+
+class _RollCall:
+    """Says when a Dask cluster has no workers. The run waits, since a queue may yet start some.
+
+    Attributes:
+        staffed: Whether there were workers at the last sign of life. None before the first.
+    """
+
+    def __init__(self, executor: Executor) -> None:
+        # Dask's executor has no public way to its client. Any other executor is not watched.
+        self._threads = getattr(getattr(executor, "_client", None), "nthreads", None)
+        self.staffed: bool | None = None
+        self.take(0)
+
+    def take(self, waiting: int) -> None:
+        """Count the workers, for whom some tasks are `waiting`, and warn if the last has gone."""
+        if self._threads is None:
+            return
+        try:
+            before, self.staffed = self.staffed, bool(self._threads())
+        except (OSError, RuntimeError) as error:
+            raise ConvergenceError(f"the scheduler no longer answers. {_REMEDY}") from error
+        if not self.staffed and before is None:
+            warnings.warn("the scheduler has no workers yet. Waiting for some.", stacklevel=2)
+        elif not self.staffed and before:
+            warnings.warn(
+                f"every worker of the cluster is lost, and {waiting:,} task(s) are waiting for new "
+                "ones. Start some, or stop this run: with a folder, it resumes.",
+                stacklevel=2,
+            )
+
+
+@contextmanager
+def dask_executor(address: str) -> Iterator[Executor]:
+    """An executor on the Dask scheduler at `address`. Dask reruns the tasks of a lost worker."""
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise InputError(
+            "a scheduler needs Dask. Install it with: pip install 'phasediag[cluster]'"
+        ) from None
+    remedy = "Give the address that `dask scheduler` printed, like tcp://HOST:8786."
+    if not address.strip():  # Dask would start a cluster of its own.
+        raise InputError(f"the scheduler's address is empty. {remedy}")
+    try:
+        client = Client(address, timeout=TIMEOUT, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {address!r}: {error}. {remedy}") from None
+    with client:
+        try:
+            yield client.get_executor(pure=False)
+        except (CancelledError, KilledWorker, ImportError) as error:
+            raise ConvergenceError(
+                f"the cluster could not finish a task ({error!r}). {_REMEDY}"
+            ) from error
