@@ -83,15 +83,21 @@ class Choice:
         return fields
 
     def findings(
-        self, theory: LayeredTheory, thetas: Array, x: Array, readings: Array
+        self,
+        theory: LayeredTheory,
+        thetas: Array,
+        x: Array,
+        readings: Array,
+        wanted: set[str] | None = None,
     ) -> tuple[dict[str, Any], Doubts]:
         """The theory's report, and its doubts. A compressed law adds to its `error`."""
-        fields, law_error = theory.report(thetas, x, readings), 0.0
+        fields, law_error = theory.report(thetas, x, readings, wanted), 0.0
         if self._law_error:
             for point in np.flatnonzero(readings[:, ERROR] <= TOLERANCES.useless):
                 in_f, largest = self._law_error(thetas[point], theory.table(x[point]))
-                fields["error"][point] += in_f
                 law_error = max(law_error, largest)
+                if "error" in fields:
+                    fields["error"][point] += in_f
         return fields, Doubts(law_error, bool(np.any(fields.pop("parted", False))))
 
     def checked(self, measure: Measure, harm: str = "") -> dict[str, Any]:

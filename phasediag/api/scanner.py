@@ -14,6 +14,7 @@ from phasediag.equilibrium.steps import Batch
 from phasediag.equilibrium.ties import equilibria
 from phasediag.model.machine import Machine
 from phasediag.model.phases import UNBOUNDED
+from phasediag.model.responses import RESPONSES
 from phasediag.theory.layered.theory import LayeredTheory
 from phasediag.theory.protocol import ERROR
 from phasediag.theory.tolerances import TOLERANCES
@@ -68,10 +69,13 @@ class Scanner:
         machine, thetas = self.choice.machine, batch.thetas
         x, readings = equilibria(theory, thetas, batch.x, batch.readings)
         converged = readings[:, ERROR] <= TOLERANCES.useless
-        found, doubts = self.choice.findings(theory, thetas, x, readings)
+        wanted = {*self._names, "approximate", *["m"] * bool(machine.retrieved)}
+        wanted |= {"phase"} if machine.can_diverge else set()
+        found, doubts = self.choice.findings(theory, thetas, x, readings, wanted)
+        found |= theory.responses(thetas, x, readings, [k for k in RESPONSES if k in wanted])
         found["converged"], failed = converged, np.flatnonzero(~converged)
         unbounded = np.flatnonzero(found["phase"] == UNBOUNDED) if machine.can_diverge else []
-        for name in {*self._names, "approximate", *["m"] * machine.retrieved}:
+        for name in wanted:
             blank = failed if name in ("phase", "converged") else np.r_[failed, unbounded]
             if len(blank):
                 found[name] = found[name].copy()

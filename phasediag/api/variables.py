@@ -11,6 +11,7 @@ from phasediag.errors import InputError
 from phasediag.model.breaking import Rsb
 from phasediag.model.machine import Machine
 from phasediag.model.phases import UNBOUNDED
+from phasediag.model.responses import RESPONSES
 from phasediag.theory.layered.parameters import is_general
 
 
@@ -48,6 +49,7 @@ VARIABLES = {
     "chi_equilibrium": _BY_LAYER,
     "error": Variable(),
     "self_overlap": _BY_LAYER,
+    **{name: Variable(dims) for name, dims in RESPONSES.items()},
 }
 
 _COPIES = {"q_min": "q", "chi_equilibrium": "chi"}
