@@ -18,13 +18,13 @@ def read_machine(given: str) -> dict[str, Any]:
 
     A file takes precedence over a known machine of its name.
     """
-    path = Path(given).expanduser()
+    path = Path(os.path.expanduser(given))
     if (named := find_named(given)) and not path.is_file():
         return named.keywords
     is_json = path.suffix.lower() == ".json"
     try:
         table = (json if is_json else tomllib).loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise InputError(
             f"the machine file {given!r} cannot be read: {error}. Give a UTF-8 TOML file with "
             f'lines like sigma = 0.5 and law = "binary", a JSON result, or {", ".join(NAMED)}.'
@@ -72,5 +72,5 @@ def _from_toml(path: str, table: dict[str, Any]) -> dict[str, Any]:
     if len(keywords) < len(table):
         raise InputError(f"the machine file {path!r} gives a parameter twice. Remove one line.")
     if isinstance(keywords.get("law"), str):
-        keywords["law"] = read_law(keywords["law"], Path(path).expanduser().parent)
+        keywords["law"] = read_law(keywords["law"], Path(os.path.expanduser(path)).parent)
     return keywords

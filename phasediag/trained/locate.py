@@ -1,54 +1,55 @@
 """Placing a trained machine, or its checkpoints, on the phase diagram."""
 
-import os
 import warnings
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from phasediag.arrays import Array
 from phasediag.errors import AccuracyWarning, InputError
 from phasediag.model.laws import parse_law
-from phasediag.model.network import Network, require_spins
-from phasediag.model.numbers import checked_seed, whole_number
+from phasediag.model.network import Network
 from phasediag.reading.opening import DamagedError
-from phasediag.reading.samples import checked_samples, read_samples
 from phasediag.resources import Progress, stage
-from phasediag.trained.check import checked
 from phasediag.trained.checkpoint import Checkpoint, Skipped
-from phasediag.trained.ensemble import matching_ensemble
-from phasediag.trained.law import choose_law
+from phasediag.trained.ensemble import fit_ensemble
+from phasediag.trained.examination import Examination
+from phasediag.trained.existence import has_equilibrium
 from phasediag.trained.location import Location
 from phasediag.trained.misfits import misfits
 from phasediag.trained.phase import in_detail, with_phase
 from phasediag.trained.placement import position
+from phasediag.trained.shape import parse_shape, visible_shape
 from phasediag.trained.spectrum import Spectrum, correlation, spectrum
-from phasediag.trained.tap import tap_states
 from phasediag.weights.conventions import Conventions, Given
 from phasediag.weights.series import Stored, series
 
-MAX_STARTS = 2000
 _DIAGRAM_STEPS = 100  # What the search for the nearest line counts for, if a checkpoint is 1.
+_SAMPLING_STEPS = 100  # What a checkpoint counts for if it is sampled.
 
 
 def locate(
     source: Any,
     *,
-    units: str | None = None,
+    format: str | None = None,
+    units: str | Sequence[str] | None = None,
     rows: str | None = None,
     temperature: float | None = None,
     weights: Sequence[str] | None = None,
     biases: Sequence[str | None] | None = None,
     biases_inside: str | None = None,
+    scales: Sequence[str | None] | None = None,
+    offsets: Sequence[str | None] | None = None,
+    energy: str | None = None,
     several: str | None = None,
     step: int | None = None,
     law: str | None = None,
     starts: int = 16,
     data: Any = None,
     check: bool = False,
+    sweeps: int | None = None,
+    shape: str | Sequence[int] | None = None,
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Location:
@@ -58,46 +59,55 @@ def locate(
         source: A path, an array, a dict of arrays, a Network, a fitted BernoulliRBM or a PyTorch
             module. A list of them holds the bonds of one machine, or its checkpoints; so does a
             dict by step.
-        units: "01" or "pm1". Needed unless the source states it or is of a known library.
+        format: Of the files. By default their suffix tells.
+        units: "01", "pm1", or each layer's kind, as in "gaussian,bernoulli". Needed unless the
+            source states it or is of a known library.
         rows: Whether a matrix's rows are the "lower" or the "upper" layer.
         temperature: T. By default the source's, or else 1.
         weights: The key of each bond's matrix, from the visible layer up.
         biases: The key of each layer's biases, or None where it has none.
         biases_inside: "first" or "last", if that row and column of each matrix hold the biases.
+        scales: Each layer's stored spread, as "sigma:KEY" or "log_var:KEY", or None.
+        offsets: The key of each layer's centring offsets, or None where it has none.
+        energy: How a stored spread enters the energy: "sigma", "variance", "mean" or "field".
         several: Whether several sources are "bonds" or "checkpoints", where shapes do not tell.
         step: Use this checkpoint alone.
         law: Of the ensemble's loadings. By default it is chosen by the leading modes' kurtosis.
         starts: The number of random starts of the TAP equations, and of samples from `data`.
             With 0 they are not solved.
         data: Samples to start from: a path, or an array with a row per sample.
-        check: Whether to run a Gibbs sampler from each state, and compare.
+        check: Whether to sample each checkpoint: to measure its relaxation time and its modes'
+            susceptibilities, and to see whether the sampler stays in each TAP state.
+        sweeps: The longest round of that sampling. By default it is 4,000 sweeps.
+        shape: Of the visible layer as an image, like (28, 28). By default a square, if it is one.
         seed: Of the starts and the sampler.
         progress: Called with (work done, work in all).
     """
     given = Given(
+        format=format,
         units=units,
         rows=rows,
         temperature=temperature,
         weights=weights,
         biases=biases,
         biases_inside=biases_inside,
+        scales=scales,
+        offsets=offsets,
+        energy=energy,
     )
     law = None if law is None else str(parse_law(str(law)))
-    starts = whole_number("starts", starts, 0, MAX_STARTS)
-    seed = checked_seed(seed)
-    if not starts and (check or data is not None):
-        raise InputError("--check and --data need the TAP states. Give --starts above 0.")
+    image = None if shape is None else parse_shape(shape)
+    examination = Examination.of(starts, data, check, sweeps, seed)
     stored = _chosen(series(source, given, several), step)
-    visible = None if data is None else _starting_samples(data, starts, seed)
 
     checkpoints: list[Checkpoint] = []
     skipped: list[Skipped] = []
     conventions: Conventions = {}
-    total = len(stored) + _DIAGRAM_STEPS
+    each = _SAMPLING_STEPS if check else 1
+    total = each * len(stored) + _DIAGRAM_STEPS
     for done, item in enumerate(stored, 1):
         try:
             network, read_as = item.read()
-            require_spins(network, "locate")
             if checkpoints:
                 _check_alike(item, network, read_as, checkpoints[-1], conventions)
         except DamagedError as error:
@@ -105,26 +115,25 @@ def locate(
                 raise
             skipped.append(Skipped(item.step, item.label, str(error)))
             continue
-        conventions = read_as
+        conventions, image = read_as, visible_shape(image, network.widths[0])
         spectra = [spectrum(matrix) for matrix in network.weights]
-        checkpoint = _measured(item, network, spectra, law)
-        if starts and network.temperature > 0:
-            rng = np.random.default_rng(seed)
-            states, search = tap_states(network, spectra, starts, visible, rng)
-            states = checked(network, states, rng) if check else states
-            checkpoint = replace(checkpoint, states=tuple(states), search=search)
-        checkpoints.append(checkpoint)
+        checkpoint = _placed(item, network, spectra, law)
+        checkpoints.append(examination.examined(checkpoint, network, spectra, conventions))
         if progress:
-            progress(done, total)
+            progress(each * done, total)
 
     for warning in [*map(_skipping, skipped), *_carried_modes(spectra)]:
         warnings.warn(warning, AccuracyWarning, stacklevel=2)
-    tracing = stage(progress, len(stored), _DIAGRAM_STEPS, total)
+    tracing = stage(progress, total - _DIAGRAM_STEPS, _DIAGRAM_STEPS, total)
     checkpoints[-1] = in_detail(checkpoints[-1], law is not None, tracing)
     if progress:
         progress(total, total)
     return Location(
-        conventions=conventions, checkpoints=tuple(checkpoints), skipped=tuple(skipped), seed=seed
+        conventions=conventions,
+        checkpoints=tuple(checkpoints),
+        skipped=tuple(skipped),
+        seed=examination.seed,
+        shape=image,
     )
 
 
@@ -136,20 +145,6 @@ def _chosen(stored: list[Stored], step: int | None) -> list[Stored]:
         remedy = f"Choose among {shown}." if steps else "Leave out --step."
         raise InputError(f"there is no checkpoint at step {step}. {remedy}")
     return chosen
-
-
-def _starting_samples(data: Any, count: int, seed: int) -> Array:
-    """`count` of the samples, as ±1 spins.
-
-    They are cut at 0 if any value is negative, and otherwise at half the largest value.
-    """
-    if isinstance(data, str | os.PathLike):
-        samples = read_samples(data)
-    else:
-        samples = checked_samples(np.asarray(data), "data")
-    middle = 0 if samples.min() < 0 else samples.max() / 2
-    chosen = np.random.default_rng(seed).permutation(len(samples))[:count]
-    return np.where(samples[chosen] > middle, 1.0, -1.0)
 
 
 def _check_alike(
@@ -173,22 +168,23 @@ def _biased_layers(conventions: Conventions) -> float:
     return sum(map(bool, names)) if isinstance(names, list) else np.nan
 
 
-def _measured(
+def _placed(
     item: Stored, network: Network, spectra: Sequence[Spectrum], law: str | None
 ) -> Checkpoint:
-    chosen_law, kurtosis = choose_law(spectra)
-    ensemble = matching_ensemble(spectra, network.temperature, law or chosen_law)
+    ensemble, kurtosis = fit_ensemble(network, spectra, law)
     return with_phase(
         Checkpoint(
             step=item.step,
             source=item.label,
             widths=network.widths,
             bonds=tuple(spectrum.bond for spectrum in spectra),
+            modes=tuple(spectrum.lower.leading for spectrum in spectra),
             rho=tuple(correlation(*pair) for pair in pairwise(spectra)),
             ensemble=ensemble,
             kurtosis=kurtosis,
             misfits=tuple(misfits(network, spectra)),
             position=position(ensemble),
+            has_equilibrium=has_equilibrium(network),
         )
     )
 

@@ -1,23 +1,30 @@
 """The result of `locate`."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
-from phasediag.files import PICTURES, PathLike, check_output, stamp
+from phasediag.display import html_fields
+from phasediag.errors import InputError
+from phasediag.files import PathLike, check_output, stamp, write_csv
 from phasediag.plotting.saving import save_result
 from phasediag.resources import Progress
 from phasediag.trained.checkpoint import Checkpoint, Skipped
-from phasediag.trained.report import report
+from phasediag.trained.history import history_columns
+from phasediag.trained.outputs import OUTPUTS, PARTS, parse_parts
+from phasediag.trained.report import report, summary
+from phasediag.trained.shape import Shape
 from phasediag.trained.spectrum import Bond
+from phasediag.trained.states_file import write_states
 from phasediag.trained.tap import TapState
 from phasediag.weights.layout import Choice
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from pandas import DataFrame
 
 FORMAT_VERSION = 1
-OUTPUTS = (*PICTURES, ".json")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -29,12 +36,14 @@ class Location:
         checkpoints: In numeric order. A single machine is one checkpoint.
         skipped: Those that could not be used.
         seed: Of the random starts and the sampler.
+        shape: Of the visible layer as an image, if it is drawn as one.
     """
 
     conventions: dict[str, Choice]
     checkpoints: tuple[Checkpoint, ...]
     skipped: tuple[Skipped, ...]
     seed: int
+    shape: Shape | None = None
 
     @property
     def phase(self) -> str | None:
@@ -55,7 +64,20 @@ class Location:
         return f"Location(phase={self.phase!r}, {len(self.checkpoints)} checkpoint(s))"
 
     def __str__(self) -> str:
-        return report(self.conventions, self.checkpoints, self.skipped)
+        return self.report()
+
+    def _repr_html_(self) -> str:
+        return html_fields(*summary(self.checkpoints))
+
+    def report(self, *, verbose: bool = False) -> str:
+        """The result in words. It fits on one screen, unless it is `verbose`."""
+        return report(self.conventions, self.checkpoints, self.skipped, verbose)
+
+    def history(self) -> "DataFrame":
+        """A row per checkpoint. Where `equilibrated` is false, measurements are lower bounds."""
+        from pandas import DataFrame
+
+        return DataFrame(history_columns(self.checkpoints))
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -68,17 +90,52 @@ class Location:
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the last checkpoint's diagram, and the path of the checkpoints across it."""
-        from phasediag.trained.figures import plot_path
+        from phasediag.trained.figures.path import plot_path
 
         return plot_path(self.checkpoints, ax)
 
-    def save(self, path: PathLike, *, progress: Progress | None = None) -> None:
-        """Write the result as .json, or the spectra and the diagram as .png, .pdf or .svg."""
-        target, record = check_output(path, OUTPUTS), self.to_dict()
-        header = {name: value for name, value in record.items() if name != "checkpoints"}
-        save_result(target, record, lambda: self._figure(progress), header)
+    def figure(
+        self, plot: str | Sequence[str] | None = None, *, progress: Progress | None = None
+    ) -> "Figure":
+        """The picture that `save` writes.
 
-    def _figure(self, progress: Progress | None) -> "Figure":
+        `plot` names its parts: "history", "images", "spectra" and "diagram". By default it has all
+        that there is something to draw for.
+        """
         from phasediag.trained.figures import location_figure
 
-        return location_figure(self.checkpoints, progress)
+        lacking = self._lacking()
+        parts = (
+            [part for part in PARTS if part not in lacking] if plot is None else parse_parts(plot)
+        )
+        for part in lacking.keys() & parts:
+            raise InputError(f"the {part} cannot be drawn: {lacking[part]}")
+        return location_figure(self.checkpoints, parts, self.shape, progress)
+
+    def _lacking(self) -> dict[str, str]:
+        """The parts of the picture that there is nothing to draw for, each with the reason."""
+        last, lacking = self.checkpoints[-1], {}
+        if len(self.checkpoints) < 2:
+            lacking["history"] = "there is one checkpoint. Give several."
+        if not (last.states or len(last.bonds[0].w)):
+            lacking["images"] = "the machine has neither states nor modes. Leave them out."
+        if self.shape is None:
+            lacking["images"] = "the visible layer is not square. Give --shape."
+        return lacking
+
+    def save(
+        self,
+        path: PathLike,
+        *,
+        plot: str | Sequence[str] | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        """Write the result as .json, the history as .csv, the states as .npz, or the `figure`."""
+        target, record = check_output(path, OUTPUTS), self.to_dict()
+        header = {name: value for name, value in record.items() if name != "checkpoints"}
+        if target.suffix.lower() == ".csv":
+            write_csv(target, [history_columns(self.checkpoints)], header)
+        elif target.suffix.lower() == ".npz":
+            write_states(target, self.checkpoints, header | {"shape": self.shape})
+        else:
+            save_result(target, record, lambda: self.figure(plot, progress=progress), header)

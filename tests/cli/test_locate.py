@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from phasediag import Machine, draw
@@ -41,3 +42,33 @@ def test_the_output_is_checked_before_the_input_is_read(cli):
     run = cli("locate", "missing.npy", "-o", "nowhere/figure.png")
     assert run.status == 2
     assert "cannot be written" in run.err
+
+
+def test_the_history_the_states_and_the_ensemble_are_handed_on(cli):
+    for name, w in {"early": 0.6, "late": 2}.items():
+        draw(Machine(w=w, sigma=0.3, law="binary"), 60).save(f"{name}.npz")
+    outputs = ("-o", "history.csv", "-o", "states.npz", "-o", "located.json")
+    run = cli("locate", "early.npz", "late.npz", "--shape", "6x10", "--verbose", *outputs)
+    assert run.status == 0 and "kurtosis below" in run.out
+    table = pd.read_csv("history.csv")
+    assert table.checkpoint.tolist() == ["early.npz", "late.npz"]
+    assert table.relaxation_time.isna().all()
+    with np.load("states.npz") as file:
+        assert file["magnetisations_0"].shape == (2, 60)
+    solved = json.loads(cli("solve", "--machine", "located.json", "--json").out)
+    assert solved["phase"] == table.phase[1] == "F"
+    assert solved["machine"]["w"] == pytest.approx(table.w1[1])
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (("-o", "w.csv"), "also an input"),
+        (("-o", "states.npz", "--starts", 0), "--starts above 0"),
+        (("--plot", "histry"), "Choose among history"),
+        (("--shape", "28"), "rows and columns"),
+    ],
+)
+def test_bad_flags_are_refused_before_the_input_is_read(cli, flags, cause):
+    run = cli("locate", "w.csv", *flags)
+    assert run.status == 2 and cause in run.err

@@ -19,12 +19,6 @@ from phasediag.trained import phase
 from phasediag.trained.placement import nearest_line
 
 
-@pytest.fixture
-def no_diagram(monkeypatch):
-    """Spare the tracing of a diagram, in tests that are about something else."""
-    monkeypatch.setattr(phase, "nearest_line", lambda *_: None)
-
-
 def as_bits(network):
     """The weights and biases of units in {0, 1} that have the network's distribution."""
     arrays = {f"W{bond}": 4 * matrix for bond, matrix in enumerate(network.weights)}
@@ -123,8 +117,9 @@ def test_a_mode_that_may_hide_in_the_noise_is_a_stated_doubt(no_diagram):
 
 
 def test_an_empty_list_of_states_is_explained(no_diagram):
-    cold = locate(draw(Machine(w=2, temperature=0.2), 300), starts=4, check=True)
+    cold = locate(draw(Machine(w=2, temperature=0.2), 300), starts=4, check=True, sweeps=100)
     assert (cold.phase, cold.states) == ("F", ())
+    assert cold.checkpoints[0].measured.sweeps == 100
     assert "does not mean that there is none" in str(cold)
 
 
@@ -198,7 +193,7 @@ def test_data_on_any_scale_start_the_search(no_diagram, data):
     ],
 )
 def test_degenerate_machines_get_a_report_and_strict_json(network):
-    location = locate(network, check=True)
+    location = locate(network, check=True, sweeps=100)
     assert f"ensemble: {location.phase} (" in str(location)
     assert json.loads(to_json(location.to_dict()))["checkpoints"][0]["phase"] == location.phase
 
@@ -217,7 +212,13 @@ def test_a_failure_of_the_solver_is_reported_and_the_rest_is_kept(no_diagram, mo
     ("options", "cause"),
     [
         ({"data": np.ones((2, 5))}, "5 columns"),
-        ({"starts": 0, "check": True}, "need the TAP states"),
+        ({"data": np.ones((2, 5)), "starts": 0, "check": True}, "5 columns"),
+        ({"data": np.ones((2, 4)), "starts": 0}, "nothing to start"),
+        ({"sweeps": 500}, "Give --check too"),
+        ({"sweeps": 5, "check": True}, "sweeps"),
+        ({"shape": "2x3"}, "has 6 values, but the visible layer has 4"),
+        ({"shape": "4"}, "rows and columns"),
+        ({"shape": (-2, -2)}, "rows and columns"),
         ({"starts": -1}, "starts"),
         ({"law": "cauchy"}, "unknown"),
         ({"temperature": -1}, "temperature"),
@@ -233,10 +234,22 @@ def test_checkpoints_of_different_machines_are_refused(no_diagram):
         locate([Network([np.ones((4, 3))]), Network([np.ones((4, 2))])])
 
 
-@pytest.mark.parametrize("options", [{}, {"temperature": 0.5}, {"starts": 0}])
-def test_a_network_of_other_units_is_refused(tmp_path, options):
-    spins, other = (draw(Machine(units=units), 30) for units in ("spin", "spin,relu"))
-    other.save(tmp_path / "n.npz")
-    for source in (other, tmp_path / "n.npz", iter([spins, other])):
-        with pytest.raises(InputError, match="±1 spins, but this one has spin,relu units"):
-            locate(source, **options)
+@pytest.mark.parametrize("units", ["gaussian,spin", "spin,relu", "ternary", "bernoulli"])
+def test_the_sampler_agrees_with_the_states_of_other_units(no_diagram, units):
+    network = draw(Machine(units=units, w=0.5, sigma=0.3, bias_std=1), 60)
+    [checkpoint] = locate(network, check=True, starts=2, sweeps=500).checkpoints
+    assert [state.sampled.verdict for state in checkpoint.states] == ["agrees"]
+    assert checkpoint.measured.equilibrated
+
+
+def test_a_machine_is_measured_with_no_search_for_states(no_diagram):
+    location = locate(Network([np.zeros((5, 4))]), check=True, starts=0)
+    [checkpoint] = location.checkpoints
+    assert (checkpoint.n_states, checkpoint.measured.equilibrated) == (None, True)
+    assert checkpoint.measured.relaxation_time == pytest.approx(1, abs=0.1)
+
+
+def test_a_machine_with_no_equilibrium_is_not_sampled(no_diagram):
+    location = locate(draw(Machine(units="gaussian", w=2, sigma=0.2), 40), check=True)
+    assert (location.checkpoints[0].measured, location.states) == (None, ())
+    assert "The machine itself: it has no equilibrium" in str(location)

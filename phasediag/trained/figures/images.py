@@ -1,0 +1,56 @@
+"""A machine's states and leading modes, as images of its visible layer."""
+
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import SubFigure
+
+from phasediag.arrays import Array
+from phasediag.trained.checkpoint import Checkpoint
+from phasediag.trained.report.machine import lasting_first, status
+from phasediag.trained.shape import Shape, as_image
+
+MOST_IMAGES = 8
+"""Of the states, and likewise of the modes."""
+
+Picture = tuple[str, Array, str, float]
+"""A title, the visible layer's values, a colour map, and the size of value at which that ends."""
+
+
+def pictures(checkpoint: Checkpoint) -> list[list[Picture]]:
+    """The first states, each with its status, then the first modes. Neither list is empty."""
+    kept = lasting_first(checkpoint)[:MOST_IMAGES]
+    reach = max([1, *(abs(state.magnetisations[0]).max() for _, state in kept)])
+    states = [
+        (f"state {number}\n{status(state)}", state.magnetisations[0], "gray", reach)
+        for number, state in kept
+    ]
+    vectors = checkpoint.modes[0].T[:MOST_IMAGES]
+    modes = [
+        (f"mode {number}\n$w$ = {w:#.3g}", u, "RdBu_r", abs(u).max())
+        for number, (u, w) in enumerate(zip(vectors, checkpoint.bonds[0].w, strict=False), 1)
+    ]
+    return [group for group in (states, modes) if group]
+
+
+def image_rows(checkpoint: Checkpoint, columns: int) -> int:
+    """How many rows the images take. The modes begin a new one."""
+    return sum(math.ceil(len(group) / columns) for group in pictures(checkpoint))
+
+
+def draw_images(checkpoint: Checkpoint, shape: Shape, figure: SubFigure, columns: int) -> None:
+    """A state's mean values run from black to white, and a mode's loadings from blue to red."""
+    grid, place = figure.add_gridspec(image_rows(checkpoint, columns), columns), 0
+    for group in pictures(checkpoint):
+        for offset, picture in enumerate(group):
+            _image(figure.add_subplot(grid[place + offset]), picture, shape)
+        place += columns * math.ceil(len(group) / columns)
+
+
+def _image(ax: Axes, picture: Picture, shape: Shape) -> None:
+    title, values, colours, reach = picture
+    levels = np.clip((as_image(values, shape) / reach + 1) / 2, 0, 1)
+    ax.imshow(levels, cmap=colours, vmin=0, vmax=1, interpolation="none")
+    ax.set(xticks=[], yticks=[])
+    ax.set_title(title, fontsize="small")

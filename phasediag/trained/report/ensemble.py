@@ -1,0 +1,67 @@
+"""The phase of the matching ensemble, and how far to trust it, in words."""
+
+import re
+from collections.abc import Iterator
+
+from phasediag.model.phases import PHASE_NAMES, UNBOUNDED
+from phasediag.trained.checkpoint import Checkpoint
+from phasediag.trained.ensemble import leading_modes
+from phasediag.trained.placement import divisors
+from phasediag.trained.report.words import Room, clipped, listed, numbers, wrapped
+
+_NAMES = PHASE_NAMES | {UNBOUNDED: "no equilibrium"}
+
+
+def ensemble(checkpoint: Checkpoint, room: Room) -> Iterator[str]:
+    """The phase, the place on the diagram, and every doubt."""
+    name = phase_name(checkpoint)
+    if checkpoint.fits:
+        yield f"Phase of the matching ensemble: {name}"
+    else:
+        yield f"Only as a guide, the phase of the matching ensemble: {name}"
+    yield from listed(_place(checkpoint, room))
+    if room.verbose:
+        caveats, misfits = checkpoint.caveats, checkpoint.misfits
+    else:
+        caveats = checkpoint.caveats[: room.notes]
+        misfits = tuple(clipped(_gist(misfit), 96) for misfit in checkpoint.misfits[: room.notes])
+    for caveat in caveats:
+        yield from wrapped(caveat)
+    if more := len(checkpoint.caveats) - len(caveats):
+        yield f"  --verbose has {more} more doubt(s) about the phase."
+    if misfits:
+        count = len(checkpoint.misfits)
+        among = f", in {count} ways, among them" * (len(misfits) < count)
+        yield f"  The ensemble fits this machine badly{among}:"
+    for misfit in misfits:
+        yield from wrapped(misfit, "  - ")
+
+
+def phase_name(checkpoint: Checkpoint) -> str:
+    """The phase's letters and its name."""
+    return f"{checkpoint.phase} ({_NAMES[checkpoint.phase]})" if checkpoint.phase else "not found"
+
+
+def _place(checkpoint: Checkpoint, room: Room) -> Iterator[str]:
+    machine, (w, temperature) = checkpoint.ensemble, checkpoint.position
+    w_unit, temperature_unit = divisors(machine)
+    yield f"at w{w_unit} = {w:.3g}, T{temperature_unit} = {temperature:.3g}"
+    if line := checkpoint.nearest_line:
+        modes = leading_modes(machine).n_modes
+        leading = room.verbose and modes < machine.n_modes
+        drawn = f" on the diagram of the {modes} leading modes" * leading
+        yield f"{line.distance:.3g} from the {line.kind} line{drawn}"
+    if machine.bond_w.any():
+        kurtosis = f" (the leading modes' kurtosis is {checkpoint.kurtosis:.2f})" * room.verbose
+        yield f"law {machine.law}{kurtosis}"
+        if checkpoint.condensed_modes is not None:
+            solved = f" of the {checkpoint.modes_solved} solved for" * room.verbose
+            yield f"condensed modes: {numbers(checkpoint.condensed_modes, 'd')}{solved}"
+    if checkpoint.replica_symmetric is False:
+        yield "replica symmetry is broken"
+
+
+def _gist(misfit: str) -> str:
+    """The first sentence, or only its first clause if it would take two lines."""
+    sentence = re.split(r"(?<=\.) ", misfit)[0]
+    return sentence if len(sentence) <= 96 else re.split(r": |, but |, and ", sentence)[0] + "."

@@ -1,0 +1,56 @@
+"""How the files were read, in words."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from phasediag.model.units import BERNOULLI
+from phasediag.trained.checkpoint import Checkpoint
+from phasediag.trained.report.words import WIDTH, Room, clipped, listed, tail, wrapped
+from phasediag.weights.layout import Choice
+from phasediag.weights.units import described, parse_kinds
+
+_ORIGINS = {
+    "given": "given",
+    "file": "from the file",
+    "layout": "from the library's layout",
+    "assumed": "assumed",
+}
+_PER_UNIT = ("visible_scale", "visible_shift")  # Too long for any report, and kept in the JSON.
+
+
+def reading(conventions: Mapping[str, Choice], last: Checkpoint, room: Room) -> Iterator[str]:
+    """Every convention, or else those that may be wrong: what was assumed, and what left out."""
+    widths = last.widths if room.verbose or len(last.widths) < 8 else (*last.widths[:6], "…")
+    title = f"Machine of {'-'.join(map(str, widths))} units, from "
+    yield title + (last.source if room.verbose else tail(last.source, WIDTH - len(title)))
+    conventions = {name: choice for name, choice in conventions.items() if name not in _PER_UNIT}
+    if room.verbose:
+        for name, choice in conventions.items():
+            yield from wrapped(_described(name, choice), f"  {name.replace('_', ' '):<12} ")
+        return
+    shown = [
+        f"{name}: {_described(name, choice)}".removeprefix("temperature: ")
+        for name, choice in conventions.items()
+        if name in ("units", "temperature") or choice.origin == "assumed"
+    ]
+    yield from listed(shown)
+    if "left_out" in conventions:
+        yield clipped(f"  left out: {_described('left_out', conventions['left_out'])}")
+
+
+def _described(name: str, choice: Choice) -> str:
+    known = name in ("library", "left_out")
+    return _in_words(name, choice.value) + ("" if known else f" ({_ORIGINS[choice.origin]})")
+
+
+def _in_words(name: str, value: Any) -> str:
+    if name == "units":
+        changed = ", as ±1 spins" if BERNOULLI in parse_kinds(value) else ""
+        return described(value) + changed + " with couplings W/4" * (value == "01")
+    if name == "rows":
+        return f"the {value} layer"
+    if name == "temperature":
+        return f"T = {value:g}"
+    if name == "biases" and isinstance(value, list):
+        return ", ".join(" + ".join(names) or "none" for names in value)
+    return "; ".join(value) if isinstance(value, list) else str(value)

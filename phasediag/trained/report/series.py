@@ -1,0 +1,95 @@
+"""The history of a training, in words."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from phasediag.trained.checkpoint import Checkpoint, Skipped
+from phasediag.trained.history import susceptibility_peaks, susceptibility_rises
+from phasediag.trained.report.words import Room, clipped, numbers, rounded, table, tail, wrapped
+
+_NAME = 20  # The columns for the name of a checkpoint that has no step.
+
+
+def series(
+    checkpoints: Sequence[Checkpoint], skipped: Sequence[Skipped], room: Room
+) -> Iterator[str]:
+    """When things happened, and a row for as many checkpoints as there is room for."""
+    shown = _chosen(checkpoints, room.checkpoints)
+    some = f", {len(shown)} of them shown" * (len(shown) < len(checkpoints))
+    lost = f"; {len(skipped)} more skipped" * bool(skipped)
+    yield f"History of {len(checkpoints)} checkpoint(s){some}{lost}"
+    yield from wrapped(" ".join(_events(checkpoints, room)))
+    rows = [_row(checkpoint, room) for checkpoint in shown]
+    header = [name for name in rows[0] if any(row[name] != "-" for row in rows)]
+    lines = table(header, [[row[name] for name in header] for row in rows])
+    yield from lines if room.verbose else map(clipped, lines)
+    for item in skipped if room.verbose else ():
+        name = item.source if item.step is None else f"step {item.step}"
+        yield from wrapped(f"Skipped {name}: {item.reason}")
+
+
+def _events(checkpoints: Sequence[Checkpoint], room: Room) -> Iterator[str]:
+    """Only changes that the series saw: what holds from its first checkpoint on has no date."""
+    peaks = susceptibility_peaks(checkpoints)
+    changes = sorted((susceptibility_rises(checkpoints) | peaks).items())[: room.notes + 1]
+    for verb in ("peaks", "jumps"):
+        own = [(mode, at) for mode, at in changes if (mode in peaks) == (verb == "peaks")]
+        if places := ", ".join(f"{_when(at)} (mode {mode + 1})" for mode, at in own):
+            yield f"The susceptibility {verb} at {places}."
+    events: dict[str, Callable[[Checkpoint], object]] = {
+        "A mode first leaves the noise": lambda c: any(len(bond.w) for bond in c.bonds),
+        "Mirror images part": lambda c: c.measured and c.measured.mirrored,
+        "TAP first finds several states": lambda c: len(c.states) > 1,
+        "Chains first fail to meet": lambda c: c.measured and not c.measured.equilibrated,
+    }
+    for words, holds in events.items():
+        first = next(filter(holds, checkpoints), checkpoints[0])
+        if first is not checkpoints[0]:
+            yield f"{words} at {_when(first)}."
+
+
+def _when(checkpoint: Checkpoint) -> str:
+    return tail(checkpoint.source, _NAME) if checkpoint.step is None else f"step {checkpoint.step}"
+
+
+def _chosen(checkpoints: Sequence[Checkpoint], count: int) -> list[Checkpoint]:
+    """Both ends, then the first of each kind, then those that lie farthest from the rest."""
+    if count >= len(checkpoints):
+        return list(checkpoints)
+    firsts: dict[object, int] = {}
+    for index, checkpoint in enumerate(checkpoints):
+        measured = checkpoint.measured
+        firsts.setdefault((checkpoint.phase, measured and measured.equilibrated), index)
+    chosen = list(dict.fromkeys([len(checkpoints) - 1, *firsts.values()]))[:count]
+    while len(chosen) < count:
+        gaps = abs(np.arange(len(checkpoints))[:, None] - chosen).min(axis=1)
+        chosen.append(int(gaps.argmax()))
+    return [checkpoints[index] for index in sorted(chosen)]
+
+
+def _row(checkpoint: Checkpoint, room: Room) -> dict[str, str]:
+    measured, condensed = checkpoint.measured, checkpoint.condensed_modes
+    most = len(checkpoint.bonds) if room.verbose else 2
+    bound = "≥" if measured and not measured.equilibrated else ""
+    image = " (one image)" if measured and measured.mirrored else ""
+    found = f" of {len(checkpoint.states)}" * (checkpoint.n_states != len(checkpoint.states))
+    chi = measured.mode_susceptibility[0] if measured else np.empty(0)
+    row = {
+        "step": checkpoint.name if room.verbose else tail(checkpoint.name, _NAME),
+        "σ": numbers([bond.sigma for bond in checkpoint.bonds], "#.3g", most),
+        "modes": numbers([len(bond.w) for bond in checkpoint.bonds], "d", most),
+        "states": f"{checkpoint.n_states}{found}" if checkpoint.search else "-",
+        "relaxation": bound + rounded(measured.relaxation_time) + image if measured else "-",
+        "χ, mode 1": bound + rounded(chi[0]) if len(chi) else "-",
+        "ensemble": checkpoint.phase or "failed",
+        "fits": "yes" if checkpoint.fits else "no",
+        "condensed": numbers(condensed, "d", most) if condensed else "-",
+    }
+    if room.verbose:
+        search = checkpoint.search
+        row |= {
+            "on diagram": numbers(checkpoint.position, ".3g"),
+            "unconverged": str(search.unconverged) if search and search.unconverged else "-",
+        }
+    return row
