@@ -1,20 +1,27 @@
 """Which of a file's arrays are the weights, which way up they are, and which are the biases."""
 
+import math
 import re
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from phasediag.errors import InputError
+import numpy as np
+
+from phasediag.arrays import Array
+from phasediag.errors import AccuracyWarning, InputError
 from phasediag.weights.entry import Entry
-from phasediag.weights.libraries import BY_MATRIX
+from phasediag.weights.libraries import STACKS, Library
 
 _WEIGHTS = r"w|j|weights?|weight_?matrix|couplings?|kernel|components|w_?vh|w_?hv"
-_BIAS = r"(b|bias|biases|intercept|field|fields)"
-_LOWER = rf"a|(v|vis|visible)_?{_BIAS}|{_BIAS}_?(v|vis|visible)"
-_UPPER = rf"c|(h|hid|hidden)_?{_BIAS}|{_BIAS}_?(h|hid|hidden)"
-_VISIBLE = rf"{_LOWER}|v|vis|visible"
+VISIBLE, HIDDEN = "visibles?|vis|v", "hiddens?|hid|h"
+BIAS = r"(b|bias|biases|intercept|field|fields)"
+_LOWER = rf"a|({VISIBLE})_?{BIAS}|{BIAS}_?({VISIBLE})"
+_UPPER = rf"c|({HIDDEN})_?{BIAS}|{BIAS}_?({HIDDEN})"
+_LETTERS = {"a", "b", "c"}
+"""Authors differ on which of these are the visible biases. Most give them the earlier letter."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +33,7 @@ class Choice:
         origin: "given" by the user, stated by the "file", known from its "layout", or "assumed".
     """
 
-    value: str | float | list[str] | list[list[str]]
+    value: str | float | list[str] | list[float] | list[list[str]]
     origin: str
 
 
@@ -40,9 +47,28 @@ def named(entries: Sequence[Entry], key: str) -> list[Entry]:
 
     def names(entry: Entry) -> set[str]:
         whole_file = set() if entry.key else {entry.file, Path(entry.file).name}
-        return {entry.name, re.split("[/.]", entry.name)[-1], *whole_file}
+        return {entry.name, entry.short_name, *whole_file}
 
     return [entry for entry in entries if key in names(entry)]
+
+
+def the_one_named(entries: Sequence[Entry], key: str) -> Entry:
+    """The entry that the user's `key` names. None, or several, are refused."""
+    found = named(entries, key)
+    found = [entry for entry in found if entry.name == key] or found
+    if len(found) != 1:
+        raise InputError(f"{len(found)} arrays are named {key!r}. Choose among {listing(entries)}.")
+    return found[0]
+
+
+def unit_values(entry: Entry, width: int, what: str) -> Array:
+    """A value for each unit of a layer, from a vector, an image or one number for all."""
+    if entry.size not in (1, width):
+        raise InputError(
+            f"the {what} {entry} have the shape {entry.shape}, but their layer has {width} "
+            f"units. Check --rows, or name one vector per layer with --{what}."
+        )
+    return np.broadcast_to(entry.numbers().ravel(), width)
 
 
 def listing(entries: Sequence[Entry]) -> str:
@@ -56,7 +82,7 @@ def find_weights(entries: Sequence[Entry], keys: Sequence[str] | None) -> list[E
     if keys is not None:
         return [entry for key in keys for entry in named(entries, key) if len(entry.shape) > 1]
     matrices = [entry for entry in entries if len(entry.axes) > 1]
-    stacked = [name for name, library in BY_MATRIX.items() if library.layers]
+    stacked = [name for library in STACKS for name in library.matrices]
     if stack := [entry for name in stacked for entry in matrices if entry.leaf == name]:
         return stack
     by_name = [e for e in entries if len(e.shape) > 1 and e.axes and _is(_WEIGHTS, e)]
@@ -73,34 +99,50 @@ def find_weights(entries: Sequence[Entry], keys: Sequence[str] | None) -> list[E
     return sorted(chosen or matrices, key=lambda e: (files.index(e.file), natural(e.key)))
 
 
-def stored_shape(entry: Entry) -> tuple[int, int]:
-    """The rows and columns of a matrix, whatever axes of length 1 it was saved with."""
-    rows, columns = entry.axes if len(entry.axes) == 2 else entry.shape[-2:]
-    return rows, columns
+def stored_shape(entry: Entry, rows: str) -> tuple[int, int]:
+    """The rows and columns of a matrix, whatever axes of length 1 it was saved with.
+
+    Of three axes, two are an image's. They are the lower layer, which `rows` places.
+    """
+    shape = entry.axes if len(entry.axes) > 1 else entry.shape[-2:]
+    if rows == "lower":
+        return math.prod(shape[:-1]), shape[-1]
+    return shape[0], math.prod(shape[1:])
 
 
-def find_rows(weights: Sequence[Entry], others: Sequence[Entry]) -> Choice:
-    """Whether the rows are the "lower" or the "upper" layer, if the keys or the biases show it.
+def find_rows(weights: Sequence[Entry], others: Sequence[Entry], library: Library | None) -> Choice:
+    """Whether the rows are the "lower" or the "upper" layer, if the library or the biases show it.
 
     Matrices that fit together only when transposed are no evidence, since they may simply have
     been given in the reverse order.
     """
-    if library := BY_MATRIX.get(weights[0].leaf):
+    if library and weights[0].leaf in library.matrices:
         return Choice(library.rows, "layout")
-    shapes = [stored_shape(entry) for entry in weights]
-    placed = [
-        (layer, entry.axes)
+    shapes = [stored_shape(entry, "lower") for entry in weights]
+    placed = {
+        entry: layer
         for entry in others
         if len(entry.axes) == 1 and (layer := _named_layer(entry, weights, others)) is not None
-    ]
+    }
     fitting = [
         rows
         for rows, widths in (("lower", chain(shapes)), ("upper", chain([s[::-1] for s in shapes])))
-        if placed and widths and all(axes == (widths[layer],) for layer, axes in placed)
+        if placed and widths and all(e.size == widths[layer] for e, layer in placed.items())
     ]
     if len(fitting) != 1:
         return Choice("lower", "assumed")
-    return Choice(fitting[0], _origin_of_names(others))
+    if not {entry.leaf for entry in placed} <= _LETTERS:
+        return Choice(fitting[0], "file")
+    if fitting == ["upper"]:
+        visible = min(placed, key=lambda entry: placed[entry])
+        warnings.warn(
+            f"{visible.short_name!r} is taken for the visible biases, so the visible layer has "
+            f"{visible.size} units and lies in the columns. Give --rows upper if that is right, "
+            "and --rows lower if it is not.",
+            AccuracyWarning,
+            stacklevel=2,
+        )
+    return Choice(fitting[0], "assumed")
 
 
 def chain(shapes: Sequence[tuple[int, int]]) -> list[int] | None:
@@ -111,7 +153,10 @@ def chain(shapes: Sequence[tuple[int, int]]) -> list[int] | None:
 
 
 def find_biases(
-    weights: Sequence[Entry], others: Sequence[Entry], widths: Sequence[int]
+    weights: Sequence[Entry],
+    others: Sequence[Entry],
+    widths: Sequence[int],
+    library: Library | None,
 ) -> tuple[list[list[Entry]], str]:
     """Each layer's vectors of biases, and the origin of that choice: "file" or "assumed".
 
@@ -121,10 +166,14 @@ def find_biases(
     """
     layers: list[list[Entry]] = [[] for _ in widths]
     loose = []
-    for entry in sorted(others, key=lambda e: (not _is(_VISIBLE, e), natural(e.name))):
+    for entry in sorted(others, key=lambda e: (not _is(f"{_LOWER}|{VISIBLE}", e), natural(e.name))):
         if len(entry.axes) > 1 or not entry.shape:
             continue
-        if (layer := _named_layer(entry, weights, others)) is not None:
+        if library and entry.leaf in dict(library.biases):
+            layer = _library_layer(entry, weights, library)
+        else:
+            layer = _named_layer(entry, weights, others, widths)
+        if layer is not None and (entry.axes or widths[layer] == 1):
             layers[layer].append(entry)
         elif not entry.key or _may_be_biases(entry, widths):
             loose.append(entry)
@@ -133,7 +182,8 @@ def find_biases(
             raise InputError(
                 f"{listing(found)} could each be the biases of layer {layer}. Choose with --biases."
             )
-    origin = _origin_of_names(others)
+    lettered = any(entry.leaf in _LETTERS for found in layers for entry in found)
+    origin = "assumed" if lettered and not library else "file"
     for axes in dict.fromkeys(entry.axes for entry in loose):
         vectors = [entry for entry in loose if entry.axes == axes]
         free = [
@@ -155,32 +205,38 @@ def _is(pattern: str, entry: Entry) -> bool:
     return bool(re.fullmatch(f"({pattern})_?[0-9]*", entry.leaf))
 
 
-def _origin_of_names(others: Sequence[Entry]) -> str:
-    """Biases named b and c are only "assumed", since authors differ on which one is visible."""
-    return "assumed" if {"b", "c"} <= {entry.leaf for entry in others} else "file"
-
-
 def _may_be_biases(entry: Entry, widths: Sequence[int]) -> bool:
     if _is("arr|", entry):
         return entry.axes in [(width,) for width in widths]
-    return bool(entry.axes) and _is(f"{_BIAS}|{_LOWER}|{_UPPER}", entry)
+    return bool(entry.axes) and _is(f"{BIAS}|{_LOWER}|{_UPPER}", entry)
 
 
-def _named_layer(entry: Entry, weights: Sequence[Entry], others: Sequence[Entry]) -> int | None:
+def _library_layer(entry: Entry, weights: Sequence[Entry], library: Library) -> int | None:
+    """The layer of a library's biases, counted from the matrix that is saved beside them."""
+    bond = next((b for b, matrix in enumerate(weights) if _scope(matrix) == _scope(entry)), 0)
+    if weights[bond].leaf not in library.matrices:
+        return None
+    layer = bond + dict(library.biases)[entry.leaf] - library.matrices.index(weights[bond].leaf)
+    return layer if 0 <= layer <= len(weights) else None
+
+
+def _named_layer(
+    entry: Entry, weights: Sequence[Entry], others: Sequence[Entry], widths: Sequence[int] = ()
+) -> int | None:
     """The layer to which a vector belongs by its name, or None if the name does not tell.
 
     A name like hbias is relative to a bond: the one that is saved in the same group or file.
+    Once the `widths` are known, a letter yields to them.
     """
-    name, library = entry.leaf, BY_MATRIX.get(weights[0].leaf)
-    if library and name in library.layers:
-        layer = library.layers.index(name) - library.matrices.index(weights[0].leaf)
-        return layer if 0 <= layer <= len(weights) else None
+    name = entry.leaf
     beside = [bond for bond, matrix in enumerate(weights) if _scope(matrix) == _scope(entry)]
     bond = beside[0] if len(beside) == 1 else 0 if len(weights) == 1 else None
-    letters = {other.leaf for other in others} & {"a", "b", "c"}
-    if name in letters:  # Of (a, b) or (b, c), the first is the visible layer's.
-        pair = sorted(letters) if len(letters) == 2 and bond is not None else []
-        return (bond or 0) + pair.index(name) if pair else None
+    if name in _LETTERS:
+        pair = sorted({other.leaf for other in others} & _LETTERS)
+        if len(pair) != 2 or bond is None:
+            return None
+        usual, other = (bond, bond + 1) if name == pair[0] else (bond + 1, bond)
+        return other if widths and widths[other] == entry.size != widths[usual] else usual
     if len(weights) == 1 and not _is("a|c", entry):  # With one bond, a number adds nothing.
         name = re.sub("_?[0-9]+", "", name)
     if re.fullmatch(_LOWER, name):
@@ -189,4 +245,7 @@ def _named_layer(entry: Entry, weights: Sequence[Entry], others: Sequence[Entry]
 
 
 def _scope(entry: Entry) -> tuple[str, list[str]]:
+    """The group in which an array lies. For one that is a whole file, that is its folder."""
+    if not entry.key:
+        return str(Path(entry.file).parent), []
     return entry.file, re.split("[/.]", entry.key)[:-1]

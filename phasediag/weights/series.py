@@ -1,12 +1,8 @@
 """Whether several sources are one machine or its checkpoints, and the order of those."""
 
-import os
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,20 +11,12 @@ from phasediag.errors import InputError
 from phasediag.model.network import Network
 from phasediag.reading.opening import DamagedError
 from phasediag.weights import layout
-from phasediag.weights.conventions import Conventions, Given, interpret, one_of
+from phasediag.weights.conventions import Conventions, interpret
 from phasediag.weights.entry import Entry
-from phasediag.weights.libraries import LIBRARIES
+from phasediag.weights.given import Given, one_of
+from phasediag.weights.libraries import STACKS
+from phasediag.weights.numbering import STEP, Group, numbered_files, step_in
 from phasediag.weights.sources import Contents, Source, labels, open_together
-
-_COUNTER = "(?i)(?:update|epoch|step|checkpoint|ckpt|iter|iteration)[-_=]?"
-_NUMBER = r"([0-9]+(?:\.[0-9]+)?)([kK](?![a-zA-Z]))?"  # In a file's name: 20, 0.25 or 10k.
-# After a word like step, also 1e5 or 2M. Elsewhere s1e5 may be seed 1 and epoch 5.
-_EXPONENT = r"(?:e\+?[0-9]{1,2}(?![0-9a-z]))?"
-_SUFFIX = r"((?-i:[kKM])(?![a-z]))?"
-_COUNT = rf"{_COUNTER}([0-9]+(?:\.[0-9]+)?{_EXPONENT}){_SUFFIX}"
-# In a key, step_3.1.weight is layer 1 of step 3. Only step_1.5k and the like have a fraction.
-_STEP = re.compile(rf"{_COUNTER}([0-9]{{1,18}}(?:\.[0-9]+(?=[ekm]))?{_EXPONENT}){_SUFFIX}")
-_FACTORS = {"": 1, "k": 10**3, "m": 10**6}
 
 
 @dataclass(frozen=True)
@@ -40,12 +28,10 @@ class Stored:
     read: Callable[[], tuple[Network, Conventions]]
 
 
-Group = tuple[int | None, list[Source]]
-
-
 def series(source: Any, given: Given, several: str | None) -> list[Stored]:
     """The checkpoints in `source`, in numeric order. A single machine is a series of one."""
-    one_of("several", several, ["bonds", "checkpoints"])
+    if several is not None:
+        several = one_of("several", several, ["bonds", "checkpoints"])
     sources, groups = _sources(source, given.format)
     peeked = _peek(groups, given)
     if peeked and not isinstance(peeked[0], Network) and _inner_steps(peeked[0]):
@@ -74,51 +60,10 @@ def _sources(source: Any, format: str | None) -> tuple[list[Source], list[Group]
         names = ["the input" if step is None else f"item {step}" for step in steps]
         sources = [Source(item, name, format) for item, name in zip(items, names, strict=True)]
         if sources and all(member.is_file for member in sources):
-            return sources, _numbered_files(sources)
+            return sources, numbered_files(sources)
     if not sources:
         raise InputError("there is nothing to locate. Give at least one file or array.")
     return sources, [(step, [member]) for step, member in zip(steps, sources, strict=True)]
-
-
-def _numbered_files(sources: Sequence[Source]) -> list[Group]:
-    """Group the files by the numbers in their names. Files with no number come last, as given."""
-    numbers = _numbers([Path(source.label).expanduser().absolute() for source in sources])
-    distinct = sorted(set(filter(None, numbers)))
-    counters = [column for column in zip(*distinct, strict=False) if len(set(column)) > 1]
-    counts: Sequence[Fraction] = []
-    if counters and len(set(counters[0])) == len(distinct):
-        counts = counters[0]
-    elif len(distinct) == 1:
-        counts = distinct[0][-1:]
-    whole = counts and all(count.denominator == 1 for count in counts)
-    steps = map(int, counts) if whole else range(len(distinct))
-    members: dict[tuple[Fraction, ...], list[Source]] = {key: [] for key in [*distinct, ()]}
-    for source, key in zip(sources, numbers, strict=True):
-        members[key].append(source)
-    groups: list[Group] = [(step, members[key]) for step, key in zip(steps, distinct, strict=True)]
-    return groups + [(None, [source]) for source in members[()]]
-
-
-def _numbers(paths: Sequence[Path]) -> list[tuple[Fraction, ...]]:
-    """For each file, the numbers in its name that tell it from the others.
-
-    They are those that follow a word like "epoch". If these do not differ, all numbers count.
-    """
-    if len(set(paths)) < len(paths):
-        raise InputError("a file is given twice. Name each file once.")
-    folder = os.path.commonpath([path.parent for path in paths])
-    names = [str(path.relative_to(folder).with_suffix("")) for path in paths]
-    numbers = [_found(_COUNT, name) for name in names]
-    if len(names) == 1 or len(set(numbers)) > 1:
-        return numbers
-    numbers = [_found(_NUMBER, name) for name in names]
-    while all(numbers) and len({found[0] for found in numbers}) == 1:
-        numbers = [found[1:] for found in numbers]
-    return numbers
-
-
-def _found(pattern: str, name: str) -> tuple[Fraction, ...]:
-    return tuple(Fraction(n) * _FACTORS[k.lower()] for n, k in re.findall(pattern, name))
 
 
 def _peek(groups: Sequence[Group], given: Given) -> list[Contents]:
@@ -144,7 +89,7 @@ def _bonds_or_checkpoints(
     Checkpoints all have one shape. So do the bonds between layers of equal width, and if nothing
     else tells the two apart, the user has to.
     """
-    counted = len({tuple(_STEP.findall(source.label)) for source in sources}) > 1
+    counted = len({tuple(STEP.findall(source.label)) for source in sources}) > 1
     arrays = [found for found in peeked if not isinstance(found, Network)]
     if len(arrays) < len(peeked):
         return "checkpoints"
@@ -163,7 +108,7 @@ def _bonds_or_checkpoints(
 
 def _starts_a_stack(found: Sequence[Entry]) -> bool:
     """Whether a matrix has the name that a library keeps for the lowest bond of a stack."""
-    lowest = [library.matrices[0] for library in LIBRARIES if library.layers]
+    lowest = [library.matrices[0] for library in STACKS]
     return any(entry.key and entry.leaf in lowest for entry in found)
 
 
@@ -173,7 +118,7 @@ def _shapes(found: Sequence[Entry], given: Given) -> list[tuple[int, ...]]:
 
 def _inner_steps(found: Sequence[Entry]) -> bool:
     """Whether the matrices lie in groups like update_100."""
-    return any(len(entry.axes) > 1 and _STEP.search(entry.key) for entry in found)
+    return any(len(entry.axes) > 1 and STEP.search(entry.key) for entry in found)
 
 
 def _inner_series(found: Sequence[Entry], given: Given) -> list[Stored]:
@@ -181,11 +126,11 @@ def _inner_series(found: Sequence[Entry], given: Given) -> list[Stored]:
     groups: dict[int, list[Entry]] = {}
     shared = []
     for entry in found:
-        if match := _STEP.search(entry.key):
+        if match := STEP.search(entry.key):
             if not match.string[match.end() :].startswith(("/", ".")):  # W_epoch10 is called W.
-                name = _STEP.sub("", entry.key).strip("_-") or "W"
+                name = STEP.sub("", entry.key).strip("_-") or "W"
                 entry = replace(entry, key=f"{match[0]}/{name}")
-            groups.setdefault(int(_found(_STEP.pattern, entry.key)[0]), []).append(entry)
+            groups.setdefault(step_in(entry.key), []).append(entry)
         else:
             shared.append(entry)
     for step, group in groups.items():

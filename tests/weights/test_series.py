@@ -1,234 +1,27 @@
-"""Reading machines: formats, layouts, conventions and checkpoints."""
+"""Several files or groups as the bonds of one machine, or as its checkpoints."""
 
-import itertools
-import json
-import pickle
-import struct
 import subprocess
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import h5py
 import numpy as np
 import pytest
-from safetensors.numpy import save_file
-from scipy.io import savemat
-from scipy.special import softmax
 
-from phasediag import AccuracyWarning, InputError, Network
-from phasediag.weights.conventions import Given
+from phasediag import InputError, Network
+from phasediag.weights.given import Given
 from phasediag.weights.series import series
-
-rng = np.random.default_rng(0)
-W, W2, SQUARE = (rng.normal(size=shape) for shape in ((5, 3), (3, 4), (3, 3)))
-A, B, C = (rng.normal(size=n) for n in (5, 3, 4))
-
-
-@pytest.fixture(autouse=True)
-def in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def read(source, several=None, **given):
-    [stored] = series(source, Given(**given), several)
-    return stored.read()
-
-
-def steps(source, several=None, **given):
-    return [stored.step for stored in series(source, Given(**given), several)]
-
-
-def assert_same(network, weights, biases, units="pm1"):
-    """The network has the distribution of these weights and biases, by enumeration."""
-
-    def distribution(weights, biases, values):
-        states = np.array(list(itertools.product(values, repeat=sum(map(len, biases)))))
-        layers = np.split(states, np.cumsum([len(bias) for bias in biases])[:-1], axis=1)
-        bonds = zip(layers, weights, layers[1:], strict=False)
-        return softmax(states @ np.hstack(biases) + sum(np.vecdot(x @ w, y) for x, w, y in bonds))
-
-    expected = distribution(weights, biases, (0, 1) if units == "01" else (-1, 1))
-    found = distribution(network.weights, network.biases, (-1, 1))
-    np.testing.assert_allclose(found, expected, rtol=1e-10)
-
-
-def write_hdf5(name, arrays, **options):
-    with h5py.File(name, "w", **options) as file:
-        file.update(arrays)
-
-
-def test_a_3_by_2_machine_keeps_its_distribution_as_spins():
-    network, _ = read({"W": W[:3, :2], "vbias": A[:3], "hbias": B[:2]}, units="01")
-    assert_same(network, [W[:3, :2]], [A[:3], B[:2]], "01")
-
-
-@pytest.mark.parametrize(
-    ("name", "write"),
-    [
-        ("m.npz", lambda name, arrays: np.savez(name, **arrays)),
-        ("m.H5", write_hdf5),
-        ("m.mat", savemat),
-        ("m.mat", lambda name, arrays: savemat(name, {"rbm": arrays})),
-        ("m.safetensors", lambda name, arrays: save_file(arrays, name)),
-    ],
+from tests.weights.support import (
+    SQUARE,
+    W2,
+    A,
+    B,
+    C,
+    W,
+    assert_same,
+    read,
+    steps,
 )
-def test_each_format_whole_and_cut_short(name, write):
-    write(name, {"W": W, "v_bias": A, "h_bias": B})
-    assert_same(read(name, units="01")[0], [W], [A, B], "01")
-    Path(name).write_bytes(Path(name).read_bytes()[:150])
-    with pytest.raises(InputError, match="cannot be read"):
-        read(name, units="01")
-
-
-@pytest.mark.parametrize(
-    "arrays",
-    [
-        {"W": W, "a": A, "b": B},
-        {"W": W, "b": A, "c": B},
-        {"W1": W.T, "vbias1": A, "hbias1": B},
-        {"optimal": {"W": W, "a": A, "b": B}, "init_type": "gaussian", "num_states": 2},
-        {"weight": W.T, "visible_bias": A, "hidden_bias": B},
-        {"arr_0": W[None], "arr_1": B[None], "arr_2": A[:, None]},
-        {"model": {"rbm.W": W, "rbm.bv": A, "rbm.bh": B}, "optimizer": {"W": W}, "epoch": 3},
-        {"W": W, "vbias": A, "hbias": B, "chains": np.ones((9, 5)), "loss": np.ones(5)},
-    ],
-)
-def test_hand_made_layouts(arrays):
-    assert_same(read(arrays, units="pm1")[0], [W], [A, B])
-    with pytest.raises(InputError, match="--units 01 or --units pm1"):
-        read(arrays)
-
-
-def test_what_the_file_does_not_say_is_marked_as_assumed():
-    def origins(arrays, **given):
-        conventions = read(arrays, units="01", **given)[1]
-        return conventions["rows"].origin, conventions["temperature"].origin
-
-    assert origins(W) == ("assumed", "assumed")
-    assert origins(W, rows="upper", temperature=2) == ("given", "given")
-    assert origins({"W": W, "vbias": A, "temperature": 0.5}) == ("file", "file")
-    assert read({"W": W, "temperature": 0.5}, units="01")[0].temperature == 0.5
-
-
-def test_b_and_c_do_not_say_which_layer_is_visible():
-    _, conventions = read({"W": W.T, "b": B, "c": A}, units="01")
-    assert (conventions["rows"].origin, conventions["biases"].origin) == ("assumed", "assumed")
-
-
-def test_equal_layers_get_their_own_biases():
-    network, _ = read({"W1": SQUARE, "vbias1": A[:3], "hbias1": B}, units="pm1")
-    assert_same(network, [SQUARE], [A[:3], B])
-    deep = {"W1": SQUARE, "W2": SQUARE, "vbias0": A[:3], "hbias1": B, "hbias2": C[:3]}
-    assert_same(read(deep, units="pm1")[0], [SQUARE, SQUARE], [A[:3], B, C[:3]])
-
-
-@pytest.mark.parametrize(("key", "value"), [("beta", 2.0), ("T", 0.5), ("temperature", "0.5")])
-def test_what_may_be_the_temperature_is_not_dropped_in_silence(key, value):
-    with pytest.warns(AccuracyWarning, match="T = 1 is assumed"):
-        read({"W": W, key: value}, units="01")
-    assert read({"W": W, key: value}, units="01", temperature=0.5)[0].temperature == 0.5
-
-
-def test_keys_and_orientation_can_be_named():
-    arrays = {"top": W2.T, "bottom": W.T, "x": A, "y": C, "other": SQUARE}
-    keys = {"weights": "bottom,top", "biases": ["x", None, "y"]}
-    network, conventions = read(arrays, units="pm1", rows="upper", **keys)
-    assert_same(network, [W, W2], [A, 0 * B, C])
-    assert conventions["left_out"].value == ["other (3, 3)"]
-
-
-def test_a_vector_that_may_be_biases_is_not_dropped_in_silence():
-    with pytest.warns(AccuracyWarning, match="'offset' has its length"):
-        read({"W": W, "offset": B}, units="01")
-
-
-def test_biases_inside_the_matrix():
-    first = np.block([[np.zeros((1, 1)), B[None]], [A[:, None], W]])
-    last = np.roll(first, -1, axis=(0, 1))
-    assert_same(read(first, units="01", biases_inside="first")[0], [W], [A, B], "01")
-    network, _ = read(last.T, units="01", biases_inside="last", rows="upper")
-    assert_same(network, [W], [A, B], "01")
-
-
-def test_text_files_of_one_deep_machine():
-    files = {"w1.txt": W2, "w0.txt": W, "bias0.txt": A, "bias1.txt": B[None], "bias2.txt": C}
-    for name, values in files.items():
-        np.savetxt(name, values)
-    assert_same(read(list(files), units="01")[0], [W, W2], [A, B, C], "01")
-
-
-def test_a_matlab_stack_with_a_label_layer():
-    savemat("vh.mat", {"vishid": W, "visbiases": A, "hidbiases": B})
-    savemat("po.mat", {"hidpen": W2, "hidbiases": 2 * B, "penbiases": C, "labpen": np.ones((2, 4))})
-    network, conventions = read(["po.mat", "vh.mat"])
-    assert_same(network, [W, W2], [A, 3 * B, C], "01")
-    assert conventions["left_out"].value == ["labpen (2, 4), a label layer"]
-    assert_same(read("po.mat")[0], [W2], [2 * B, C], "01")
-
-
-def test_matlab_7_3_stores_the_axes_in_reverse():
-    arrays = {"vishid": W.T, "visbiases": A[:, None], "hidbiases": B[:, None]}
-    write_hdf5("m.mat", arrays, userblock_size=512)
-    with open("m.mat", "r+b") as file:
-        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
-    assert_same(read("m.mat")[0], [W], [A, B], "01")
-
-
-def test_bfloat16():
-    header = json.dumps({"W": {"dtype": "BF16", "shape": [2, 2], "data_offsets": [0, 8]}}).encode()
-    values = struct.pack("<4H", 0x3F80, 0xC000, 0x3F00, 0x4040)
-    Path("m.safetensors").write_bytes(struct.pack("<Q", len(header)) + header + values)
-    assert read("m.safetensors", units="pm1")[0].weights[0].tolist() == [[1, -2], [0.5, 3]]
-
-
-def test_a_bernoulli_rbm():
-    from sklearn.neural_network import BernoulliRBM
-
-    rbm = BernoulliRBM(5, n_iter=2, random_state=0)
-    with pytest.raises(InputError, match="fit"):
-        read(rbm)
-    rbm.fit(np.eye(5))
-    biases = [rbm.intercept_visible_, rbm.intercept_hidden_]
-    assert_same(read(rbm)[0], [rbm.components_.T], biases, "01")
-
-
-def test_pytorch_state_dicts():
-    torch = pytest.importorskip("torch")
-    module = torch.nn.ParameterDict({k: torch.tensor(v) for k, v in dict(W=W, a=A, b=B).items()})
-    torch.save(module.state_dict(), "learnergy.pth")
-    torch.save(module, "whole.pt")
-    assert_same(read("learnergy.pth")[0], [W], [A, B], "01")
-    assert_same(read(module, units="pm1")[0], [W], [A, B])
-    with pytest.raises(InputError, match="nothing else is unpickled"):
-        read("whole.pt", units="01")
-
-
-@pytest.mark.parametrize(("version", "cause"), [(None, "not installed"), ("2.5.1", "2.6 or later")])
-def test_a_missing_or_old_pytorch(monkeypatch, version, cause):
-    Path("m.pt").touch()
-    monkeypatch.setitem(sys.modules, "torch", version and type("", (), {"__version__": version}))
-    with pytest.raises(InputError, match=cause):
-        read("m.pt", units="01")
-
-
-def test_learnergy_is_known_by_its_keys_in_a_pytorch_file(monkeypatch):
-    """A stand-in for PyTorch lets this run where it is not installed."""
-    arrays = {"W": W, "a": A, "b": B}
-    torch = SimpleNamespace(__version__="2.6.0", load=lambda *_, **__: arrays)
-    monkeypatch.setitem(sys.modules, "torch", torch)
-    Path("m.pth").touch()
-    network, conventions = read("m.pth")
-    assert_same(network, [W], [A, B], "01")
-    assert conventions["library"].value == "learnergy"
-
-
-def test_nothing_else_is_unpickled():
-    Path("m.pkl").write_bytes(pickle.dumps(W))
-    np.save("m.npy", {"W": W})
-    for name in ("m.pkl", "m.npy"):
-        with pytest.raises(InputError, match="pickle"):
-            read(name, units="01")
 
 
 def write_run(name, model_type, updates=(1, 10, 100, 2)):
@@ -277,61 +70,6 @@ def test_a_file_that_a_training_holds_open_is_read_without_a_lock():
         assert_same(read("run.h5")[0], [W], [A, B], "01")
         process.communicate(b"\n")
     assert process.returncode == 0
-
-
-@pytest.mark.parametrize(
-    ("arrays", "name"),
-    [
-        ({"weight_matrix": np.ones((3, 5, 4)), "vbias": np.ones((3, 5))}, "Potts units"),
-        ({"W": W, "model_type": "PBRBM"}, "Potts units"),
-        ({"W": W, "model_type": "BGRBM"}, "Gaussian units"),
-        ({"W": W, "model_type": "BEBM"}, "non-binary units"),
-        ({"W": W, "log_sigma": A}, "Gaussian units"),
-        ({"W": W, "hidden_type": "dReLU"}, "ReLU units"),
-        ({"W": W, "hlayer/gamma_plus": B}, "ReLU units"),
-        ({"W": W * 1j}, "complex weights"),
-        ({"W": W, "W_imag": W}, "complex weights"),
-        ({"W": W, "hyperparameters/model_type": "BGRBM"}, "Gaussian units"),
-        ({"W": W, "num_states": 5}, "Potts units"),
-        ({"W": np.ones((6, 4)), "vbias": np.ones((2, 3))}, "Potts units"),
-    ],
-)
-def test_other_units_are_refused_by_name(arrays, name):
-    write_hdf5("m.h5", arrays)
-    with pytest.raises(InputError, match=name):
-        read("m.h5", units="01")
-
-
-@pytest.mark.parametrize(
-    ("source", "given", "cause"),
-    [
-        ("missing.npy", {}, "no file"),
-        (".", {}, "folder"),
-        ([], {}, "nothing to locate"),
-        (object(), {}, "holds no array"),
-        ({"vbias": A}, {}, "no matrix of weights"),
-        ({"W": W}, {"weights": "J"}, r"no matrix 'J'. It holds W \(5, 3\)"),
-        ({"W": W}, {"units": "binary"}, "'01' or 'pm1'"),
-        ({"W": W, "model_type": "IIRBM"}, {}, "states that its units are ±1"),
-        ({"W": W, "vbias": C}, {}, "their layer has 5"),
-        ({"W": W, "vbias": A}, {"rows": "upper"}, "their layer has 3"),
-        ({"W": SQUARE, "bias": B}, {}, "no telling which layers"),
-        ({"W": W, "x": A}, {"biases": "x"}, "2 layers"),
-        ({"W": W}, {"biases": [A, B]}, "in a dict"),
-        ({"W": W * np.nan}, {}, "NaN"),
-        ([W, np.ones((7, 9))], {}, "neither checkpoints"),
-        ({"data": np.ones((9, 5)), "rbm": W}, {}, "which of data .* are the weights"),
-        ({"model/W": SQUARE, "ema/W": SQUARE}, {}, "which of .* are the weights"),
-        ({"W_vh": W, "W_hv": W.T}, {}, "which of .* are the weights"),
-        ([W2, W], {}, "from the visible layer up"),
-        ({"W": W, "vbias": A, "best/vbias": A}, {}, "could each be the biases of layer 0"),
-        ([SQUARE, SQUARE], {}, "--several"),
-        (Network([W]), {}, "states its own layout"),
-    ],
-)
-def test_what_cannot_be_read_is_refused_with_its_cause(source, given, cause):
-    with pytest.raises(InputError, match=cause):
-        read(source, **{"units": "01", **given})
 
 
 def test_square_matrices_are_what_the_user_says():
@@ -398,3 +136,34 @@ def test_saved_networks_need_no_flags():
     stored = series(["n10.npz", "n2.npz"], Given(), None)
     assert [(item.step, item.read()[0].temperature) for item in stored] == [(2, 2), (10, 10)]
     assert read("n2.npz", units="pm1", temperature=0.5)[0].temperature == 0.5
+
+
+@pytest.mark.parametrize(
+    ("folders", "expected"),
+    [
+        (["Backup_1-Error_0.47", "Backup_21-Error_0.21", "Backup_11-Error_0.25"], [1, 11, 21]),
+        (["final", "epoch_10", "epoch_9"], [9, 10, None]),
+        (["start", "end"], [None, None]),
+    ],
+)
+def test_a_folder_for_each_checkpoint(folders, expected):
+    names = []
+    for count, folder in enumerate(folders, 1):
+        Path(folder).mkdir()
+        for name, values in {"w0": W / count, "w1": W2, "b0": A, "b1": B, "b2": C}.items():
+            names.append(f"{folder}/{name}.npy")
+            np.save(names[-1], values)
+    stored = series(names, Given(units="01"), None)
+    assert [item.step for item in stored] == expected
+    for item in stored:
+        count = folders.index(item.label.partition("/")[0]) + 1
+        assert_same(item.read()[0], [W / count, W2], [A, B, C], "01")
+
+
+def test_a_folder_for_each_array():
+    for folder, values in {"W": W, "biases": B}.items():
+        Path(folder).mkdir()
+        for step in (1, 2):
+            np.save(f"{folder}/{step}.npy", values / step)
+    _, second = series(sorted(Path().glob("*/*")), Given(units="pm1"), None)
+    assert_same(second.read()[0], [W / 2], [0 * A, B / 2])

@@ -1,35 +1,57 @@
 """HDF5 files, which a training may still be writing."""
 
-import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from phasediag.reading.opening import reading, require_room
-from phasediag.weights.entry import Entry, entries_of
+from phasediag.weights.entry import Entry, Unread, entries_of
 
 SUFFIXES = (".h5", ".hdf5", ".hdf")
 
 
-def read(path: str, transposed: bool = False) -> list[Entry]:
-    """The datasets and the root's attributes. The file is never locked, nor held open."""
+@contextmanager
+def opened(path: str) -> Iterator[Any]:
+    """The file, without a lock, which would make a training fail at its next write."""
     import h5py
 
-    def values_of(key: str) -> np.ndarray:
-        with reading(path, "HDF5") as source, h5py.File(source, "r", locking=False) as file:
-            require_room(file[key].size, path)
-            values = np.asarray(file[key][()])
-        return values.T if transposed else values
+    with reading(path, "HDF5") as source:
+        try:
+            file = h5py.File(source, "r", locking=False)
+        except OSError as error:
+            if "locking flag" not in str(error):
+                raise
+            # This process has the file open already. HDF5 shares it only on the same terms.
+            file = h5py.File(source, "r")
+        with file:
+            yield file
+
+
+def values(path: str, key: str) -> np.ndarray:
+    """One dataset. The file is not held open."""
+    with opened(path) as file:
+        require_room(file[key].size, path)
+        return np.asarray(file[key][()])
+
+
+def read(path: str) -> list[Entry]:
+    """The datasets, and the attributes of the root, of each group and of each dataset."""
+    import h5py
 
     def note(key: str, item: Any) -> None:
+        # The rbms library links each array both inside and beside its group "params".
+        short = key.replace("/params/", "/")
         if isinstance(item, h5py.Dataset) and item.shape is not None:
-            shape = item.shape[::-1] if transposed else item.shape
-            # The rbms library links each array both inside and beside its group "params".
-            short = re.sub("/params/", "/", key)
-            found[short] = Entry(path, short, shape, partial(values_of, key))
+            found[short] = Unread(item.shape, partial(values, path, key))
+        for name, value in item.attrs.items():
+            plain = isinstance(value, str | bytes) or np.asarray(value).dtype.kind in "iufc"
+            if plain and not name.startswith("_"):  # Such as netCDF's own bookkeeping.
+                found.setdefault(f"{short}/{name}", value)
 
-    with reading(path, "HDF5") as source, h5py.File(source, "r", locking=False) as file:
-        found = {entry.key: entry for entry in entries_of(dict(file.attrs), path)}
+    with opened(path) as file:
+        found = dict(file.attrs)
         file.visititems(note)
-    return list(found.values())
+        return entries_of(found, path)

@@ -9,7 +9,11 @@ from phasediag.weights.entry import Entry, entries_of
 
 SUFFIXES = (".safetensors",)
 
-_TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "C64": "<c8"}
+_TYPES = {"BOOL": "?", "C64": "<c8"} | {
+    f"{kind}{bits}": f"<{kind.lower()}{bits // 8}"
+    for kind, sizes in {"F": (16, 32, 64), "I": (8, 16, 32, 64), "U": (8, 16, 32, 64)}.items()
+    for bits in sizes
+}
 
 
 def read(path: str) -> list[Entry]:

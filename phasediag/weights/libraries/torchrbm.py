@@ -1,25 +1,22 @@
-"""TorchRBM and rbms. They share one layout, but only rbms states its units, as a model_type."""
+"""TorchRBM, the forerunner of rbms. It has no model_type, and its Potts weights have three axes."""
 
 import re
 from collections.abc import Sequence
 
-from phasediag.weights.entry import Entry
+from phasediag.weights.entry import Entry, with_leaf
 from phasediag.weights.libraries.library import Library
-
-BINARY_MODELS = {"BBRBM": "01", "IIRBM": "pm1"}
-_LETTERS = {"P": "Potts", "G": "Gaussian", "R": "ReLU"}
+from phasediag.weights.units import POTTS, outside_the_theory
 
 
 class TorchRBM(Library):
     name, matrices = "TorchRBM", ("weight_matrix",)
 
-    def wrote(self, weights: Sequence[Entry], others: Sequence[Entry]) -> bool:
-        typed = any(entry.leaf == "model_type" for entry in (*weights, *others))
-        return not typed and bool(re.fullmatch(r"update_\d+/weight_matrix", weights[0].key))
+    def wrote(self, entries: Sequence[Entry]) -> bool:
+        marked = any(re.fullmatch(r"update_\d+/weight_matrix", entry.key) for entry in entries)
+        return marked and not with_leaf(entries, "model_type")
 
-
-def other_units(model_type: str) -> list[str]:
-    """The kinds of unit that are not binary in a model of rbms. BGRBM has Gaussian ones."""
-    letters = re.sub("R?BM.*", "", model_type)
-    named = [kind for letter, kind in _LETTERS.items() if letter in letters]
-    return [] if model_type in BINARY_MODELS else named or ["non-binary"]
+    def arranged(self, entries: Sequence[Entry]) -> Sequence[Entry]:
+        for entry in entries:
+            if entry.leaf in self.matrices and len(entry.axes) == 3:
+                raise outside_the_theory(f"{entry} has the shape {entry.shape}", POTTS)
+        return entries
