@@ -1,6 +1,7 @@
 """Every reader opens a user's file here, so that all make the same checks and the same reports."""
 
 import math
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,7 +19,7 @@ class DamagedError(InputError):
 
 def existing(path: PathLike) -> Path:
     """Return `path` if it names a file, and else refuse it."""
-    source = Path(path).expanduser()
+    source = Path(os.path.expanduser(path))
     if source.is_dir():
         raise InputError(f"{str(path)!r} is a folder. Name the files in it.")
     if not source.is_file():

@@ -34,7 +34,7 @@ def numbered_files(sources: Sequence[Source]) -> list[Group]:
 
     Those with no number come last, as given.
     """
-    paths = [Path(source.label).expanduser().absolute() for source in sources]
+    paths = [Path(os.path.expanduser(source.label)).absolute() for source in sources]
     if len(set(paths)) < len(paths):
         raise InputError("a file is given twice. Name each file once.")
     root = os.path.commonpath([path.parent for path in paths])
@@ -65,7 +65,7 @@ def _folder_per_checkpoint(paths: Sequence[Path]) -> bool:
     if len({re.sub("[0-9]+", "", name) for name in repeated}) > 1:
         return True
     counts = sorted(_found(_NUMBER, name) for name in repeated)
-    bonds = counts in ([(Fraction(first + i),) for i in range(len(counts))] for first in (0, 1))
+    bonds = any(counts == [(first + i,) for i in range(len(counts))] for first in (0, 1))
     return len(counts) > 1 and bonds and any(_found(_NUMBER, str(path.parent)) for path in paths)
 
 

@@ -92,6 +92,11 @@ def test_octaves_text_is_refused_with_its_remedy(name):
         read(name, units="01")
 
 
+def test_a_name_may_start_with_a_tilde():
+    np.save("~old.npy", W)
+    assert_same(read("~old.npy", units="pm1")[0], [W], [0 * A, 0 * B])
+
+
 def test_integers_in_safetensors():
     signs = np.sign(W).astype(np.int8)
     save_file({"W": signs, "temperature": np.array(2)}, "m.safetensors")
@@ -197,7 +202,7 @@ def test_pytorch_checkpoints_with_sparse_tensors_and_numpy_values():
     torch = pytest.importorskip("torch")
     others = {"vbias": A.astype(">f8"), "hbias": torch.tensor(B), "temperature": np.float32(2)}
     for matrix in (torch.tensor(W).to_sparse(), torch.tensor(W).to_sparse_csr(), W.T.copy().T):
-        torch.save({"W": matrix, "epoch": np.int64(3), **others}, "m.pt")
+        torch.save({"W": matrix, "epoch": np.int64(3), "losses": np.zeros(0), **others}, "m.pt")
         network, _ = read("m.pt", units="01")
         assert_same(network, [W], [A, B], "01")
         assert network.temperature == 2

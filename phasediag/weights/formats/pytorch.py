@@ -52,10 +52,15 @@ def _scalar(kind: _Type, data: bytes) -> Any:
     return np.frombuffer(data, kind.dtype)[0].item()
 
 
-_STAND_INS: list[Any] = [(_Type, "numpy.dtype"), (_Array, "numpy.ndarray")] + [
-    (stand_in, f"numpy.{core}.multiarray.{name}")
-    for core in ("core", "_core")  # As NumPy 1 and NumPy 2 call it.
-    for stand_in, name in ((_scalar, "scalar"), (_Array, "_reconstruct"))
+_STAND_INS: list[Any] = [
+    (_Type, "numpy.dtype"),
+    (_Array, "numpy.ndarray"),
+    (lambda: b"", "builtins.bytes"),  # The data of an empty array.
+    *(
+        (stand_in, f"numpy.{core}.multiarray.{name}")
+        for core in ("core", "_core")  # As NumPy 1 and NumPy 2 call it.
+        for stand_in, name in ((_scalar, "scalar"), (_Array, "_reconstruct"))
+    ),
 ]
 
 
