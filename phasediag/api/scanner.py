@@ -9,6 +9,7 @@ import numpy as np
 from phasediag.api.accuracy import most_retrieved
 from phasediag.api.choice import Choice
 from phasediag.api.variables import VARIABLES, at_one_point
+from phasediag.arrays import Mask
 from phasediag.equilibrium.parts import Arrays
 from phasediag.equilibrium.steps import Batch
 from phasediag.equilibrium.ties import equilibria
@@ -73,15 +74,9 @@ class Scanner:
         wanted |= {"phase"} if machine.can_diverge else set()
         found, doubts = self.choice.findings(theory, thetas, x, readings, wanted)
         found |= theory.responses(thetas, x, readings, [k for k in RESPONSES if k in wanted])
-        found["converged"], failed = converged, np.flatnonzero(~converged)
-        unbounded = np.flatnonzero(found["phase"] == UNBOUNDED) if machine.can_diverge else []
-        for name in wanted:
-            blank = failed if name in ("phase", "converged") else np.r_[failed, unbounded]
-            if len(blank):
-                found[name] = found[name].copy()
-                found[name][blank.astype(int)] = VARIABLES[name].missing
+        found = _blanked({name: found[name] for name in wanted - {"converged"}}, converged, machine)
         tally = Tally(
-            len(failed),
+            len(converged) - int(np.count_nonzero(converged)),
             int(np.count_nonzero(found["approximate"])),
             most_retrieved(machine, found["m"]) if machine.retrieved else 0,
             readings[converged, ERROR].max(initial=0),
@@ -89,6 +84,16 @@ class Scanner:
         )
         variables = {name: found[name] for name in self._names}
         return variables | {"places": batch.places, "tally": np.array(tally, float)}
+
+
+def _blanked(found: Arrays, converged: Mask, machine: Machine) -> Arrays:
+    """The variables with `converged`, and with no values where there is no equilibrium to give."""
+    solved = converged & (found["phase"] != UNBOUNDED) if machine.can_diverge else converged
+    if not solved.all():
+        for name, values in found.items():
+            found[name] = values.copy()
+            found[name][~(converged if name == "phase" else solved)] = VARIABLES[name].missing
+    return found | {"converged": converged}
 
 
 class Results:
