@@ -94,8 +94,9 @@ def scan(
         marked = "are marked so in `converged`" if "converged" in names else "have no values"
         warn(f"{failed:,} point(s) did not converge, and {marked}.")
     warn_of_spent_columns(plane.machine, tallies[0].retrieved)
-    attributes = _attributes(plane, choice.rsb, names, tallies[0])
-    return _dataset(plane.machine, choice.rsb, values, sources, fields).assign_attrs(attributes)
+    result = _dataset(plane.machine, choice.rsb, values, sources, fields)
+    result.attrs = _attributes(plane, choice.rsb, names, tallies[0])
+    return result
 
 
 def only(grid: "Dataset", names: list[str]) -> "Dataset":
@@ -163,9 +164,10 @@ def _dataset(
                 fields[name] = fields[name].take(distinct.searchsorted(given), axis)
     variables, shape = {}, tuple(map(len, values.values()))
     for name, source in sources.items():
-        whole, array = shape + at_one_point(name, machine).shape, fields.get(source or "", 1.0)
-        dims = (*values, *VARIABLES[name].dims)
-        variables[name] = dims, array if source == name else np.broadcast_to(array, whole)
+        array = fields[source] if source else 1.0
+        if source != name:
+            array = np.broadcast_to(array, shape + at_one_point(name, machine).shape)
+        variables[name] = (*values, *VARIABLES[name].dims), array
     used = {k: v for k, v in labels(machine).items() if any(k in d for d, _ in variables.values())}
     return xarray.Dataset(variables, coords={**values, **used, "rsb": rsb})
 

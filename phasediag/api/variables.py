@@ -92,4 +92,5 @@ def at_one_point(name: str, machine: Machine) -> np.dtype[Any]:
     dims, kind, _ = VARIABLES[name]
     if name == "phase" and machine.can_diverge:
         kind = np.array(UNBOUNDED).dtype
-    return np.dtype((kind, tuple(len(labels(machine)[dim]) for dim in dims)))
+    lengths = {"layer": machine.n_layers, "bond": machine.n_bonds, "mode": machine.n_overlaps}
+    return np.dtype((kind, tuple(lengths[dim] for dim in dims)))
