@@ -1,5 +1,6 @@
 """Who does the tasks of a long run: this computer's threads, or an executor, such as Dask's."""
 
+import logging
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
@@ -70,6 +71,8 @@ class Workforce:
             future = submit(task, self._stop) if self.local else submit(_do, task, __version__)
             self._pending[future] = key
             future.add_done_callback(finished.put)
+        if self._pending and self._roll_call.staffed is None:
+            self._roll_call.take(len(self._pending))
         while self._pending:
             try:
                 future = finished.get(timeout=PATIENCE)
@@ -98,7 +101,6 @@ class _RollCall:
         # Dask's executor has no public way to its client. Any other executor is not watched.
         self._threads = getattr(getattr(executor, "_client", None), "nthreads", None)
         self.staffed: bool | None = None
-        self.take(0)
 
     def take(self, waiting: int) -> None:
         """Count the workers, for whom some tasks are `waiting`, and warn if the last has gone."""
@@ -134,10 +136,19 @@ def dask_executor(address: str) -> Iterator[Executor]:
         client = Client(address, timeout=TIMEOUT, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {address!r}: {error}. {remedy}") from None
-    with client:
-        try:
+    log = logging.getLogger("distributed.client")
+    log.addFilter(_is_plain)
+    try:
+        with client:
             yield client.get_executor(pure=False)
-        except (CancelledError, KilledWorker, ImportError) as error:
-            raise ConvergenceError(
-                f"the cluster could not finish a task ({error!r}). {_REMEDY}"
-            ) from error
+    except (CancelledError, KilledWorker, ImportError) as error:
+        raise ConvergenceError(
+            f"the cluster could not finish a task ({error!r}). {_REMEDY}"
+        ) from error
+    finally:
+        log.removeFilter(_is_plain)
+
+
+def _is_plain(record: logging.LogRecord) -> bool:
+    """Dask logs the loss of its scheduler with a traceback, where one sentence will do."""
+    return not record.exc_info
