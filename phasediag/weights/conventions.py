@@ -58,7 +58,7 @@ def interpret(entries: Network | Sequence[Entry], given: Given) -> tuple[Network
     unused = [entry for entry in others if not any(entry in found for found in vectors)]
     unused = [entry for entry in unused if not (entry.axes and entry.is_text())]
     unbiased = [i for i, found in enumerate(vectors) if not found and not given.biases_inside]
-    warn_of_leftovers(unused, widths, unbiased, library, given)
+    warn_of_leftovers(unused, layers, unbiased, library, given)
     temperature = _temperature(others, given)
 
     bias_names = [[entry.name for entry in found] for found in vectors]

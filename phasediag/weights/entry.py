@@ -16,7 +16,7 @@ from phasediag.model.numbers import LARGEST
 from phasediag.reading.opening import DamagedError, require_room
 from phasediag.weights.units import outside_the_theory
 
-_PASSED_OVER = re.compile(r"(^|/)(__|optim(i[sz]ers?)?(\b|_|[0-9]))")
+_OPTIMISER = r"optim(i[sz]ers?)?((_|[0-9])[^/.]*)?[/.]"
 _MOST_TEXTS = 64  # Enough to name each layer's kind. A longer array is not read in search of words.
 
 
@@ -134,7 +134,8 @@ def _leaves(tree: Any, file: str, key: str) -> Iterator[Entry]:
         tree = np.array(tree) if tree and all(map(np.isscalar, tree)) else dict(enumerate(tree))
     if isinstance(tree, Mapping):
         for name, branch in tree.items():
-            if not _PASSED_OVER.search(str(name)):
+            group = f"{name}/" if isinstance(branch, Mapping | list | tuple) else str(name)
+            if not re.match(f"__|{_OPTIMISER}", group):
                 yield from _leaves(branch, file, f"{key}/{name}" if key else str(name))
     elif isinstance(tree, Unread):
         yield Entry(file, key, tree.shape, tree.read)

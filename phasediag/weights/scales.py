@@ -33,7 +33,7 @@ _TO_SIGMA: dict[str, Callable[[Array], Array]] = {
 _SCALES = (*_TO_SIGMA, "divisor")
 _NAMES = {
     "var": "(sigma|std)s?_?(2|sq|squared)|var|variances?",
-    "sigma": "sigmas?|stds?|stddevs?",
+    "sigma": "sigmas?|stds?|stdd?evs?|std_devs?",
     "precision": "precisions?|gammas?",
     "offset": "offsets?",
     "divisor": "scales?",

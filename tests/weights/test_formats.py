@@ -114,8 +114,8 @@ def test_hdf5_that_this_process_is_writing():
 
 def test_the_attributes_of_an_hdf5_group():
     with h5py.File("m.h5", "w") as file:
-        file["rbm/W"] = W
-        file["rbm"].attrs.update(vbias=A, hbias=B, temperature=2, units="pm1")
+        file["optim_run/W"] = W
+        file["optim_run"].attrs.update(vbias=A, hbias=B, temperature=2, units="pm1")
     network, _ = read("m.h5")
     assert_same(network, [W], [A, B])
     assert network.temperature == 2

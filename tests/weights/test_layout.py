@@ -164,6 +164,8 @@ def test_images_are_told_from_potts_states_by_flags():
     ("key", "value", "settled"),
     [
         ("U", W2, {"weights": "W"}),
+        ("optim_weights", W2, {"weights": "W"}),
+        ("ferro/U", W2, {"weights": "W"}),
         ("lateral", SQUARE, {"weights": "W"}),
         ("z", A, {"scales": "none"}),
         ("log_sigma", A, {"scales": "none"}),
@@ -174,6 +176,8 @@ def test_images_are_told_from_potts_states_by_flags():
 )
 def test_what_could_be_part_of_the_machine_is_not_dropped_in_silence(key, value, settled):
     arrays = {"W": W, "vbias": A, "hbias": B, key: value}
-    with pytest.warns(AccuracyWarning, match=f"without '{key}'.*--{next(iter(settled))}"):
+    with pytest.warns(
+        AccuracyWarning, match=f"without '{key.removeprefix('ferro/')}'.*--{next(iter(settled))}"
+    ):
         assert_same(read(arrays, units="01")[0], [W], [A, B], "01")
     assert_same(read(arrays, units="01", **settled)[0], [W], [A, B], "01")

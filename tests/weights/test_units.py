@@ -94,6 +94,11 @@ def test_a_sigma_of_one_needs_no_flag():
     np.testing.assert_array_equal(network.weights[0], W)
 
 
+def test_a_number_that_may_be_a_sigma_is_not_dropped_in_silence():
+    with pytest.warns(AccuracyWarning, match="without 'noise_std'"):
+        read(RBM | {"noise_std": 0.3, "init_std": 0.01}, units="gaussian,spin")
+
+
 def test_a_centred_deep_machine():
     offsets, scale = [A**2, B**2, C**2], 1 + B**2
     arrays = {"W1": W, "W2": W2, "b0": A, "b1": B, "b2": C, "s": scale}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,6 +12,8 @@ from phasediag.reading.opening import reading, require_room
 from phasediag.weights.entry import Entry, Unread, entries_of
 
 SUFFIXES = (".h5", ".hdf5", ".hdf")
+
+_KERAS_OPTIMISER = "optimizer/vars/"  # Its arrays have the shapes of the weights.
 
 
 @contextmanager
@@ -54,4 +57,11 @@ def read(path: str) -> list[Entry]:
     with opened(path) as file:
         found = dict(file.attrs)
         file.visititems(note)
-        return entries_of(found, path)
+        entries = [e for key, value in found.items() for e in _keyed(key, value, path)]
+    return [entry for entry in entries if not entry.key.startswith(_KERAS_OPTIMISER)]
+
+
+def _keyed(key: str, value: Any, path: str) -> list[Entry]:
+    return [
+        replace(entry, key=f"{key}/{entry.key}".rstrip("/")) for entry in entries_of(value, path)
+    ]
