@@ -5,7 +5,7 @@ import numpy as np
 from phasediag import Network, locate
 
 rng = np.random.default_rng(0)
-VISIBLE, HIDDEN, BATCH, RATE = 120, 60, 50, 0.004
+VISIBLE, HIDDEN, BATCH, RATE = 120, 60, 50, 0.0012
 
 
 def spins(field):
