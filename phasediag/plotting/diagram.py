@@ -60,7 +60,7 @@ def plot_diagram(
     look.setdefault("color", ink() if filled and not earlier else COLOURS[len(earlier)])
     key = Key(diagram, label, look, fills)
     if fills or names:
-        key.patches = draw_regions(diagram, ax, fills, names)
+        key.patches, key.names = draw_regions(diagram, ax, fills, names), names
     _draw_lines(diagram, ax, look)
     ax.add_line(key)
     words = (_among(ax, _Words) or [_Words(ax)])[0]

@@ -20,6 +20,7 @@ from phasediag.plotting.style import LEAST_TEXT
 
 _EDGE = 0.1  # Inches that the layout keeps at the two sides of a figure.
 _MOST_COLUMNS = 4
+_SHORTEST = 1.2  # Inches for each column of a legend that is shared by wide panels.
 _LEGEND = {
     "frameon": False,
     "columnspacing": 1.0,
@@ -110,7 +111,7 @@ def legend_below(ax: Axes, marks: Sequence[Artist], **options: Any) -> Legend:
     below = ax.transAxes + ScaledTranslation(0, -max(drop, 0) - _EDGE / 4, figure.dpi_scale_trans)
     place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": below}
     make = partial(legend, ax, borderaxespad=0, **place | options)
-    made = _in_columns(make, marks, width - 2.5 * _EDGE, "ncols" in options)
+    made = _in_columns(make, marks, width - 2.5 * _EDGE, 1 if "ncols" in options else _MOST_COLUMNS)
     if _width(made) > width - _margin():
         made.set_loc("upper right")
         made.set_bbox_to_anchor((1, 0), below)
@@ -118,20 +119,21 @@ def legend_below(ax: Axes, marks: Sequence[Artist], **options: Any) -> Legend:
 
 
 def shared_legend(
-    figure: Figure, marks: Sequence[Artist], place: Any = "outside lower center"
+    figure: FigureBase, marks: Sequence[Artist], place: Any = "outside lower center"
 ) -> None:
     """One legend for all the panels."""
-    width = figure.get_figwidth()
-    _in_columns(partial(figure.legend, loc=place, **_legend_look(width)), marks, width - _EDGE)
+    width = figure.bbox.width / figure.dpi  # type: ignore[attr-defined]
+    make = partial(figure.legend, loc=place, **_legend_look(width))
+    _in_columns(make, marks, width - _EDGE, max(int(width / _SHORTEST), _MOST_COLUMNS))
 
 
 def _in_columns(
-    make: Callable[..., Legend], marks: Sequence[Artist], inches: float, fixed: bool = False
+    make: Callable[..., Legend], marks: Sequence[Artist], inches: float, most: int
 ) -> Legend:
     """The legend with the fewest rows that is no wider than this."""
-    counts = range(min(_MOST_COLUMNS, len(marks)), 1, -1)
+    counts = range(min(most, len(marks)), 1, -1)
     full = {math.ceil(len(marks) / math.ceil(len(marks) / count)): None for count in counts}
-    for columns in () if fixed else full:
+    for columns in full:
         made = make(handles=marks, ncols=columns)
         if _width(made) <= inches:
             return made

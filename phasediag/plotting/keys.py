@@ -41,6 +41,7 @@ class Key(Line2D):
         look: The keywords that its lines were given.
         fills: The colour of each phase, if its regions are filled.
         patches: Those regions. One that can be seen has its phase for its gid.
+        names: The user's own name for a phase, if any.
     """
 
     def __init__(
@@ -49,6 +50,7 @@ class Key(Line2D):
         super().__init__([], [], label=label, **line_look("continuous", look))
         self.diagram, self.named, self.look, self.fills = diagram, label is not None, look, fills
         self.patches: list[Patch] = []
+        self.names: Mapping[str, str | None] = {}
 
     @property
     def fixed(self) -> list[str]:
@@ -103,12 +105,13 @@ def _areas(keys: Sequence[Key], terse: bool) -> list[Artist]:
     filled = [key for key in keys if key.fills]
     seen = [(key, p) for key in filled for p in key.patches if p.get_gid()]
     colours = {p.get_gid(): key.fills.get(str(p.get_gid())) for key, p in seen}
+    renamed = {phase: name for key in filled for phase, name in key.names.items()}
     marks: list[Artist] = [
         Patch(
             facecolor=colours[phase],
             edgecolor="0.5",
             linewidth=0.4,
-            label=phase if terse else f"{phase}: {name}",
+            label=renamed.get(phase) or (phase if terse else f"{phase}: {name}"),
         )
         for phase, name in (PHASE_NAMES | {UNBOUNDED: "no equilibrium"}).items()
         if phase in colours

@@ -8,8 +8,6 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
-from phasediag.plotting.fitting import caption as caption
-from phasediag.plotting.fitting import legend as legend
 from phasediag.plotting.fitting import shared_legend
 from phasediag.plotting.keys import legend_marks
 from phasediag.plotting.settings import setting

@@ -255,8 +255,9 @@ def _phase_keys(grid: Dataset, **look: Any) -> list[Artist]:
 def _shade(ax: Axes, edges: Array, mask: Any, **look: Any) -> None:
     """Shade the runs of points where `mask` holds."""
     changes = np.flatnonzero(np.diff(mask, prepend=False, append=False))
-    for first, end in changes.reshape(-1, 2):
-        ax.axvspan(edges[first], edges[end], linewidth=0, zorder=0, **look)
+    if runs := [(edges[a], edges[b] - edges[a]) for a, b in changes.reshape(-1, 2)]:
+        frame = ax.get_xaxis_transform()  # A legend would shun axvspan's bands as it does curves.
+        ax.broken_barh(runs, (0, 1), transform=frame, linewidth=0, zorder=0, **look)
 
 
 def _broken(grid: Dataset) -> Any:

@@ -5,6 +5,7 @@ Nothing here changes the rcParams for longer than a `with` block.
 """
 
 import io
+import os
 import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -108,7 +109,7 @@ def _use(style: Style) -> None:
 
 def _found(style: PathLike) -> str | Mapping[Any, Any]:
     """A known name, or a file's settings. matplotlib would also import a package or fetch a URL."""
-    path, names = Path(style).expanduser(), ["default", *matplotlib.style.available]
+    path, names = Path(os.path.expanduser(style)), ["default", *matplotlib.style.available]
     if not path.is_file():
         if str(style).lower() in map(str.lower, names):
             return next(name for name in names if name.lower() == str(style).lower())

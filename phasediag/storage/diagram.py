@@ -1,6 +1,7 @@
 """A diagram's files."""
 
 import json
+import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -71,7 +72,7 @@ def as_record(diagram: Chart) -> dict[str, Any]:
 def load_diagram(path: PathLike) -> Chart:
     """Read the JSON that `save_diagram` wrote."""
     try:
-        record = json.loads(Path(path).expanduser().read_bytes())
+        record = json.loads(Path(os.path.expanduser(path)).read_bytes())
         check_stamp(record, "diagram", FORMAT_VERSION, path)
         machine, varied = recorded_machine(record)
         return Chart(

@@ -24,6 +24,7 @@ from phasediag.verification.findings import AlongFindings, Crossing, Findings, P
 
 _MOST_OBSERVABLES = 8
 _MOST_LAYERS = 4
+_HEADROOM = 2  # The theory is shown up to this many times the largest simulated value.
 _MARKERS = "os^Dv"
 _QUANTITIES = {
     "binder_m": "Binder cumulant of $m$",
@@ -100,14 +101,27 @@ def along_figure(result: AlongFindings) -> Figure:
         len(names) + len(result.crossings), title + note, result, [result.axis]
     )
     for ax, name in zip(panels, names, strict=False):
-        own = [point.observables[name] for point in result.points]
         _theory(ax, result, result.curves[name])
-        _sizes(ax, result, np.array([x.values for x in own]), np.array([x.errors for x in own]))
+        values, errors = (_measured(result, name, field) for field in ("values", "errors"))
+        _sizes(ax, result, values, errors)
+        _leave_out_divergence(ax, result.curves[name], values)
         ax.set_ylabel(_label(name, result.machine))
     legend(panels[0])
     for ax, crossing in zip(panels[len(names) :], result.crossings, strict=True):
         plot_crossing(ax, result, crossing)
     return figure
+
+
+def _measured(result: AlongFindings, name: str, field: str) -> np.ndarray:
+    """An observable's values or errors, (point, size). NaN at a point where it is not measured."""
+    absent = np.full(len(result.plan.sizes), np.nan)
+    return np.array([getattr(p.observables.get(name), field, absent) for p in result.points])
+
+
+def _leave_out_divergence(ax: Axes, curve: np.ndarray, values: np.ndarray) -> None:
+    """A response that diverges on a line would flatten the simulated points."""
+    if 0 < (top := _HEADROOM * np.nanmax(values)) < np.nanmax(curve, initial=0):
+        ax.set_ylim(min(np.nanmin(values), 0), top)
 
 
 def plot_crossing(ax: Axes, result: AlongFindings, crossing: Crossing) -> Axes:
@@ -176,10 +190,13 @@ def _panels(
 
 def _shown(points: Sequence[PointFindings]) -> tuple[list[str], str]:
     """The observables that fit on a page, and a note for the title if some are left out."""
-    names = list(points[0].observables)
+    names = list(dict.fromkeys(name for point in points for name in point.observables))
     if len(names) <= _MOST_OBSERVABLES:
         return names, ""
-    misses = {name: max(abs(p.observables[name].deviation) for p in points) for name in names}
+    misses = {
+        name: max(abs(p.observables[name].deviation) for p in points if name in p.observables)
+        for name in names
+    }
     kept = sorted(names, key=lambda name: (name != "energy", -misses[name]))[:_MOST_OBSERVABLES]
     note = f"\nOf {len(names)} observables: the energy, and those furthest from the theory"
     return [name for name in names if name in kept], note
@@ -187,6 +204,7 @@ def _shown(points: Sequence[PointFindings]) -> tuple[list[str], str]:
 
 def _label(name: str, machine: Machine) -> str:
     stem, _, index = name.rpartition("_")
+    energy = "energy per spin" if machine.all_spins else "energy per unit"
     return {
         "q_squared": f"$q^2$, layer {index}",
         "m_squared": rf"$\Sigma\,m^2$, bond {index}",
@@ -196,7 +214,9 @@ def _label(name: str, machine: Machine) -> str:
         "m_bar_sum": rf"$\Sigma\,\bar m$, bond {index}",
         "m_sum_squared": rf"$(\Sigma\,m)^2$, bond {index}",
         "m_bar_sum_squared": rf"$(\Sigma\,\bar m)^2$, bond {index}",
-    }.get(stem, "energy per spin" if machine.all_spins else "energy per unit")
+        "magnetisation": f"mean $s$, layer {index}",
+        "mode_susceptibility": rf"$\Sigma\,\chi$ of the modes, bond {index}",
+    }.get(stem) or (energy if name == "energy" else name.replace("_", " "))
 
 
 def _colour(index: int, count: int) -> tuple[float, float, float, float]:

@@ -18,14 +18,15 @@ from phasediag.plotting.style import new_figure
 
 
 def test_pdf_and_eps_embed_truetype(cli, caplog):
-    assert cli("diagram", "--size", "3.375x3", "-o", "d.pdf", "-o", "d.eps").status == 0
+    flags = ("--size", "3.375x3", "--no-caption", "--sigma", 0.9, "--x", "w=0:2")
+    assert cli("diagram", *flags, "-o", "d.pdf", "-o", "d.eps").status == 0
     pdf, eps = Path("d.pdf").read_bytes(), Path("d.eps").read_text(encoding="latin-1")
     assert b"/FontFile2" in pdf and b"/Type3" not in pdf
     assert set(re.findall(r"/FontType (\d+)", eps)) == {"42"}
     assert b"/MediaBox [ 0 0 243 216 ]" in pdf and "%%BoundingBox: 0 0 243 216" in eps
     assert "transparency" not in caplog.text
     pieces = [line.removeprefix(RECORD) for line in eps.splitlines() if line.startswith(RECORD)]
-    assert Machine(**json.loads("".join(pieces))["machine"]) == Machine()
+    assert Machine(**json.loads("".join(pieces))["machine"]) == Machine(sigma=0.9)
 
 
 def test_a_faint_line_stays_faint_without_transparency():

@@ -83,6 +83,7 @@ def test_a_name_of_the_users_with_no_room_is_called_out(deep):
     ax = deep.plot(axes(figsize=(COLUMN, 3)), labels={"F": "one mode condensed", "P": ""})
     ax.figure.draw_without_rendering()
     assert {text.get_text() for text in names(ax)} == {"one mode condensed", "SG", "CM"}
+    assert entries(ax)[2] == "one mode condensed"
     [leader] = [line for line in ax.lines if line.get_markevery() and len(line.get_xdata())]
     assert deep.phase_at(*leader.get_xydata()[0]) == "F" and not crossed(ax)
 
