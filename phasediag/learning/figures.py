@@ -143,7 +143,8 @@ def _path(ax: Axes, path: list[dict[str, Any]], ensemble: Machine) -> None:
         label="checkpoints",
     )
     ax.plot(w1[-1], w2[-1], "*", color=PATH_COLOUR, mec="white", ms=13, zorder=6, label="the last")
-    plane.plot(ax, caption=f"the last ensemble: {ensemble.law}, σ = {ensemble.sigma:.2g}, T = 1")
+    fixed = rf"{ensemble.law}, $\sigma={ensemble.sigma:.2g}$, $T=1$"
+    plane.plot(ax, caption=f"the last ensemble: {fixed}")
 
 
 def dbm(result: Result) -> Figure:

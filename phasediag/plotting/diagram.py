@@ -28,11 +28,11 @@ from phasediag.plotting.keys import (
 from phasediag.plotting.labels import axis_label
 from phasediag.plotting.names import Names
 from phasediag.plotting.regions import Labels, chosen_names, draw_regions, region_colours
-from phasediag.plotting.settings import setting
-from phasediag.plotting.style import COLOURS, Refitted, ink, new_figure
+from phasediag.plotting.style import COLOURS, Refitted, figure_width, ink, new_figure
 
 SIZE = (5.2, 5.0)
 
+_LOWEST = 3.25  # Inches. A narrower figure needs no less height, since its words take more rows.
 _TALLEST = 0.22  # A legend that takes more of the picture's height is made terse.
 _MARGINS = ("left", "right", "bottom", "top")
 
@@ -55,7 +55,7 @@ def plot_diagram(
     fills = region_colours({} if region_colors is None else region_colors) if filled else {}
     names = chosen_names(filled if labels is None else labels)
     options = _legend_options(legend)
-    ax = ax or new_figure(*SIZE, pyplot=True).add_subplot()
+    ax = ax or _new_figure(pyplot=True).add_subplot()
     _frame([*(key.diagram for key in earlier), diagram], ax)
     look.setdefault("color", ink() if filled and not earlier else COLOURS[len(earlier)])
     key = Key(diagram, label, look, fills)
@@ -70,9 +70,14 @@ def plot_diagram(
 
 def diagram_figure(diagram: Chart, **options: Any) -> Figure:
     """The diagram on a figure that needs no display."""
-    figure = new_figure(*SIZE)
+    figure = _new_figure()
     plot_diagram(diagram, figure.add_subplot(), **options)
     return figure
+
+
+def _new_figure(*, pyplot: bool = False) -> Figure:
+    width = figure_width(SIZE[0])
+    return new_figure(width, max(width * SIZE[1] / SIZE[0], _LOWEST), pyplot=pyplot)
 
 
 def _checked_look(colour: Any, given: dict[str, Any]) -> dict[str, Any]:
@@ -96,8 +101,7 @@ def _legend_options(legend: Any) -> dict[str, Any] | None:
         return dict(legend)
     if isinstance(legend, str) and legend not in Legend.codes:
         raise InputError(f"the legend has no place {legend!r}. Use {', '.join(Legend.codes)}.")
-    place = legend if isinstance(legend, str) else setting("legend.loc", None)
-    return None if not legend else {} if place is None else {"loc": place}
+    return {"loc": legend} if isinstance(legend, str) else {} if legend else None
 
 
 def _frame(drawn: list[Chart], ax: Axes) -> None:

@@ -134,6 +134,10 @@ class _Figure(Figure):
     def savefig(self, *args: Any, **options: Any) -> None:
         super().savefig(*args, **options)
 
+    def _repr_png_(self) -> bytes:
+        """A notebook shows the figure, even before pyplot has been used."""
+        return screen_picture(self)
+
 
 def new_figure(width: float = 4.6, height: float = 3.9, *, pyplot: bool = False) -> Figure:
     """An empty figure, which needs no display unless it is to be one of pyplot's.

@@ -136,7 +136,7 @@ def plot_crossing(ax: Axes, result: AlongFindings, crossing: Crossing) -> Axes:
         low, high = crossing.value - crossing.error, crossing.value + crossing.error
         ax.axvspan(low, high, color=COLOURS[1], alpha=0.35, lw=0)
     found += "" if crossing.equilibrated else "\nnot equilibrated"
-    about = "≈ " if crossing.approximate else ""
+    about = r"$\approx$ " if crossing.approximate else ""
     caption(ax, f"{crossing.kind}: theory {about}{crossing.theory:.4g}, {found}")
     ax.set_ylabel(_QUANTITIES[crossing.quantity])
     return ax
