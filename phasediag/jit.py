@@ -10,6 +10,9 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.extending import is_jitted
+
+from phasediag.cache import keep_on_disk
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = TypeVar("Record", bound=NamedTuple)
@@ -34,7 +37,6 @@ _ROOT = Path(__file__).parents[1]
 _IMPORT = re.compile(rb"^ *from (phasediag[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 _DEFAULTS: dict[str, Any] = {
-    "cache": True,
     "nogil": True,
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
@@ -43,23 +45,18 @@ _DEFAULTS: dict[str, Any] = {
 }
 
 
-def compiler(**options: Any) -> Callable[[Function], Function]:
+def compiler(cache: bool = True, **options: Any) -> Callable[[Function], Function]:
     """A decorator like `numba.njit`, with the package's defaults.
 
     numba's cache notices a change to a kernel's own file, but not to the files that it imports,
-    nor how it is compiled. The cache is named after the function, so a checksum of all
-    that is added to the name.
+    nor how it is compiled. So the cache is also given a checksum of all that.
     """
 
     def decorate(function: Function) -> Function:
-        settings = _DEFAULTS | options
-        if settings["cache"]:
-            function.__qualname__ += f"_{_checksum(Path(function.__code__.co_filename)):08x}"
-        try:
-            return cast(Function, numba.njit(**settings)(function))
-        except RuntimeError:  # Neither the install nor the user's cache folder is writable.
-            settings["cache"] = False
-            return cast(Function, numba.njit(**settings)(function))
+        compiled = numba.njit(**_DEFAULTS | options)(function)
+        if cache and is_jitted(compiled):  # It is not, under NUMBA_DISABLE_JIT.
+            keep_on_disk(compiled, (PLAIN, _checksum(Path(function.__code__.co_filename))))
+        return cast(Function, compiled)
 
     return decorate
 
@@ -87,9 +84,12 @@ def dispatch(functions: Sequence[Callable[..., Any]]) -> Callable[[int, tuple[An
     """
     own = small(functions[0])
     if len(functions) == 1:
-        return small(lambda place, arguments: own(*arguments))
+        return _closure(functions[0], lambda place, arguments: own(*arguments))
     rest = dispatch(functions[1:])
-    return small(lambda place, arguments: rest(place - 1, arguments) if place else own(*arguments))
+    return _closure(
+        functions[0],
+        lambda place, arguments: rest(place - 1, arguments) if place else own(*arguments),
+    )
 
 
 def seam(otherwise: Callable[..., Any]) -> Callable[[Function], Callable[..., Any]]:
@@ -108,9 +108,19 @@ def seam(otherwise: Callable[..., Any]) -> Callable[[Function], Callable[..., An
             3: lambda a, b, c: plain(a, b, c) if a is None else full(a, b, c),
             4: lambda a, b, c, d: plain(a, b, c, d) if a is None else full(a, b, c, d),
         }
-        return small(forms[function.__code__.co_argcount])
+        return _closure(function, forms[function.__code__.co_argcount])
 
     return decorate
+
+
+def _closure(callee: Callable[..., Any], body: Callable[..., Any]) -> Callable[..., Any]:
+    """A small kernel that is named after the function that it calls.
+
+    numba tells functions of one name apart by the order in which it compiled them. That order
+    differs between processes, whose machine code is joined through the cache.
+    """
+    body.__qualname__ = f"to.{callee.__module__}.{callee.__qualname__}"
+    return small(body)
 
 
 index = np.uintp
@@ -128,8 +138,7 @@ def _checksum(source: Path) -> int:
     reached = [source]
     for path in reached:
         reached += [other for other in _imports(path) if other not in reached]
-    mode = repr((PLAIN, os.environ.get("NUMBA_BOUNDSCHECK"))).encode()
-    return zlib.crc32(b"".join(path.read_bytes() for path in reached) + mode)
+    return zlib.crc32(b"".join(path.read_bytes() for path in reached))
 
 
 @cache

@@ -41,7 +41,7 @@ def run(tmp_path):
     """Runs a kernel in a copy of the compiler, with a constant from two folders away."""
     package = tmp_path / "phasediag"
     (package / "far").mkdir(parents=True)
-    for name in ("__init__.py", "jit.py", "internals.py"):
+    for name in ("__init__.py", "jit.py", "cache.py", "internals.py"):
         shutil.copy(Path(phasediag.__file__).with_name(name), package)
     (package / "far" / "away.py").write_text("from phasediag.far.further import (\n FACTOR,\n)")
 
