@@ -1,7 +1,13 @@
+import errno
+from contextlib import contextmanager
+
+import numpy as np
 import pytest
 
-from phasediag import InputError
-from phasediag.files import output_folder
+from phasediag import InputError, Machine, draw, scan
+from phasediag.files import PICTURES, atomic, check_output, output_folder, write_json
+from phasediag.plotting.style import new_figure, save_figure
+from phasediag.storage.scan import save_scan
 from phasediag.verification.samples import SampleFolder
 
 
@@ -19,3 +25,55 @@ def test_what_cannot_be_a_folder_is_refused(tmp_path, open_folder, name, cause):
     with pytest.raises(InputError, match=cause):
         open_folder(tmp_path / name)
     assert [path.name for path in tmp_path.iterdir()] == ["taken"]
+
+
+@contextmanager
+def room_for(size):
+    """No file can grow past `size` bytes, which its writer meets as it would a full disk."""
+    resource = pytest.importorskip("resource")
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, usual[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+
+
+def write(path):
+    if path.suffix in PICTURES:
+        figure = new_figure(1, 1)
+        figure.add_subplot(xticks=[], yticks=[]).imshow(np.random.default_rng(0).random((30, 30)))
+        save_figure(figure, path, {})
+    elif path.suffix == ".npz":
+        draw(Machine(), 20, seed=1).save(path)
+    elif path.suffix == ".json":
+        write_json(path, [*range(100)])
+    else:
+        save_scan(scan(Machine(), w=[1, 2]), path)
+
+
+@pytest.mark.parametrize("suffix", [".nc", ".csv", ".npz", ".json", *PICTURES])
+def test_a_full_disk_names_the_file_and_leaves_the_earlier_one(tmp_path, suffix):
+    write(path := tmp_path / f"result{suffix}")
+    earlier = path.read_bytes()
+    for size in (10, len(earlier) - 10):
+        with pytest.raises(OSError, match=f"result{suffix}' could not be") as full, room_for(size):
+            write(path)
+        assert full.value.errno == errno.EFBIG
+        assert [file.read_bytes() for file in tmp_path.iterdir()] == [earlier]
+
+
+def test_a_disk_that_is_full_already_is_refused_before_the_work(tmp_path):
+    with pytest.raises(InputError, match=r"out\.csv.*Make room"), room_for(0):
+        check_output(tmp_path / "out.csv", [".csv"])
+
+
+def test_a_name_that_the_file_system_forbids_is_refused_before_the_work(tmp_path):
+    with pytest.raises(InputError, match="cannot be written"):
+        check_output(tmp_path / f"{'x' * 300}.csv", [".csv"])
+    assert not list(tmp_path.iterdir())
+
+
+def test_another_error_of_a_writer_is_not_blamed_on_the_disk(tmp_path):
+    with pytest.raises(ZeroDivisionError), atomic(tmp_path / "out.csv") as scratch:
+        scratch.write_text(str(1 / 0))

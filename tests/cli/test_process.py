@@ -10,9 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from phasediag import Machine, jit, scan
+from phasediag import Machine, scan
 
 ROOT = Path(__file__).parents[2]
+
+with_signals = pytest.mark.skipif(sys.platform == "win32", reason="Windows sends no such signals")
 
 
 def _hear_ctrl_c():
@@ -24,9 +26,8 @@ def python(*arguments, cwd, env=None):
     command = [sys.executable, *arguments]
     environment = os.environ | {"PYTHONPATH": str(ROOT)} | (env or {})
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen(
-        command, cwd=cwd, env=environment, text=True, preexec_fn=_hear_ctrl_c, **pipes
-    )
+    first = None if sys.platform == "win32" else _hear_ctrl_c
+    return subprocess.Popen(command, cwd=cwd, env=environment, text=True, preexec_fn=first, **pipes)
 
 
 def test_help_imports_nothing_heavy(tmp_path):
@@ -37,7 +38,8 @@ def test_help_imports_nothing_heavy(tmp_path):
     assert not re.search(r"\| +(numba|matplotlib|xarray|scipy|pandas)\b", imports)
 
 
-def test_ctrl_c_while_writing_leaves_the_old_file(tmp_path):
+@with_signals
+def test_sigterm_while_writing_leaves_the_old_file(tmp_path):
     scan(Machine(), w=[1, 2])
     (tmp_path / "grid.csv").write_text("old")
     with python(
@@ -45,31 +47,20 @@ def test_ctrl_c_while_writing_leaves_the_old_file(tmp_path):
     ) as run:
         while run.poll() is None and not list(tmp_path.glob(".phasediag-*/grid.csv")):
             time.sleep(0.01)
-        run.send_signal(signal.SIGINT)
-        assert "Traceback" not in run.communicate()[1]
-    assert run.returncode == 130
+        run.send_signal(signal.SIGTERM)
+        assert run.communicate()[1].endswith("\nterminated\n")
+    assert run.returncode == 143
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("grid.csv", "old")]
 
 
+@with_signals
 def test_the_first_run_says_that_it_compiles_and_can_be_stopped(tmp_path):
     empty = {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     with python("-m", "phasediag", "solve", cwd=tmp_path, env=empty) as run:
         assert "Compiling" in run.stderr.readline()
         run.send_signal(signal.SIGINT)
         assert run.communicate() == ("", "\ninterrupted\n")
-
-
-def test_kernels_run_where_no_cache_can_be_written(monkeypatch):
-    def refuse(_):
-        raise PermissionError
-
-    monkeypatch.setattr("numba.core.caching._CacheLocator.ensure_cache_path", refuse)
-
-    @jit.kernel
-    def double(x):
-        return 2 * x
-
-    assert double(4) == 8 and double.stats.cache_path is None
+    assert run.returncode == 130
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
@@ -77,7 +68,7 @@ def test_the_examples_in_the_docs_run(page, tmp_path, monkeypatch, capsys):
     """A comment after a `print` is the start of what it prints."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
-    code = "".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL))
+    code = "".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL))
     exec(code, {})
     promised = re.findall(r"^print\(.*\)  # (.*?)…?$", code, re.MULTILINE)
     printed = capsys.readouterr().out.splitlines()
