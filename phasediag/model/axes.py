@@ -99,6 +99,8 @@ def _window(name: str, spec: Sequence[Any]) -> Axis:
         raise InputError(f"the axis {name} runs from {low:g} to {high:g}. Put the lower end first.")
     if log and low <= 0:
         raise InputError(f"the logarithmic axis {name} starts at {low:g}. Start it above 0.")
+    if log and high / low == np.inf:
+        raise InputError(f"the logarithmic axis {name} spans over 308 decades. Start it higher.")
     return Axis(name, low, high, log)
 
 

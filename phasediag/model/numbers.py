@@ -1,6 +1,7 @@
 """Checks of single parameters. Each refusal names the parameter."""
 
 import math
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -21,9 +22,8 @@ def number(name: str, value: Any, low: float = -LARGEST, high: float = LARGEST) 
     if value != value or value in (math.inf, -math.inf):
         raise InputError(f"{name} is {value}. Give a finite number.")
     if not low <= value <= high or abs(value) > 1e300:
-        raise InputError(
-            f"{name} = {value!s:.30} is out of range. Give {_range(value, low, high)}."
-        )
+        shown = f"{Decimal(value):.2e}" if isinstance(value, int) and abs(value) > 1e20 else value
+        raise InputError(f"{name} = {shown} is out of range. Give {_range(value, low, high)}.")
     return float(value) + 0.0
 
 

@@ -32,16 +32,7 @@ def read_table(content: bytes, path: PathLike, *, finite: bool, titled: bool = F
     separator = ";" if ";" in last else "," if "," in last and "\t" not in last else None
     _check_header(rows, separator, name)
     _check_lengths(rows, separator, name)
-    cells = pd.read_csv(
-        io.BytesIO("\n".join(rows.values()).encode()),
-        sep=separator or r"\s+",
-        header=None,
-        skipinitialspace=True,
-        keep_default_na=False,
-        na_values=_NAN,
-        low_memory=False,
-    )
-    table = _numbers(cells, list(rows), name)
+    table = _parsed(rows, separator, name)
     if finite and not np.isfinite(table).all():
         row, column = np.argwhere(~np.isfinite(table))[0]
         raise InputError(
@@ -52,6 +43,27 @@ def read_table(content: bytes, path: PathLike, *, finite: bool, titled: bool = F
     return table
 
 
+def _parsed(rows: dict[int, str], separator: str | None, name: str) -> Array:
+    try:
+        cells = pd.read_csv(
+            io.BytesIO("\n".join(rows.values()).encode()),
+            sep=separator or r"\s+",
+            header=None,
+            skipinitialspace=True,
+            keep_default_na=False,
+            na_values=_NAN,
+            low_memory=False,
+        )
+        return _numbers(cells, list(rows), name)
+    except (pd.errors.ParserError, pd.errors.EmptyDataError):
+        raise InputError(
+            f"{name} has a stray quotation mark or an unusual space, so that its rows do not split "
+            "into equal numbers of cells. Save it with plain numbers between the separators."
+        ) from None
+    except OverflowError:
+        raise InputError(f"{name} holds a number above 1e308. Check its separators.") from None
+
+
 def _rows(content: bytes, name: str) -> dict[int, str]:
     """The rows that hold something, by their number in the file."""
     try:
@@ -59,7 +71,7 @@ def _rows(content: bytes, name: str) -> dict[int, str]:
     except UnicodeDecodeError:
         raise InputError(f"{name} is not UTF-8 text. Save the table as CSV in UTF-8.") from None
     lines = (_COMMENT.sub("", line).rstrip(" \t,;") for line in text.splitlines())
-    rows = {number: line for number, line in enumerate(lines, 1) if line}
+    rows = {number: line for number, line in enumerate(lines, 1) if line.strip()}
     if not rows:
         raise InputError(f"{name} holds no numbers. Check the file's name.")
     return rows
@@ -145,7 +157,9 @@ def _check_meaning(table: Array, rows: dict[int, str], name: str) -> None:
             f"{name}, row {next(iter(rows))}, looks like a header: it alone holds whole numbers, "
             "in rising order. Remove it (in pandas: header=False), or save the table as .npy."
         )
-    counting = len(table) > 2 and table[0, 0] in (0, 1) and (np.diff(table[:, 0]) == 1).all()
+    counting = (
+        len(table) > 2 and table[0, 0] in (0, 1) and (table[1:, 0] == table[:-1, 0] + 1).all()
+    )
     if (counting and table.shape[1] > 1) or _starts_with_labels(table.T):
         raise InputError(
             f"{name} starts with an index column, which counts the rows. "

@@ -32,7 +32,7 @@ def parse_law(text: str) -> Law:
     if not law.diluted:
         return law
     try:
-        fraction = float(p)
+        fraction = float(p.replace("−", "-"))
     except ValueError:
         raise InputError(
             f"law {text!r} needs the fraction p of nonzero loadings. Write it like {name}:0.1."

@@ -27,6 +27,9 @@ from phasediag.model.numbers import LARGEST, numbers
 
 MOST_VALUES = 5_000_000
 
+_ON_THE_LINE = {"vonmises": "vonmises_line"}
+"""SciPy's densities that repeat for ever, each with the distribution of its draws."""
+
 
 def checked_law(given: Any) -> str | TabulatedLaw:
     """What a machine holds: the standard spelling of a built-in law, or else the law itself."""
@@ -141,7 +144,7 @@ def _named(name: str, shapes: tuple[float, ...]) -> Law:
     """The law of a distribution in `scipy.stats`. Its `loc` and `scale` make no difference."""
     from scipy import stats
 
-    family = getattr(stats, name, None)
+    family = getattr(stats, _ON_THE_LINE.get(name, name), None)
     if not isinstance(family, stats.rv_continuous | stats.rv_discrete):
         raise InputError(f"the law {name!r:.60} is no distribution of scipy.stats. Check its name.")
     if len(shapes) != family.numargs:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from phasediag.arrays import Array
+from phasediag.errors import InputError
 from phasediag.model.laws import LAWS, SMALLEST_P, parse_law
 from phasediag.model.laws.atoms import (
     MOST_ATOMS,
@@ -23,6 +24,9 @@ from phasediag.model.laws.atoms import (
 from phasediag.model.laws.law import Law
 
 Sampler = Callable[[np.random.Generator, tuple[int, ...]], Array]
+
+_RAREST = 1e30
+"""In standard deviations. The fourth power of a value must stay far from overflow."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -55,7 +59,9 @@ def tabulate(
     `whole` says that the atoms are the law itself, and not a fine quadrature of it. They are also
     what is drawn from, unless `sample` is given.
     """
-    table = standardised(given)
+    with np.errstate(all="ignore"):
+        table = standardised(given)
+    _require_spread(table, name)
     if skewed := is_skewed(table):
         atoms, finer = (compressed(table, n * MOST_ATOMS) for n in (1, 2))
     else:
@@ -69,7 +75,7 @@ def tabulate(
         title=name,
         characteristic=partial(_characteristic, atoms),
         sample=sample or partial(_sample, table),
-        fourth_moment=float(atoms.chances @ atoms.values**4),
+        fourth_moment=float((atoms.chances * atoms.values**2) @ atoms.values**2),
         bound=float(np.abs(atoms.values).max()),
         atoms=atoms.pairs(),
         tabulated=True,
@@ -78,6 +84,16 @@ def tabulate(
         record=record,
         finer=finer.pairs(),
     )
+
+
+def _require_spread(table: Atoms, name: str) -> None:
+    """Refuse a law whose variance underflows, or comes mostly from values beyond `_RAREST`."""
+    near = np.abs(table.values) < _RAREST
+    if not np.isfinite(table.values).all() or table.chances[near] @ table.values[near] ** 2 < 0.5:
+        raise InputError(
+            f"the law {name} owes its variance to values that are too rare, or too close together, "
+            "to compute with. Leave out the rarest values, or give them in a smaller unit."
+        )
 
 
 def _equal_discrete_law(sizes: Atoms) -> Law | None:
