@@ -17,8 +17,11 @@ MOST_LEVERAGE = 0.25
 ZERO = 1e-4
 """A coupling below this fraction of the noise's root mean square counts as 0."""
 
-_LARGE = 2.0  # Sizes are cut off here, in root mean squares, so that no few entries decide.
-_LEAST_SPREAD = 0.4  # Of the sizes. Binary noise has none, and only the modes' residue would show.
+CLIPPED = 4.5
+"""Normal noise hardly passes this size. A very sparse mode may, and yet hide in the bulk."""
+
+_LARGE = 4.0  # The squares are cut off here, in mean squares, so that no few entries decide.
+_LEAST_SPREAD = 0.8  # Of the squares. Binary noise has none, and only the residue would show.
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,8 @@ class Entries:
     Attributes:
         count: How many entries they are taken from.
         kurtosis: The mean fourth power, which is 3 for normal noise.
+        clipped_kurtosis: That of the entries cut off at `CLIPPED`.
+        sixth_moment: The mean sixth power.
         mean_size: The mean absolute value, which is √(2/π) for normal noise.
         cosine: The expected cosine of the entries with the true noise. The rest is a residue.
         zeros: The share of the couplings themselves, modes included, that are 0.
@@ -39,6 +44,8 @@ class Entries:
 
     count: int
     kurtosis: float
+    clipped_kurtosis: float
+    sixth_moment: float
     mean_size: float
     cosine: float
     zeros: float
@@ -64,10 +71,14 @@ def noise_entries(couplings: Array, u: Array, values: Array, v: Array) -> Entrie
     if not scale:
         return None
     sizes = abs((noise / scale).astype(np.float32))
-    cut = np.minimum(sizes, _LARGE)
+    squares = np.square(sizes)
+    fourths, clipped = np.square(squares), np.minimum(squares, CLIPPED**2)
+    cut = np.minimum(squares, _LARGE)
     return Entries(
         count=sizes.size,
-        kurtosis=float(np.square(np.square(sizes)).mean()),
+        kurtosis=float(fourths.mean()),
+        clipped_kurtosis=float(np.square(clipped).mean() / clipped.mean() ** 2),
+        sixth_moment=float((fourths * squares).mean()),
         mean_size=float(sizes.mean()),
         cosine=float(np.sqrt(row_shares.mean() * column_shares.mean())),
         zeros=float(np.count_nonzero(abs(couplings) < ZERO * scale) / couplings.size),
@@ -83,20 +94,20 @@ def _kept(vectors: Array) -> tuple[Mask, Array]:
     return kept, 1 - leverage[kept]
 
 
-def _unevenness(sizes: Array) -> float:
-    """The relative spread of the rows' means, less that of chance and five of its errors."""
-    rows, columns = sizes.shape
-    means = sizes.mean(axis=1)
-    within = np.vecdot(sizes, sizes).mean() / columns - np.mean(means**2)
+def _unevenness(squares: Array) -> float:
+    """Half the relative spread of the rows' means, less that of chance and five of its errors."""
+    rows, columns = squares.shape
+    means = squares.mean(axis=1)
+    within = np.vecdot(squares, squares).mean() / columns - np.mean(means**2)
     chance = within / (columns - 1) * (1 + 5 * (2 / rows) ** 0.5)
-    return float(np.sqrt(max(means.var() - chance, 0)) / means.mean())
+    return float(np.sqrt(max(means.var() - chance, 0)) / means.mean() / 2)
 
 
 def _locality(tall: Array) -> float:
     """The sum of B_ia B_ib B_ja B_jb over i ≠ j and a ≠ b, in its standard errors.
 
-    B is the n × m sizes, less the means of their rows and columns. Two units i and j that both have
-    large weights to a and b add to the sum. For independent entries of any law, with variance s²,
+    B is the n × m squares, less the means of their rows and columns. Two units i and j that both
+    have large weights to a and b add to the sum. For independent B of any law, with variance s²,
     its standard error is 2nm s⁴, and its mean is only what the centring brings.
     """
     n, m = tall.shape

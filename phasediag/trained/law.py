@@ -16,6 +16,9 @@ LAW_MODES = 4
 # laws with short tails get the Gaussian value too.
 _KURTOSIS_VARIANCE = {"gaussian": 24.0, "binary": 24.0, "uniform": 24.0, "laplace": 1188.0}
 
+_HIDDEN = 6.0  # Σ w²/σ² of the modes that may hide in the bulk: four, just too weak to be seen.
+_ALIKE = 0.05  # Laws whose moments differ by a smaller fraction are taken as one.
+
 
 def choose_law(spectra: Sequence[Spectrum]) -> tuple[str, float]:
     """A law for the loadings, and the kurtosis k of the leading modes that chose it.
@@ -43,24 +46,31 @@ def sparse_law(kurtosis: float) -> str:
 
 
 def noise_law(entries: Entries) -> Law | None:
-    """The law that the noise's entries follow, if any has both their kurtosis and their mean size.
+    """The law that the noise's entries follow, if there is one."""
+    sparse = sparse_law(max(1, 3 + (entries.kurtosis - 3) / entries.cosine**4))
+    laws = map(parse_law, [*_KURTOSIS_VARIANCE, sparse])
+    return next((law for law in laws if _follow(entries, law)), None)
 
-    The modes' residue pulls both towards the normal values. It is not quite normal itself, so the
-    tolerances grow with it.
+
+def _follow(entries: Entries, law: Law) -> bool:
+    """Whether the entries have the law's kurtosis and mean size, and any atoms of it are sharp.
+
+    The residue of the modes pulls them towards the normal values. It is not quite normal itself,
+    and hidden modes add an unknown part, so the tolerances grow with its variance. Atoms at 0 and
+    ±a give E r⁶ = (E r⁴)², and normal entries among zeros give 5/3 of that.
     """
-    shrinking, residue = entries.cosine**4, (1 - entries.cosine**2) ** 0.5
-    sparse = sparse_law(max(1, 3 + (entries.kurtosis - 3) / shrinking))
-    for law in map(parse_law, [*_KURTOSIS_VARIANCE, sparse]):
-        kurtosis = 3 + (law.kurtosis - 3) * shrinking
-        size = mean_size(law, np.array([entries.cosine]))[0]
-        error = (_KURTOSIS_VARIANCE.get(law.name, 0) / entries.count) ** 0.5
-        near = 0.5 * residue**2 * kurtosis + 4 * error + 0.25 * law.normal
-        slack = 0.01 + 1.5 / entries.count**0.5 + (0.4 * residue if law.atoms else 0.01)
-        if abs(entries.kurtosis - kurtosis) <= near + 1e-2 * kurtosis and (
-            abs(entries.mean_size - size) <= slack
-        ):
-            return law
-    return None
+    root = entries.count**0.5
+    residue = 1 - entries.cosine**2 + _HIDDEN / root
+    kurtosis = 3 + (law.kurtosis - 3) * entries.cosine**4
+    scatter = 4 * _KURTOSIS_VARIANCE.get(law.name, 0) ** 0.5 / root
+    size = mean_size(law, np.array([entries.cosine]))[0]
+    blur = 0.4 * residue**0.5 if law.atoms else _ALIKE / 3
+    sharp = entries.sixth_moment / entries.kurtosis**2 < 1 + _ALIKE + 8 * residue / kurtosis**0.5
+    return bool(
+        abs(entries.kurtosis - kurtosis) <= (_ALIKE + residue / 2) * kurtosis + scatter
+        and abs(entries.mean_size - size) <= blur + 1.5 / root
+        and (sharp or not law.atoms)
+    )
 
 
 def suits_modes(law: Law, spectra: Sequence[Spectrum]) -> bool:

@@ -23,6 +23,10 @@ ERRORS = 4
 MOST_LOCALITY = 8.0
 """In standard errors. The statistic is skewed in small matrices, and local weights give tens."""
 
+SPIKY = 3.0
+"""Above this kurtosis single entries pass for modes, and taking those out copies them to other
+units. That looks local and uneven, so those two tests allow for more."""
+
 MOST_EXCESS_KURTOSIS = 0.6
 """Sparse modes that hide in the bulk add a few tenths, and Student's t with 4 degrees over 2."""
 
@@ -51,18 +55,19 @@ def _noise_misfit(
     """The plainest way in which the noise is not independent draws from the ensemble's law."""
     if entries is None:
         return None
-    if entries.locality > MOST_LOCALITY:
+    spikiness = max(1, entries.kurtosis / SPIKY)
+    if entries.locality > MOST_LOCALITY * spikiness:
         return (
-            "has local weights: groups of units share their large ones, "
-            f"{entries.locality:,.0f} standard errors above chance"
+            "has local weights: groups of units share their large ones "
+            f"({entries.locality:,.0f} standard errors)"
         )
-    if entries.unevenness > MOST_UNEVENNESS:
-        return f"is uneven: the size of the weights varies by {entries.unevenness:.0%} among units"
+    if entries.unevenness > MOST_UNEVENNESS * spikiness**0.5:
+        return f"has uneven weights: their size varies by {entries.unevenness:.0%} among the units"
     if retrieval_law(network, spectra):
         return None
     if entries.zeros > MOST_ZEROS:
         return f"has sparse weights: {entries.zeros:.0%} of them are 0"
-    if entries.kurtosis > 3 + MOST_EXCESS_KURTOSIS + ERRORS * (24 / entries.count) ** 0.5:
+    if entries.clipped_kurtosis > 3 + MOST_EXCESS_KURTOSIS + ERRORS * (24 / entries.count) ** 0.5:
         return f"has heavy-tailed weights: beside the modes, a kurtosis of {entries.kurtosis:.1f}"
     if can_retrieve(network) and not ((law := noise_law(entries)) and law.normal):
         return "has noise that is not normal: columns may be retrieved, unlike the ensemble's"
