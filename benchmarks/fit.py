@@ -74,6 +74,11 @@ def local(shape: tuple[int, int], rng: np.random.Generator, dimensions: int, ent
     }[entries]
 
 
+def mixed(shape: tuple[int, int], rng: np.random.Generator) -> Array:
+    """Local weights whose upper units are rotated into each other, which leaves normal entries."""
+    return local(shape, rng, 2, "positive") @ np.linalg.qr(rng.normal(size=(shape[1],) * 2))[0]
+
+
 NOISES: dict[str, Noise] = {
     "Student's t with 4 degrees": lambda shape, rng: rng.standard_t(4, shape),
     "95% zeros": lambda shape, rng: rng.normal(size=shape) * (rng.random(shape) < 0.05),
@@ -82,6 +87,7 @@ NOISES: dict[str, Noise] = {
     "local on a square, ±1": partial(local, dimensions=2, entries="signs"),
     "local on a square, fading": partial(local, dimensions=2, entries="fading"),
     "local on a square, positive": partial(local, dimensions=2, entries="positive"),
+    "the same, rotated": mixed,
 }
 
 

@@ -1,11 +1,11 @@
 """One concrete Boltzmann machine: its weights, its biases, its units and its temperature."""
 
 import json
+import os
 import zipfile
 import zlib
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -121,7 +121,7 @@ class Network:
     def load(cls, path: PathLike) -> "Network":
         """Read a file that `save` wrote."""
         try:
-            with Path(path).expanduser().open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
+            with open(os.path.expanduser(path), "rb") as file, np.lib.npyio.NpzFile(file) as arrays:
                 header = json.loads(str(arrays.get("header", "null")))
                 check_stamp(header, "network", FORMAT_VERSION, path)
                 layers = range(len(header["widths"]))

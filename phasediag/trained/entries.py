@@ -7,6 +7,7 @@ These statistics do, and none depends on the order of the units.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import betainccinv
 
 from phasediag.arrays import Array, Mask
 from phasediag.trained.noise import FEWEST
@@ -20,6 +21,9 @@ ZERO = 1e-4
 CLIPPED = 4.5
 """Normal noise hardly passes this size. A very sparse mode may, and yet hide in the bulk."""
 
+TWINS_BY_CHANCE = 0.01
+
+_PROBED = 128  # About this many units of a layer are searched for twins.
 _LARGE = 4.0  # The squares are cut off here, in mean squares, so that no few entries decide.
 _LEAST_SPREAD = 0.8  # Of the squares. Binary noise has none, and only the residue would show.
 
@@ -40,6 +44,8 @@ class Entries:
             beyond chance. It is that of the more uneven layer.
         locality: How far groups of units have their large entries in the same places, in standard
             errors of independent entries.
+        twins: The share of a layer's units whose entries are nearly parallel to another's, as those
+            of neighbours on a lattice are. Chance gives `TWINS_BY_CHANCE`. It is the larger share.
     """
 
     count: int
@@ -51,6 +57,7 @@ class Entries:
     zeros: float
     unevenness: float
     locality: float
+    twins: float
 
 
 def noise_entries(couplings: Array, u: Array, values: Array, v: Array) -> Entries | None:
@@ -62,28 +69,27 @@ def noise_entries(couplings: Array, u: Array, values: Array, v: Array) -> Entrie
     (rows, row_shares), (columns, column_shares) = _kept(u), _kept(v)
     if min(len(row_shares), len(column_shares)) < FEWEST + len(values):
         return None
-    noise = couplings - (u * values) @ v.T
-    if not (rows.all() and columns.all()):
-        noise = noise[np.ix_(rows, columns)]
-    noise *= row_shares[:, None] ** -0.5
-    noise *= column_shares**-0.5
-    scale = np.linalg.norm(noise) / noise.size**0.5
-    if not scale:
+    noise = (couplings - (u * values) @ v.T)[rows].compress(columns, axis=1)
+    if not (scale := np.linalg.norm(noise) / noise.size**0.5):
         return None
-    sizes = abs((noise / scale).astype(np.float32))
-    squares = np.square(sizes)
+    noise = (noise / scale).astype(np.float32)
+    noise /= np.sqrt(row_shares[:, None], dtype=np.float32)
+    noise /= np.sqrt(column_shares, dtype=np.float32)
+    squares = np.square(noise)
+    squares /= squares.mean()
     fourths, clipped = np.square(squares), np.minimum(squares, CLIPPED**2)
     cut = np.minimum(squares, _LARGE)
     return Entries(
-        count=sizes.size,
+        count=squares.size,
         kurtosis=float(fourths.mean()),
         clipped_kurtosis=float(np.square(clipped).mean() / clipped.mean() ** 2),
         sixth_moment=float((fourths * squares).mean()),
-        mean_size=float(sizes.mean()),
+        mean_size=float(np.sqrt(squares).mean()),
         cosine=float(np.sqrt(row_shares.mean() * column_shares.mean())),
         zeros=float(np.count_nonzero(abs(couplings) < ZERO * scale) / couplings.size),
         unevenness=max(_unevenness(cut), _unevenness(cut.T)),
         locality=_locality(cut if len(cut) >= cut.shape[1] else cut.T),
+        twins=max(_twins(noise, len(values)), _twins(noise.T, len(values))),
     )
 
 
@@ -101,6 +107,21 @@ def _unevenness(squares: Array) -> float:
     within = np.vecdot(squares, squares).mean() / columns - np.mean(means**2)
     chance = within / (columns - 1) * (1 + 5 * (2 / rows) ** 0.5)
     return float(np.sqrt(max(means.var() - chance, 0)) / means.mean() / 2)
+
+
+def _twins(noise: Array, modes: int) -> float:
+    """The share of rows whose largest cosine with another is beyond chance.
+
+    It sees a lattice even where training has mixed the other layer's units, so that the entries
+    look normal. Two normal rows in d dimensions have cos² ~ Beta(1/2, (d − 1)/2).
+    """
+    rows, columns = noise.shape
+    lengths = np.sqrt(np.einsum("ij,ij->i", noise, noise)) + np.float32(ZERO)
+    probed = np.arange(0, rows, max(1, rows // _PROBED))
+    overlaps = abs(noise[probed] @ noise.T) / lengths
+    overlaps[np.arange(len(probed)), probed] = 0
+    chance = betainccinv(0.5, (columns - modes - 1) / 2, TWINS_BY_CHANCE / rows)
+    return float(np.mean(overlaps.max(axis=1) > lengths[probed] * chance**0.5))
 
 
 def _locality(tall: Array) -> float:

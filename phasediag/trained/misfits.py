@@ -30,6 +30,9 @@ units. That looks local and uneven, so those two tests allow for more."""
 MOST_EXCESS_KURTOSIS = 0.6
 """Sparse modes that hide in the bulk add a few tenths, and Student's t with 4 degrees over 2."""
 
+MOST_TWINS = 0.25
+"""Chance gives 1%, and the units of a hidden sparse mode resemble each other too."""
+
 MOST_ZEROS = 0.5
 MOST_UNEVENNESS = 0.2
 """A spread of this size among the units widens the bulk as much as a clean one may be off."""
@@ -69,6 +72,8 @@ def _noise_misfit(
         return f"has sparse weights: {entries.zeros:.0%} of them are 0"
     if entries.clipped_kurtosis > 3 + MOST_EXCESS_KURTOSIS + ERRORS * (24 / entries.count) ** 0.5:
         return f"has heavy-tailed weights: beside the modes, a kurtosis of {entries.kurtosis:.1f}"
+    if entries.twins > MOST_TWINS:
+        return f"has local weights: {entries.twins:.0%} of a layer's units resemble another one"
     if can_retrieve(network) and not ((law := noise_law(entries)) and law.normal):
         return "has noise that is not normal: columns may be retrieved, unlike the ensemble's"
     return None

@@ -97,8 +97,18 @@ def test_biases_are_judged_by_the_kind_of_their_layer():
     assert with_biases("spin,gaussian", None, weights=positive) == ""
 
 
+def test_a_lattice_shows_even_in_normal_entries_with_a_clean_bulk():
+    """The columns mix a ring's 40 longest waves, as those of a narrow RBM come to do."""
+    waves = np.exp(2j * np.pi * np.outer(np.arange(400), np.arange(1, 21)) / 400)
+    noise = np.random.default_rng(0).normal(size=(400, 40))
+    couplings = np.hstack([waves.real, waves.imag]) @ np.linalg.qr(noise, "r")
+    assert said(Network([couplings])) == (
+        "Bond 1 has local weights: 100% of a layer's units resemble another one."
+    )
+
+
 def test_an_rbm_that_learnt_an_ising_chain_has_local_weights():
     """The chain's bonds are independent, so the samples are exact."""
     flips = np.where(np.random.default_rng(0).random((2000, 64)) < 0.15, -1, 1)
-    train(learner := RBM(flips.cumprod(axis=1).astype(np.int8), hidden=48, epochs=60, rate=0.05))
+    train(learner := RBM(flips.cumprod(axis=1).astype(np.float32), hidden=48, epochs=30, rate=0.05))
     assert said(learner.network()).startswith("Bond 1 has local weights")
