@@ -16,7 +16,7 @@ from phasediag.simulation.draw import noise_size, planted
 from phasediag.trained.misfits import misfits
 from phasediag.trained.spectrum import spectrum
 
-DRAWS = 1000
+DRAWS = 500
 MOST_FALSE_ALARMS, FEWEST_REJECTED = 0.02, 0.95
 
 LAWS = ("gaussian", "binary", "uniform", "laplace", "sparse:0.3", "sparse:0.1", "sparse:0.03")

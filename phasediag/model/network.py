@@ -145,14 +145,6 @@ class Network:
             ) from None
 
 
-def require_spins(network: Network, user: str) -> Network:
-    """Refuse a network of other units, on behalf of a `user` that knows only spins."""
-    if not network.all_spins:
-        kinds = ",".join(np.atleast_1d(network.units))
-        raise InputError(f"{user} needs a network of ±1 spins, but this one has {kinds} units.")
-    return network
-
-
 def _checked_units(given: Any, machine: Machine | None, layers: int) -> str | tuple[str, ...]:
     """The kinds' names: one if all layers are alike."""
     kinds = Machine(depth=layers - 1, units=given).layer_units

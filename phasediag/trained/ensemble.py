@@ -12,7 +12,7 @@ from scipy.optimize import linear_sum_assignment
 from phasediag.arrays import Array, Indices, Mask
 from phasediag.errors import AccuracyWarning
 from phasediag.model.keywords import MAX_MODES
-from phasediag.model.laws import Law
+from phasediag.model.laws import Law, parse_law
 from phasediag.model.machine import Machine
 from phasediag.model.network import Network
 from phasediag.model.units import Unit
@@ -30,21 +30,28 @@ def fit_ensemble(
 
     It has no biases, except that a layer with a threshold keeps the mean and the spread of its own.
     Unless the `law` is given, it is that of the columns if they can be retrieved, and otherwise it
-    is chosen by that kurtosis.
+    is chosen by that kurtosis. The modes come in the order of their onset.
     """
     of_modes, kurtosis = choose_law(spectra)
     of_columns = retrieval_law(network, spectra)
-    ensemble = matching_ensemble(spectra, network.temperature, law or str(of_columns or of_modes))
-    if network.all_spins:
-        return ensemble, kurtosis
-    layers = zip(network.layer_units, network.biases, live_units(spectra), strict=True)
-    kept = [bias[live] if has_threshold(unit) else np.zeros(1) for unit, bias, live in layers]
-    return ensemble.replace(
+    law = law or str(of_columns or of_modes)
+    (w, rho), live = _paired_modes(spectra), live_units(spectra)
+    layers = zip(network.layer_units, network.biases, live, strict=True)
+    kept = [bias[units] if has_threshold(kind) else np.zeros(1) for kind, bias, units in layers]
+    biased = any(bias.any() for bias in kept)
+    ensemble = Machine(
+        sigma=[spectrum.bond.sigma for spectrum in spectra],
+        w=w if len(w) > 1 else w[0],
+        rho=rho,
+        widths=[int(units.sum()) for units in live],
+        law=law,
+        temperature=network.temperature,
         units=network.units,
-        bias=[bias.mean() for bias in kept],
-        bias_std=[bias.std() for bias in kept],
-        retrieved=RETRIEVED if of_columns and not ensemble.loading_law.normal else 0,
-    ), kurtosis
+        bias=[bias.mean() for bias in kept] if biased else 0,
+        bias_std=[bias.std() for bias in kept] if biased else 0,
+        retrieved=RETRIEVED if of_columns and not parse_law(law).normal else 0,
+    )
+    return ensemble, kurtosis
 
 
 def has_threshold(unit: Unit) -> bool:
@@ -80,19 +87,6 @@ def live_units(spectra: Sequence[Spectrum]) -> list[Mask]:
     return [units if units.any() else ~units for units in live]
 
 
-def matching_ensemble(spectra: Sequence[Spectrum], temperature: float, law: str) -> Machine:
-    """Spins with these σ, w, ρ and widths. The modes come in the order of their onset."""
-    w, rho = _paired_modes(spectra)
-    return Machine(
-        sigma=[spectrum.bond.sigma for spectrum in spectra],
-        w=w if len(w) > 1 else w[0],
-        rho=rho,
-        widths=[int(units.sum()) for units in live_units(spectra)],
-        law=law,
-        temperature=temperature,
-    )
-
-
 def leading_modes(ensemble: Machine) -> Machine:
     """The ensemble with the two modes that set in first, and each bond's two strongest.
 
@@ -116,7 +110,7 @@ def _paired_modes(spectra: Sequence[Spectrum]) -> tuple[Array, Array]:
     rank = np.arange(count)
     for bond, (below, above) in enumerate(pairwise(spectra), 1):
         matrix = np.zeros((count, count))
-        matrix[: len(below.bond.w), : len(above.bond.w)] = significant_rho(below, above)
+        matrix[: len(below.bond.w), : len(above.bond.w)] = _significant_rho(below, above)
         rows, rank = rank, _partners(matrix)[rank]
         w[bond], rho[bond - 1] = w[bond, rank], matrix[rows, rank]
     joined = (w[:-1] > 0) & (w[1:] > 0)
@@ -126,7 +120,7 @@ def _paired_modes(spectra: Sequence[Spectrum]) -> tuple[Array, Array]:
     return w[:, order], mean_rho[order]
 
 
-def significant_rho(below: Spectrum, above: Spectrum) -> Array:
+def _significant_rho(below: Spectrum, above: Spectrum) -> Array:
     """|ρ| between two bonds' modes, or 0 where it is within three standard errors of 0."""
     rho = abs(correlation(below, above))
     error = 1 / np.outer(below.upper.cosines, above.lower.cosines) / len(below.upper.live) ** 0.5

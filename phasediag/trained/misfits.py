@@ -20,7 +20,7 @@ from phasediag.trained.spectrum import Bond, Side, Spectrum, correlation
 ERRORS = 4
 """Standard errors that a test allows. A machine has tens of tests, and 2% may fail any."""
 
-MOST_LOCALITY = 8.0
+MOST_LOCALITY = 6.0
 """In standard errors. The statistic is skewed in small matrices, and local weights give tens."""
 
 SPIKY = 3.0
@@ -30,7 +30,7 @@ units. That looks local and uneven, so those two tests allow for more."""
 MOST_EXCESS_KURTOSIS = 0.6
 """Sparse modes that hide in the bulk add a few tenths, and Student's t with 4 degrees over 2."""
 
-MOST_TWINS = 0.25
+MOST_TWINS = 0.15
 """Chance gives 1%, and the units of a hidden sparse mode resemble each other too."""
 
 MOST_ZEROS = 0.5

@@ -19,15 +19,18 @@ from phasediag.trained.spectrum import weakest_visible
 
 
 def with_phase(checkpoint: Checkpoint) -> Checkpoint:
-    """The checkpoint with the phase that its leading modes give."""
-    return _solved(checkpoint, leading_modes(checkpoint.ensemble))
+    """The checkpoint with the equilibrium of its ensemble, or failing that of its leading modes."""
+    solved, leading = _solved(checkpoint, checkpoint.ensemble), leading_modes(checkpoint.ensemble)
+    if solved.phase is None and leading.n_modes < checkpoint.ensemble.n_modes:
+        return _solved(solved, leading)
+    return solved
 
 
 def in_detail(checkpoint: Checkpoint, law_was_given: bool, progress: Progress | None) -> Checkpoint:
-    """The checkpoint solved again with all its modes, with its nearest line and any doubts."""
+    """The checkpoint with its nearest line, and any doubts about its phase."""
     ensemble, leading_phase = checkpoint.ensemble, checkpoint.phase
-    if checkpoint.modes_solved < ensemble.n_modes:
-        checkpoint = _solved(checkpoint, ensemble)
+    if (leading := leading_modes(ensemble)).n_modes < checkpoint.modes_solved:
+        leading_phase = _solved(checkpoint, leading).phase
     try:
         checkpoint = replace(checkpoint, nearest_line=nearest_line(ensemble, progress))
     except ConvergenceError as error:
@@ -44,10 +47,7 @@ def in_detail(checkpoint: Checkpoint, law_was_given: bool, progress: Progress | 
 
 
 def _solved(checkpoint: Checkpoint, machine: Machine) -> Checkpoint:
-    if (
-        machine.can_diverge
-        and Choice(machine, "auto", None, 0).theory.divergence(pack(machine)) >= 0
-    ):
+    if _is_unbounded(machine):
         return replace(
             checkpoint,
             phase=UNBOUNDED,
@@ -67,6 +67,12 @@ def _solved(checkpoint: Checkpoint, machine: Machine) -> Checkpoint:
         modes_solved=machine.n_modes,
         condensed_modes=tuple(map(int, state.condensed_modes)),
     )
+
+
+def _is_unbounded(machine: Machine) -> bool:
+    if not machine.can_diverge:
+        return False
+    return Choice(machine, "auto", None, 0).theory.divergence(pack(machine)) >= 0
 
 
 def _failed(checkpoint: Checkpoint, what: str, error: ConvergenceError) -> Checkpoint:
@@ -119,6 +125,8 @@ def _rival_law(checkpoint: Checkpoint) -> str | None:
     """Where modes are weak or mixed, a named law looks like the sparse one of its kurtosis."""
     law = checkpoint.ensemble.loading_law
     if law.atoms or checkpoint.ensemble.n_modes == 1 or checkpoint.phase not in ("F", "CM"):
+        return None
+    if checkpoint.ensemble.retrieved:  # The noise has then shown the law.
         return None
     rival = sparse_law(law.kurtosis)
     phase = _solved(checkpoint, leading_modes(checkpoint.ensemble).replace(law=rival)).phase

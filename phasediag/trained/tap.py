@@ -13,7 +13,6 @@ import numpy as np
 from scipy.linalg import eigvalsh_tridiagonal
 
 from phasediag.arrays import Array
-from phasediag.errors import InputError
 from phasediag.model.network import Network
 from phasediag.trained.spectrum import Spectrum
 from phasediag.trained.tap_equations import Equations, Layers, chosen
@@ -105,11 +104,6 @@ def tap_states(
     `data` holds values of the visible units to start from, (start, unit). Mirror images x and −x of
     equal F, as without biases, are one state if every unit can take both signs.
     """
-    if data is not None and data.shape[1] != network.widths[0]:
-        raise InputError(
-            f"the data have {data.shape[1]} columns, but the visible layer has "
-            f"{network.widths[0]} units. Remove any column of labels, or check --rows."
-        )
     equations = Equations(network)
     starts, kinds = _starts(equations, spectra, random_starts, data, rng)
     ends, converged, broken = equations.solve(starts)

@@ -3,7 +3,7 @@ import pytest
 
 from phasediag import Machine, Network, draw
 from phasediag.model.laws import parse_law
-from phasediag.trained.ensemble import leading_modes, matching_ensemble
+from phasediag.trained.ensemble import fit_ensemble, leading_modes
 from phasediag.trained.law import choose_law, mean_size
 from phasediag.trained.misfits import misfits
 from phasediag.trained.spectrum import spectrum
@@ -41,7 +41,8 @@ def test_the_mean_size_of_each_law():
 def test_modes_are_paired_by_their_correlation_and_not_by_rank():
     w = [[5, 2.5, 0], [2, 4, 3], [3, 1.5, 4.5]]
     machine = Machine(w=w, rho=(0.9, -0.5, 0.7), sigma=(0.3, 0.4, 0.2), depth=3, law="binary")
-    ensemble = matching_ensemble(spectra(draw(machine, 400)), 1.0, "binary")
+    network = draw(machine, 400)
+    ensemble, _ = fit_ensemble(network, spectra(network), "binary")
     order = np.argsort(-ensemble.bond_w[0])
     assert ensemble.bond_w[:, order] == pytest.approx(np.array(w), abs=0.15)
     assert ensemble.mode_rho[order] == pytest.approx([0.9, 0.5, 0.7], abs=0.1)
@@ -50,7 +51,8 @@ def test_modes_are_paired_by_their_correlation_and_not_by_rank():
 
 def test_a_weaker_mode_that_sets_in_first_is_among_the_leading_ones():
     machine = Machine(w=(5, 4.5, 4, 2), rho=(0, 0, 1, 0), sigma=0.1, depth=2, law="binary")
-    leading = leading_modes(matching_ensemble(spectra(draw(machine, 400)), 1.0, "binary"))
+    network = draw(machine, 400)
+    leading = leading_modes(fit_ensemble(network, spectra(network), "binary")[0])
     assert leading.bond_w[0] == pytest.approx([4, 5, 4.5], rel=0.05)
 
 

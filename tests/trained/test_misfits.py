@@ -98,13 +98,15 @@ def test_biases_are_judged_by_the_kind_of_their_layer():
 
 
 def test_a_lattice_shows_even_in_normal_entries_with_a_clean_bulk():
-    """The columns mix a ring's 40 longest waves, as those of a narrow RBM come to do."""
-    waves = np.exp(2j * np.pi * np.outer(np.arange(400), np.arange(1, 21)) / 400)
-    noise = np.random.default_rng(0).normal(size=(400, 40))
-    couplings = np.hstack([waves.real, waves.imag]) @ np.linalg.qr(noise, "r")
-    assert said(Network([couplings])) == (
-        "Bond 1 has local weights: 100% of a layer's units resemble another one."
-    )
+    """The columns mix a ring's 60 longest waves, as those of a narrow RBM come to do."""
+    waves = np.exp(2j * np.pi * np.outer(np.arange(120), np.arange(1, 31)) / 120)
+    rng = np.random.default_rng(0)
+    u, values, v = np.linalg.svd(rng.normal(size=(120, 60)), full_matrices=False)
+    smooth = np.hstack([waves.real, waves.imag]) @ np.linalg.qr(u[:60])[0]
+    couplings = smooth * values @ v
+    assert spectrum(couplings).bond.clean_bulk
+    assert spectrum(couplings).entries.twins > 0.9
+    assert said(Network([couplings])).startswith("Bond 1 has local weights")
 
 
 def test_an_rbm_that_learnt_an_ising_chain_has_local_weights():

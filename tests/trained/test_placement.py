@@ -1,19 +1,12 @@
 """The fitted ensemble of other units, its phase and its place on the diagram."""
 
-import numpy as np
 import pytest
 from pytest import approx
 
 from phasediag import Machine, Network, draw, locate, solve
-from phasediag.trained import phase
 from phasediag.trained.ensemble import fit_ensemble
 from phasediag.trained.placement import divisors, nearest_line, position, rescaled
 from phasediag.trained.spectrum import spectrum
-
-
-@pytest.fixture
-def no_diagram(monkeypatch):
-    monkeypatch.setattr(phase, "nearest_line", lambda *_: None)
 
 
 def fitted(network, law=None):
