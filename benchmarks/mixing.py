@@ -35,8 +35,8 @@ def against_enumeration() -> None:
         f"Chains met in {len(errors)} machines, of {times.min():.2g} to {times.max():.3g} sweeps."
     )
     for name, ratio in zip(("relaxation time", "susceptibility"), ratios, strict=True):
-        median, worst = np.quantile(abs(ratio - 1), [0.5, 1])
-        print(f"  {name}: median error {median:.1%}, largest {worst:.1%}")
+        median, most, worst = np.quantile(abs(ratio - 1), [0.5, 0.95, 1])
+        print(f"  {name}: median error {median:.1%}, 95% within {most:.1%}, largest {worst:.1%}")
     times, *ratios = np.transpose(bounds)
     print(f"They did not in {len(bounds)}, of {times.min():.3g} sweeps or more.")
     print(f"  bounds above the truth: {[int((ratio > 1).sum()) for ratio in ratios]}")

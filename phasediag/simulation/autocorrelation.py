@@ -6,7 +6,7 @@ from phasediag.arrays import Array
 
 _WINDOW = 5
 _FEWEST_BLOCKS = 7  # With fewer in each chain, chance correlations hide all but stuck chains.
-_CORRELATED = 0.3  # Below this, from block to block, the next correlation is mostly noise.
+_CORRELATED = 0.4  # Below this, from block to block, the next correlation is mostly noise.
 _CONSTANT = 1e-12  # A variance this small, relative to the mean square, is rounding.
 
 

@@ -23,9 +23,12 @@ HOPPING = 0.25
 
 
 def checked(
-    network: Network, states: Sequence[TapState], rng: np.random.Generator
+    network: Network, states: Sequence[TapState], rng: np.random.Generator, turned: bool = False
 ) -> list[TapState]:
-    """The states, each with what the sampler did from it."""
+    """The states, each with what the sampler did from it.
+
+    If chains are to be `turned`, one that crosses to the state's mirror image has not left it.
+    """
     if not states:
         return []
     layers = zip(*(state.magnetisations for state in states), strict=True)
@@ -35,8 +38,9 @@ def checked(
     sums, squares = [np.zeros_like(values) for values in x], np.zeros((len(x), len(x[0])))
     for _ in range(SWEEPS):
         gibbs.sweep()
+        signs = np.copysign(1, sum(map(np.vecdot, gibbs.states, x)))[:, None] if turned else 1
         for total, square, units in zip(sums, squares, gibbs.states, strict=True):
-            total += units
+            total += signs * units
             square += np.vecdot(units, units) / units.shape[1]
     means = [total.reshape(len(states), CHAINS, -1) / SWEEPS for total in sums]
     self_overlaps = squares.reshape(len(x), len(states), CHAINS).mean(axis=2) / SWEEPS

@@ -96,6 +96,8 @@ class Examination:
                 states = checked(network, states, rng)
                 lasting = [state.magnetisations for state in states if not state.left]
                 measured = measure(network, spectra, lasting, visible, self.sweeps, rng)
+                if measured.mirrored and len(lasting) < len(states):
+                    states = checked(network, states, rng, turned=True)
                 checkpoint = replace(checkpoint, measured=measured)
         except DivergenceError:
             return replace(checkpoint, has_equilibrium=False)

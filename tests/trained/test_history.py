@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.random import default_rng
 
 from phasediag import InputError, Machine, Network, draw, locate
+from phasediag.trained.check import checked
 from phasediag.trained.history import susceptibility_peaks, susceptibility_rises
 
 STRENGTHS = {0: 0.0, 1: 0.4, 10: 0.9, 30: 1.1, 100: 2.0, 1000: 2.5}
@@ -143,6 +145,13 @@ def test_states_between_which_the_sampler_hops_are_left_however_close(no_diagram
     [checkpoint] = locate(Network([weights], [bias, bias]), check=True, sweeps=500).checkpoints
     assert max(state.sampled.distance for state in checkpoint.states) < 0.2
     assert (len(checkpoint.states), checkpoint.n_states) == (2, 0)
+
+
+def test_a_rare_flip_to_the_mirror_image_does_not_leave_the_state(no_diagram):
+    location = locate(Network([np.full((16, 16), 1.5 / 16)]), check=True, sweeps=500, starts=1)
+    [checkpoint] = location.checkpoints
+    assert checkpoint.measured.mirrored and checkpoint.n_states == len(checkpoint.states) == 1
+    assert checked(Network([np.full((16, 16), 1.5 / 16)]), location.states, default_rng(0))[0].left
 
 
 def test_the_states_file_has_every_state_of_every_checkpoint(training, tmp_path):

@@ -57,8 +57,9 @@ def _history(checkpoints: Sequence[Checkpoint], width: float) -> Row:
 
 def _images(last: Checkpoint, shape: Shape, width: float) -> list[Row]:
     columns = next((count for count in (8, 4, 3, 2) if count * _IMAGE <= width), 1)
-    height = image_rows(last, columns) * (width / columns + 0.3)
-    return [(height, [partial(draw_images, last, shape, columns=columns)])] if height else []
+    rows = image_rows(last, columns)
+    height = len(rows) * (width / columns + 0.35)
+    return [(height, [partial(draw_images, rows, shape, columns=columns)])] if rows else []
 
 
 def _placement(

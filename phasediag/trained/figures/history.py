@@ -45,6 +45,7 @@ def draw_history(checkpoints: Sequence[Checkpoint], figure: SubFigure, columns: 
         _step_axis(ax, x)
         ax.set_xlabel("step" if numbered else "checkpoint, in order")
         ax.set_ymargin(0.12)
+        ax.update_datalim(np.column_stack([x, x]), updatey=False)  # A panel may have gaps.
         panel(ax, x, checkpoints)
         _phase_band(ax, x, checkpoints)
     keys = _keys(checkpoints)
@@ -134,13 +135,14 @@ def _by_mode(rows: Sequence[Array]) -> Array:
 
 
 def _logarithmic(ax: Axes) -> None:
-    if any((np.asarray(line.get_ydata(), float) > 0).any() for line in ax.lines):
+    """Make the axis logarithmic, if the values span more than a factor of five."""
+    if ax.dataLim.y1 > 5 * ax.dataLim.minposy:
         ax.set_yscale("log", nonpositive="mask")
         plain_log(ax.yaxis)
 
 
 def _whole_numbers(ax: Axes) -> None:
-    top = max(ax.get_ylim()[1], 1.2)
+    top = 1.45 * max(ax.dataLim.y1, 1)  # A legend lies above the curves.
     ax.set_ylim(-0.04 * top, top)
     ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
 
@@ -157,7 +159,7 @@ def _modes(ax: Axes, x: Array, checkpoints: Sequence[Checkpoint]) -> None:
 def _noise(ax: Axes, x: Array, checkpoints: Sequence[Checkpoint]) -> None:
     for bond in _bonds(checkpoints):
         _curve(ax, x, [c.bonds[bond].sigma for c in checkpoints], ink(), bond)
-    ax.set_ylim(0, 1.15 * ax.dataLim.y1 or 1)
+    ax.set_ylim(0, 1.2 * ax.dataLim.y1 or 1)
     caption(ax, r"noise $\sigma$")
 
 

@@ -1,7 +1,5 @@
 """A machine's states and leading modes, as images of its visible layer."""
 
-import math
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
@@ -18,8 +16,8 @@ Picture = tuple[str, Array, str, float]
 """A title, the visible layer's values, a colour map, and the size of value at which that ends."""
 
 
-def pictures(checkpoint: Checkpoint) -> list[list[Picture]]:
-    """The first states, each with its status, then the first modes. Neither list is empty."""
+def image_rows(checkpoint: Checkpoint, columns: int) -> list[list[Picture]]:
+    """The first states, then the first modes. These begin a new row, unless one holds all."""
     kept = lasting_first(checkpoint)[:MOST_IMAGES]
     reach = max([1, *(abs(state.magnetisations[0]).max() for _, state in kept)])
     states = [
@@ -31,21 +29,16 @@ def pictures(checkpoint: Checkpoint) -> list[list[Picture]]:
         (f"mode {number}\n$w$ = {w:#.3g}", u, "RdBu_r", abs(u).max())
         for number, (u, w) in enumerate(zip(vectors, checkpoint.bonds[0].w, strict=False), 1)
     ]
-    return [group for group in (states, modes) if group]
+    groups = [states + modes] if len(states + modes) <= columns else [states, modes]
+    return [group[i : i + columns] for group in groups for i in range(0, len(group), columns)]
 
 
-def image_rows(checkpoint: Checkpoint, columns: int) -> int:
-    """How many rows the images take. The modes begin a new one."""
-    return sum(math.ceil(len(group) / columns) for group in pictures(checkpoint))
-
-
-def draw_images(checkpoint: Checkpoint, shape: Shape, figure: SubFigure, columns: int) -> None:
+def draw_images(rows: list[list[Picture]], shape: Shape, figure: SubFigure, columns: int) -> None:
     """A state's mean values run from black to white, and a mode's loadings from blue to red."""
-    grid, place = figure.add_gridspec(image_rows(checkpoint, columns), columns), 0
-    for group in pictures(checkpoint):
-        for offset, picture in enumerate(group):
-            _image(figure.add_subplot(grid[place + offset]), picture, shape)
-        place += columns * math.ceil(len(group) / columns)
+    grid = figure.add_gridspec(len(rows), columns)
+    for row, pictures in enumerate(rows):
+        for column, picture in enumerate(pictures):
+            _image(figure.add_subplot(grid[row, column]), picture, shape)
 
 
 def _image(ax: Axes, picture: Picture, shape: Shape) -> None:

@@ -50,7 +50,8 @@ def _place(checkpoint: Checkpoint, room: Room) -> Iterator[str]:
         modes = leading_modes(machine).n_modes
         leading = room.verbose and modes < machine.n_modes
         drawn = f" on the diagram of the {modes} leading modes" * leading
-        yield f"{line.distance:.3g} from the {line.kind} line{drawn}"
+        name = "end of equilibrium" if line.kind == UNBOUNDED else f"{line.kind} line"
+        yield f"{line.distance:.3g} from the {name}{drawn}"
     if machine.bond_w.any():
         kurtosis = f" (the leading modes' kurtosis is {checkpoint.kurtosis:.2f})" * room.verbose
         yield f"law {machine.law}{kurtosis}"

@@ -65,7 +65,7 @@ def _states(checkpoint: Checkpoint, search: Search, room: Room) -> Iterator[str]
         yield from table(list(rows[0]), [list(row.values()) for row in rows])
     starts = sum(search.starts.values())
     notes = {
-        f"starts: {_counts(search.starts)}": room.verbose,
+        f"its starts were {_counts(search.starts)}": room.verbose,
         f"{search.unconverged} of {starts} starts did not converge": search.unconverged,
         f"{search.spurious} of {starts} starts ended in spurious solutions": search.spurious,
     }
