@@ -3,10 +3,11 @@
 import json
 import os
 import tomllib
+import warnings
 from pathlib import Path
 from typing import Any
 
-from phasediag.errors import InputError
+from phasediag.errors import AccuracyWarning, InputError
 from phasediag.model.axes import standard_name
 from phasediag.model.laws import LAWS, law_names
 from phasediag.model.laws.given import checked_law
@@ -57,6 +58,14 @@ def _from_result(path: str, record: Any) -> dict[str, Any]:
             f"the file {path!r} holds no machine. Give a JSON result of solve, diagram, boundary, "
             "verify or locate."
         )
+    match record.get("checkpoints"):
+        case [*_, {"misfits": [_, *_]}]:
+            warnings.warn(
+                f"the ensemble in {path!r} fits its trained machine badly, so what follows is "
+                "only a guide to that machine.",
+                AccuracyWarning,
+                stacklevel=2,
+            )
     return record["machine"]
 
 

@@ -22,7 +22,8 @@ from phasediag.trained.phase import in_detail, with_phase
 from phasediag.trained.placement import position
 from phasediag.trained.shape import parse_shape, visible_shape
 from phasediag.trained.spectrum import Spectrum, correlation, spectrum
-from phasediag.weights.conventions import Conventions, Given
+from phasediag.weights.conventions import Conventions
+from phasediag.weights.given import Given
 from phasediag.weights.series import Stored, series
 
 _DIAGRAM_STEPS = 100  # What the search for the nearest line counts for, if a checkpoint is 1.

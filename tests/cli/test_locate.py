@@ -58,6 +58,10 @@ def test_the_history_the_states_and_the_ensemble_are_handed_on(cli):
     solved = json.loads(cli("solve", "--machine", "located.json", "--json").out)
     assert solved["phase"] == table.phase[1] == "F"
     assert solved["machine"]["w"] == pytest.approx(table.w1[1])
+    record = json.loads(Path("located.json").read_text())
+    record["checkpoints"][-1]["misfits"] = ["It has biases."]
+    Path("unfit.json").write_text(json.dumps(record))
+    assert "only a guide" in cli("solve", "--machine", "unfit.json").err
 
 
 @pytest.mark.parametrize(

@@ -122,6 +122,11 @@ def test_evenly_spaced_steps_get_a_linear_axis(training):
     assert replace(training, checkpoints=even).figure("history").axes[0].get_xscale() == "linear"
 
 
+def test_every_checkpoint_counts_all_its_condensed_modes(no_diagram):
+    network = draw(Machine(w=(4, 3.9, 3.8, 3.7), sigma=0.2, law="sparse:0.1"), 200)
+    assert locate({1: network, 2: network}, starts=0).history().condensed_modes.tolist() == [4, 4]
+
+
 def test_a_state_that_the_sampler_leaves_is_nowhere_stable(shallow, tmp_path):
     [record] = shallow.to_dict()["checkpoints"]
     left = [state["sampled"]["verdict"] == "leaves" for state in record["states"]]

@@ -14,7 +14,7 @@ from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator
 
 from phasediag.arrays import Array
 from phasediag.model.phases import PHASES, UNBOUNDED
-from phasediag.plotting.fitting import caption, legend
+from phasediag.plotting.fitting import caption, legend, shared_legend
 from phasediag.plotting.panels import plain_log
 from phasediag.plotting.style import COLOURS, PHASE_COLOURS, ink, line_width
 from phasediag.trained.checkpoint import Checkpoint
@@ -48,15 +48,7 @@ def draw_history(checkpoints: Sequence[Checkpoint], figure: SubFigure, columns: 
         ax.update_datalim(np.column_stack([x, x]), updatey=False)  # A panel may have gaps.
         panel(ax, x, checkpoints)
         _phase_band(ax, x, checkpoints)
-    keys = _keys(checkpoints)
-    figure.legend(
-        handles=keys,
-        loc="outside lower center",
-        ncols=math.ceil(len(keys) / math.ceil(len(keys) / (2 * columns + 1))),
-        fontsize="small",
-        frameon=False,
-        columnspacing=1,
-    )
+    shared_legend(figure, _keys(checkpoints))
 
 
 def _step_axis(ax: Axes, x: Array) -> None:

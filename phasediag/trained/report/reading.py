@@ -15,7 +15,7 @@ _ORIGINS = {
     "layout": "from the library's layout",
     "assumed": "assumed",
 }
-_PER_UNIT = ("visible_scale", "visible_shift")  # Too long for any report, and kept in the JSON.
+_PER_UNIT = "visible_scale"  # Too long for any report, and kept in the JSON.
 
 
 def reading(conventions: Mapping[str, Choice], last: Checkpoint, room: Room) -> Iterator[str]:
@@ -23,7 +23,7 @@ def reading(conventions: Mapping[str, Choice], last: Checkpoint, room: Room) -> 
     widths = last.widths if room.verbose or len(last.widths) < 8 else (*last.widths[:6], "…")
     title = f"Machine of {'-'.join(map(str, widths))} units, from "
     yield title + (last.source if room.verbose else tail(last.source, WIDTH - len(title)))
-    conventions = {name: choice for name, choice in conventions.items() if name not in _PER_UNIT}
+    conventions = {name: choice for name, choice in conventions.items() if name != _PER_UNIT}
     if room.verbose:
         for name, choice in conventions.items():
             yield from wrapped(_described(name, choice), f"  {name.replace('_', ' '):<12} ")
