@@ -9,7 +9,7 @@ import numpy as np
 from phasediag.arrays import Array, Indices
 from phasediag.model.machine import Machine
 from phasediag.model.network import Network
-from phasediag.simulation import observables
+from phasediag.simulation import fluctuations, observables
 from phasediag.simulation.autocorrelation import autocorrelation_time
 from phasediag.simulation.copies import copy_labels, signed_sum, upright
 from phasediag.simulation.divergence import DivergenceError, require_stable
@@ -73,6 +73,9 @@ class Measurement(NamedTuple):
         autocorrelation_time: Of the slowest quantity, in sweeps.
         sweeps: The length of the run that was measured.
         settled: Whether that was long enough.
+        magnetisation: The mean of s, (layer,). This and the next three are over both starts.
+        uniform_susceptibility, specific_heat: See `fluctuations`.
+        mode_susceptibility: Likewise, (bond, mode).
         self_overlap: The mean of s², (start, layer). Empty if all units are spins.
         m_sum: The `signed_sum` of m and of m̄, (start, side, bond), if the law is skewed.
         diverged: Whether the network has no equilibrium. Its averages are then NaN.
@@ -90,6 +93,10 @@ class Measurement(NamedTuple):
     autocorrelation_time: float
     sweeps: int
     settled: bool
+    magnetisation: Array
+    uniform_susceptibility: float
+    specific_heat: float
+    mode_susceptibility: Array
     self_overlap: Array = np.empty(0)
     m_sum: Array = np.empty(0)
     diverged: bool = False
@@ -124,7 +131,7 @@ def bytes_to_perform(machine: Machine, size: int, sweeps: int, tempering: bool) 
     """An upper bound on the memory of one sample: the weights, the spins and the longest trace."""
     units = sum(unit_counts(machine, size))
     rows = 6 * observables.SNAPSHOTS + 4 * (LADDERS * MAX_RUNGS if tempering else CHAINS)
-    trace = LONGEST * sweeps * CHAINS * (machine.n_bonds * (6 * machine.n_overlaps + 8) + 16)
+    trace = LONGEST * sweeps * CHAINS * (machine.n_bonds * (6 * machine.n_overlaps + 9) + 18)
     return bytes_to_draw(machine, size) + 4 * rows * units + 8 * trace
 
 
@@ -198,6 +205,10 @@ def _averages(
         autocorrelation_time=time,
         sweeps=sweeps,
         settled=settled,
+        magnetisation=trace.magnetisation.mean(axis=(0, 1)),
+        uniform_susceptibility=fluctuations.uniform_susceptibility(network, trace),
+        specific_heat=fluctuations.specific_heat(network, trace),
+        mode_susceptibility=fluctuations.mode_susceptibility(machine, network, trace),
         self_overlap=np.empty(0) if machine.all_spins else by_start(trace.self_overlap),
         m_sum=by_start(signed_sum(machine, counted)) if machine.loading_law.skewed else np.empty(0),
     )
@@ -238,6 +249,10 @@ def _diverged(machine: Machine) -> Measurement:
         autocorrelation_time=np.nan,
         sweeps=0,
         settled=False,
+        magnetisation=nothing(layers),
+        uniform_susceptibility=np.nan,
+        specific_heat=np.nan,
+        mode_susceptibility=nothing((bonds, machine.n_modes)),
         self_overlap=nothing((2, layers)),
         m_sum=nothing((2, 2, bonds) if machine.loading_law.skewed else 0),
         diverged=True,

@@ -28,7 +28,8 @@ _BLOCK = 32
 class Trace(NamedTuple):
     """The history of some chains. Side 0 of a bond is m (with u), and side 1 is m̄ (with v).
 
-    The hidden units of retrieved columns count only in the energy and in their own overlaps.
+    The hidden units of retrieved columns count only in the energy, the magnetisation and their
+    own overlaps.
 
     Attributes:
         energy: Per unit, (sweep, chain).
@@ -37,6 +38,7 @@ class Trace(NamedTuple):
         columns: Which columns those are, (sweep, chain, column).
         q: The overlap of each chain with the one before it, over all units, (sweep, chain).
         self_overlap: The mean of s², (sweep, chain, layer). It has no layers if all are spins.
+        magnetisation: The mean of s, (sweep, chain, layer).
         kept: The sweeps at which the units were kept, (snapshot,).
         spins: One (snapshot, chain, unit) array per layer.
     """
@@ -46,6 +48,7 @@ class Trace(NamedTuple):
     columns: Indices
     q: Array
     self_overlap: Array
+    magnetisation: Array
     kept: Indices
     spins: list[Singles]
 
@@ -70,12 +73,14 @@ def record(
     overlaps = np.empty((sweeps, chains, 2, machine.n_bonds, machine.n_overlaps))
     columns = np.empty((sweeps, chains, machine.retrieved), np.int64)
     self_overlap = np.empty((sweeps, chains, 0 if machine.all_spins else machine.n_layers))
+    means = np.empty((sweeps, chains, machine.n_layers))
     snapshots = max(2, min(SNAPSHOTS // chains, sweeps))
     kept = np.arange(0, sweeps, sweeps // snapshots)[-snapshots:]
     history = []
     for first in range(0, sweeps, _BLOCK):
         block = slice(first, first + _BLOCK)
         spins = _advance(sampler, energy[block], checkpoint)
+        means[block] = np.dstack([layer.mean(axis=-1) for layer in spins])
         if xi is not None:
             columns[block], overlaps[block, :, :, 0, modes:] = strongest_columns(
                 machine, xi, *spins
@@ -92,7 +97,7 @@ def record(
         keep = np.isin(np.arange(first, first + len(spins[0])), kept)
         history.append([layer[keep] for layer in spins])
     layers = [np.concatenate(blocks) for blocks in zip(*history, strict=True)]
-    return Trace(energy / units, overlaps, columns, q / units, self_overlap, kept, layers)
+    return Trace(energy / units, overlaps, columns, q / units, self_overlap, means, kept, layers)
 
 
 def _advance(

@@ -21,7 +21,7 @@ from phasediag.model.machine import Machine, require_machine
 from phasediag.model.numbers import LARGEST, is_sequence, numbers
 from phasediag.resources import Progress
 from phasediag.simulation.experiment import Measurement
-from phasediag.verification import invariants
+from phasediag.verification import invariants, responses
 from phasediag.verification.campaign import Campaign
 from phasediag.verification.crossing import (
     Curves,
@@ -82,7 +82,11 @@ def verify_along(
     lines = _lines(machine, axis, grid, rsb, workers)
     fine = _finer(grid, [line.value for line in lines])
     theory = _theory(machine, axis, fine, rsb) | dict(zip(grid, states, strict=True))
-    solved = {value: invariants.of_theory(state.machine, state) for value, state in theory.items()}
+    solved = {
+        value: invariants.of_theory(state.machine, state)
+        | responses.of_theory(state.machine, state)
+        for value, state in theory.items()
+    }
 
     orders = [expected_order(state, state) for state in states]
     measured = campaign.run(orders, progress)
@@ -110,8 +114,8 @@ def verify_along(
         ],
         curve_values=fine,
         curves={
-            name: np.array([solved[x][name] if x in solved else np.nan for x in fine])
-            for name in solved[grid[0]]
+            name: np.array([solved.get(x, {}).get(name, np.nan) for x in fine])
+            for name in dict.fromkeys(name for value in grid for name in solved[value])
         },
         curve_broken=np.array([x in theory and not theory[x].replica_symmetric for x in fine]),
     )

@@ -40,6 +40,9 @@ class SizeSummary:
         unsettled: The number of machines whose run was still too short.
         layer_q_density: Each layer's P(q) within one copy of the state, (layer, bin).
         layer_q_density_errors: Its standard errors, from the spread across the machines.
+        uniform_susceptibility: Var(Σ s)/NT. This and the next two are None outside the paramagnet.
+        mode_susceptibility: N Var(m)/T of each mode, (bond, mode).
+        specific_heat: Var(E)/NT².
     """
 
     size: int
@@ -55,12 +58,20 @@ class SizeSummary:
     unsettled: int
     layer_q_density: Array
     layer_q_density_errors: Array
+    uniform_susceptibility: float | None = None
+    mode_susceptibility: Array | None = None
+    specific_heat: float | None = None
 
     @classmethod
-    def of(cls, size: int, samples: Measurement) -> "SizeSummary":
+    def of(cls, size: int, samples: Measurement, paramagnet: bool = False) -> "SizeSummary":
         """Summarise a Measurement whose fields begin with the axis (sample,)."""
         m, m_bar = samples.m.mean(axis=0)
         density = samples.layer_q_density
+        fluctuating = (
+            "uniform_susceptibility",
+            "mode_susceptibility",
+            "specific_heat",
+        ) * paramagnet
         return cls(
             size=size,
             m=m,
@@ -75,6 +86,7 @@ class SizeSummary:
             unsettled=int(np.sum(np.logical_not(samples.settled))),
             layer_q_density=density.mean(axis=0),
             layer_q_density_errors=density.std(axis=0, ddof=1) / np.sqrt(len(density)),
+            **{name: getattr(samples, name).mean(axis=0) for name in fluctuating},
         )
 
 
@@ -142,7 +154,9 @@ class PointFindings(Findings):
         phase: The phase in theory.
         observables: By name: `energy`; `q_squared_0`, … (per layer); `self_overlap_0`, … (per
             layer that is not of spins); and `m_squared_1`, `m_bar_squared_1`, … (per bond, summed
-            over the modes and retrieved columns). A skewed law adds their signed sums.
+            over the modes and retrieved columns). A skewed law adds their signed sums. A paramagnet
+            adds `uniform_susceptibility`, `mode_susceptibility_1`, … (per bond, summed over the
+            modes), `specific_heat` and, unless symmetry makes it 0, `magnetisation_0`, ….
         per_size: Further measurements.
         theory_q_density: What the theory expects of their `layer_q_density`, (layer, bin).
     """
@@ -174,7 +188,8 @@ class AlongFindings(Findings):
         points: The comparison at each.
         crossings: For each continuous line at which a mode or the glass sets in.
         curve_values: A finer grid of the axis.
-        curves: The theory on that grid, by the observable's name. NaN where it was not solved.
+        curves: The theory on that grid, by the observable's name. NaN where it was not solved,
+            and for a response outside the paramagnet.
         curve_broken: Where on that grid replica symmetry is broken.
     """
 

@@ -53,16 +53,21 @@ def of_samples(machine: Machine, samples: Measurement, start: int = 0) -> dict[s
     return _named(machine, energy, samples.q_squared, self_overlap, m_squared, m_sum)
 
 
+def mean_squares(machine: Machine, samples: Measurement) -> Array:
+    """Each layer's mean s² at the largest size, or the least that it counts as, (layer,)."""
+    if machine.all_spins:
+        return np.ones(machine.n_layers)
+    floors = [QUIETEST if unit.bounded else machine.temperature for unit in machine.layer_units]
+    return np.asarray(np.maximum(samples.self_overlap[-1, :, 0].mean(axis=0), floors))
+
+
 def scales(machine: Machine, samples: Measurement) -> dict[str, float]:
     """How large each invariant can be, by name, given its layer's mean s². For spins it is 1.
 
     That mean is the one measured at the largest size, so no theory sets its own tolerance. It
     includes the retrieved hidden units for m̄ and the energy, but not for q.
     """
-    own = np.ones(machine.n_layers)
-    if not machine.all_spins:
-        floors = [QUIETEST if unit.bounded else machine.temperature for unit in machine.layer_units]
-        own = np.maximum(samples.self_overlap[-1, :, 0].mean(axis=0), floors)
+    own = mean_squares(machine, samples)
     whole = own.copy()
     if machine.retrieved:
         whole[1] += samples.m_squared[-1, :, 0, 1, 0].mean()

@@ -1,6 +1,7 @@
 """A verification as a table."""
 
 from phasediag.columns import aligned
+from phasediag.display import html_table
 from phasediag.model.breaking import theory_name
 from phasediag.verification.findings import AlongFindings, PointFindings
 
@@ -13,11 +14,26 @@ _CURVES = {
 
 def report(result: PointFindings | AlongFindings) -> str:
     """What `phasediag verify` prints: a table, and then the verdict with its reason."""
-    table = _point_table(result) if isinstance(result, PointFindings) else _along_table(result)
-    return f"{table}\n\n{result.verdict}: {result.reason}"
+    if isinstance(result, PointFindings):
+        lines = [_title(result), "", *aligned(_point_rows(result), named=True)]
+    else:
+        rows = aligned(_along_rows(result), named=True)
+        lines = [f"{row}  {why}".rstrip() for row, why in zip(rows, _reasons(result), strict=True)]
+        lines += [f"\n{sentence}" for sentence in _crossings(result)]
+    return "\n".join([*lines, "", f"{result.verdict}: {result.reason}"])
 
 
-def _point_table(result: PointFindings) -> str:
+def html_report(result: PointFindings | AlongFindings) -> str:
+    """The same for a notebook."""
+    if isinstance(result, PointFindings):
+        rows, notes = _point_rows(result), [_title(result)]
+    else:
+        pairs = zip(_along_rows(result), _reasons(result), strict=True)
+        rows, notes = [[*row, why] for row, why in pairs], _crossings(result)
+    return html_table(f"Verdict: {result.verdict}", rows[0], rows[1:], [result.reason, *notes])
+
+
+def _point_rows(result: PointFindings) -> list[list[str]]:
     """A row per observable: its value at each size, its extrapolation and the theory."""
     plan = result.plan
     rows = [["observable", *(f"N = {n}" for n in plan.sizes), "extrapolated", "theory", "off by"]]
@@ -27,21 +43,33 @@ def _point_table(result: PointFindings) -> str:
         rows.append([name, *values, x.text(x.theory), f"{x.deviation:+.1f} errors"])
     times = (f"{summary.autocorrelation_time:.1f} sweeps" for summary in result.per_size)
     rows.append(["autocorrelation", *times, "", "", ""])
+    return rows
+
+
+def _title(result: PointFindings) -> str:
+    plan = result.plan
     theory = f"theory ({theory_name(result.rsb)})" if result.rsb else "theory"
-    title = f"Phase {result.phase} in {theory}; {plan.samples} machines a size, seed {plan.seed}."
-    return "\n".join([title, "", *aligned(rows, named=True)])
+    return f"Phase {result.phase} in {theory}; {plan.samples} machines a size, seed {plan.seed}."
 
 
-def _along_table(result: AlongFindings) -> str:
-    """A row per point, with its energy and verdict, and then a sentence per crossing."""
+def _along_rows(result: AlongFindings) -> list[list[str]]:
+    """A row per point, with its energy and verdict."""
     rows = [[result.axis, "phase", "energy", "theory", "verdict"]]
-    reasons = [""]
     for value, point in zip(result.values, result.points, strict=True):
         x = point.observables["energy"]
         energy = f"{x.text(x.extrapolated)} ± {x.text(x.error)}"
         rows.append([f"{value:.4g}", point.phase, energy, x.text(x.theory), point.verdict])
-        reasons.append("" if point.verdict == "agree" else f"  {point.reason}")
-    lines = [row + reason for row, reason in zip(aligned(rows, named=True), reasons, strict=True)]
+    return rows
+
+
+def _reasons(result: AlongFindings) -> list[str]:
+    """For each of those rows, why its point does not agree."""
+    return ["", *("" if point.verdict == "agree" else point.reason for point in result.points)]
+
+
+def _crossings(result: AlongFindings) -> list[str]:
+    """A sentence or two per crossing."""
+    lines = []
     for crossing in result.crossings:
         found = "do not clearly cross. Take more samples, or more points around it"
         if crossing.value is not None and crossing.error is not None:
@@ -49,7 +77,7 @@ def _along_table(result: AlongFindings) -> str:
         slow = "" if crossing.equilibrated else " The chains there did not equilibrate."
         rough = ", roughly: replica symmetry is broken" if crossing.approximate else ""
         lines.append(
-            f"\nThe {crossing.kind} line is at {result.axis} = {crossing.theory:.4f} in theory"
+            f"The {crossing.kind} line is at {result.axis} = {crossing.theory:.4f} in theory"
             f"{rough}. The {_CURVES[crossing.quantity]} {found}.{slow}"
         )
-    return "\n".join(lines)
+    return lines

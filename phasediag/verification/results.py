@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from phasediag.files import PICTURES, PathLike, check_output
 from phasediag.plotting.saving import save_result
 from phasediag.verification.findings import AlongFindings, PointFindings
+from phasediag.verification.report import html_report
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -16,6 +17,9 @@ OUTPUTS = (".json", *PICTURES)
 class Verification(PointFindings):
     """The comparison at one point. `Findings` and `PointFindings` describe its fields."""
 
+    def _repr_html_(self) -> str:
+        return html_report(self)
+
     def figure(self) -> "Figure":
         """Each observable's extrapolation and tolerance, and each layer's P(q), with the theory."""
         from phasediag.verification.figures import point_figure
@@ -23,7 +27,7 @@ class Verification(PointFindings):
         return point_figure(self)
 
     def save(self, path: PathLike) -> None:
-        """Write `to_dict` to a .json file, or `figure` to a .png, .pdf or .svg."""
+        """Write `to_dict` to a .json file, or `figure` to a .png, .pdf, .svg or .eps."""
         save_result(check_output(path, OUTPUTS), self.to_dict(), self.figure, self._header(), 1)
 
 
@@ -32,6 +36,9 @@ class VerificationAlong(AlongFindings):
 
     points: Sequence[Verification]
 
+    def _repr_html_(self) -> str:
+        return html_report(self)
+
     def figure(self) -> "Figure":
         """Each size's points over the theory's curves, and the Binder cumulants."""
         from phasediag.verification.figures import along_figure
@@ -39,5 +46,5 @@ class VerificationAlong(AlongFindings):
         return along_figure(self)
 
     def save(self, path: PathLike) -> None:
-        """Write `to_dict` to a .json file, or `figure` to a .png, .pdf or .svg."""
+        """Write `to_dict` to a .json file, or `figure` to a .png, .pdf, .svg or .eps."""
         save_result(check_output(path, OUTPUTS), self.to_dict(), self.figure, self._header(), 1)

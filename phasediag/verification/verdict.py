@@ -1,7 +1,7 @@
 """From the samples of one machine to a verdict."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from phasediag.model.machine import Machine
 from phasediag.simulation.experiment import Measurement
 from phasediag.simulation.retrieval import n_retrieved
 from phasediag.simulation.starts import Starts
-from phasediag.verification import invariants
+from phasediag.verification import invariants, responses
 from phasediag.verification.equilibration import equilibration_doubt
 from phasediag.verification.extrapolation import (
     GLASS_POWER,
@@ -48,13 +48,15 @@ def judge(
     and m̄ that guided the chains.
     """
     rsb = equilibrium.rsb
-    expected = invariants.of_theory(machine, theory)
-    measured = invariants.of_samples(machine, samples)
+    paramagnet = equilibrium.phase == "P"
+    fluctuating = responses.of_theory(machine, theory) if paramagnet else {}
+    expected = invariants.of_theory(machine, theory) | fluctuating
+    measured = invariants.of_samples(machine, samples) | responses.of_samples(machine, samples)
     degenerate = bool(theory.m.any()) and (
         surroundings.modes_mix or machine.periodic or plan.tempering
     )
     powers, comparisons = _powers(equilibrium), points * len(expected)
-    scales = invariants.scales(machine, samples)
+    scales = invariants.scales(machine, samples) | responses.scales(machine, samples)
     observables = {
         name: extrapolate(
             float(x),
@@ -62,12 +64,12 @@ def judge(
             measured[name],
             comparisons,
             degenerate,
-            powers[name],
+            powers.get(name, 1.0),
             scales[name],
         )
         for name, x in expected.items()
     }
-    verdict, reason = _weigh(observables, plan)
+    verdict, reason = _weigh(observables, plan, fluctuating)
     doubts = [surroundings.doubt, equilibration_doubt(machine, plan, samples, order)]
     if any(doubts):
         verdict, reason = "inconclusive", " ".join(filter(None, doubts))
@@ -81,7 +83,7 @@ def judge(
         layer_q_density=invariants.mirrored(machine, samples.layer_q_density)
     )
     per_size = [
-        SizeSummary.of(size, Measurement._make(fields))
+        SizeSummary.of(size, Measurement._make(fields), paramagnet)
         for size, *fields in zip(plan.sizes, *samples, strict=True)  # type: ignore[call-overload]
     ]
     density = invariants.theory_q_density(machine, theory)
@@ -104,8 +106,13 @@ def _powers(equilibrium: State) -> dict[str, float]:
     return {name: power if limit else 1.0 for name, limit in limits.items()}
 
 
-def _weigh(observables: Mapping[str, Observable], plan: Plan) -> tuple[Verdict, str]:
-    """A precise observable that misses the theory decides, however vague the others are."""
+def _weigh(
+    observables: Mapping[str, Observable], plan: Plan, optional: Container[str] = ()
+) -> tuple[Verdict, str]:
+    """A precise observable that misses the theory decides, however vague the others are.
+
+    A variance is far noisier than a mean, so an `optional` one may be vague as long as it agrees.
+    """
     misses = {name: x for name, x in observables.items() if not x.agrees and _vagueness(x) <= 1}
     if misses:
         name, x = max(misses.items(), key=lambda item: abs(item[1].deviation))
@@ -114,7 +121,8 @@ def _weigh(observables: Mapping[str, Observable], plan: Plan) -> tuple[Verdict, 
             f"{name}: {x.text(x.extrapolated)} ± {x.text(x.error)} against {x.text(x.theory)}, "
             f"which is {abs(x.deviation):.1f} standard errors."
         )
-    name, x = max(observables.items(), key=lambda item: _vagueness(item[1]))
+    needed = {name: x for name, x in observables.items() if name not in optional or not x.agrees}
+    name, x = max(needed.items(), key=lambda item: _vagueness(item[1]))
     if _vagueness(x) > 1:
         largest = LARGEST_ERROR * x.scale
         enough = max(2 * plan.samples, 8, math.ceil(2 * plan.samples * (x.error / largest) ** 2))
