@@ -24,12 +24,6 @@ class SampleFolder(RunFolder):
 
     kind, version, manifest, work = "run", 1, "run.json", "sample-*.json"
 
-    def claim(self) -> None:
-        write_json(self.path / self.manifest, stamp(self.kind, self.version) | self.run, indent=1)
-
-    def read_manifest(self) -> dict[str, Any]:
-        return json.loads((self.path / self.manifest).read_bytes())
-
     def matches(self, name: str, stored: Any) -> bool:
         if name != "machines":
             return super().matches(name, stored)

@@ -5,6 +5,7 @@ exchanged only within a block. That suffices, since the leading blocks of a stab
 shorter chains, which are stable too.
 """
 
+from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -52,6 +53,7 @@ class Inverse:
             parts[i] += self._pivots[i] @ (above[i] @ parts[i + 1])
         return np.concatenate(parts, axis=1)[..., 0]
 
+    @cached_property
     def diagonal(self) -> list[Array]:
         """The blocks on its diagonal."""
         blocks, below, above = list(self._pivots), self._jacobian.below, self._jacobian.above

@@ -33,6 +33,8 @@ NEGLIGIBLE = 1e-9
 condensed bond leaves its own response to round-off."""
 ROUND_OFF = 1e-6
 """A response that is a pure number may be off by this without counting as singular."""
+FAR_FROM_SINGULAR = 1e-3
+"""If the margin times the size of (1 − J)⁻¹ is below this, no shift by it needs to be tried."""
 
 
 class Layers(NamedTuple):
@@ -87,11 +89,13 @@ class Linearised(ABC):
         return np.where(even[:, None], 0.0, self._layers.magnetisation)
 
     def susceptibility(self) -> Array:
-        """In an even machine no order parameter follows a bias, to first order."""
+        """In an even machine no order parameter follows a bias, to first order. Nor is one felt
+        without noise or modes."""
         found = np.vecdot(self._shares, self._layers.chi_equilibrium)
         even = is_even(self._theory, self._chain, self._condensed.any(), NEGLIGIBLE * self._scales)
-        if not even.all():
-            found = np.where(even, found, self._followed(self._bias_drive(), 1 / self._scales))
+        direct = even | ~(self._chain.sigma.any(axis=1) | self._condensed.any())
+        if not direct.all():
+            found = np.where(direct, found, self._followed(self._bias_drive(), 1 / self._scales))
         return self._cold.susceptibility(found)
 
     def specific_heat(self) -> Array:
@@ -118,7 +122,7 @@ class Linearised(ABC):
         slopes = mode_response.of_uncondensed(chain, chi, chain.w * ~self._condensed * weaker)
         if not self._condensed.any():
             return slopes
-        inverse = self._across_bonds(self._inverses[shifted].diagonal())
+        inverse = self._across_bonds(self._inverses[shifted].diagonal)
         slopes = np.where(self._condensed, mode_response.of_condensed(chain, inverse), slopes)
         if (beside := mode_response.follows_condensed(chain, self._condensed)).any():
             bare, normal = self._across_bonds(self._jacobian.diagonal), self._theory.law.normal
@@ -139,7 +143,10 @@ class Linearised(ABC):
     @cached_property
     def _inverses(self) -> tuple[Inverse, Inverse]:
         """That of 1 − J, and that with the margin added, which shows what is singular."""
-        return Inverse(self._jacobian, 0), Inverse(self._jacobian, self._theory.tolerances.marginal)
+        exact, margin = Inverse(self._jacobian, 0), self._theory.tolerances.marginal
+        size = sum(abs(block).sum(axis=(1, 2)) for block in exact.diagonal)
+        regular = np.all(margin * size < FAR_FROM_SINGULAR)
+        return exact, exact if regular else Inverse(self._jacobian, margin)
 
     @cached_property
     def _cold(self) -> cold.Limit:

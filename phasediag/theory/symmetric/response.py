@@ -18,7 +18,7 @@ from phasediag.theory.layered.response import Drive, Layers, Linearised, alike, 
 from phasediag.theory.layered.theory import LayeredTheory
 from phasediag.theory.protocol import SCALE
 from phasediag.theory.symmetric.kernels import layout
-from phasediag.theory.symmetric.kernels.equations import evaluate
+from phasediag.theory.symmetric.kernels.batch import CHI, ENTROPY, MAGNETISATION, evaluate_all
 from phasediag.theory.symmetric.kernels.layout import System, Workspace
 
 STEPS = 1e-3 / 8.0 ** np.arange(7)
@@ -30,10 +30,6 @@ LEAST_BLOCK = 32
 """Smaller blocks of a deep machine's Jacobian would cost more in calls than they save."""
 BATCH_BYTES = 2**23
 """Points are taken together until their workspaces would fill this."""
-
-# After a layer's image come these averages.
-KEPT = [layout.CHI, layout.SPIN_ENTROPY, layout.MAGNETISATION]
-CHI, ENTROPY, MAGNETISATION = range(-len(KEPT), 0)
 
 
 Numbered = Callable[[Array, Array], Workspace]
@@ -71,18 +67,12 @@ class _Symmetric(Linearised):
         self._at_solution = self._averages(thetas, self._tables, self._bands)
 
     def _averages(self, thetas: Array, tables: Array, bands: Array | None = None) -> Array:
-        """Each layer's image and then its `KEPT` averages, (point, layer, column)."""
-        space = self._space
-        theta, image, layers = space.chain.theta, space.work.image, space.work.layers
-        band = space.system.jacobian[: self._bands.shape[1], : self._bands.shape[2]]
-        images, rest = np.empty(tables.shape), np.empty((len(tables), *layers.shape))
-        for point in range(len(tables)):
-            theta[:] = thetas[point]
-            evaluate(space, tables[point])
-            images[point], rest[point] = image, layers
-            if bands is not None:
-                bands[point] = band
-        return np.concatenate([images, rest[..., KEPT]], axis=-1)
+        """Each layer's image and then its averages, (point, layer, column)."""
+        out = np.empty((*tables.shape[:2], tables.shape[2] - CHI))
+        evaluate_all(
+            self._space, thetas, tables, out, np.empty((0, 0, 0)) if bands is None else bands
+        )
+        return out
 
     def _slopes(self, direction: Array) -> Array:
         """Those of `_averages` along a direction of theta, (point, parameter). NaN if rough."""
@@ -177,7 +167,8 @@ def _unpacked(system: System, bands: Array, theory: LayeredTheory) -> Jacobian:
 
     cuts = [0]
     for slot in system.q_slot.tolist():
-        cuts += [slot] * (slot - cuts[-1] >= max(half, LEAST_BLOCK))
+        if slot - cuts[-1] >= max(half, LEAST_BLOCK):
+            cuts.append(slot)
     spans = [np.arange(*ends) for ends in pairwise([*cuts, size])]
     return Jacobian(
         places,
