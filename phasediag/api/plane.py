@@ -88,7 +88,8 @@ class _FamilyWindow(_FamilyPlane):
         largest = np.max([abs(pack(members(values))) for values in rim], axis=0)
         super().__init__(members)
         self._ends = np.array([(axis.low, axis.high) for axis in axes]).T
-        self._equals, self._largest = self._equal_entries(), self._chain(largest)
+        self._typical, self._largest = pack(self.machine), self._chain(largest)
+        self._equals = self._equal_entries(self._typical)
         self._theta = lru_cache(maxsize=64)(self._new_theta)  # A line asks twice at each point.
         self.parameters = self._thetas
 
@@ -96,12 +97,8 @@ class _FamilyWindow(_FamilyPlane):
         machine = self.machine
         return as_chain(theta, machine.n_layers, machine.n_bonds, machine.n_overlaps)
 
-    def _equal_entries(self) -> Indices:
-        """For each entry of theta, one of its kind that is equal to it in the typical machine.
-
-        A symmetry needs exact equality, which √(a²) and a, say, have only at some points.
-        """
-        theta = pack(self.machine)
+    def _equal_entries(self, theta: Array) -> Indices:
+        """For each entry of theta, the place of the least one of its kind that agrees with it."""
         equals = np.arange(theta.size)
         for part in self._chain(equals.copy())[1:]:
             places = part.ravel()[np.argsort(theta[part.ravel()], kind="stable")]
@@ -114,7 +111,13 @@ class _FamilyWindow(_FamilyPlane):
         return np.array([self._theta(*point) for point in points]).reshape(*values.shape[:-1], -1)
 
     def _new_theta(self, *values: float) -> Array:
+        """The family's theta, less its round-off, and with the limits at w = 0 and ρ = 0.
+
+        Round-off in an entry that is meant to be fixed would pass for a very narrow window. Between
+        two that are meant to be equal, it would hide a symmetry.
+        """
         theta = pack(self._members(values))
+        theta = np.where(_agree(theta, self._typical), self._typical, theta)
         theta = np.where(_agree(theta, theta[self._equals]), theta[self._equals], theta)
         chain, largest, modes = self._chain(theta), self._largest, self.machine.n_modes
         w = chain.w[:, :modes]

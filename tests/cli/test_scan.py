@@ -69,6 +69,9 @@ def test_logarithmic_and_falling_axes(cli):
         (["w=0,5:3:4"], "decimal point"),
         (["w=0:3:5", "-o", "absent/grid.nc"], "Create the folder"),
         (["w=0:3:2", "T=0:1:2", "bias=0:1:2", "-o", "a.png"], "one or two axes"),
+        (["beta=0:3:5"], "Start beta above 0"),
+        (["w=0:3:5", "--variables", "entrpy"], "Did you mean entropy?"),
+        (["w=0:3:5", "--plot", "q"], "Add one, like -o scan.png"),
         (["w=0:3:100000", "T=0:1:100000"], "Use at most"),
     ],
 )
@@ -77,3 +80,23 @@ def test_refusals_write_nothing(cli, arguments, cause):
     assert (run.status, run.out) == (2, "")
     assert cause in run.err
     assert not list(Path().iterdir())
+
+
+def test_files_hold_only_the_variables_that_were_named(cli):
+    files = ("-o", "a.nc", "-o", "a.csv")
+    run = cli("scan", "beta=0.5:2:4", "--w", 0.5, "--variables", "Energy, q", *files)
+    assert run.status == 0 and "2 P, 2 SG" in run.out and "temperature" not in run.out
+    saved = xarray.load_dataset("a.nc")
+    assert list(saved.data_vars) == ["energy", "q"] and "at 2 of the points" in saved.note
+    assert saved.energy[0] == pytest.approx(-0.25)  # The paramagnet's is −βσ²/2.
+    assert list(pandas.read_csv("a.csv")) == ["beta", "energy", "q_0", "q_1", "about"]
+
+
+def test_the_same_command_resumes_from_its_folder(cli):
+    assert cli("scan", "w=0:3:4", "--folder", "run").status == 0
+    first, parts = xarray.load_dataset("scan.nc"), sorted(Path("run").iterdir())
+    files = [part.stat().st_ino for part in parts]
+    assert cli("scan", "w=0:3:4", "--folder", "run").status == 0
+    assert xarray.load_dataset("scan.nc").identical(first)
+    assert len(parts) > 2 and [part.stat().st_ino for part in parts] == files
+    assert "differ in axes" in cli("scan", "w=0:3:5", "--folder", "run").err

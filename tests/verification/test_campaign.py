@@ -4,8 +4,10 @@ import signal
 import socket
 import subprocess
 import sys
+import warnings
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import replace
+from itertools import count
 from queue import SimpleQueue
 from threading import Event
 
@@ -13,7 +15,7 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
 
-from phasediag import InputError, Machine
+from phasediag import InputError, Machine, scan
 from phasediag.cluster import dask_executor
 from phasediag.simulation.experiment import perform
 from phasediag.verification import campaign
@@ -21,6 +23,7 @@ from phasediag.verification.campaign import Campaign
 from phasediag.verification.plan import Plan
 
 MACHINE = Machine(w=2, sigma=0.5)
+AXES = {"bias": np.linspace(0, 1, 12), "T": np.linspace(0.5, 2, 15)}
 PLAN = Plan(sizes=(40, 80), samples=10, seed=1, sweeps=64, tempering=False)
 
 
@@ -101,25 +104,45 @@ def test_an_interrupt_stops_the_samples_that_are_running(monkeypatch):
     assert all(future.cancelled() or future.exception() for future in futures)
 
 
-def test_a_dask_cluster_outlives_a_killed_worker(alone):
+def test_a_dask_cluster_outlives_its_killed_workers(alone, monkeypatch):
+    """A verification loses one of two. A scan loses the other, says so, and waits for a third."""
+    monkeypatch.setattr("phasediag.cluster.PATIENCE", 0.1)
     distributed = pytest.importorskip("distributed")
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(
         n_workers=2, threads_per_worker=1, scheduler_kwargs={"dashboard": False}, **loopback
     ) as cluster:
-        victim = cluster.workers[0]
-        pid, victim.auto_restart = victim.pid, False
-        busy = []
+        busy, said, late = [], [], []
 
-        def kill_part_way(done, _):
-            if done == 2:
-                busy.extend(cluster.scheduler.workers[victim.worker_address].processing)
-                os.kill(pid, signal.SIGKILL)
+        def killer(victim, at):
+            victim.auto_restart, reports = False, count(1)
+
+            def progress(*_):
+                if next(reports) == at:
+                    busy.append(len(cluster.scheduler.workers[victim.worker_address].processing))
+                    os.kill(victim.pid, signal.SIGKILL)
+
+            return progress
+
+        async def start_worker():
+            options = {"nthreads": 1, "dashboard": False, **loopback}
+            late.append(await distributed.Worker(cluster.scheduler_address, **options))
+
+        def on_warning(message, *_):
+            said.append(str(message))
+            cluster.sync(start_worker)
 
         with dask_executor(cluster.scheduler_address) as executor:
-            found = run(executor=executor, progress=kill_part_way)
-    assert busy
+            found = run(executor=executor, progress=killer(cluster.workers[0], 3))
+        with distributed.Client(cluster) as client, warnings.catch_warnings(action="always"):
+            warnings.showwarning = on_warning
+            last = killer(cluster.workers[1], 1)
+            grid = scan(MACHINE, executor=client.get_executor(), progress=last, **AXES)
+        cluster.sync(late[0].close)
+    assert busy[0] and len(busy) == 2
+    assert len(said) == 1 and "every worker of the cluster is lost" in said[0]
     np.testing.assert_equal(found, alone)
+    assert grid.identical(scan(MACHINE, **AXES))
 
 
 def test_a_scheduler_that_does_not_answer_is_refused(monkeypatch):
