@@ -13,7 +13,8 @@ from phasediag import __version__
 from phasediag.errors import ConvergenceError, InputError
 from phasediag.resources import worker_count
 
-Key, Result = TypeVar("Key"), TypeVar("Result")
+Key = TypeVar("Key")
+Result = TypeVar("Result")
 
 TIMEOUT = 10
 """Seconds to wait for the scheduler's answer."""

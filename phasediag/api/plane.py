@@ -100,8 +100,9 @@ class _FamilyWindow(_FamilyPlane):
     def _equal_entries(self, theta: Array) -> Indices:
         """For each entry of theta, the place of the least one of its kind that agrees with it."""
         equals = np.arange(theta.size)
-        for part in self._chain(equals.copy())[1:]:
-            places = part.ravel()[np.argsort(theta[part.ravel()], kind="stable")]
+        for part in self._chain(equals)[1:]:
+            kind = part.ravel().astype(int)
+            places = kind[np.argsort(theta[kind], kind="stable")]
             begins = np.flatnonzero(np.r_[True, ~_agree(theta[places[1:]], theta[places[:-1]])])
             equals[places] = places[begins[begins.searchsorted(range(places.size), "right") - 1]]
         return equals

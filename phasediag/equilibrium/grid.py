@@ -78,7 +78,7 @@ class Grid:
     ) -> None:
         """Hand each point to `consume` once. It is called from the worker threads."""
         with Workforce(None, workers) as threads:
-            runner = Runner(partial(nullcontext, self.theory), threads)
+            runner = Runner(lambda: nullcontext(self.theory), threads)
             self.solve_in_parts(runner, _whole, lambda arrays: consume(Batch(**arrays)), progress)
 
     def solve_in_parts(
@@ -132,8 +132,8 @@ class Grid:
             ]
         )
         states = {name: np.concatenate([found[i][name] for i in firsts]) for name in found[0]}
-        everything = partial(dict, states, thetas=thetas)
-        run([Part("compare", everything, compare_nodes, partial(keep, len(nodes)))])
+        states["thetas"] = thetas
+        run([Part("compare", states.copy, compare_nodes, partial(keep, len(nodes)))])
         return found[len(nodes)]["known"]
 
     def _thetas(self, places: Indices) -> Array:

@@ -80,7 +80,8 @@ def sweep_rows(finish: Finish, theory: Theory, inputs: Arrays, stop: Event) -> A
     """
     # Arrays that have come over a network may be read-only, for which kernels would compile anew.
     thetas, values, bounds = (
-        np.require(inputs[name], requirements="CAW") for name in ("thetas", "values", "bounds")
+        np.require(inputs[name], requirements=("C", "A", "W"))
+        for name in ("thetas", "values", "bounds")
     )
     rows = seeded_rows(theory, thetas, values, bounds, inputs["seeded"], inputs["seeds"])
     fill_rows(theory, rows, inputs["fine"], stop)

@@ -4,7 +4,7 @@ It is written in 32-bit arithmetic with no calls, so that the compiler vectorise
 NumPy would cost more than the matrix products that give the fields.
 """
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy import float32, int32, uint32
@@ -20,7 +20,7 @@ STREAMS = 256
 """The number of independent generators. Unit i uses number i mod STREAMS."""
 
 # Sums may not be reordered, or _ROUNDER would cancel.
-_OPTIONS = {"fastmath": {"contract", "nnan", "nsz"}}
+_OPTIONS: dict[str, Any] = {"fastmath": {"contract", "nnan", "nsz"}}
 _ROUNDER = float32(1.5 * 2**23 + 127)
 _NODES = 0.5 * np.cos(np.pi * (np.arange(6) + 0.5) / 6)
 _SERIES = tuple(np.polyfit(_NODES, 2**_NODES, 5)[::-1].astype(float32))

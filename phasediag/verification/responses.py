@@ -49,7 +49,7 @@ def _named(
     machine: Machine, magnetisation: Array, modes: Array, uniform: Array, specific_heat: Array
 ) -> dict[str, Array]:
     """The first ends in the axis (layer,), and the second in (bond,)."""
-    named = {}
+    named: dict[str, Array] = {}
     if machine.layer_bias.any() or not all(unit.mirrored for unit in machine.layer_units):
         named |= {f"magnetisation_{i}": magnetisation[..., i] for i in range(machine.n_layers)}
     named |= {"uniform_susceptibility": uniform}
