@@ -1,6 +1,8 @@
 # On Windows, run make from a POSIX shell such as Git Bash.
 PYTHON ?= $(if $(filter Windows_NT,$(OS)),python,python3)
 VENV ?= .venv
+# How many processes run the tests. With 0, pytest starts none but its own.
+JOBS ?= 2
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
 .PHONY: diagram test test-checked test-plain test-oldest lint bench stress
@@ -9,11 +11,11 @@ diagram: $(VENV)/has-core
 	$(BIN)/phasediag diagram
 
 test: $(VENV)/has-test
-	$(BIN)/python -m pytest -n 2
+	$(BIN)/python -m pytest -n $(JOBS)
 
 # The engine's tests again, with every index checked.
 test-checked: $(VENV)/has-test
-	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -n 2 tests/equilibrium tests/continuation \
+	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -n $(JOBS) tests/equilibrium tests/continuation \
 		tests/units tests/broken/test_reference.py
 
 # Some of them without numba's internals.
