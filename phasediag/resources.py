@@ -10,6 +10,9 @@ from phasediag.model.numbers import whole_number
 USABLE = 0.8
 """The share of the memory that work may plan to take, since its estimate is rough."""
 
+TRIFLE = 2**20
+"""Work of fewer bytes is not checked, since reading the limits would slow a small `solve`."""
+
 Progress = Callable[[int, int], None]
 """Called with (work done, work in all) as a computation advances."""
 
@@ -29,21 +32,37 @@ def worker_count(workers: int | None) -> int:
     return threads if "NUMBA_NUM_THREADS" in os.environ else min(threads, cores())
 
 
+def workers_that_fit(workers: int | None, each: int) -> int:
+    """`worker_count`, where `each` thread needs some bytes. By default, only as many as fit."""
+    count = worker_count(workers)
+    if workers is None and count * each > TRIFLE:
+        return max(1, min(count, int(USABLE * _room()[0] // each)))
+    require_memory(count * each, f"{count} worker(s)", "Use fewer workers.")
+    return count
+
+
 def require_memory(needed: float, work: str, remedy: str) -> None:
     """Refuse `work` if its `needed` bytes do not fit in the computer, or in the job's limits."""
+    if needed <= TRIFLE:
+        return
+    room, limit = _room()
+    if needed > USABLE * room:
+        margin = f", of which {USABLE:.0%} may be used" if needed <= room else ""
+        raise InputError(
+            f"{work} would need about {_size(needed)} of memory, and {limit}{margin}. {remedy}"
+        )
+
+
+def _room() -> tuple[float, str]:
+    """The bytes that the tightest limit leaves, and a clause that says so."""
     import psutil
 
     total = psutil.virtual_memory().total
-    room = {f"this computer has {_size(total)}": total} | {
-        f"this job has {_size(left)} left under {limit}": left
+    of_job = (
+        (left, f"this job has {_size(left)} left under {limit}")
         for limit, left in memory_left().items()
-    }
-    tightest = min(room, key=room.__getitem__)
-    if needed > USABLE * room[tightest]:
-        margin = f", of which {USABLE:.0%} may be used" if needed <= room[tightest] else ""
-        raise InputError(
-            f"{work} would need about {_size(needed)} of memory, and {tightest}{margin}. {remedy}"
-        )
+    )
+    return min([(total, f"this computer has {_size(total)}"), *of_job])
 
 
 def _size(count: float) -> str:

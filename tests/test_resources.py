@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from phasediag import InputError, __main__, limits
-from phasediag.resources import require_memory, worker_count
+from phasediag import InputError, Machine, __main__, boundary, diagram, limits, solve
+from phasediag.resources import require_memory, worker_count, workers_that_fit
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these limits are Linux's")
 
@@ -95,6 +95,19 @@ def test_a_cgroup_limits_memory_and_workers(job, name):
     require_memory(GIB, "work", "Do less.")
     with pytest.raises(InputError, match=r"1\.5 GiB of memory.* 1\.8 GiB left under its cgroup"):
         require_memory(1.5 * GIB, "work", "Do less.")
+
+
+def test_the_solvers_workspaces_must_fit(job):
+    """A workspace takes about 400 × bonds × modes² bytes: here 1.6 GiB, or 0.7 GiB."""
+    job(*next(iter(JOBS.values())))
+    large, smaller = Machine(depth=17, w=[1] * 500), Machine(depth=8, w=[1] * 500)
+    with pytest.raises(InputError, match=r"this machine would need about 1\.\d GiB.*cgroup"):
+        solve(large)
+    with pytest.raises(InputError, match="fewer workers"):
+        diagram(smaller, workers=3)
+    with pytest.raises(InputError, match="fewer workers"):
+        boundary(smaller, ("T", 1, 2), workers=3)
+    assert [workers_that_fit(None, each) for each in (0, GIB // 4, GIB // 2, GIB)] == [3, 3, 2, 1]
 
 
 def test_without_limits_the_affinity_counts(job, monkeypatch):

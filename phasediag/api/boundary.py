@@ -13,7 +13,7 @@ from phasediag.errors import ConvergenceError
 from phasediag.model.breaking import Approximable, Rsb
 from phasediag.model.family import Family, machine_or_family
 from phasediag.model.machine import Machine
-from phasediag.resources import Progress, worker_count
+from phasediag.resources import Progress, workers_that_fit
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def boundary(
     plane, [along] = over_window(machine_or_family(machine), axis)
     choice = Choice(plane.machine, quadrature, nodes, rsb, plane.extremes)
     window = choice.window(plane, [along])
-    found = transitions(window, worker_count(workers), progress)
+    found = transitions(window, workers_that_fit(workers, choice.theory.workspace_bytes), progress)
     if window.unconverged:
         value = along.value(window.unconverged[0].real)
         raise ConvergenceError(

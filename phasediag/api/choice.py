@@ -13,6 +13,7 @@ from phasediag.errors import InputError
 from phasediag.model.axes import Axis
 from phasediag.model.breaking import Rsb, checked_rsb
 from phasediag.model.machine import Machine
+from phasediag.resources import require_memory
 from phasediag.theory.layered.theory import LayeredTheory
 from phasediag.theory.protocol import ERROR, Solution
 from phasediag.theory.symmetric.law_error import LawError
@@ -54,6 +55,7 @@ class Choice:
             raise InputError("rsb takes its averages on its own grids. Set quadrature to auto.")
         self._symmetric = ReplicaSymmetric(machine, rule)
         self.theory = self.new_theory()
+        require_memory(self.theory.workspace_bytes, "this machine", "Use fewer bonds or modes.")
         self._law_error = None if machine.loading_law.exact else LawError(machine)
         self.doubts: list[Doubts] = []
 

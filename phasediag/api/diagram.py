@@ -12,7 +12,7 @@ from phasediag.continuation.assemble import trace_window
 from phasediag.model.breaking import Rsb
 from phasediag.model.family import Family, machine_or_family
 from phasediag.model.machine import Machine
-from phasediag.resources import Progress, worker_count
+from phasediag.resources import Progress, workers_that_fit
 
 DEFAULT_X, DEFAULT_Y = ("w", 0, 3), ("temperature", 0, 2)
 
@@ -47,9 +47,8 @@ def diagram(
     plane, axes = over_window(Machine() if machine is None else machine_or_family(machine), x, y)
     choice = Choice(plane.machine, quadrature, nodes, rsb, plane.extremes)
     window = choice.window(plane, axes)
-    lines, points, regions, states = trace_window(
-        window, spinodals, worker_count(workers), progress
-    )
+    threads = workers_that_fit(workers, choice.theory.workspace_bytes)
+    lines, points, regions, states = trace_window(window, spinodals, threads, progress)
     choice.check_lines(window, states)
     result = Diagram(
         machine=plane.machine,

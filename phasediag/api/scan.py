@@ -122,7 +122,7 @@ def _check_memory(
     require_memory(
         points * each + grid.scratch_bytes(workforce.workers),
         f"a scan of {points:,} points",
-        "Use fewer points, variables, bonds or modes.",
+        "Use fewer points, variables, bonds, modes or workers.",
     )
 
 
