@@ -1,4 +1,4 @@
-"""The responses as differences of `solve`, which follows a state to neighbouring machines."""
+"""The responses as differences. `solve` follows a state to the neighbouring machines."""
 
 from dataclasses import replace
 from unittest.mock import patch
@@ -8,38 +8,38 @@ import numpy as np
 from phasediag import solve
 
 
-def _slope(state, moved, read, step):
-    up, down = (solve(moved(h), start=state, rsb=state.rsb) for h in (step, -step))
-    return (read(up) - read(down)) / (2 * step)
+def _derivatives(state, moved, step):
+    """The first two derivatives of f, from five points. `moved` gives the machine at a distance."""
+    a, b, d, e = (
+        solve(moved(k * step), start=state, rsb=state.rsb).free_energy - state.free_energy
+        for k in (-2, -1, 1, 2)
+    )
+    return (8 * (d - b) - (e - a)) / (12 * step), (16 * (b + d) - (a + e)) / (12 * step**2)
 
 
-def magnetisation(state, step=1e-4):
-    """−∂f/∂bias of each layer, over that layer's share of the units."""
+def _by_bias(state, layers, step):
     machine = state.machine
-    shares = machine.layer_widths / machine.layer_widths.sum()
-
-    def of_layer(one):
-        def moved(h):
-            return machine.replace(bias=machine.layer_bias + h * one)
-
-        return -_slope(state, moved, lambda s: s.free_energy, step)
-
-    return np.array([of_layer(one) for one in np.eye(len(shares))]) / shares
-
-
-def susceptibility(state, step=1e-4):
-    machine = state.machine
-    return _slope(
-        state,
-        lambda h: machine.replace(bias=machine.layer_bias + h),
-        lambda s: np.average(s.magnetisation, weights=machine.layer_widths),
-        step,
+    return _derivatives(
+        state, lambda h: machine.replace(bias=machine.layer_bias + h * layers), step
     )
 
 
-def specific_heat(state, step=1e-4):
+def magnetisation(state, step=1e-3):
+    """−∂f/∂bias of each layer, over that layer's share of the units."""
+    widths = state.machine.layer_widths
+    slopes = [_by_bias(state, layer, step)[0] for layer in np.eye(len(widths))]
+    return -np.array(slopes) * widths.sum() / widths
+
+
+def susceptibility(state, step=1e-3):
+    """−∂²f/∂bias²."""
+    return -_by_bias(state, 1, step)[1]
+
+
+def specific_heat(state, step=2e-3):
+    """−T ∂²f/∂T²."""
     machine, t = state.machine, state.machine.temperature
-    return _slope(state, lambda h: machine.replace(temperature=t + h), lambda s: s.energy, step * t)
+    return -t * _derivatives(state, lambda h: machine.replace(temperature=t + h), step * t)[1]
 
 
 @patch("phasediag.model.keywords.MAX_WIDTH_RATIO", 1e14)
