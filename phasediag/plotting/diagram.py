@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from matplotlib import rcParams
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cbook import normalize_kwargs
 from matplotlib.figure import Figure
@@ -28,6 +29,7 @@ from phasediag.plotting.keys import (
 from phasediag.plotting.labels import axis_label
 from phasediag.plotting.names import Names
 from phasediag.plotting.regions import Labels, chosen_names, draw_regions, region_colours
+from phasediag.plotting.settings import setting
 from phasediag.plotting.style import COLOURS, Refitted, figure_width, ink, new_figure
 
 SIZE = (5.2, 5.0)
@@ -173,12 +175,18 @@ class _Words(Refitted):
         ax, marks = self._ax, legend_marks([self._ax])
         if not marks:
             return None
-        if "loc" in self._options:
-            return fitting.legend(ax, **{"handles": marks} | self._options)
-        made = fitting.legend_below(ax, marks, **self._options)
+        made = self._legend_of(marks)
         if made.get_window_extent().height > _TALLEST * self._room[1] * ax.figure.dpi:
-            return fitting.legend_below(ax, legend_marks([ax], terse=True), **self._options)
+            return self._legend_of(legend_marks([ax], terse=True))
         return made
+
+    def _legend_of(self, marks: list[Artist]) -> Legend:
+        """Over filled regions a legend keeps its frame, or a key would vanish in its own colour."""
+        if "loc" not in self._options:
+            return fitting.legend_below(self._ax, marks, **self._options)
+        filled = any(key.fills for key in keys_of(self._ax))
+        own = {"handles": marks, "frameon": setting("legend.frameon", filled)}
+        return fitting.legend(self._ax, **own | self._options)
 
     def _make_room(self) -> None:
         """A plain figure would cut the legend off. Set its margins, unless the user has."""

@@ -12,6 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
 from matplotlib.font_manager import FontProperties
 from matplotlib.legend import Legend
+from matplotlib.legend_handler import HandlerPatch
+from matplotlib.patches import Patch
 from matplotlib.text import Text
 from matplotlib.transforms import ScaledTranslation
 
@@ -148,4 +150,13 @@ def _width(made: Legend) -> float:
 def _legend_look(width: float) -> dict[str, Any]:
     ours = _LEGEND | {"fontsize": small_text(width)}
     look = {name: setting(f"legend.{name}", value) for name, value in ours.items()}
-    return look | {"title_fontsize": setting("legend.title_fontsize", look["fontsize"])}
+    return look | {
+        "title_fontsize": setting("legend.title_fontsize", look["fontsize"]),
+        "handler_map": {Patch: HandlerPatch(update_func=_copy_patch)},
+    }
+
+
+def _copy_patch(key: Patch, patch: Patch) -> None:
+    """matplotlib would leave the width of the hatching behind."""
+    key.update_from(patch)
+    key.set_hatch_linewidth(patch.get_hatch_linewidth())

@@ -11,7 +11,7 @@ from matplotlib.patches import Patch
 from phasediag.continuation.chart import Chart, Line
 from phasediag.model.phases import PHASE_NAMES, UNBOUNDED
 from phasediag.plotting.labels import fixed_parts
-from phasediag.plotting.style import hatch, hatch_label, ink, line_width
+from phasediag.plotting.style import hatch, hatch_label, ink, line_width, paper
 
 FAINT = 0.4
 """The opacity of an approximate line."""
@@ -28,10 +28,11 @@ _DASHES: dict[str, Any] = {
 POINTS: dict[str, dict[str, Any]] = {
     "triple": {"marker": "o"},
     "multicritical": {"marker": "s"},
-    "tricritical": {"marker": "^", "markerfacecolor": "white"},
-    "critical": {"marker": "o", "markerfacecolor": "white"},
+    "tricritical": {"marker": "^"},
+    "critical": {"marker": "o"},
     "unconverged": {"marker": "x", "markeredgecolor": "red"},
 }
+_HOLLOW = ("tricritical", "critical")
 
 
 class Key(Line2D):
@@ -89,7 +90,8 @@ def line_look(kind: str, look: Mapping[str, Any]) -> dict[str, Any]:
 def point_look(kind: str, look: Mapping[str, Any]) -> dict[str, Any]:
     """The keywords of a kind of point. It takes the user's colours and sizes, but not shapes."""
     taken = {k: v for k, v in look.items() if k in ("color", "alpha", "markersize", "visible")}
-    return {"linestyle": "", **POINTS[kind], **taken}
+    hollow = {"markerfacecolor": paper()} if kind in _HOLLOW else {}
+    return {"linestyle": "", **POINTS[kind], **hollow, **taken}
 
 
 def legend_marks(axes: Sequence[Axes], *, terse: bool = False) -> list[Artist]:

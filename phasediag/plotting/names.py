@@ -24,6 +24,7 @@ from phasediag.plotting.style import LEAST_TEXT, line_width
 
 _CLEAR = 1.0  # Points, between a name and anything else.
 _TRIED = 48  # Places along each side of a region, where its middle has no room.
+_TIED = 0.8  # Along a strip, many places have this much of the best one's room. The middle wins.
 _AMONG = 12  # A name is no taller than this part of the axes' shorter side.
 _CALLOUT: dict[str, Any] = {"facecolor": "white", "edgecolor": "black", "lw": 0.4, "pad": 1.5}
 
@@ -127,7 +128,7 @@ def _place_for(half: Array, room: Any, near: Any) -> Array | None:
     if near is None:
         middle, radius = innermost(room)
         centre = np.array([middle.real, middle.imag])
-        if room.contains(room.centroid.buffer(0.85 * radius)):  # In a strip, many places tie.
+        if room.contains(room.centroid.buffer(_TIED * radius)):
             centre = np.array(room.centroid.coords[0])
         if room.contains(shapely.box(*centre - 1.3 * half, *centre + 1.3 * half)):
             return centre
@@ -141,7 +142,9 @@ def _place_for(half: Array, room: Any, near: Any) -> Array | None:
         return None
     if near:
         return centres[fit][shapely.distance(boxes[fit], near).argmin()]
-    return centres[fit][shapely.distance(boxes[fit], room.boundary).argmax()]
+    gaps = shapely.distance(boxes[fit], room.boundary)
+    best = centres[fit][gaps >= _TIED * gaps.max()]
+    return best[np.hypot(*(best - room.centroid.coords[0]).T).argmin()]
 
 
 def _area(ax: Axes, region: Region) -> Any:

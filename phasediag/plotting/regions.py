@@ -15,13 +15,12 @@ from phasediag.continuation.chart import Chart, Region, outline
 from phasediag.continuation.geometry import innermost
 from phasediag.errors import InputError
 from phasediag.plotting.names import Names
-from phasediag.plotting.style import PHASE_COLOURS, hatch, is_dark
+from phasediag.plotting.style import PHASE_COLOURS, hatch, is_dark, phase_colours
 
 Labels = bool | Collection[str] | Mapping[str, str]
 
 MIXED = "F (mixed)"
 _SLIVER = 2e-4  # The radius, in the unit square, below which a region cannot be seen.
-_DIMMED = 0.4  # What is left of a tint on a dark ground, where lines and text are light.
 
 
 def region_colours(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -32,8 +31,7 @@ def region_colours(given: Mapping[str, Any]) -> dict[str, Any]:
     for phase, colour in given.items():
         if not is_color_like(colour):
             raise InputError(f"{colour!r}, for {phase}, is no colour. Give one of matplotlib's.")
-    dim = _DIMMED if not is_dark(rcParams["text.color"]) else 1
-    return {phase: _shaded(tint, dim) for phase, tint in PHASE_COLOURS.items()} | dict(given)
+    return phase_colours() | dict(given)
 
 
 def chosen_names(labels: Labels) -> dict[str, str | None]:

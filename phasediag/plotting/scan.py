@@ -27,6 +27,7 @@ from phasediag.plotting.style import (
     hatch,
     hatch_label,
     ink,
+    phase_colours,
     scale_of,
 )
 
@@ -103,7 +104,7 @@ def _curves(grid: Dataset, machine: Machine, variables: Sequence[str]) -> _Drawn
         for k, (label, values) in enumerate(entries):
             look = {"color": COLOURS[k], "linestyle": "--" if k % 2 else "-"}
             keys += _curve(ax, x, values, label, look)
-        for phase, colour in [*PHASE_COLOURS.items(), ("", _FAILED)]:
+        for phase, colour in [*phase_colours().items(), ("", _FAILED)]:
             _shade(ax, edges, grid.phase.values == phase, facecolor=colour, alpha=0.45)
         _shade(ax, edges, _broken(grid), facecolor="none", **hatch())
         ax.set(title=_title(name), xmargin=0)
@@ -147,7 +148,7 @@ def _heat_maps(grid: Dataset, machine: Machine, variables: Sequence[str]) -> _Dr
     keys = _phase_keys(grid) if "phase" in dict(maps) else []
     for ax, (title, values) in zip(panels, maps, strict=True):
         if title == "phase":
-            _patchwork(ax, x, y, [(values == phase, c) for phase, c in PHASE_COLOURS.items()])
+            _patchwork(ax, x, y, [(values == phase, c) for phase, c in phase_colours().items()])
         else:
             keys += _heat_map(ax, x, y, values, grid.converged.values)
         ax.set(title=title, facecolor=_FAILED)
@@ -248,8 +249,11 @@ def _is_peaked(values: Any) -> bool:
 
 
 def _phase_keys(grid: Dataset, **look: Any) -> list[Artist]:
-    shown = (phase for phase in PHASE_COLOURS if (grid.phase == phase).any())
-    return [Patch(facecolor=PHASE_COLOURS[phase], label=phase, **look) for phase in shown]
+    return [
+        Patch(facecolor=colour, edgecolor="0.5", linewidth=0.4, label=phase, **look)
+        for phase, colour in phase_colours().items()
+        if (grid.phase == phase).any()
+    ]
 
 
 def _shade(ax: Axes, edges: Array, mask: Any, **look: Any) -> None:

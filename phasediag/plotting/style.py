@@ -48,6 +48,8 @@ PHASE_COLOURS = {
     "CM": "#58B79C",
     UNBOUNDED: "#E3D5E0",
 }
+_GREYS = {"P": 0.98, "SG": 0.72, "F": 0.85, "CM": 0.59, UNBOUNDED: 0.46}
+_DIMMED = 0.4  # What is left of a tint on a dark ground, where lines and text are light.
 
 PATH_COLOUR = "#5B2C83"  # Of a training's path across a diagram.
 
@@ -91,6 +93,21 @@ _SYMBOLS = {
 def ink() -> Any:
     """The colour of a line that stands for no series: black, unless the user's style differs."""
     return setting("lines.color", rcParams["text.color"])
+
+
+def paper() -> str:
+    """The opposite of the text's colour, which fills a hollow marker."""
+    return "white" if is_dark(rcParams["text.color"]) else "black"
+
+
+def phase_colours() -> dict[str, tuple[float, ...]]:
+    """The phases' tints in the user's style: dim under light text, and grey if its curves are."""
+    grey = all(np.ptp(to_rgb(colour)) == 0 for colour in COLOURS)
+    dim = 1 if is_dark(rcParams["text.color"]) else _DIMMED
+    return {
+        phase: tuple(dim * part for part in ((_GREYS[phase],) * 3 if grey else to_rgb(tint)))
+        for phase, tint in PHASE_COLOURS.items()
+    }
 
 
 def is_dark(colour: Any) -> bool:

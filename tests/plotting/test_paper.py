@@ -5,11 +5,13 @@ from dataclasses import replace
 import matplotlib
 import numpy as np
 import pytest
+import shapely
 from matplotlib.colors import same_color
 from matplotlib.figure import Figure
 
 from phasediag import InputError
 from phasediag.plotting.diagram import diagram_figure
+from phasediag.plotting.names import _place_for
 from phasediag.plotting.style import new_figure
 
 COLUMN = 3.375
@@ -121,7 +123,33 @@ def test_regions_take_colours_and_a_choice_of_words(usual):
     assert same_color(ax.get_legend().legend_handles[2].get_facecolor(), "navy")
     assert {(text.get_text(), text.get_color()) for text in ax.texts} == {("F", "white")}
     assert ax.bbox.containsy(ax.get_legend().get_window_extent().y0)
-    assert ax.get_title("left") == "(a)"
+    assert ax.get_title("left") == "(a)" and ax.get_legend().get_frame_on()
+
+
+def test_the_key_to_the_hatching_is_as_fine_as_the_regions(usual):
+    ax = usual.plot(axes())
+    hatched = [p for p in (*ax.patches, *ax.get_legend().get_patches()) if p.get_hatch()]
+    assert len(hatched) > 2 and {p.get_hatch_linewidth() for p in hatched} == {0.4}
+
+
+def test_a_grey_style_gives_each_phase_its_own_grey(deep):
+    with matplotlib.style.context("grayscale"):
+        fills = {p.get_facecolor()[:3] for p in deep.plot(axes(), legend=False).patches}
+    assert len(fills) == 4 and not np.ptp(list(fills), axis=1).any()
+
+
+@pytest.mark.parametrize("style", ["default", "dark_background"])
+def test_a_critical_point_is_hollow_in_any_style(usual, style):
+    marked = replace(usual, points=[replace(usual.points[0], kind="critical")])
+    with matplotlib.style.context(style):
+        [point] = [x for x in marked.plot(axes(), legend=False).lines if x.get_gid() == "critical"]
+    assert not same_color(point.get_markerfacecolor(), point.get_markeredgecolor())
+
+
+def test_a_name_stands_in_the_middle_of_a_strip():
+    """The strip is a little wider at one end, and too thin to leave the name much air."""
+    strip = shapely.Polygon([(0, 0), (200, 0), (200, 12), (0, 12.2)])
+    assert _place_for(np.array([4, 5]), strip, None) == pytest.approx([100, 6], abs=5)
 
 
 @pytest.mark.parametrize(
