@@ -4,7 +4,7 @@ import warnings
 
 from phasediag import AccuracyWarning, Diagram, Machine, diagram
 from phasediag.model.named import NAMED
-from phasediag.papers.plate import Plate, diagram_plate
+from phasediag.papers.plate import Plate, diagram_plate, typeset
 from phasediag.plotting.panels import merge_legends, panels, small_panel
 
 KINDS = {
@@ -41,7 +41,7 @@ def units() -> Plate:
     diagrams = {name: diagram(machine, x, y) for name, machine in KINDS.items()}
     figure, axes = panels(3, 2, shared=True)
     for ax, (name, d) in zip(axes, diagrams.items(), strict=True):
-        small_panel(d.plot(ax, caption=False, legend=False), name)
+        small_panel(d.plot(ax, caption=False, legend=False), typeset(name))
         ax.set(xlabel="$w$" * bool(ax.get_xlabel()), ylabel="$T$" * bool(ax.get_ylabel()))
     merge_legends(figure, without=["unbounded: no equilibrium"])  # Its region says so.
     return diagram_plate(figure, diagrams)
