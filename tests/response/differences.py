@@ -39,7 +39,8 @@ def susceptibility(state, step=1e-3):
 def specific_heat(state, step=2e-3):
     """−T ∂²f/∂T²."""
     machine, t = state.machine, state.machine.temperature
-    return -t * _derivatives(state, lambda h: machine.replace(temperature=t + h), step * t)[1]
+    step *= max(t, 0.05)
+    return -t * _derivatives(state, lambda h: machine.replace(temperature=t + h), step)[1]
 
 
 @patch("phasediag.model.keywords.MAX_WIDTH_RATIO", 1e14)

@@ -17,6 +17,8 @@ SYMMETRIC = {
     },
     "a glass": Machine(w=0.5, kappa=0.5, T=0.4),
     "a cold ferromagnet": Machine(w=2, kappa=2, T=0.1),
+    "a very cold one": Machine(w=2, kappa=2, T=0.004),
+    "one biased layer": Machine(w=2, T=0.6, bias=(0.3, 0)),
     "a biased paramagnet": Machine(w=0.8, bias=0.3, bias_std=0.2, T=0.9),
     "a biased ferromagnet": Machine(**TILTED),
     "no noise": Machine(law="uniform", w=2, sigma=0, bias=0.2),

@@ -11,6 +11,7 @@ import xarray
 from phasediag import Machine, boundary, diagram, scan, solve, verify
 from phasediag.model.axes import moved
 from phasediag.model.responses import RESPONSES
+from phasediag.theory.symmetric.kernels.batch import evaluate_all
 
 
 @pytest.mark.parametrize(
@@ -44,6 +45,19 @@ def test_only_those_who_ask_pay_for_them(monkeypatch):
     state = solve(Machine(w=2))
     with pytest.raises(NameError, match="_Symmetric"):
         state.to_dict()
+
+
+@pytest.mark.parametrize(("bias", "evaluations"), [(0, 1), (0.2, 5)])
+def test_a_scan_of_spins_evaluates_the_equations_few_times_more(bias, evaluations, monkeypatch):
+    counts = []
+
+    def counted(space, thetas, *arrays):
+        counts.append(len(thetas))
+        evaluate_all(space, thetas, *arrays)
+
+    monkeypatch.setattr("phasediag.theory.symmetric.response.evaluate_all", counted)
+    scan(Machine(bias=bias), w=[0.5, 1.5, 2.5], T=[0.1, 0.7, 2])
+    assert sum(counts) == 9 * evaluations
 
 
 def test_a_state_keeps_them_through_pickle_and_replace():

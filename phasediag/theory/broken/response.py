@@ -8,15 +8,16 @@ sizes of step agree on it.
 import math
 from collections.abc import Callable, Collection
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from phasediag.arrays import Array, Indices
+from phasediag.arrays import Array, Indices, Mask
 from phasediag.theory.broken.kernels import results as out
 from phasediag.theory.broken.kernels.equations import linearise
 from phasediag.theory.broken.ladder import extrapolation
 from phasediag.theory.broken.staircase import Staircase
-from phasediag.theory.layered.blocks import Jacobian
+from phasediag.theory.layered.inverse import Across, Inverse
 from phasediag.theory.layered.overlaps import from_neighbours
 from phasediag.theory.layered.parameters import TEMPERATURE
 from phasediag.theory.layered.response import Drive, Layers, Linearised, alike, gathered
@@ -72,6 +73,35 @@ def _confirmed(attempts: list["_Broken"], name: str, scale: float) -> Array:
     return found
 
 
+def _inverted(matrix: Array) -> Array:
+    """The inverse, or NaN if there is none."""
+    try:
+        return np.linalg.inv(matrix).astype(float, copy=False)
+    except np.linalg.LinAlgError:
+        return np.full(matrix.shape, np.nan)
+
+
+class _Matrix(NamedTuple):
+    """A matrix over one state's overlaps: the m of its `condensed` modes, and then their m̄."""
+
+    entries: Array
+    places: Indices  # Where those lie in a flattened table.
+    condensed: Mask
+
+    def between(self, left: Array, right: Array) -> Array:
+        return np.array([left.take(self.places) @ self.entries @ right.take(self.places)])
+
+    @property
+    def across(self) -> Across:
+        found, count = np.zeros((2, 1, *self.condensed.shape)), len(self.places) // 2
+        found[:, 0, self.condensed] = self.entries.diagonal(count), self.entries.diagonal(-count)
+        return Across(*found)
+
+    @property
+    def size(self) -> Array:
+        return np.array([abs(self.entries).sum()])
+
+
 class _Broken(Linearised):
     """One state, linearised with some steps."""
 
@@ -108,21 +138,25 @@ class _Broken(Linearised):
         for s in self._stairs:
             at, n = (s.model, s.shape, s.table, s.u, self._places), s.u.size
             jacobian = np.mean([linearise(*at, nudge) for nudge in self._nudges], axis=0)
-            try:
-                inverse = -np.linalg.inv(jacobian[:n, :n])
-            except np.linalg.LinAlgError:
-                inverse = np.full((n, n), np.nan)
-            feedback = jacobian[n:, :n]
+            inverse, feedback = -_inverted(jacobian[:n, :n]), jacobian[n:, :n]
             found.append(
                 (inverse, feedback, jacobian[n:, n:] + feedback @ inverse @ jacobian[:n, n:])
             )
         return found
 
     @cached_property
-    def _jacobian(self) -> Jacobian:
+    def _jacobian(self) -> Array:
         reduced = np.tensordot(self._weights, [parts[2] for parts in self._eliminated], 1)
         stretch = self._stretch.take(self._places)
-        return Jacobian(self._places, [(stretch[:, None] * reduced / stretch)[None]], [], [])
+        return np.asarray(stretch[:, None] * reduced / stretch)
+
+    @property
+    def _bare(self) -> Across:
+        return _Matrix(self._jacobian, self._places, self._condensed).across
+
+    def _inverse(self, shift: float) -> Inverse:
+        matrix = (1 + shift) * np.eye(len(self._places)) - self._jacobian
+        return _Matrix(_inverted(matrix), self._places, self._condensed)
 
     def _bias_drive(self) -> Drive:
         direction = np.zeros(self._chain.theta.shape[1])

@@ -17,6 +17,16 @@ SILENT = 1e-7
 """A smaller q can be all that warming has left of a layer that is silent."""
 
 
+def reaches_limit(chain: Chain) -> bool:
+    """Whether any of some machines is cold enough for a `Limit` to change its responses."""
+    return bool(np.any(chain.theta[:, TEMPERATURE] <= WARMED * _largest_energy(chain)))
+
+
+def _largest_energy(chain: Chain) -> Array:
+    parts = [chain.w.max(axis=2), chain.sigma, abs(chain.bias), chain.bias_std]
+    return np.hstack(parts).max(axis=1)
+
+
 class Limit:
     """The limit T → 0 of some states, whose q and χ are (point, layer).
 
@@ -26,8 +36,7 @@ class Limit:
 
     def __init__(self, chain: Chain, q: Array, chi: Array, discrete: bool) -> None:
         self._chain, self._chi = chain, chi
-        parts = [chain.w.max(axis=2), chain.sigma, abs(chain.bias), chain.bias_std]
-        largest, temperature = np.hstack(parts).max(axis=1), chain.theta[:, TEMPERATURE]
+        largest, temperature = _largest_energy(chain), chain.theta[:, TEMPERATURE]
         noise = np.sqrt(chain.bias_std**2 + from_neighbours(chain, q))
         warmed = np.fmax(noise, temperature[:, None]) <= WARMED * largest[:, None]
         self.frozen = (temperature <= UNRESOLVED * largest) | warmed.any(axis=1)

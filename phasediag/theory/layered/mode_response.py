@@ -6,6 +6,7 @@ Every array is (point, bond, mode), unless it says otherwise.
 import numpy as np
 
 from phasediag.arrays import Array, Mask
+from phasediag.theory.layered.inverse import Across
 from phasediag.theory.layered.parameters import UNCORRELATED, Chain
 
 
@@ -29,7 +30,7 @@ def of_uncondensed(chain: Chain, chi: Array, w: Array) -> Array:
         across = _enhancement(ties[:, None], loop, other * lower * upper) - 1
         both = w**2 * lower * upper * enhancement**2
         return lower * enhancement / ((1 - w * across) ** 2 - both)
-    down, up = lower.copy(), upper.copy()
+    down, up = np.array(lower, order="F"), np.array(upper, order="F")
     for b in range(1, bonds):
         down[:, b] *= _enhancement(ties, w[:, b - 1] ** 2 * down[:, b - 1] * lower[:, b])
         up[:, -1 - b] *= _enhancement(ties, w[:, -b] ** 2 * up[:, -b] * upper[:, -1 - b])
@@ -45,16 +46,16 @@ def _enhancement(ties: Array, loop: Array, first: Array | None = None) -> Array:
     return 1 + ties * (loop if first is None else first) / gap
 
 
-def of_condensed(chain: Chain, inverse: tuple[Array, Array]) -> Array:
-    """The slope for condensed modes. `inverse` holds the entries (m, m̄) and (m̄, m) of (1 − J)⁻¹.
+def of_condensed(chain: Chain, inverse: Across) -> Array:
+    """The slope for condensed modes. `inverse` holds the entries of (1 − J)⁻¹.
 
     The field acts as a shift of the m̄ that the lower layer feels, since B = r w m̄.
     """
-    return inverse[0] / (_ratios(chain) * chain.w)
+    return inverse.down / (_ratios(chain) * chain.w)
 
 
 def beside_condensed(
-    chain: Chain, chi: Array, normal: bool, inverse: tuple[Array, Array], bare: tuple[Array, Array]
+    chain: Chain, chi: Array, normal: bool, inverse: Across, bare: Across
 ) -> Array:
     """The slope on a bond with w = 0, whose u is correlated with the condensed v of the bond below.
 
@@ -62,7 +63,7 @@ def beside_condensed(
     entries of J as `inverse` does of (1 − J)⁻¹.
     """
     gains, rho = chain.w / _ratios(chain), _correlations(chain)
-    whole, direct = (np.roll(entries[1] / gains, 1, axis=1) for entries in (inverse, bare))
+    whole, direct = (np.roll(entries.up / gains, 1, axis=1) for entries in (inverse, bare))
     share = rho**2 if normal else rho
     own = share * direct + (1 - share) * chi[:, : gains.shape[1], None]
     return own + rho**2 * (whole - direct)

@@ -78,7 +78,7 @@ def true_overlaps(chain: Chain, table: Array) -> tuple[Array, Array]:
 
 def from_neighbours(chain: Chain, values: Array) -> Array:
     """Σ r σ² × value over each layer's neighbours, (…, layer). It makes Δ of q, and Γ of χ."""
-    roots, gains = np.sqrt(chain.widths), np.zeros(chain.widths.shape)
+    roots, gains = np.sqrt(chain.widths), np.zeros_like(chain.widths)
     gains[..., : chain.sigma.shape[-1]] = chain.sigma**2
     weighted = roots * values
     return (gains * np.roll(weighted, -1, -1) + np.roll(gains * weighted, 1, -1)) / roots

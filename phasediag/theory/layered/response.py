@@ -8,6 +8,8 @@ bonds' part of f:
     B(a, b) = Σ μ [Σ w (a_m b_m̄ + a_m̄ b_m) + σ² (a_χ b_q̃ + a_Q b_χ̃ + the same from above)/2]
 
 Nothing is solved again, so all that is singular on a line is in the inverse of 1 − J.
+
+Arrays over the points are in Fortran's order, since NumPy is slow where the inner axis is short.
 """
 
 from abc import ABC, abstractmethod
@@ -20,7 +22,7 @@ import numpy as np
 from phasediag.arrays import Array, Indices, Mask
 from phasediag.model.responses import RESPONSES
 from phasediag.theory.layered import cold, mode_response
-from phasediag.theory.layered.blocks import Inverse, Jacobian, paired
+from phasediag.theory.layered.inverse import LEAST_SHIFT, Across, Inverse
 from phasediag.theory.layered.kinds import MIRRORED, TRAITS
 from phasediag.theory.layered.overlaps import condensed, overlaps
 from phasediag.theory.layered.parameters import TEMPERATURE, Chain
@@ -57,12 +59,17 @@ class Drive(NamedTuple):
 class Linearised(ABC):
     """States that have the same condensed modes. Each public method gives the response of its name.
 
-    A theory supplies the averages, the Jacobian and the drives, all for the actual values.
+    A theory supplies the averages, the Jacobian J and the drives, all for the actual values. It
+    may eliminate q and χ, and then its drives are those at fixed overlaps.
     """
 
     def __init__(self, theory: LayeredTheory, thetas: Array, x: Array, scales: Array) -> None:
-        self._theory, self._chain, self._scales = theory, theory.chain(thetas), scales
-        self._tables = theory.table(x)
+        self._theory, self._chain, self._scales = (
+            theory,
+            theory.chain(np.asfortranarray(thetas)),
+            scales,
+        )
+        self._tables = np.asfortranarray(theory.table(x))
         self._condensed = condensed(theory.chain(thetas[0]), self._tables[0])
         self._shares = self._chain.widths / self._chain.widths.sum(axis=1, keepdims=True)
 
@@ -73,8 +80,12 @@ class Linearised(ABC):
 
     @property
     @abstractmethod
-    def _jacobian(self) -> Jacobian:
-        """J. A theory may eliminate q and χ, and then its drives are those at fixed overlaps."""
+    def _bare(self) -> Across:
+        """The entries of J across the bonds."""
+
+    @abstractmethod
+    def _inverse(self, shift: float) -> Inverse:
+        """That of (1 + shift) − J."""
 
     @abstractmethod
     def _bias_drive(self) -> Drive:
@@ -91,20 +102,20 @@ class Linearised(ABC):
     def susceptibility(self) -> Array:
         """In an even machine no order parameter follows a bias, to first order. Nor is one felt
         without noise or modes."""
-        found = np.vecdot(self._shares, self._layers.chi_equilibrium)
+        found = self._mean(self._layers.chi_equilibrium)
         even = is_even(self._theory, self._chain, self._condensed.any(), NEGLIGIBLE * self._scales)
         direct = even | ~(self._chain.sigma.any(axis=1) | self._condensed.any())
         if not direct.all():
             found = np.where(direct, found, self._followed(self._bias_drive(), 1 / self._scales))
-        return self._cold.susceptibility(found)
+        return self._cold.susceptibility(found) if self._cold else found
 
     def specific_heat(self) -> Array:
         """de/dT = T ds/dT, which does not cancel when cold."""
-        frozen, limit = self._cold.frozen, self._cold.specific_heat()
+        if self._cold and self._cold.frozen.all():
+            return self._cold.specific_heat()
+        found = self._followed(self._heat_drive(), 1.0)
         return (
-            limit
-            if frozen.all()
-            else np.where(frozen, limit, self._followed(self._heat_drive(), 1.0))
+            np.where(self._cold.frozen, self._cold.specific_heat(), found) if self._cold else found
         )
 
     def mode_susceptibility(self) -> Array:
@@ -114,7 +125,7 @@ class Linearised(ABC):
         singular = np.isinf(exact) | (exact < -slack) | (exact > 2 * shifted + slack)
         faint = self._condensed & (self._chain.w < NEGLIGIBLE * self._scales[:, None, None])
         found = np.where(faint, np.nan, np.where(singular, np.inf, np.maximum(exact, 0)))
-        return self._cold.susceptibility(found)
+        return self._cold.susceptibility(found) if self._cold else found
 
     def _mode_slopes(self, shifted: int) -> Array:
         chain, chi = self._chain, self._layers.chi_equilibrium
@@ -122,47 +133,43 @@ class Linearised(ABC):
         slopes = mode_response.of_uncondensed(chain, chi, chain.w * ~self._condensed * weaker)
         if not self._condensed.any():
             return slopes
-        inverse = self._across_bonds(self._inverses[shifted].diagonal)
+        inverse = self._inverses[shifted].across
         slopes = np.where(self._condensed, mode_response.of_condensed(chain, inverse), slopes)
         if (beside := mode_response.follows_condensed(chain, self._condensed)).any():
-            bare, normal = self._across_bonds(self._jacobian.diagonal), self._theory.law.normal
-            special = mode_response.beside_condensed(chain, chi, normal, inverse, bare)
+            normal = self._theory.law.normal
+            special = mode_response.beside_condensed(chain, chi, normal, inverse, self._bare)
             slopes = np.where(beside, special, slopes)
         return slopes
-
-    def _across_bonds(self, blocks: list[Array]) -> tuple[Array, Array]:
-        """The entries (m, m̄) and (m̄, m) of a matrix, each (point, bond, mode)."""
-        places, bonds = self._jacobian.places, self._theory.bonds
-        numbers, partners = np.zeros(self._tables[0].size, np.int64), np.arange(len(places))
-        numbers[places] = partners
-        sides = numbers[self._theory.places(self._condensed)]
-        partners[sides], entries = sides[::-1], np.zeros(self._tables.shape)
-        entries.reshape(len(entries), -1)[:, places] = paired(blocks, partners)
-        return overlaps(entries, bonds)
 
     @cached_property
     def _inverses(self) -> tuple[Inverse, Inverse]:
         """That of 1 − J, and that with the margin added, which shows what is singular."""
-        exact, margin = Inverse(self._jacobian, 0), self._theory.tolerances.marginal
-        size = sum(abs(block).sum(axis=(1, 2)) for block in exact.diagonal)
-        regular = np.all(margin * size < FAR_FROM_SINGULAR)
-        return exact, exact if regular else Inverse(self._jacobian, margin)
+        exact, margin = self._inverse(LEAST_SHIFT), self._theory.tolerances.marginal
+        regular = np.all(margin * exact.size < FAR_FROM_SINGULAR)
+        return exact, exact if regular else self._inverse(margin)
 
     @cached_property
-    def _cold(self) -> cold.Limit:
+    def _cold(self) -> cold.Limit | None:
+        if not cold.reaches_limit(self._chain):
+            return None
         _, q, chi, _ = self._layers
         return cold.Limit(self._chain, q, chi, bool(self._theory.law.atoms))
 
     def _followed(self, drive: Drive, unit: Array | float) -> Array:
         """A drive's response, or NaN if it hangs on an eigenvalue within the margin of 1."""
-        push, weights = (a.reshape(len(a), -1)[:, self._jacobian.places] for a in drive[1:])
-        exact, shifted = (np.vecdot(weights, inverse.solve(push)) for inverse in self._inverses)
+        plain, other = self._inverses
+        exact = plain.between(drive.weights, drive.push)
+        shifted = exact if other is plain else other.between(drive.weights, drive.push)
         regular = abs(exact - shifted) <= abs(shifted) + ROUND_OFF * unit
         return np.where(regular, drive.direct + exact, np.nan)
 
+    def _mean(self, values: Array) -> Array:
+        """The mean over all units of a value per layer."""
+        return np.sum(self._shares * values, axis=1)
+
     def _mode_weights(self, push: Array) -> Array:
         """The modes' part of B(push, ·), as a table."""
-        bonds, weights = self._theory.bonds, np.zeros(push.shape)
+        bonds, weights = self._theory.bonds, np.zeros(push.shape, order="F")
         sizes = np.sqrt(self._shares * np.roll(self._shares, -1, axis=1))[:, :bonds, None]
         for own, other in zip(overlaps(weights, bonds), overlaps(push, bonds)[::-1], strict=True):
             own[...] = sizes * self._chain.w * other
@@ -173,7 +180,7 @@ def is_even(
     theory: LayeredTheory, chain: Chain, ordered: Mask | np.bool_, slack: Array | float
 ) -> Mask:
     """Whether each layer's field is as likely as its opposite, and its units are mirrored."""
-    mirrored = TRAITS[chain.kinds.astype(int), MIRRORED].all(axis=1)
+    mirrored = TRAITS[chain.kinds[:1].astype(int), MIRRORED].all()
     return mirrored & (abs(chain.bias).max(axis=1) <= slack) & ~(ordered & theory.lopsided)
 
 
@@ -198,11 +205,13 @@ def alike(
     theory: LayeredTheory, thetas: Array, x: Array, readings: Array, usable: Mask
 ) -> Iterator[Indices]:
     """The accurate ones among the `usable` points, in sets that need the same work."""
-    points = np.flatnonzero(usable & (readings[:, ERROR] <= TOLERANCES.accurate))
-    chain = theory.chain(thetas[points])
-    modes = condensed(chain, theory.table(x[points])).reshape(-1, theory.bonds * theory.modes)
-    even = is_even(theory, chain, modes.any(axis=1), NEGLIGIBLE * readings[points, SCALE])
-    keys = np.packbits(np.column_stack([modes, even, chain.theta[:, TEMPERATURE] > 0]), axis=1)
-    kinds = np.unique(keys.view(f"V{keys.shape[1]}").ravel(), return_inverse=True)[1]
-    for kind in range(kinds.max(initial=-1) + 1):
-        yield points[kinds == kind]
+    chain = theory.chain(np.asfortranarray(thetas))
+    modes = condensed(chain, np.asfortranarray(theory.table(x)))
+    modes = modes.reshape(len(x), theory.bonds * theory.modes, order="F")
+    even = is_even(theory, chain, modes.any(axis=1), NEGLIGIBLE * readings[:, SCALE])
+    keys = np.vstack([modes.T, even, chain.theta[:, TEMPERATURE] > 0])
+    left = usable & (readings[:, ERROR] <= TOLERANCES.accurate)
+    while left.any():
+        same = left & (keys == keys[:, left.argmax(), None]).all(axis=0)
+        yield np.flatnonzero(same)
+        left &= ~same
