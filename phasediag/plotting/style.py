@@ -100,7 +100,7 @@ def paper() -> str:
     return "white" if is_dark(rcParams["text.color"]) else "black"
 
 
-def phase_colours() -> dict[str, tuple[float, ...]]:
+def phase_colours() -> dict[str, Any]:
     """The phases' tints in the user's style: dim under light text, and grey if its curves are."""
     grey = all(np.ptp(to_rgb(colour)) == 0 for colour in COLOURS)
     dim = 1 if is_dark(rcParams["text.color"]) else _DIMMED
