@@ -25,7 +25,7 @@ def onset(machine: Machine, rsb: Theory = 0) -> float:
     """
     if machine.bias or machine.bias_std or machine.n_modes > 1:
         raise InputError("this onset is that of one mode without biases. Use boundary instead.")
-    chi = _without_modes(machine.replace(w=0, rho=0), rsb).chi_equilibrium
+    chi = _solved(_noise_alone(machine), rsb).chi_equilibrium
     entries = np.arange(2 * machine.n_bonds)
     layer = (entries + 1) // 2 % machine.n_layers
     response = np.where(layer == layer[:, None], machine.mode_rho[0], 0.0)
@@ -34,8 +34,15 @@ def onset(machine: Machine, rsb: Theory = 0) -> float:
     return float(1 / np.linalg.eigvals(chi[layer, None] * response[:, swapped]).real.max())
 
 
+def _noise_alone(machine: Machine) -> Machine:
+    """The machine without its mode, in one spelling, so that equal machines are solved once."""
+    if machine.periodic or machine.sigma is None:
+        return machine.replace(w=0, rho=0)
+    return machine.replace(w=0, rho=0, widths=machine.layer_widths, sigma=machine.bond_sigma)
+
+
 @cache
-def _without_modes(machine: Machine, rsb: Theory) -> State:
+def _solved(machine: Machine, rsb: Theory) -> State:
     return solve(machine, rsb=rsb)
 
 

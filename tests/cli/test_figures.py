@@ -17,11 +17,12 @@ def test_list(cli):
 
 
 def test_figures_by_name_and_the_claims(cli, monkeypatch):
-    """Claims 5 and 6 take many solves, so they are judged once: in the tests of claims."""
+    """What takes many solves is left to the tests of claims: 5 and 6, and 4 in full RSB."""
     judges = list(theory_claims.CLAIMS)
     assert judges[4:6] == [theory_claims.depth_and_rho_star, theory_claims.convergence_in_depth]
     del judges[4:6]
     monkeypatch.setattr(theory_claims, "CLAIMS", judges)
+    monkeypatch.setattr(theory_claims, "ON_THE_GLASS_LINE", [theory_claims.f_grows_with_rho])
     run = cli("figures", "RBM", "learn-rbm", "learn-softmax", "-o", "new/out")
     assert run.status == 0
     written = {path.name for path in Path("new/out").iterdir()}
@@ -31,7 +32,9 @@ def test_figures_by_name_and_the_claims(cli, monkeypatch):
     assert json.loads(pd.read_csv("new/out/rbm.csv").about[0])["parameters"]["rbm"]["sigma"] == 1
     assert list(pd.read_csv("new/out/learn-rbm.csv").phase.iloc[[0, -1]]) == ["P", "CM"]
 
-    claims = json.loads(Path("new/out/claims.json").read_text())["claims"]
+    record = json.loads(Path("new/out/claims.json").read_text())
+    claims, [in_full] = record["claims"], record["claims_in_full_rsb"]
+    assert (in_full["number"], in_full["verdict"]) == (3, "holds")
     verdicts = {claim["number"]: claim["verdict"] for claim in claims}
     assert verdicts == (
         dict.fromkeys([1, 2, 3, 8, 9], "holds")

@@ -47,11 +47,15 @@ def test_one_state_gives_the_onset_that_a_search_finds(machine):
     assert line.value == pytest.approx(onset(machine), abs=1e-7)
 
 
-def test_a_search_finds_the_full_onset_too():
+def test_the_solver_has_the_full_onset_too():
+    """The glass's response to the mode has its pole there, and a search finds F beyond it."""
     machine = Machine(depth="inf", rho=0.5, temperature=0.7)
     found = onset(machine, "full")
-    [line] = boundary(machine, ("w", 0, found + 1e-3), rsb="full", workers=1)
-    assert (line.kind, line.value) == ("SG/F", pytest.approx(found, abs=1e-7))
+    far, near, beyond = (
+        solve(machine.replace(w=found + d), rsb="full") for d in (-2e-7, -1e-7, 1e-3)
+    )
+    assert (far.phase, near.phase, beyond.phase) == ("SG", "SG", "F")
+    assert near.mode_susceptibility == pytest.approx(2 * far.mode_susceptibility, rel=0.01)
 
 
 @pytest.mark.parametrize("temperature", [0, 0.5, 1])

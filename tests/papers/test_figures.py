@@ -2,6 +2,7 @@
 
 import ast
 import json
+from functools import cache
 from math import cos, pi, sqrt
 from pathlib import Path
 
@@ -14,9 +15,11 @@ from phasediag.papers.gallery import Gallery
 
 GALLERY = Path(__file__).parents[2] / "figures"
 
+plate = cache(Gallery().plate)
+
 
 def table(name):
-    return Gallery().plate(name).table
+    return plate(name).table
 
 
 def line(rows, kind, diagram=None):
@@ -103,7 +106,7 @@ def test_every_panel_of_a_learning_figure_has_its_numbers():
 
 
 def test_the_rbm_has_a_colour_that_is_not_the_key_to_all_lines():
-    legend = Gallery().plate("infinite-depth").figure.axes[0].get_legend()
+    legend = plate("infinite-depth").figure.axes[0].get_legend()
     colours = {line.get_label(): line.get_color() for line in legend.get_lines()}
     assert colours["RBM"] != colours["continuous"]
 
@@ -132,6 +135,7 @@ def test_the_committed_gallery_is_whole():
     for name in FIGURES:
         assert f"phasediag figures {name}" in page
         assert all((GALLERY / f"{name}.{suffix}").exists() for suffix in ("png", "pdf", "csv"))
+        assert b"/Type3" not in (GALLERY / f"{name}.pdf").read_bytes()
     record = json.loads((GALLERY / "claims.json").read_text())
     claims, full = record["claims"], record["claims_in_full_rsb"]
     assert [claim["number"] for claim in claims] == list(range(1, 13))
