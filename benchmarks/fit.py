@@ -3,6 +3,7 @@
 Run it as `python -m benchmarks.fit`. It is deterministic, and exits with 1 if a target is missed.
 """
 
+import re
 import sys
 from collections import Counter
 from collections.abc import Callable
@@ -95,10 +96,10 @@ def rejected(name: str, make: Callable[[int], Network], draws: int) -> float:
     """The share of the draws with any misfit. Prints it, with the commonest first misfits."""
     networks = map(make, range(draws))
     found = [misfits(net, [spectrum(matrix) for matrix in net.weights]) for net in networks]
-    words = [[w for w in texts[0].split(":")[0].split() if w.isalpha()] for texts in found if texts]
-    kinds = Counter(" ".join(text[:6]) for text in words).most_common(3)
-    print(f"{name:32} {len(words) / draws:6.1%}  ", "; ".join(f"{n} {text}" for text, n in kinds))
-    return len(words) / draws
+    kinds = Counter(re.sub(r"^Bond \d+ has |[\d.]+ |:.*", "", texts[0]) for texts in found if texts)
+    commonest = "; ".join(f"{count} {text}" for text, count in kinds.most_common(3))
+    print(f"{name:32} {kinds.total() / draws:6.1%}   {commonest}")
+    return kinds.total() / draws
 
 
 def main(draws: int = DRAWS) -> bool:

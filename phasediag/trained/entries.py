@@ -89,7 +89,10 @@ def noise_entries(couplings: Array, u: Array, values: Array, v: Array) -> Entrie
         zeros=float(np.count_nonzero(abs(couplings) < ZERO * scale) / couplings.size),
         unevenness=max(_unevenness(cut), _unevenness(cut.T)),
         locality=_locality(cut if len(cut) >= cut.shape[1] else cut.T),
-        twins=max(_twins(noise, len(values)), _twins(noise.T, len(values))),
+        twins=max(
+            _twins(noise, u[rows] / np.sqrt(row_shares[:, None])),
+            _twins(noise.T, v[columns] / np.sqrt(column_shares[:, None])),
+        ),
     )
 
 
@@ -109,19 +112,23 @@ def _unevenness(squares: Array) -> float:
     return float(np.sqrt(max(means.var() - chance, 0)) / means.mean() / 2)
 
 
-def _twins(noise: Array, modes: int) -> float:
+def _twins(noise: Array, loadings: Array) -> float:
     """The share of rows whose largest cosine with another is beyond chance.
 
     It sees a lattice even where training has mixed the other layer's units, so that the entries
     look normal. Two normal rows in d dimensions have cos² ~ Beta(1/2, (d − 1)/2).
+
+    Taking the modes out gives two rows the cosine −a_i·a_j, where the `loadings` a, (row, mode),
+    are the singular vectors over √(1 − l). That is large for a sparse mode, so it is put back.
     """
-    rows, columns = noise.shape
+    columns, (rows, modes) = noise.shape[1], loadings.shape
     lengths = np.sqrt(np.einsum("ij,ij->i", noise, noise)) + np.float32(ZERO)
     probed = np.arange(0, rows, max(1, rows // _PROBED))
-    overlaps = abs(noise[probed] @ noise.T) / lengths
-    overlaps[np.arange(len(probed)), probed] = 0
+    cosines = noise[probed] @ noise.T / np.outer(lengths[probed], lengths)
+    cosines += loadings[probed] @ loadings.T
+    cosines[np.arange(len(probed)), probed] = 0
     chance = betainccinv(0.5, (columns - modes - 1) / 2, TWINS_BY_CHANCE / rows)
-    return float(np.mean(overlaps.max(axis=1) > lengths[probed] * chance**0.5))
+    return float(np.mean(abs(cosines).max(axis=1) > chance**0.5))
 
 
 def _locality(tall: Array) -> float:

@@ -73,6 +73,12 @@ def test_the_residue_of_sparse_modes_is_allowed_for():
     assert np.mean([entries.kurtosis for entries in found]) == pytest.approx(3, abs=0.03)
 
 
+def test_the_units_of_a_sparse_mode_are_not_taken_for_neighbours():
+    machine = Machine(w=[15] * 4, law="sparse:0.1", widths=(784, 128))
+    found = [spectrum(draw(machine, 784, seed).weights[0]).entries for seed in range(5)]
+    assert np.mean([entries.twins for entries in found]) < 0.03  # Chance gives 0.01.
+
+
 def test_light_tails_matter_only_where_columns_could_be_retrieved():
     signs = np.random.default_rng(0).choice([-0.1, 0.1], (200, 200))
     couplings = signs + draw(Machine(w=8, sigma=0, law="sparse:0.1"), 200).weights[0]
