@@ -6,8 +6,9 @@ Run it as `python -m benchmarks.fit`. It is deterministic, and exits with 1 if a
 import re
 import sys
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from phasediag.arrays import Array
 from phasediag.simulation.draw import noise_size, planted
 from phasediag.trained.misfits import misfits
 from phasediag.trained.spectrum import spectrum
+from tests.trained.square_lattice import glassy_checkpoints
 
 DRAWS = 500
 MOST_FALSE_ALARMS, FEWEST_REJECTED = 0.02, 0.95
@@ -92,6 +94,12 @@ NOISES: dict[str, Noise] = {
 }
 
 
+def learnt_from_the_ising_model() -> Iterator[Network]:
+    """At and above the critical temperature, with as many hidden units as sites, or a quarter."""
+    for side, temperature, fewer in product((6, 8, 12), (2.27, 3, 3.5), (1, 4)):
+        yield from glassy_checkpoints(side, temperature, side**2 // fewer, 8000)
+
+
 def rejected(name: str, make: Callable[[int], Network], draws: int) -> float:
     """The share of the draws with any misfit. Prints it, with the commonest first misfits."""
     networks = map(make, range(draws))
@@ -113,6 +121,9 @@ def main(draws: int = DRAWS) -> bool:
     rejected(f"{LAWS[-1]}, retrieved", partial(drawn, LAWS[-1], True), draws)
     print(f"Rejected among {draws:,} with other noise (at least {FEWEST_REJECTED:.0%})")
     hits = [rejected(name, partial(with_noise, noise), draws) for name, noise in NOISES.items()]
+    print("Rejected among RBMs that learnt the Ising model, and whose ensemble is a spin glass")
+    trained = list(learnt_from_the_ising_model())
+    hits.append(rejected(f"{len(trained)} checkpoints", trained.__getitem__, len(trained)))
     return max(alarms) <= MOST_FALSE_ALARMS and min(hits) >= FEWEST_REJECTED
 
 

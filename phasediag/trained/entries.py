@@ -7,7 +7,6 @@ These statistics do, and none depends on the order of the units.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betainccinv
 
 from phasediag.arrays import Array, Mask
 from phasediag.trained.noise import FEWEST
@@ -21,9 +20,7 @@ ZERO = 1e-4
 CLIPPED = 4.5
 """Normal noise hardly passes this size. A very sparse mode may, and yet hide in the bulk."""
 
-TWINS_BY_CHANCE = 0.01
-
-_PROBED = 128  # About this many units of a layer are searched for twins.
+_PROBED = 128  # About this many units of a layer are compared with all the others.
 _LARGE = 4.0  # The squares are cut off here, in mean squares, so that no few entries decide.
 _LEAST_SPREAD = 0.8  # Of the squares. Binary noise has none, and only the residue would show.
 
@@ -44,8 +41,9 @@ class Entries:
             beyond chance. It is that of the more uneven layer.
         locality: How far groups of units have their large entries in the same places, in standard
             errors of independent entries.
-        twins: The share of a layer's units whose entries are nearly parallel to another's, as those
-            of neighbours on a lattice are. Chance gives `TWINS_BY_CHANCE`. It is the larger share.
+        likeness: Per layer, the kurtosis of the cosines between its units' entries. It is 3 for
+            normal noise, and large where each unit resembles a few others, as on a lattice.
+        pairs: Per layer, how many pairs of units that is taken from, at least.
     """
 
     count: int
@@ -57,7 +55,8 @@ class Entries:
     zeros: float
     unevenness: float
     locality: float
-    twins: float
+    likeness: Array
+    pairs: Array
 
 
 def noise_entries(couplings: Array, u: Array, values: Array, v: Array) -> Entries | None:
@@ -79,6 +78,9 @@ def noise_entries(couplings: Array, u: Array, values: Array, v: Array) -> Entrie
     squares /= squares.mean()
     fourths, clipped = np.square(squares), np.minimum(squares, CLIPPED**2)
     cut = np.minimum(squares, _LARGE)
+    of_rows = _likeness(noise, u[rows] / np.sqrt(row_shares[:, None]))
+    of_columns = _likeness(noise.T, v[columns] / np.sqrt(column_shares[:, None]))
+    likeness, pairs = np.transpose([of_rows, of_columns])
     return Entries(
         count=squares.size,
         kurtosis=float(fourths.mean()),
@@ -89,10 +91,8 @@ def noise_entries(couplings: Array, u: Array, values: Array, v: Array) -> Entrie
         zeros=float(np.count_nonzero(abs(couplings) < ZERO * scale) / couplings.size),
         unevenness=max(_unevenness(cut), _unevenness(cut.T)),
         locality=_locality(cut if len(cut) >= cut.shape[1] else cut.T),
-        twins=max(
-            _twins(noise, u[rows] / np.sqrt(row_shares[:, None])),
-            _twins(noise.T, v[columns] / np.sqrt(column_shares[:, None])),
-        ),
+        likeness=likeness,
+        pairs=pairs,
     )
 
 
@@ -112,23 +112,23 @@ def _unevenness(squares: Array) -> float:
     return float(np.sqrt(max(means.var() - chance, 0)) / means.mean() / 2)
 
 
-def _twins(noise: Array, loadings: Array) -> float:
-    """The share of rows whose largest cosine with another is beyond chance.
+def _likeness(noise: Array, loadings: Array) -> tuple[float, float]:
+    """The kurtosis of the cosines between rows, and the number of pairs that it is taken from.
 
     It sees a lattice even where training has mixed the other layer's units, so that the entries
-    look normal. Two normal rows in d dimensions have cos² ~ Beta(1/2, (d − 1)/2).
+    look normal. Normal rows in d dimensions give 3d/(d + 2), and the result is scaled to make
+    that 3.
 
     Taking the modes out gives two rows the cosine −a_i·a_j, where the `loadings` a, (row, mode),
     are the singular vectors over √(1 − l). That is large for a sparse mode, so it is put back.
     """
-    columns, (rows, modes) = noise.shape[1], loadings.shape
+    rows, d = len(noise), noise.shape[1] - loadings.shape[1]
     lengths = np.sqrt(np.einsum("ij,ij->i", noise, noise)) + np.float32(ZERO)
     probed = np.arange(0, rows, max(1, rows // _PROBED))
     cosines = noise[probed] @ noise.T / np.outer(lengths[probed], lengths)
     cosines += loadings[probed] @ loadings.T
-    cosines[np.arange(len(probed)), probed] = 0
-    chance = betainccinv(0.5, (columns - modes - 1) / 2, TWINS_BY_CHANCE / rows)
-    return float(np.mean(abs(cosines).max(axis=1) > chance**0.5))
+    squares = np.square(cosines[probed[:, None] != np.arange(rows)], dtype=float) + ZERO**2
+    return float((1 + 2 / d) * np.mean(squares**2) / squares.mean() ** 2), squares.size / 2
 
 
 def _locality(tall: Array) -> float:

@@ -30,12 +30,12 @@ units. That looks local and uneven, so those two tests allow for more."""
 MOST_EXCESS_KURTOSIS = 0.6
 """Sparse modes that hide in the bulk add a few tenths, and Student's t with 4 degrees over 2."""
 
-MOST_TWINS = 0.15
-"""Chance gives 1%, and the units of a hidden sparse mode resemble each other too."""
-
 MOST_ZEROS = 0.5
 MOST_UNEVENNESS = 0.2
 """A spread of this size among the units widens the bulk as much as a clean one may be off."""
+
+CALIBRATED = 100 * 100
+"""The fewest weights in a bond for which the tests are known to see what they look for."""
 
 SMALL = 0.1
 """A bias below this share of a layer's other fields, or a ρ² below it, hardly moves a line."""
@@ -70,13 +70,21 @@ def _noise_misfit(
         return None
     if entries.zeros > MOST_ZEROS:
         return f"has sparse weights: {entries.zeros:.0%} of them are 0"
-    if entries.clipped_kurtosis > 3 + MOST_EXCESS_KURTOSIS + ERRORS * (24 / entries.count) ** 0.5:
+    if entries.clipped_kurtosis > _most_kurtosis(entries.count):
         return f"has heavy-tailed weights: beside the modes, a kurtosis of {entries.kurtosis:.1f}"
-    if entries.twins > MOST_TWINS:
-        return f"has local weights: {entries.twins:.0%} of a layer's units resemble another one"
+    if (entries.likeness > _most_kurtosis(entries.pairs)).any():
+        return (
+            "has local weights: units resemble a few others "
+            f"(their cosines have a kurtosis of {entries.likeness.max():.1f})"
+        )
     if can_retrieve(network) and not ((law := noise_law(entries)) and law.normal):
         return "has noise that is not normal: columns may be retrieved, unlike the ensemble's"
     return None
+
+
+def _most_kurtosis(count: float | Array) -> float | Array:
+    """The greatest that is put down to chance, in so many normal values."""
+    return 3 + MOST_EXCESS_KURTOSIS + ERRORS * (24 / count) ** 0.5
 
 
 def _bulk_misfit(spectrum: Spectrum) -> str | None:

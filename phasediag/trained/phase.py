@@ -14,6 +14,7 @@ from phasediag.theory.layered.parameters import pack
 from phasediag.trained.checkpoint import Checkpoint
 from phasediag.trained.ensemble import leading_modes, no_warning_of_spent_columns
 from phasediag.trained.law import sparse_law
+from phasediag.trained.misfits import CALIBRATED
 from phasediag.trained.placement import energy_power, nearest_line, noise_unit
 from phasediag.trained.spectrum import weakest_visible
 
@@ -38,6 +39,7 @@ def in_detail(checkpoint: Checkpoint, law_was_given: bool, progress: Progress | 
     doubts = [
         _too_near(checkpoint),
         _hidden_mode(checkpoint),
+        _too_small(checkpoint),
         _retrieval(checkpoint),
         None if law_was_given else _rival_law(checkpoint),
     ]
@@ -110,6 +112,15 @@ def _hidden_mode(checkpoint: Checkpoint) -> str | None:
         return None
     sizes = ", ".join(f"{x:.3g}" for x in w)
     return f"A mode of up to w = {sizes} could hide in the noise, and would give {phase}."
+
+
+def _too_small(checkpoint: Checkpoint) -> str | None:
+    count = min(math.prod(bond.shape) for bond in checkpoint.bonds)
+    if checkpoint.fits and 0 < count < CALIBRATED:
+        return (
+            f"With {count:,} weights in a bond, the test of the fit may miss local or heavy ones."
+        )
+    return None
 
 
 def _retrieval(checkpoint: Checkpoint) -> str | None:

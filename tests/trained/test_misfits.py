@@ -8,6 +8,7 @@ from phasediag.learning.loop import train
 from phasediag.learning.rbm import RBM
 from phasediag.trained.misfits import misfits
 from phasediag.trained.spectrum import spectrum
+from tests.trained.square_lattice import glassy_checkpoints
 
 
 def said(network):
@@ -65,6 +66,7 @@ def test_the_statistics_of_normal_noise_have_their_stated_values():
     locality = [entries.locality for entries in found]
     assert (np.mean(locality), np.std(locality)) == pytest.approx((0, 1), abs=0.3)
     assert np.mean([entries.kurtosis for entries in found]) == pytest.approx(3, abs=0.01)
+    assert np.mean([e.likeness[0] for e in found]) == pytest.approx(3, abs=0.01)
 
 
 def test_the_residue_of_sparse_modes_is_allowed_for():
@@ -76,7 +78,7 @@ def test_the_residue_of_sparse_modes_is_allowed_for():
 def test_the_units_of_a_sparse_mode_are_not_taken_for_neighbours():
     machine = Machine(w=[15] * 4, law="sparse:0.1", widths=(784, 128))
     found = [spectrum(draw(machine, 784, seed).weights[0]).entries for seed in range(5)]
-    assert np.mean([entries.twins for entries in found]) < 0.03  # Chance gives 0.01.
+    assert np.mean([e.likeness for e in found], axis=0) == pytest.approx([3, 3], abs=0.1)
 
 
 def test_light_tails_matter_only_where_columns_could_be_retrieved():
@@ -111,7 +113,7 @@ def test_a_lattice_shows_even_in_normal_entries_with_a_clean_bulk():
     smooth = np.hstack([waves.real, waves.imag]) @ np.linalg.qr(u[:60])[0]
     couplings = smooth * values @ v
     assert spectrum(couplings).bond.clean_bulk
-    assert spectrum(couplings).entries.twins > 0.9
+    assert spectrum(couplings).entries.clipped_kurtosis < 3.1
     assert said(Network([couplings])).startswith("Bond 1 has local weights")
 
 
@@ -120,3 +122,10 @@ def test_an_rbm_that_learnt_an_ising_chain_has_local_weights():
     flips = np.where(np.random.default_rng(0).random((2000, 64)) < 0.15, -1, 1)
     train(learner := RBM(flips.cumprod(axis=1).astype(np.float32), hidden=48, epochs=30, rate=0.05))
     assert said(learner.network()).startswith("Bond 1 has local weights")
+
+
+def test_a_small_rbm_that_learnt_the_square_lattice_is_no_spin_glass_that_fits():
+    """Late in its training no mode stands out, and σ > T."""
+    glassy = list(glassy_checkpoints(side=6, temperature=3, hidden=36, updates=3000))
+    assert glassy
+    assert all("local weights" in said(network) for network in glassy)
