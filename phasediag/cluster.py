@@ -1,10 +1,11 @@
 """Who does the tasks of a long run: this computer's threads, or an executor, such as Dask's."""
 
 import logging
+import pickle
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from queue import Empty, SimpleQueue
 from threading import Event
 from typing import Any, TypeVar
@@ -21,10 +22,10 @@ TIMEOUT = 10
 PATIENCE = 2.0
 """After this many seconds without a result, a scheduler is asked whether it has workers."""
 
-_REMEDY = (
-    "Check that it is running, has memory enough and has this phasediag installed. "
-    "With a folder, the run resumes."
-)
+_LOST = "the scheduler no longer answers. Start it again: with a folder, the run resumes."
+
+_DASKS_LOGS = ("distributed.client", "tornado.application")
+"""Where Dask tells of lost workers and schedulers, with tracebacks. One sentence will do."""
 
 
 class Workforce:
@@ -67,9 +68,8 @@ class Workforce:
     ) -> Iterator[tuple[Key, Result]]:
         """Each task's key and result, in the order in which they finish."""
         finished: SimpleQueue[Future[Result]] = SimpleQueue()
-        submit = self._executor.submit
         for key, task in tasks:
-            future = submit(task, self._stop) if self.local else submit(_do, task, __version__)
+            future = self._submit(task)
             self._pending[future] = key
             future.add_done_callback(finished.put)
         if self._pending and self._roll_call.staffed is None:
@@ -83,12 +83,31 @@ class Workforce:
             self._roll_call.staffed = True
             yield self._pending.pop(future), future.result()
 
+    def _submit(self, task: Callable[[Event], Result]) -> Future[Result]:
+        if self.local:
+            return self._executor.submit(task, self._stop)
+        return self._executor.submit(pickle.loads, pickle.dumps(_Errand(task)))
 
-def _do(task: Callable[[Event], Result], version: str) -> Result:
-    """Run a task on a worker. Nothing stops it there."""
+
+class _Errand:
+    """A task that is done by unpickling it, so that it can travel as plain bytes.
+
+    A Dask worker dies of a task that it cannot import as it arrives. This way, one with no
+    phasediag or with another version raises an error instead, which comes back to the user.
+    """
+
+    def __init__(self, task: Callable[[Event], object]) -> None:
+        self._task = task
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _do, (pickle.dumps(self._task), __version__)
+
+
+def _do(task: bytes, version: str) -> Any:
+    """Run a pickled task on a worker. Nothing stops it there."""
     if version != __version__:
         raise InputError(f"a worker has phasediag {__version__}. Install {version} on them all.")
-    return task(Event())
+    return pickle.loads(task)(Event())
 
 
 class _RollCall:
@@ -110,7 +129,7 @@ class _RollCall:
         try:
             before, self.staffed = self.staffed, bool(self._threads())
         except (OSError, RuntimeError) as error:
-            raise ConvergenceError(f"the scheduler no longer answers. {_REMEDY}") from error
+            raise ConvergenceError(_LOST) from error
         if not self.staffed and before is None:
             warnings.warn("the scheduler has no workers yet. Waiting for some.", stacklevel=2)
         elif not self.staffed and before:
@@ -137,19 +156,31 @@ def dask_executor(address: str) -> Iterator[Executor]:
         client = Client(address, timeout=TIMEOUT, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {address!r}: {error}. {remedy}") from None
-    log = logging.getLogger("distributed.client")
-    log.addFilter(_is_plain)
-    try:
-        with client:
+    with _quiet_dask(), client:
+        try:
             yield client.get_executor(pure=False)
-    except (CancelledError, KilledWorker, ImportError) as error:
-        raise ConvergenceError(
-            f"the cluster could not finish a task ({error!r}). {_REMEDY}"
-        ) from error
-    finally:
-        log.removeFilter(_is_plain)
+        except ModuleNotFoundError as error:
+            raise InputError(
+                f"a worker has no module {error.name}. Install phasediag {__version__} on them all."
+            ) from error
+        except KilledWorker as error:
+            raise ConvergenceError(
+                "one task has killed worker after worker. Give them more memory or time: "
+                "with a folder, the run resumes."
+            ) from error
+        except Exception as error:  # What Dask raises depends on the moment of the loss.
+            if isinstance(error, CancelledError) or client.status != "running":
+                raise ConvergenceError(_LOST) from error
+            raise
 
 
-def _is_plain(record: logging.LogRecord) -> bool:
-    """Dask logs the loss of its scheduler with a traceback, where one sentence will do."""
-    return not record.exc_info
+@contextmanager
+def _quiet_dask() -> Iterator[None]:
+    def is_grave(record: logging.LogRecord) -> bool:
+        return record.levelno >= logging.ERROR and not record.exc_info
+
+    with ExitStack() as on_exit:
+        for log in map(logging.getLogger, _DASKS_LOGS):
+            log.addFilter(is_grave)
+            on_exit.callback(log.removeFilter, is_grave)
+        yield

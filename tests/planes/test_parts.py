@@ -1,6 +1,7 @@
 """A scan in parts: on an executor, and with a folder. `test_campaign` tries a real cluster."""
 
 import pickle
+import sys
 from concurrent.futures import Executor, Future
 from pathlib import Path
 
@@ -104,6 +105,23 @@ def test_a_worker_with_another_version_is_refused(monkeypatch):
 
     with pytest.raises(InputError, match=r"a worker has phasediag 0\.0\.1"):
         scan(MACHINE, executor=Older(), w=[1])
+
+
+def test_a_worker_without_phasediag_can_take_a_task_and_says_what_it_lacks(monkeypatch):
+    """A Dask worker dies if it cannot unpickle what it is sent."""
+
+    class Bare(Executor):
+        def submit(self, function, /, *args):
+            sent, future = pickle.dumps((function, args)), Future()
+            monkeypatch.setitem(sys.modules, "phasediag.cluster", None)
+            function, args = pickle.loads(sent)
+            with pytest.raises(ModuleNotFoundError) as lack:
+                function(*args)
+            future.set_exception(InputError(lack.value.name))
+            return future
+
+    with pytest.raises(InputError, match=r"phasediag\.cluster"):
+        scan(MACHINE, executor=Bare(), w=[1])
 
 
 def test_with_full_breaking_a_part_is_a_few_points():

@@ -1,3 +1,4 @@
+import logging
 import multiprocessing
 import os
 import signal
@@ -15,7 +16,7 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
 
-from phasediag import InputError, Machine, scan
+from phasediag import ConvergenceError, InputError, Machine, scan
 from phasediag.cluster import dask_executor
 from phasediag.simulation.experiment import perform
 from phasediag.verification import campaign
@@ -153,6 +154,24 @@ def test_a_scheduler_that_does_not_answer_is_refused(monkeypatch):
         for address in (f"tcp://127.0.0.1:{deaf.getsockname()[1]}", "tcp://127.0.0.1:port", " "):
             with pytest.raises(InputError, match="address"), dask_executor(address):
                 pass
+
+
+def test_a_failing_cluster_is_one_sentence(caplog):
+    distributed = pytest.importorskip("distributed")
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(
+        n_workers=0, scheduler_kwargs={"dashboard": False}, **loopback
+    ) as cluster:
+        address = cluster.scheduler_address
+        with pytest.raises(InputError, match="no module absent"), dask_executor(address):
+            raise ModuleNotFoundError(name="absent")
+        with pytest.raises(ZeroDivisionError), dask_executor(address):
+            raise ZeroDivisionError
+        with pytest.raises(ConvergenceError, match="no longer"), dask_executor(address) as executor:
+            logging.getLogger("tornado.application").error("gather", exc_info=OSError())
+            executor._client.close()  # As Dask does, once it has given up on its scheduler.
+            run(executor=executor)
+    assert "gather" not in caplog.messages
 
 
 def test_a_missing_dask_is_named(monkeypatch):
