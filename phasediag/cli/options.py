@@ -27,7 +27,10 @@ def output_option(metavar: str, text: str) -> Any:
 
 
 Json = Annotated[bool, typer.Option("--json", help="Print the result as strict JSON.")]
-Workers = Annotated[int | None, option("N", "Threads. [default: the job's cores]")]
+Workers = Annotated[
+    int | None,
+    option("N", "Threads. Only the job's own cores count. [default: NUMBA_NUM_THREADS, all cores]"),
+]
 Quadrature = Annotated[str, option("RULE", "auto, hermite (Gauss-Hermite) or fourier.")]
 RsbOption = Annotated[
     str, option("STEPS", "Break replica symmetry in this many steps, or full.", "--rsb")
