@@ -7,10 +7,10 @@ import subprocess
 import sys
 import warnings
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from itertools import count
 from queue import SimpleQueue
-from threading import Event
+from threading import Event, Timer
 
 import numpy as np
 import pytest
@@ -26,6 +26,10 @@ from phasediag.verification.plan import Plan
 MACHINE = Machine(w=2, sigma=0.5)
 AXES = {"bias": np.linspace(0, 1, 12), "T": np.linspace(0.5, 2, 15)}
 PLAN = Plan(sizes=(40, 80), samples=10, seed=1, sweeps=64, tempering=False)
+ENVIRONMENT = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+WORKER = {"nthreads": 1, "memory_limit": 0, "dashboard": False, **LOOPBACK}
+DEADLINE = 300  # Seconds: enough for a worker on a busy computer to compile its kernels.
 
 
 def run(machine=MACHINE, plan=PLAN, folder=None, executor=None, workers=None, progress=None):
@@ -57,8 +61,7 @@ from phasediag.verification.campaign import Campaign, Plan, np
 kill = lambda done, _: done == 7 and os.kill(os.getpid(), signal.SIGKILL)
 Campaign([{MACHINE!r}], {PLAN!r}, ".", None, 2).run([np.full((2, 1, 1), 0.6)], kill)
 """
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    killed = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=environment)
+    killed = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=ENVIRONMENT)
     assert killed.returncode == -signal.SIGKILL
     first, second, third, *_ = tmp_path.glob("sample-*.json")
     first.write_text(first.read_text()[:100])
@@ -105,45 +108,83 @@ def test_an_interrupt_stops_the_samples_that_are_running(monkeypatch):
     assert all(future.cancelled() or future.exception() for future in futures)
 
 
-def test_a_dask_cluster_outlives_its_killed_workers(alone, monkeypatch):
-    """A verification loses one of two. A scan loses the other, says so, and waits for a third."""
-    monkeypatch.setattr("phasediag.cluster.PATIENCE", 0.1)
+@pytest.fixture
+def cluster():
+    """A Dask scheduler with no workers."""
     distributed = pytest.importorskip("distributed")
-    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(
-        n_workers=2, threads_per_worker=1, scheduler_kwargs={"dashboard": False}, **loopback
+        n_workers=0, scheduler_kwargs={"dashboard": False}, **LOOPBACK
     ) as cluster:
-        busy, said, late = [], [], []
+        yield cluster
 
-        def killer(victim, at):
-            victim.auto_restart, reports = False, count(1)
 
-            def progress(*_):
-                if next(reports) == at:
-                    busy.append(len(cluster.scheduler.workers[victim.worker_address].processing))
-                    os.kill(victim.pid, signal.SIGKILL)
+@contextmanager
+def doomed_worker(cluster, executor, tasks):
+    """A process that does so many tasks and sticks in the next, so that it is killed at work.
 
-            return progress
+    No nanny restarts it. A run that would wait for ever is failed by closing its client.
+    """
+    code = f"""
+import asyncio, itertools, threading
+from distributed import Worker
+from phasediag import cluster
+do, begun = cluster._do, itertools.count()
+cluster._do = lambda *task: do(*task) if next(begun) < {tasks} else threading.Event().wait()
+async def work():
+    await (await Worker({cluster.scheduler_address!r}, **{WORKER!r})).finished()
+asyncio.run(work())
+"""
+    deadline = Timer(DEADLINE, executor._client.close)
+    with subprocess.Popen([sys.executable, "-c", code], env=ENVIRONMENT) as process:
+        try:
+            deadline.start()
+            executor._client.wait_for_workers(1, timeout=DEADLINE)
+            yield process
+        finally:
+            deadline.cancel()
+            process.kill()
 
-        async def start_worker():
-            options = {"nthreads": 1, "dashboard": False, **loopback}
-            late.append(await distributed.Worker(cluster.scheduler_address, **options))
 
-        def on_warning(message, *_):
-            said.append(str(message))
-            cluster.sync(start_worker)
+def add_worker(cluster, on_exit):
+    from distributed import Worker
 
-        with dask_executor(cluster.scheduler_address) as executor:
-            found = run(executor=executor, progress=killer(cluster.workers[0], 3))
-        with distributed.Client(cluster) as client, warnings.catch_warnings(action="always"):
-            warnings.showwarning = on_warning
-            last = killer(cluster.workers[1], 1)
-            grid = scan(MACHINE, executor=client.get_executor(), progress=last, **AXES)
-        cluster.sync(late[0].close)
-    assert busy[0] and len(busy) == 2
+    async def start():
+        return await Worker(cluster.scheduler_address, **WORKER)
+
+    on_exit.callback(cluster.sync, cluster.sync(start, callback_timeout=DEADLINE).close)
+
+
+def test_a_dask_cluster_outlives_its_killed_workers(alone, cluster):
+    def progress(done, _):
+        if done == 3:
+            add_worker(cluster, on_exit)
+            victim.kill()
+
+    with (
+        ExitStack() as on_exit,
+        dask_executor(cluster.scheduler_address) as executor,
+        doomed_worker(cluster, executor, tasks=3) as victim,
+    ):
+        np.testing.assert_equal(run(executor=executor, progress=progress), alone)
+
+
+def test_a_scan_says_that_every_worker_is_lost_and_waits_for_another(cluster, monkeypatch):
+    def on_warning(message, *_):
+        said.append(str(message))
+        add_worker(cluster, on_exit)
+
+    monkeypatch.setattr("phasediag.cluster.PATIENCE", 0.1)
+    said, expected = [], scan(MACHINE, **AXES)
+    with (
+        ExitStack() as on_exit,
+        dask_executor(cluster.scheduler_address) as executor,
+        doomed_worker(cluster, executor, tasks=1) as victim,
+        warnings.catch_warnings(action="always", category=UserWarning),
+    ):
+        warnings.showwarning = on_warning
+        grid = scan(MACHINE, executor=executor, progress=lambda *_: victim.kill(), **AXES)
     assert len(said) == 1 and "every worker of the cluster is lost" in said[0]
-    np.testing.assert_equal(found, alone)
-    assert grid.identical(scan(MACHINE, **AXES))
+    assert grid.identical(expected)
 
 
 def test_a_scheduler_that_does_not_answer_is_refused(monkeypatch):
@@ -156,21 +197,16 @@ def test_a_scheduler_that_does_not_answer_is_refused(monkeypatch):
                 pass
 
 
-def test_a_failing_cluster_is_one_sentence(caplog):
-    distributed = pytest.importorskip("distributed")
-    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with distributed.LocalCluster(
-        n_workers=0, scheduler_kwargs={"dashboard": False}, **loopback
-    ) as cluster:
-        address = cluster.scheduler_address
-        with pytest.raises(InputError, match="no module absent"), dask_executor(address):
-            raise ModuleNotFoundError(name="absent")
-        with pytest.raises(ZeroDivisionError), dask_executor(address):
-            raise ZeroDivisionError
-        with pytest.raises(ConvergenceError, match="no longer"), dask_executor(address) as executor:
-            logging.getLogger("tornado.application").error("gather", exc_info=OSError())
-            executor._client.close()  # As Dask does, once it has given up on its scheduler.
-            run(executor=executor)
+def test_a_failing_cluster_is_one_sentence(cluster, caplog):
+    address = cluster.scheduler_address
+    with pytest.raises(InputError, match="no module absent"), dask_executor(address):
+        raise ModuleNotFoundError(name="absent")
+    with pytest.raises(ZeroDivisionError), dask_executor(address):
+        raise ZeroDivisionError
+    with pytest.raises(ConvergenceError, match="no longer"), dask_executor(address) as executor:
+        logging.getLogger("tornado.application").error("gather", exc_info=OSError())
+        executor._client.close()  # As Dask does, once it has given up on its scheduler.
+        run(executor=executor)
     assert "gather" not in caplog.messages
 
 
