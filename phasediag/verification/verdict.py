@@ -31,6 +31,12 @@ LARGEST_ERROR = 0.05
 LARGEST_TOLERANCE = 0.25
 """With very few samples the error is itself so uncertain that anything would pass."""
 
+RESPONSE_RARITY = 10
+"""The responses together raise a false alarm this many times more rarely than the invariants.
+
+They have a share of their own, so that they widen no other observable's tolerance.
+"""
+
 
 def judge(
     machine: Machine,
@@ -50,24 +56,24 @@ def judge(
     rsb = equilibrium.rsb
     paramagnet = equilibrium.phase == "P"
     fluctuating = responses.of_theory(machine, theory) if paramagnet else {}
-    expected = invariants.of_theory(machine, theory) | fluctuating
+    means = invariants.of_theory(machine, theory)
     measured = invariants.of_samples(machine, samples) | responses.of_samples(machine, samples)
     degenerate = bool(theory.m.any()) and (
         surroundings.modes_mix or machine.periodic or plan.tempering
     )
-    powers, comparisons = _powers(equilibrium), points * len(expected)
+    powers = _powers(equilibrium)
     scales = invariants.scales(machine, samples) | responses.scales(machine, samples)
     observables = {
         name: extrapolate(
             float(x),
             plan.sizes,
             measured[name],
-            comparisons,
+            points * (len(means) if name in means else RESPONSE_RARITY * len(fluctuating)),
             degenerate,
             powers.get(name, 1.0),
             scales[name],
         )
-        for name, x in expected.items()
+        for name, x in (means | fluctuating).items()
     }
     verdict, reason = _weigh(observables, plan, fluctuating)
     doubts = [surroundings.doubt, equilibration_doubt(machine, plan, samples, order)]
@@ -111,9 +117,14 @@ def _weigh(
 ) -> tuple[Verdict, str]:
     """A precise observable that misses the theory decides, however vague the others are.
 
-    A variance is far noisier than a mean, so an `optional` one may be vague as long as it agrees.
+    A variance is far noisier than a mean, so an `optional` observable need not be precise: it
+    refutes the theory if it misses, and otherwise leaves the verdict to the others.
     """
-    misses = {name: x for name, x in observables.items() if not x.agrees and _vagueness(x) <= 1}
+    misses = {
+        name: x
+        for name, x in observables.items()
+        if not x.agrees and (name in optional or _vagueness(x) <= 1)
+    }
     if misses:
         name, x = max(misses.items(), key=lambda item: abs(item[1].deviation))
         return "disagree", (
@@ -121,7 +132,7 @@ def _weigh(
             f"{name}: {x.text(x.extrapolated)} ± {x.text(x.error)} against {x.text(x.theory)}, "
             f"which is {abs(x.deviation):.1f} standard errors."
         )
-    needed = {name: x for name, x in observables.items() if name not in optional or not x.agrees}
+    needed = {name: x for name, x in observables.items() if name not in optional}
     name, x = max(needed.items(), key=lambda item: _vagueness(item[1]))
     if _vagueness(x) > 1:
         largest = LARGEST_ERROR * x.scale

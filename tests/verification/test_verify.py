@@ -131,7 +131,20 @@ def test_a_deep_machines_figure_shows_the_observable_that_misses():
     miss = {"q_squared_4": replace(result.observables["q_squared_4"], theory=1)}
     figure = replace(result, observables=result.observables | miss).figure()
     assert {"energy per spin", "$q^2$, layer 4"} < {ax.get_ylabel() for ax in figure.axes}
-    assert "Of 14 observables" in figure.get_suptitle()
+    assert "Of 20 observables" in figure.get_suptitle()
+
+
+def test_a_noisy_response_counts_only_if_it_misses(tmp_path):
+    machine = Machine(w=0.2, sigma=0.4)
+    options, state = TINY | {"samples": 8, "folder": tmp_path}, solve(machine)
+    right = verify(machine, **options)
+    assert right.verdict == "agree" and right.observables["mode_susceptibility_1"].error > 0.1
+    unknown = {"susceptibility": np.nan, "specific_heat": np.nan, "mode_susceptibility": [[np.nan]]}
+    alone = verify(machine, theory=replace(state, **unknown), **options).observables
+    assert len(alone) == 5
+    assert all(x.tolerance == right.observables[name].tolerance for name, x in alone.items())
+    wrong = verify(machine, theory=replace(state, mode_susceptibility=[[5.0]]), **options)
+    assert wrong.verdict == "disagree" and "worst is mode_susceptibility_1" in wrong.reason
 
 
 def test_runs_shorter_than_their_autocorrelation_are_inconclusive(monkeypatch):
