@@ -71,7 +71,8 @@ def test_a_decimal_comma_in_a_single_number(cli):
         ("w", "w1", "w and w1 set the same entry.*Replace"),
         ("w", "rho", "no axis rho.*depth of 2"),
         ("T", "w2", "no axis w2.*add a mode"),
-        ("T", "beta", "no axis 'beta'.*Choose sigma"),
+        ("T", "beta", "temperature and beta set the same entry.*Replace"),
+        ("T", "gamma", "no axis 'gamma'.*Choose sigma"),
     ],
 )
 def test_a_bad_pair_of_axes(cli, x, y, message):

@@ -44,7 +44,7 @@ def test_errors_are_judged_by_the_layers_scale_and_a_wrong_self_overlap_disagree
     state = solve(machine)
     wrong = replace(state, self_overlap=state.self_overlap * [1, 1.3])
     result = verify(machine, theory=wrong, **SMALL)
-    assert result.verdict == "disagree" and "1 of the 7" in result.reason
+    assert result.verdict == "disagree" and "1 of the 12" in result.reason
     found = result.observables["self_overlap_1"]
     assert found.error > 1 and not found.agrees
     assert found.extrapolated == pytest.approx(state.self_overlap[1], abs=3 * found.error)
