@@ -84,9 +84,14 @@ class Workforce:
             yield self._pending.pop(future), future.result()
 
     def _submit(self, task: Callable[[Event], Result]) -> Future[Result]:
-        if self.local:
+        if not self.local:
+            return self._executor.submit(pickle.loads, pickle.dumps(_Errand(task)))
+        try:
             return self._executor.submit(task, self._stop)
-        return self._executor.submit(pickle.loads, pickle.dumps(_Errand(task)))
+        except RuntimeError as error:  # Under `ulimit -u`, `ulimit -v` or a cgroup's pids.max.
+            raise InputError(
+                f"this job cannot start {self.workers} workers ({error}). Use fewer workers."
+            ) from None
 
 
 class _Errand:

@@ -29,7 +29,15 @@ def worker_count(workers: int | None) -> int:
     from numba import config
 
     threads = int(config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
-    return threads if "NUMBA_NUM_THREADS" in os.environ else min(threads, cores())
+    return threads if threads_are_set() else min(threads, cores())
+
+
+def threads_are_set() -> bool:
+    """Whether `NUMBA_NUM_THREADS` holds a count. A job's script may well leave it empty."""
+    try:
+        return int(os.environ.get("NUMBA_NUM_THREADS", "")) > 0
+    except ValueError:
+        return False
 
 
 def workers_that_fit(workers: int | None, each: int) -> int:

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from phasediag import InputError, Machine, __main__, boundary, diagram, limits, solve
+from phasediag import InputError, Machine, __main__, boundary, diagram, limits, scan, solve
 from phasediag.resources import require_memory, worker_count, workers_that_fit
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these limits are Linux's")
@@ -115,6 +115,27 @@ def test_without_limits_the_affinity_counts(job, monkeypatch):
     assert (limits.memory_left(), worker_count(None)) == ({}, 64)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {3, 5})
     assert worker_count(None) == 2
+
+
+@pytest.mark.parametrize("text", ["", "0", "many"])
+def test_a_count_of_threads_that_is_none_does_not_lift_the_quota(job, monkeypatch, capsys, text):
+    job(*next(iter(JOBS.values())))
+    os.environ["NUMBA_NUM_THREADS"] = text
+    assert worker_count(None) == 3
+    monkeypatch.setattr("sys.argv", ["phasediag", "--version"])
+    with pytest.raises(SystemExit, match="0"):
+        __main__.main()
+    assert "NUMBA_NUM_THREADS" not in os.environ
+    assert ("is ignored" in capsys.readouterr().err) == bool(text)
+
+
+def test_more_threads_than_the_job_may_start_are_refused(monkeypatch):
+    def refuse(_):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr("threading.Thread.start", refuse)
+    with pytest.raises(InputError, match=r"cannot start 5 workers.*Use fewer"):
+        scan(Machine(), w=[1, 2], workers=5)
 
 
 def test_ulimit_counts_the_address_space_in_use(job, monkeypatch):

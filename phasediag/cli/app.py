@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import pkgutil
 import sys
 from importlib import import_module
@@ -15,6 +16,7 @@ from phasediag.cli.console import announce_warnings, say
 from phasediag.cli.interrupt import run_interruptibly
 from phasediag.cli.streams import guarded_streams
 from phasediag.errors import ConvergenceError, InputError
+from phasediag.resources import threads_are_set
 
 app = typer.Typer(
     add_completion=False,
@@ -56,6 +58,7 @@ def main() -> None:
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     with guarded_streams() as output:
+        _drop_bad_thread_count()
         status = _run()
         output.flush()
         if output.failure and not isinstance(output.failure, BrokenPipeError):
@@ -64,6 +67,12 @@ def main() -> None:
                 "so make room or send it elsewhere."
             )
     sys.exit(status or int(output.failure is not None))
+
+
+def _drop_bad_thread_count() -> None:
+    """numba would meet it with a traceback, as it is imported."""
+    if not threads_are_set() and (text := os.environ.pop("NUMBA_NUM_THREADS", "")):
+        say(f"warning: NUMBA_NUM_THREADS={text!r} is ignored. Set it to a whole number above 0.")
 
 
 def _run() -> int | str | None:
