@@ -25,7 +25,7 @@ WIDEST = 1e90
 """A tail is followed to this many times the core's width. Beyond, a heavy one would underflow."""
 
 _NODES, _WEIGHTS = legendre.leggauss(12)
-_LOBATTO = np.r_[-1, legendre.Legendre.basis(12).deriv().roots(), 1]
+_LOBATTO = np.r_[-1, legendre.Legendre.basis(12).deriv().roots().real, 1]
 _LOBATTO_WEIGHTS = 2 / (13 * 12 * legendre.Legendre.basis(12)(_LOBATTO) ** 2)
 
 
