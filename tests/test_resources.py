@@ -67,11 +67,13 @@ JOBS = {
 @pytest.fixture
 def job(tmp_path, monkeypatch):
     """Makes this a process of 64 cores, with ¼ GiB in use and 1 GiB of address space."""
+    import resource
+
     root = tmp_path / "a b"
     monkeypatch.setattr(limits, "_PROCESS", root)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64))
     monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", 64)
-    monkeypatch.setattr("resource.getrlimit", lambda _: (-1, -1))
+    monkeypatch.setattr(resource, "getrlimit", lambda _: 2 * (resource.RLIM_INFINITY,))
     monkeypatch.setattr(os, "environ", {})
 
     def enter(groups="", mounts="", files=()):
@@ -142,8 +144,8 @@ def test_ulimit_counts_the_address_space_in_use(job, monkeypatch):
     import resource
 
     job()
-    limit = {resource.RLIMIT_AS: (2 * GIB, -1)}
-    monkeypatch.setattr(resource, "getrlimit", lambda kind: limit.get(kind, (-1, -1)))
+    limit, unlimited = {resource.RLIMIT_AS: (2 * GIB, 2 * GIB)}, resource.getrlimit
+    monkeypatch.setattr(resource, "getrlimit", lambda kind: limit.get(kind, unlimited(kind)))
     assert (limits.memory_left(), worker_count(None)) == ({"ulimit -v": GIB}, 4)
     with pytest.raises(InputError, match="left under ulimit -v"):
         require_memory(1.5 * GIB, "work", "Do less.")
