@@ -1,6 +1,7 @@
 """The style that every picture shares, and saving one without a display."""
 
 import io
+import logging
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from pathlib import Path
@@ -142,6 +143,12 @@ class _Layout(ConstrainedLayoutEngine):
             if isinstance(artist, Refitted):
                 artist.refit()
         return super().execute(fig)
+
+
+# fontTools remarks on the dates in matplotlib's own mathematical fonts whenever it embeds one.
+logging.getLogger("fontTools.ttLib.tables._h_e_a_d").addFilter(
+    lambda record: "timestamp" not in record.getMessage()
+)
 
 
 class _Figure(Figure):

@@ -1,5 +1,6 @@
 """The files that go to a journal or to another plotting program, and the views in a notebook."""
 
+import io
 import json
 import re
 from html.parser import HTMLParser
@@ -27,6 +28,14 @@ def test_pdf_and_eps_embed_truetype(cli, caplog):
     assert "transparency" not in caplog.text
     pieces = [line.removeprefix(RECORD) for line in eps.splitlines() if line.startswith(RECORD)]
     assert Machine(**json.loads("".join(pieces))["machine"]) == Machine(sigma=0.9)
+
+
+def test_computer_modern_is_embedded_without_a_remark(caplog):
+    with matplotlib.rc_context({"mathtext.fontset": "cm"}):
+        figure = new_figure()
+        figure.text(0.5, 0.5, r"$\sigma$")
+        figure.savefig(pdf := io.BytesIO(), format="pdf")
+    assert b"cmmi10" in pdf.getvalue().lower() and not caplog.text
 
 
 def test_a_faint_line_stays_faint_without_transparency():
