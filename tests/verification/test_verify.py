@@ -47,8 +47,8 @@ def test_a_small_cold_hidden_layer_is_not_taken_for_frozen():
     assert right.verdict != "disagree"
     assert right.observables["q_squared_1"].values[0] < 0.995
     frozen = replace(state, q=np.array([state.q[0], 1.0]))
-    wrong = verify(machine, theory=frozen, samples=128, workers=1)
-    assert wrong.verdict != "agree" and not wrong.observables["q_squared_1"].agrees
+    wrong = verify(machine, theory=frozen, sizes=(250, 1000), samples=64, sweeps=32, workers=1)
+    assert wrong.verdict == "disagree" and not wrong.observables["q_squared_1"].agrees
 
 
 def test_equal_modes_that_form_a_ring_of_states_agree():
