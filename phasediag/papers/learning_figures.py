@@ -112,7 +112,8 @@ def samples(poster: PosterExperiment) -> Plate:
     axes = figure.subplots(len(rows), height_ratios=list(rows.values()))
     for ax, (name, count) in zip(axes, rows.items(), strict=True):
         images = poster.sampled[name].spins[-14 * count :].reshape(count, 14, SIDE, SIDE)
-        ax.imshow(images.swapaxes(1, 2).reshape(count * SIDE, -1), cmap="gray_r", vmin=-1, vmax=1)
+        sheet = images.swapaxes(1, 2).reshape(count * SIDE, -1)
+        ax.imshow(sheet, cmap="gray_r", vmin=-1, vmax=1, interpolation="none")
         likeness = poster.sampled[name].likeness
         ax.set_title(f"{name} (likeness {likeness:.2f})", fontsize="small", pad=3)
         ax.set(xticks=[], yticks=[])
