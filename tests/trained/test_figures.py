@@ -20,6 +20,7 @@ def test_the_figure_shows_the_bulk_and_the_whole_path(no_diagram):
     left, right = diagram.get_xlim()
     assert path.get_xydata() == pytest.approx(np.array([[left, 10], [20, 10]]), rel=0.03)
     assert right > 20
+    assert "Moved to the left edge: 1 with no modes" in diagram.get_title("left")
     assert {"5", "50"} <= {text.get_text() for text in diagram.texts}
     assert f"({location.bonds[0].sigma:#.3g} at ★)" in diagram.get_title("left")
 

@@ -7,6 +7,12 @@ from phasediag.trained.noise import Bulk
 from phasediag.trained.spectrum import correlation, spectrum
 
 
+@pytest.fixture(autouse=True)
+def no_entries(monkeypatch):
+    """Spare the statistics of the noise's entries. They are tested in test_misfits.py."""
+    monkeypatch.setattr(spectrum_module, "noise_entries", lambda *_: None)
+
+
 def noise(shape, rng, sigma=1.0):
     return rng.normal(0, sigma / np.prod(shape) ** 0.25, shape)
 

@@ -47,7 +47,8 @@ def plot_path(
     ax.set(xlabel=f"$w_1{_DIVISORS[units[0]]}$", ylabel=f"$T{_DIVISORS[units[1]]}$")
     for axis in (ax.xaxis, ax.yaxis) if ax.get_xscale() == "log" else ():
         plain_ticks(axis, (1, 3))
-    _caption(ax, checkpoints, len(checkpoints) - len(shown), bool(agrees[-1]))
+    moved = sum(alike[i].position[0] < x[0] for i in shown)
+    _caption(ax, checkpoints, len(checkpoints) - len(shown), moved, bool(agrees[-1]))
     return ax
 
 
@@ -59,7 +60,9 @@ def _agrees(diagram: Diagram, checkpoint: Checkpoint, point: Array) -> bool:
         return False
 
 
-def _caption(ax: Axes, checkpoints: Sequence[Checkpoint], left_out: int, agrees: bool) -> None:
+def _caption(
+    ax: Axes, checkpoints: Sequence[Checkpoint], left_out: int, moved: int, agrees: bool
+) -> None:
     """Say whose diagram it is, what its σ means, and where it is not to be believed."""
     last, several = checkpoints[-1], len(checkpoints) > 1
     whom = "The last checkpoint" if several else "The machine"
@@ -72,6 +75,8 @@ def _caption(ax: Axes, checkpoints: Sequence[Checkpoint], left_out: int, agrees:
         lines.append(rf"Rescaled to $\sigma=1$ from {whose}{mean} $\sigma$ ({value})")
     if not agrees:
         lines.append(f"With all its modes, the phase of ★ is {last.phase or 'unknown'}")
+    if moved:
+        lines.append(f"Moved to the left edge: {moved} with no modes, or a smaller $w$")
     if left_out:
         lines.append(f"Not drawn: {left_out} whose own ensemble has another phase")
     caption(ax, "\n".join(lines))

@@ -31,8 +31,9 @@ def plot_spectrum(bond: Bond, ax: Axes) -> Axes:
     """The singular values by rank, against those that the fitted noise alone would have."""
     values, modes = bond.singular_values, len(bond.w)
     rank = np.arange(1, len(values) + 1)
-    ax.plot(rank[:modes], values[:modes], "o", ms=3.5, color=COLOURS[1], label="modes")
-    ax.plot(rank[modes:], values[modes:], "o", ms=2.5, color=COLOURS[0], label="the rest")
+    names = ("modes", "the rest") if modes else (None, "singular values")
+    ax.plot(rank[:modes], values[:modes], "o", ms=3.5, color=COLOURS[1], label=names[0])
+    ax.plot(rank[modes:], values[modes:], "o", ms=2.5, color=COLOURS[0], label=names[1])
     if values.size:
         gone = modes if bond.clean_bulk else 0
         bulk = Bulk(min(bond.shape) - gone, max(bond.shape) - gone)

@@ -7,7 +7,7 @@ from phasediag.model.phases import PHASE_NAMES, UNBOUNDED
 from phasediag.trained.checkpoint import Checkpoint
 from phasediag.trained.ensemble import leading_modes
 from phasediag.trained.placement import divisors
-from phasediag.trained.report.words import Room, clipped, listed, numbers, wrapped
+from phasediag.trained.report.words import Room, clipped, counted, listed, numbers, wrapped
 
 _NAMES = PHASE_NAMES | {UNBOUNDED: "no equilibrium"}
 
@@ -28,7 +28,7 @@ def ensemble(checkpoint: Checkpoint, room: Room) -> Iterator[str]:
     for caveat in caveats:
         yield from wrapped(caveat)
     if more := len(checkpoint.caveats) - len(caveats):
-        yield f"  --verbose has {more} more doubt(s) about the phase."
+        yield f"  --verbose has {counted(more, 'more doubt')} about the phase."
     if misfits:
         count = len(checkpoint.misfits)
         among = f", in {count} ways, among them" * (len(misfits) < count)

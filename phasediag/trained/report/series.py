@@ -6,7 +6,16 @@ import numpy as np
 
 from phasediag.trained.checkpoint import Checkpoint, Skipped
 from phasediag.trained.history import susceptibility_peaks, susceptibility_rises
-from phasediag.trained.report.words import Room, clipped, numbers, rounded, table, tail, wrapped
+from phasediag.trained.report.words import (
+    Room,
+    clipped,
+    counted,
+    numbers,
+    rounded,
+    table,
+    tail,
+    wrapped,
+)
 
 _NAME = 20  # The columns for the name of a checkpoint that has no step.
 
@@ -18,7 +27,7 @@ def series(
     shown = _chosen(checkpoints, room.checkpoints)
     some = f", {len(shown)} of them shown" * (len(shown) < len(checkpoints))
     lost = f"; {len(skipped)} more skipped" * bool(skipped)
-    yield f"History of {len(checkpoints)} checkpoint(s){some}{lost}"
+    yield f"History of {counted(len(checkpoints), 'checkpoint')}{some}{lost}"
     yield from wrapped(" ".join(_events(checkpoints, room)))
     rows = [_row(checkpoint, room) for checkpoint in shown]
     header = [name for name in rows[0] if any(row[name] != "-" for row in rows)]
