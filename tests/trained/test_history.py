@@ -176,4 +176,4 @@ def test_a_part_with_nothing_to_draw_is_refused_by_name(shallow):
 
 
 def test_a_notebook_shows_the_headline(training):
-    assert "its sampler does not mix" in training._repr_html_()
+    assert "its sampler does not mix in 1,000 sweeps" in training._repr_html_()

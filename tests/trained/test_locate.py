@@ -42,25 +42,28 @@ def as_bits(network):
 )
 def test_a_drawn_network_gives_back_its_parameters_in_both_units(no_diagram, keywords, expected):
     machine = Machine(**keywords)
-    network = draw(machine, 1000)
-    spins = locate(network, starts=0)
-    bits = locate(as_bits(network), units="01", temperature=machine.temperature, starts=0)
+
+    def in_bits(network):
+        return locate(as_bits(network), units="01", temperature=machine.temperature, starts=0)
+
+    small, network = draw(machine, 50), draw(machine, 1000)
+    for spins, bits in zip(locate(small, starts=0).bonds, in_bits(small).bonds, strict=True):
+        assert (bits.sigma, *bits.w) == pytest.approx((spins.sigma, *spins.w), rel=1e-12)
+    [checkpoint] = in_bits(network).checkpoints
     own_w = [
         np.linalg.svd(np.linalg.qr(u, "r") * w @ np.linalg.qr(v, "r").T, compute_uv=False) / 1000
         for (u, v), w in zip(network.loadings, machine.bond_w, strict=True)
     ]
-    for location in (spins, bits):
-        [checkpoint] = location.checkpoints
-        assert location.phase == solve(machine).phase == expected
-        assert checkpoint.misfits == ()
-        for bond, sigma, w in zip(location.bonds, machine.bond_sigma, own_w, strict=True):
-            assert bond.sigma == pytest.approx(sigma, rel=0.05)
-            assert bond.w == pytest.approx(w[w > 0], rel=0.05)
-        for rho in checkpoint.rho:
-            assert abs(rho[0, 0]) == pytest.approx(abs(machine.rho), abs=0.05)
+    assert checkpoint.phase == solve(machine).phase == expected
+    assert checkpoint.misfits == ()
+    for bond, sigma, w in zip(checkpoint.bonds, machine.bond_sigma, own_w, strict=True):
+        assert bond.sigma == pytest.approx(sigma, rel=0.05)
+        assert bond.w == pytest.approx(w[w > 0], rel=0.05)
+    for rho in checkpoint.rho:
+        assert abs(rho[0, 0]) == pytest.approx(abs(machine.rho), abs=0.05)
 
 
-def test_at_one_and_a_half_sigma_the_parameters_come_back_on_average(no_diagram):
+def test_at_one_and_a_half_sigma_the_parameters_come_back_on_average(no_diagram, no_entries):
     """No estimator gets every single draw within 5% here: test_spectrum.py shows the limit."""
     machine = Machine(w=1.5, depth=2, rho=0.5, law="binary", temperature=0.8)
     checkpoints = locate([draw(machine, 1000, seed) for seed in range(4)], starts=0).checkpoints

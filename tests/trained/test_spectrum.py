@@ -6,11 +6,7 @@ from phasediag.trained import spectrum as spectrum_module
 from phasediag.trained.noise import Bulk
 from phasediag.trained.spectrum import correlation, spectrum
 
-
-@pytest.fixture(autouse=True)
-def no_entries(monkeypatch):
-    """Spare the statistics of the noise's entries. They are tested in test_misfits.py."""
-    monkeypatch.setattr(spectrum_module, "noise_entries", lambda *_: None)
+pytestmark = pytest.mark.usefixtures("no_entries")
 
 
 def noise(shape, rng, sigma=1.0):

@@ -61,6 +61,7 @@ def _step_axis(ax: Axes, x: Array) -> None:
         multiples = (1,) if last > 200 * first else (1, 3) if last > 10 * first else (1, 2, 5)
         ticks = np.array(LogLocator(subs=multiples, numticks=7).tick_values(first, last))
         ax.set_xticks([*x[x == 0], *ticks[(first <= ticks) & (ticks <= last)]])
+        ax.set_xticks([], minor=True)
     ax.xaxis.set_major_formatter(EngFormatter(sep=""))
 
 

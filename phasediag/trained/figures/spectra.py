@@ -46,5 +46,6 @@ def plot_spectrum(bond: Bond, ax: Axes) -> Axes:
         ax.set(yscale="log", ylim=(bond.threshold / 30, 1.5 * values[0]))
     else:
         ax.set_ylim(bottom=0)
+    ax.locator_params("x", integer=True)
     ax.set_ylabel("singular value")
     return ax

@@ -11,7 +11,7 @@ from phasediag.trained.tap import Search, TapState
 
 def machine(checkpoint: Checkpoint, room: Room) -> Iterator[str]:
     """A headline, then the measurements, the states and the spectra behind it."""
-    yield f"The machine itself: {headline(checkpoint)}"
+    yield from wrapped(f"The machine itself: {headline(checkpoint)}", "")
     if not checkpoint.has_equilibrium:
         yield "  Its Gaussian or ReLU layers drive each other without bound."
     if checkpoint.measured:
@@ -35,8 +35,9 @@ def headline(checkpoint: Checkpoint) -> str:
         return f"{states}; give --check to see whether its sampler mixes"
     if count is not None and count < found:
         states = f"it stays in {count or 'none'} of {counted(found, 'TAP state')}"
-    mixes = "mixes" + " within a mirror image" * measured.mirrored
-    return f"its sampler {mixes if measured.equilibrated else 'does not mix'}; {states}"
+    if not measured.equilibrated:
+        return f"its sampler does not mix in {measured.sweeps:,} sweeps; {states}"
+    return f"its sampler mixes{' within a mirror image' * measured.mirrored}; {states}"
 
 
 def _measured(measured: Measured, room: Room) -> Iterator[str]:
@@ -45,9 +46,9 @@ def _measured(measured: Measured, room: Room) -> Iterator[str]:
         turned = " once turned the same way up" * measured.mirrored
         yield f"  Chains from different starts meet{turned}. Relaxation time: {time} sweeps."
     else:
-        yield (
-            f"  Chains from different starts did not meet in {measured.sweeps:,} sweeps. "
-            f"Relaxation time: at least {time} sweeps."
+        yield from wrapped(
+            f"Chains from different starts did not meet. Relaxation time: at least {time} sweeps "
+            "(see --sweeps)."
         )
     bonds = measured.mode_susceptibility
     for number, chi in enumerate(bonds if room.verbose else bonds[:1], 1):
