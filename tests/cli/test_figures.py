@@ -6,6 +6,7 @@ import pytest
 
 from phasediag.papers import theory_claims
 from phasediag.papers.claim import FAILS, HOLDS, SKIPPED, Claim
+from phasediag.trained.path import training_path
 from tests.release import interface
 
 
@@ -16,6 +17,12 @@ def test_list(cli):
     assert not list(Path().iterdir())
 
 
+def thinned_path(checkpoints):
+    """Only a path's ends are judged here, so few of the checkpoints between them are located."""
+    *earlier, last = checkpoints
+    return training_path([*earlier[::9], last])
+
+
 def test_figures_by_name_and_the_claims(cli, monkeypatch):
     """What takes many solves is left to the tests of claims: 5 and 6, and 4 in full RSB."""
     judges = list(theory_claims.CLAIMS)
@@ -23,6 +30,7 @@ def test_figures_by_name_and_the_claims(cli, monkeypatch):
     del judges[4:6]
     monkeypatch.setattr(theory_claims, "CLAIMS", judges)
     monkeypatch.setattr(theory_claims, "ON_THE_GLASS_LINE", [theory_claims.f_grows_with_rho])
+    monkeypatch.setattr("phasediag.papers.experiments.training_path", thinned_path)
     run = cli("figures", "RBM", "learn-rbm", "learn-softmax", "-o", "new/out")
     assert run.status == 0
     written = {path.name for path in Path("new/out").iterdir()}
