@@ -16,6 +16,10 @@ _DECIMAL_COMMA = re.compile(r"\d,\d|^\S*\d\s+[-+]?\d")
 _HALF_OF_A_DECIMAL = re.compile(r"(^|,)(-0|0\d+)(,|$)")
 _USE_POINTS = "Save the table with decimal points, and no separators of thousands."
 
+_PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
+_EVERY_DIGIT = {"float_precision": "round_trip"} if _PANDAS < (3, 1) else {}
+"""From 3.1, pandas rounds correctly by itself, and warns of this keyword."""
+
 
 def read_table(content: bytes, path: PathLike, *, finite: bool, titled: bool = False) -> Array:
     """The numbers of a table, (row, column), from the bytes of the file `path`.
@@ -53,6 +57,7 @@ def _parsed(rows: dict[int, str], separator: str | None, name: str) -> Array:
             keep_default_na=False,
             na_values=_NAN,
             low_memory=False,
+            **_EVERY_DIGIT,
         )
         return _numbers(cells, list(rows), name)
     except (pd.errors.ParserError, pd.errors.EmptyDataError):

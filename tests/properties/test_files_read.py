@@ -115,6 +115,7 @@ def test_tables(content, titled):
     st.sampled_from([",", ";", " ", "\t"]),
     st.sampled_from(["\n", "\r\n"]),
 )
+@example([(0.0, 0.0, 2.0**-52)], ",", "\n")
 def test_a_saved_table_is_read_back_to_the_last_bit(rows, separator, newline):
     file = io.BytesIO()
     np.savetxt(file, rows, delimiter=separator, newline=newline)
