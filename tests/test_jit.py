@@ -44,10 +44,10 @@ def run(tmp_path):
     for name in ("__init__.py", "jit.py", "cache.py", "internals.py"):
         shutil.copy(Path(phasediag.__file__).with_name(name), package)
     (package / "far" / "away.py").write_text("from phasediag.far.further import (\n FACTOR,\n)")
+    (tmp_path / "script.py").write_text(f"import sys; ROW = int(sys.argv[1])\n{KERNEL}")
 
     def run(factor=2, row=-1, **variables):
         (package / "far" / "further.py").write_text(f"FACTOR = {factor}")
-        (tmp_path / "script.py").write_text(f"import sys; ROW = int(sys.argv[1])\n{KERNEL}")
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("NUMBA", "PHASED"))}
         command, env = [sys.executable, "-B", "script.py", str(row)], inherited | variables
         done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
