@@ -1,3 +1,4 @@
+import gc
 import logging
 import multiprocessing
 import os
@@ -112,6 +113,7 @@ def test_an_interrupt_stops_the_samples_that_are_running(monkeypatch):
 def cluster():
     """A Dask scheduler with no workers."""
     distributed = pytest.importorskip("distributed")
+    gc.collect()  # An old Dask can hang if an earlier cluster is collected while this one starts.
     with distributed.LocalCluster(
         n_workers=0, scheduler_kwargs={"dashboard": False}, **LOOPBACK
     ) as cluster:
