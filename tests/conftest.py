@@ -21,6 +21,7 @@ def cli(tmp_path, monkeypatch, capsys):
     from phasediag.cli.app import main
 
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("phasediag.cli.console.QUIET_SECONDS", 3600)  # No line of progress.
 
     def run(*args):
         monkeypatch.setattr(sys, "argv", ["phasediag", *map(str, args)])

@@ -1,14 +1,18 @@
 """Progress, notes and warnings. They all go to standard error."""
 
 import sys
+import threading
 import time
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from phasediag.errors import AccuracyWarning
 from phasediag.resources import Progress
+
+QUIET_SECONDS = 1.0
+"""Work that ends within this time shows no progress."""
 
 
 def say(text: str) -> None:
@@ -34,33 +38,62 @@ def working(description: str) -> Iterator[Progress]:
     """Wrap a command's computation: say if it compiles, and yield a progress callback.
 
     A terminal gets a bar. A log file gets a line every few seconds. Quick work shows nothing.
+    A thread of its own shows them, so work that cannot count its steps shows its time instead.
     """
-    due = time.monotonic() + 1
-    show: Progress | None = None
+    work = _Work(description)
+    show = _draw_bar if sys.stderr.isatty() else _write_lines
 
-    def report(done: int, total: int) -> None:
-        nonlocal due, show
-        late = time.monotonic() > due
-        if late and sys.stderr.isatty():
-            show = show or bars.enter_context(_bar(description))
-        elif late:
-            due = time.monotonic() + 5
-            say(f"{description}: {done:,} of {total:,}")
-        if show is not None:
-            show(done, total)
+    def watch() -> None:
+        with suppress(OSError):  # A log that cannot be written must not stop the work.
+            if not work.finished.wait(QUIET_SECONDS):
+                show(work)
 
-    with ExitStack() as bars, _announce_compiling():
-        yield report
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        with _announce_compiling():
+            yield work.report
+    finally:
+        work.finished.set()
+        watcher.join()
 
 
-@contextmanager
-def _bar(description: str) -> Iterator[Progress]:
+class _Work:
+    """What a computation has told of itself. `count` is (done, total), if it has told any."""
+
+    def __init__(self, description: str) -> None:
+        self.description, self.finished = description, threading.Event()
+        self.count: tuple[int, int] | None = None
+        self._began = time.monotonic()
+
+    def report(self, done: int, total: int) -> None:
+        self.count = done, total
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._began
+
+
+def _write_lines(work: _Work) -> None:
+    """The lines come ever more slowly, so that the log of a long run stays short."""
+    while True:
+        count = "{:,} of {:,}, after".format(*work.count) if work.count else "still at work after"
+        say(f"{work.description}: {count} {work.seconds:.0f} s")
+        if work.finished.wait(min(5 + work.seconds / 10, 60)):
+            return
+
+
+def _draw_bar(work: _Work) -> None:
     from rich.console import Console
     from rich.progress import Progress as Bar
 
-    with Bar(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(description)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+    console = Console(stderr=True)
+    with Bar(console=console, transient=True, auto_refresh=False, redirect_stdout=False) as bar:
+        task = bar.add_task(work.description, total=None)
+        while not work.finished.wait(0.1):
+            done, total = work.count or (0, None)
+            text = f"{work.description}, {work.seconds:.0f} s"
+            bar.update(task, description=text, completed=done, total=total, refresh=True)
 
 
 @contextmanager
