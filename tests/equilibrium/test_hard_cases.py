@@ -150,3 +150,8 @@ def test_a_start_must_be_a_state_of_a_like_machine(start):
     start = solve(Machine(w=(2, 1))) if start == "like" else start
     with pytest.raises(InputError, match="start"):
         solve(Machine(w=2), start=start)
+
+
+def test_a_long_chain_of_uncorrelated_bonds():
+    """Release 0.1.0 found this value by condensing one bond at a time."""
+    assert solve(Machine(depth=1000, w=2)).free_energy == pytest.approx(-1.2110958832481, abs=1e-12)

@@ -38,6 +38,8 @@ STABLE = 2
 
 SEED = 0.01
 """The size of the push along an unstable direction, unless the state's own order is weaker."""
+NEUTRAL, LONG_FRONT = 1e-4, 8
+"""A growth this near to 1 is neutral, and it takes this many such bonds to delay a descent."""
 KEPT = 0.9 * MARGINAL
 """A group is kept at a lower growth than it is seeded at, or round-off could do both in turn."""
 
@@ -71,7 +73,7 @@ def _relax(space: Workspace, x: Array, goal: int, readings: Array) -> bool:
     """
     chain, system, work = space.chain, space.system, space.work
     groups = work.groups[: list_groups(chain, work.groups)]
-    on_trial, cleared, rounds = -1, False, 60 + 2 * chain.w.size
+    on_trial, cleared, spread, rounds = -1, False, False, 60 + 2 * chain.w.size
     for done in range(rounds):
         residual, stable, weakest, which = settle(space, groups, x, goal != NEAREST)
         growth = find_growth(chain, system, work, groups) if residual < math.inf else math.inf
@@ -94,6 +96,7 @@ def _relax(space: Workspace, x: Array, goal: int, readings: Array) -> bool:
         if goal == STABLE and not stable:
             _push(system, work, x, min(seed, 0.3 * weakest) if weakest > 1e-6 else seed)
         elif goal == STABLE and growth > 1 + (MARGINAL if 2 * done < rounds else layout.SLACK):
+            spread = spread or _spread_neutral(system, work, x, strongest)
             _condense(system, work, groups, x, seed)
         else:
             if not observed(space.general, space, x, readings):
@@ -180,3 +183,24 @@ def _condense(system: System, work: Work, groups: Indices, x: Array, seed: float
         reset(x, group, 0.0, seed)
         work.growth[first, mode] = 0.0
         seeded += end - first
+
+
+@inlined
+def _spread_neutral(system: System, work: Work, x: Array, size: float) -> bool:
+    """Spread a mode over the whole chain if it is neutral on many bonds. Return whether one was.
+
+    Between uncorrelated Gaussian bonds, an absent one stays neutral until its neighbour condenses.
+    A front would then cross the chain at one bond a round.
+    """
+    bonds, modes = work.growth.shape
+    for mode in range(modes):
+        neutral = condensed = 0
+        for b in range(bonds):
+            neutral += abs(work.growth[b, mode] - 1) < NEUTRAL
+            condensed += system.slot[b, mode, 0] >= 0
+        if condensed and neutral >= LONG_FRONT:
+            reset(x, (mode, 0, bonds), 0.0, size)
+            for b in range(bonds):
+                work.growth[b, mode] = 0.0
+            return True
+    return False
