@@ -24,6 +24,7 @@ from phasediag.theory.symmetric.kernels.layout import (
     Work,
     Workspace,
 )
+from phasediag.theory.symmetric.kernels.turns import CHANCE
 
 LARGEST_WORKSPACE = 2 * 2**30
 """In bytes. It limits bonds and modes jointly."""
@@ -61,6 +62,7 @@ def new_workspace(machine: Machine, rule: Rule) -> Workspace:
         response=np.zeros((terms, terms)),
         scratch=np.zeros((4, terms)),
         halves=np.zeros(_halves_shape(machine)),
+        turns=np.zeros(_turns_shape(machine)),
     )
     system = System(
         shape=np.zeros(2, np.int64),
@@ -128,6 +130,13 @@ def _waves_shape(machine: Machine) -> tuple[int, int, int]:
     """Room for each term's atoms, if the law is tabulated."""
     law = machine.loading_law
     return 4 * machine.n_overlaps, VALUE + 1, len(law.atoms) * law.tabulated
+
+
+def _turns_shape(machine: Machine) -> tuple[int, int, int]:
+    """Room for each term's positive atoms, if a built-in law is discrete."""
+    law = machine.loading_law
+    positive = 0 if law.tabulated else sum(value > 0 for value, _ in law.atoms)
+    return 4 * machine.n_overlaps, positive, CHANCE + 1
 
 
 def _system_shape(machine: Machine) -> tuple[int, int]:

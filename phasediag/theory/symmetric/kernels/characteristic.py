@@ -6,7 +6,8 @@ from typing import Any
 from phasediag.jit import dispatch, inlined, inner, seam, small
 from phasediag.model.laws import LAWS
 from phasediag.theory.symmetric.kernels.general.waves import next_wave
-from phasediag.theory.symmetric.kernels.layout import General, LawTable, Loadings
+from phasediag.theory.symmetric.kernels.layout import General, Loadings
+from phasediag.theory.symmetric.kernels.turns import next_turn
 
 Derivatives = tuple[float, float, float]
 
@@ -27,17 +28,17 @@ def product(
     with probability ρ and independent otherwise: φ(a, b) = ρ φ(a + b) + (1 − ρ) φ(a) φ(b).
     All these are complex if `general` is given, since the law may then be skewed.
     """
-    law, total, j = loadings.law, 1.0, 0
+    total, j = 1.0, 0
     while j < count:
         a, rho = k * loadings.c[j], loadings.link[j]
-        f, f1, f2 = _single(general, (a, j), law, p)
+        f, f1, f2 = _single(general, (a, j), loadings, p)
         if rho == 0:
             value = _nonzero(f)
             out[SLOPE, j], out[CURVATURE, j] = f1 / value, f2 / value
         else:
             b = k * loadings.c[j + 1]
-            g, g1, g2 = _single(general, (b, j + 1), law, p)
-            s, s1, s2 = _single(general, (a + b, count + j), law, p)
+            g, g1, g2 = _single(general, (b, j + 1), loadings, p)
+            s, s1, s2 = _single(general, (a + b, count + j), loadings, p)
             value = _nonzero(rho * s + (1 - rho) * f * g)
             equal, apart = rho / value, (1 - rho) / value
             out[SLOPE, j] = equal * s1 + apart * f1 * g
@@ -68,12 +69,18 @@ def diluted(a: float, code: int, p: float) -> Derivatives:
     return 1 - p + p * phi, root * slope, curvature
 
 
-@seam(lambda general, at, law, p: diluted(at[0], law.code, p))
+def _real_single(general: None, at: tuple[float, int], loadings: Loadings, p: float) -> Derivatives:
+    if loadings.turns.size:
+        return next_turn(loadings, at[1])
+    return diluted(at[0], loadings.law.code, p)
+
+
+@seam(_real_single)
 def _single(
-    general: General, at: tuple[float, int], law: LawTable, p: float
+    general: General, at: tuple[float, int], loadings: Loadings, p: float
 ) -> tuple[complex, ...]:
-    """`diluted` at (a, term). A law that is given by its atoms must be asked node after node."""
-    if law.code >= 0:
-        real = diluted(at[0], law.code, p)
+    """`diluted` at (a, term). A law that is summed over its atoms must be asked node after node."""
+    if loadings.law.code >= 0:
+        real = diluted(at[0], loadings.law.code, p)
         return complex(real[0]), complex(real[1]), complex(real[2])
     return next_wave(general.waves[at[1]])

@@ -21,8 +21,10 @@ from phasediag.theory.symmetric.kernels.gaussian import (
     thermal_weights,
 )
 from phasediag.theory.symmetric.kernels.layout import Loadings, Moments
+from phasediag.theory.symmetric.kernels.turns import start_turns
 
 MOST_NODES = 2**14
+_TINY = 1e-20  # The first node, in steps.
 _EARLIER = 3  # The row of Loadings.scratch with the overlaps of the narrower window.
 
 
@@ -111,6 +113,7 @@ def _sums(field: Field, loadings: Loadings, grid: Grid) -> Moments:
     """The trapezoid sums over one grid. t0 to t3 are the means of t and its derivatives."""
     t0 = t1 = t2 = t3 = entropy = 0.0
     clear(field.terms, loadings)
+    start_turns(field.terms, field.p, loadings, _TINY * grid.step, grid.step)
     for j in range(100 * MOST_NODES):
         k, weight = _node(grid, j)
         if not k <= grid.end:
@@ -138,7 +141,7 @@ def _node(grid: Grid, j: int) -> tuple[float, float]:
     """The node k_j, and its weight in (2/π) ∫ dk. A tiny k stands for the limit k → 0."""
     k, weight = j * grid.step, 2 / math.pi * grid.step
     if j == 0:
-        return 1e-20 * grid.step, 0.5 * weight
+        return _TINY * grid.step, 0.5 * weight
     if grid.scale > 0:
         rise = math.exp(k * grid.scale)
         k, weight = 0.5 * (rise - 1 / rise) / grid.scale, 0.5 * (rise + 1 / rise) * weight

@@ -77,6 +77,7 @@ class Loadings(NamedTuple):
     response: Array  # (J + 2, J + 2): E[v_j v_k t′], then rows for q and χ, columns for Δ and Γ
     scratch: Array  # (4, J)
     halves: Array  # (2, atom, column): see `atoms`
+    turns: Array  # (2J, atom, column): see `turns`
 
 
 class System(NamedTuple):
