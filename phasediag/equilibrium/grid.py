@@ -47,7 +47,7 @@ SEARCH_COST = 40
 class Grid:
     """A theory over the product of some axes' values, each in increasing order.
 
-    `searched` overrides how many values of each axis get a full search.
+    With `searched`, it is only a survey, and that many values of each axis get a full search.
     """
 
     def __init__(
@@ -61,8 +61,11 @@ class Grid:
         self.shape = tuple(map(len, values))
         varied = sum(n > 1 for n in self.shape)
         self._searched = [_subgrid(n, searched or SEARCHED.get(varied, 4)) for n in self.shape]
-        self._rechecks = theory.crowded and searched is None
-        self._strides = [math.ceil(n / RECHECKED.get(varied, 6)) for n in self.shape]
+        self._survey = searched is not None
+        self._strides = [
+            max(varied, 1) if self._survey else math.ceil(n / RECHECKED.get(varied, 6))
+            for n in self.shape
+        ]
         *self._first_axes, self._last_axis = np.argsort(self.shape, kind="stable").tolist()
         self._batch = max(4096 // theory.cost, 1)  # The points of a part of some milliseconds.
 
@@ -77,7 +80,7 @@ class Grid:
         self, consume: Callable[[Batch], None], workers: int = 1, progress: Progress | None = None
     ) -> None:
         """Hand each point to `consume` once. It is called from the worker threads."""
-        with Workforce(None, workers) as threads:
+        with Workforce(None, 1 if self.theory.remembers else workers) as threads:
             runner = Runner(lambda: nullcontext(self.theory), threads)
             self.solve_in_parts(runner, _whole, lambda arrays: consume(Batch(**arrays)), progress)
 
@@ -198,22 +201,29 @@ class Grid:
         nodes[axis] = places[axis].searchsorted(along)
         index = np.array([*map(np.take, places, nodes)]).T
         seeded, index[:, axis] = np.flatnonzero(index[:, axis] == along), along
+        thetas = self._thetas(index)
         return {
             "places": index,
-            "thetas": self._thetas(index),
+            "thetas": thetas,
             "values": self._values[axis][along],
             "bounds": bounds,
             "seeded": seeded,
             "seeds": known[tuple(n[seeded] for n in nodes)],
-            "fine": self._rechecked(index, axis),
+            "fine": self._rechecked(index, thetas, axis),
             "shared": bounds[1:][last < cuts[-1]] - 1,  # Such an end belongs to the next row.
         }
 
-    def _rechecked(self, places: Indices, axis: int) -> Mask:
-        """Which places lie on the finer subgrid. Only the last sweep has one."""
-        if not self._rechecks or axis != self._last_axis:
-            return np.zeros(len(places), bool)
-        return (places % self._strides).max(axis=1) == 0
+    def _rechecked(self, places: Indices, thetas: Array, axis: int) -> Mask:
+        """Which places are searched if they are singular, or if states compete there.
+
+        A scan searches every singular one. Otherwise the last sweep has a finer subgrid: in a
+        survey for the singular places, and in a scan of a crowded theory for all.
+        """
+        singular = self.theory.singular(thetas)
+        if not (self._survey or self.theory.crowded):
+            return singular
+        fine = ((places % self._strides).max(axis=1) == 0) & (axis == self._last_axis)
+        return singular & fine if self._survey else singular | fine
 
 
 def _subgrid(size: int, count: int) -> Indices:

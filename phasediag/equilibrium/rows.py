@@ -26,7 +26,7 @@ def seeded_rows(
 
 
 def fill_rows(theory: Theory, rows: Rows, fine: Mask, stop: Event) -> None:
-    """Carry the seeds along every row. The `fine` points are searched if states compete there."""
+    """Carry the seeds along every row. The `fine` points are searched if singular or contested."""
     _carry(theory, rows, stop)
     if _search_again(theory, rows, fine, stop):
         _carry(theory, rows, stop)
@@ -47,7 +47,9 @@ def _search_again(theory: Theory, rows: Rows, fine: Mask, stop: Event) -> bool:
     A third state can hide in a sliver between two rivals, or on an island where many compete.
     """
     f, jumps, found = rows.readings[..., FREE_ENERGY], _jumps(rows), False
-    doubtful = np.flatnonzero(theory.singular(rows.thetas) | fine & np.isfinite(f[:, 1]))
+    doubtful = np.flatnonzero(fine)
+    if len(doubtful):
+        doubtful = doubtful[theory.singular(rows.thetas[doubtful]) | np.isfinite(f[doubtful, 1])]
     if theory.lopsided:  # A new order is seeded one way only, and the other may be the lower.
         jumps = np.r_[jumps, _onsets(rows)]
     for point in sorted({*jumps, *(jumps + 1), *doubtful}):

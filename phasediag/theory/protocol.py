@@ -87,6 +87,11 @@ class Solution:
         return self.free_energy < other.free_energy - by * self.readings.item(SCALE)
 
 
+def soft_orders(solution: Solution) -> Label:
+    """The orders of a solution that set in along a direction of x."""
+    return frozenset(order for order in solution.label if order.soft)
+
+
 class Held(NamedTuple):
     """A state that a force h holds at a position a along a unit vector v.
 
@@ -115,6 +120,8 @@ class Theory(ABC):
         workspace_bytes: The memory that each thread needs.
         crowded: Whether so many states can compete that a scan must search a finer grid.
         lopsided: Whether an order can set in differently along its direction and against it.
+        remembers: Whether it builds on its earlier solutions. Its last digits then depend on the
+            order of the calls, so threads do not share it.
     """
 
     phases: tuple[str, ...]
@@ -125,6 +132,7 @@ class Theory(ABC):
     workspace_bytes = 0
     crowded = False
     lopsided = False
+    remembers = False
 
     @abstractmethod
     def starts(self, theta: Array) -> Iterable[Array]:

@@ -5,6 +5,7 @@ with χ_eq in place of χ. A start with no staircases first descends with one st
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,8 @@ from phasediag.theory.broken import ladder
 from phasediag.theory.broken.kernels.equations import Model
 from phasediag.theory.broken.kernels.results import CHI_EQUILIBRIUM
 from phasediag.theory.broken.machine import mode_part
-from phasediag.theory.broken.newton import Memory, Settled, settle
+from phasediag.theory.broken.memory import Memory, Settled
+from phasediag.theory.broken.newton import settle
 from phasediag.theory.broken.staircase import Staircase
 from phasediag.theory.layered.overlaps import overlaps
 from phasediag.theory.layered.parameters import energy_scale
@@ -26,6 +28,9 @@ SEED = 0.05
 """The overlap that a growing mode is given, and the largest push off a saddle."""
 FLOOR = 1e-7
 """A group that was found to grow has vanished after all if it falls below this."""
+FAR, FAR_OVERLAPS = 0.1, 0.01
+"""A staircase is a poor guess if it has a residual above the first, or its overlaps would change by
+more than the second share."""
 
 
 class Groups(NamedTuple):
@@ -91,10 +96,10 @@ class Descent:
         def solve(moved: Array, places: Indices, faint: Array) -> Settled:
             untouched = np.array_equal(moved, table)
             guess = ladder.first_guess(self.model, moved, excess if untouched else np.inf)
-            return ladder.one_step(guess, places, self.stable, faint)
+            return ladder.one_step(guess, places, self.stable, faint, self.memory)
 
         def refine(first: Found) -> Outcome:
-            stairs = ladder.climb(first.stairs[0], self.counts)
+            stairs = ladder.climb(first.stairs[0], self.counts, self.memory)
             found = self._finish(stairs) if stairs else None
             return None if isinstance(found, Found) and _sinks(first, found) else found
 
@@ -119,15 +124,24 @@ class Descent:
         return outcome
 
     def resume(self, stairs: list[Staircase]) -> Outcome:
-        """The solution that the staircases of a nearby machine lead to."""
-        found = self._finish(stairs)
-        return self.begin(stairs[0].table) if found is None else found
+        """The solution that another machine's staircases lead to.
+
+        From afar, it is quicker to descend with one step than with all of theirs.
+        """
+        ways = [partial(self._finish, stairs), partial(self.begin, stairs[0].table)]
+        first, second = ways[::-1] if self.counts != (1,) and is_far(stairs[0]) else ways
+        found = first()
+        return second() if found is None else found
 
     def staircases_at(self, table: Array, excess: float = np.inf) -> list[Staircase] | None:
         """The theory's staircases, solved at given overlaps."""
         guess = ladder.first_guess(self.model, table, excess)
-        first = ladder.one_step(guess, ladder.NOWHERE, False, np.zeros((0, 0)))
-        return ladder.climb(first.stairs[0], self.counts) if first.reason == "solved" else None
+        first = ladder.one_step(guess, ladder.NOWHERE, False, None, self.memory)
+        return (
+            ladder.climb(first.stairs[0], self.counts, self.memory)
+            if first.reason == "solved"
+            else None
+        )
 
     def _finish(self, stairs: list[Staircase]) -> Outcome:
         latest = [stairs]
@@ -138,9 +152,7 @@ class Descent:
             guess = [s.moved(s.u, table) for s in alike[-1]] if alike else self.staircases_at(table)
             if not guess:
                 return Settled("failed", [])
-            settled = settle(
-                guess, self.weights, places, self.stable, faint=faint, memory=self.memory
-            )
+            settled = settle(guess, self.weights, places, self.memory, self.stable, faint=faint)
             latest.extend([settled.stairs] * (settled.reason in ("solved", "faint")))
             return settled
 
@@ -207,6 +219,12 @@ def _sinks(first: Found, found: Found) -> bool:
     fall = one.free_energy() - more.free_energy()
     lower = fall > TOLERANCES.accurate * max(energy_scale(one.model.chain), abs(one.free_energy()))
     return same and lower and np.array_equal(first.condensed, found.condensed)
+
+
+def is_far(stairs: Staircase) -> bool:
+    """Whether a staircase with condensed modes is far from solving its machine."""
+    size, pull = (abs(mode_part(t)).max() for t in (stairs.table, stairs.image - stairs.table))
+    return bool(size) and not (abs(stairs.residuals).max() < FAR and pull < FAR_OVERLAPS * size)
 
 
 def _alike(table: Array, other: Array) -> bool:

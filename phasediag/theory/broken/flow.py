@@ -10,8 +10,9 @@ import numpy as np
 from phasediag.arrays import Array, Indices
 from phasediag.theory.broken.kernels.equations import linearise
 from phasediag.theory.broken.kernels.results import CHI_EQUILIBRIUM
+from phasediag.theory.broken.linear import NUDGE
 from phasediag.theory.broken.machine import bounded
-from phasediag.theory.broken.newton import LONGEST_MOVE, NUDGE
+from phasediag.theory.broken.newton import LONGEST_MOVE
 from phasediag.theory.broken.staircase import Staircase
 
 DAMPING, OVERLAP_DAMPING = 0.6, 0.5

@@ -11,7 +11,8 @@ from phasediag.theory.broken.flow import swept, tilted
 from phasediag.theory.broken.kernels.equations import Model, Shape, at_eigenvalue
 from phasediag.theory.broken.kernels.results import CHI_EQUILIBRIUM, R
 from phasediag.theory.broken.machine import bounded, has_field, largest_q
-from phasediag.theory.broken.newton import Settled, settle
+from phasediag.theory.broken.memory import Memory, Settled
+from phasediag.theory.broken.newton import settle
 from phasediag.theory.broken.staircase import Staircase
 from phasediag.theory.layered.overlaps import actual
 from phasediag.theory.layered.parameters import TEMPERATURE
@@ -75,11 +76,16 @@ def first_guess(model: Model, table: Array, excess: float) -> Staircase:
     return stairs
 
 
-def one_step(stairs: Staircase, places: Indices, descend: bool, faint: Array) -> Settled:
+def one_step(
+    stairs: Staircase, places: Indices, descend: bool, faint: Array | None, memory: Memory
+) -> Settled:
     """The solution of one step that a guess leads to."""
+    if known := memory.recall([stairs], places):
+        return known
     for sweeps in (12, 60 if stairs.model.general else 200):
         stairs = swept(stairs, sweeps, places if descend else NOWHERE)
-        if (found := settle([stairs], ONE, places, descend, faint=faint)).reason != "failed":
+        found = settle([stairs], ONE, places, memory, descend, faint=faint)
+        if found.reason != "failed":
             break
     return found
 
@@ -94,7 +100,7 @@ def discrete(stairs: Staircase, steps: int) -> Shape:
     return Shape(steps, spaced=steps > 1 and stairs.relief < SHALLOW * steps)
 
 
-def climb(first: Staircase, counts: Counts) -> list[Staircase] | None:
+def climb(first: Staircase, counts: Counts, memory: Memory) -> list[Staircase] | None:
     """From one step to k steps, or to those of the full solution, at the same overlaps."""
     shapes = [discrete(first, k) for k in range(2, counts[0] + 1)]
     if len(counts) > 1:
@@ -103,7 +109,9 @@ def climb(first: Staircase, counts: Counts) -> list[Staircase] | None:
     for shape in shapes:
         guess = found[-1].refined(shape)
         for sweeps in SWEEPS:
-            if (settled := settle([tilted(guess, sweeps)], ONE, NOWHERE)).reason == "solved":
+            settled = memory.recall([guess], NOWHERE)
+            settled = settled or settle([tilted(guess, sweeps)], ONE, NOWHERE, memory)
+            if settled.reason == "solved":
                 found += settled.stairs
                 break
         else:

@@ -6,111 +6,53 @@ reduced Jacobian of the overlaps, whose eigenvalues decide local stability. As i
 theory, it is shifted until it is stable and the step is short, so that the overlaps descend.
 """
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from itertools import zip_longest
 
 import numpy as np
 
 from phasediag.arrays import Array, Indices
-from phasediag.theory.broken.kernels.equations import linearise
 from phasediag.theory.broken.kernels.results import SELF_OVERLAP
+from phasediag.theory.broken.linear import ROUGH_ERROR, Linear, step_size
+from phasediag.theory.broken.memory import NEARBY, Memory, Settled
 from phasediag.theory.broken.staircase import Staircase
 
 MOST_STEPS = 80
 LONGEST_MOVE = 0.1
 """The most by which an overlap moves in one step."""
-NEARBY = 0.7
-"""A Jacobian is used again within this relative distance, for as long as the steps shrink fast."""
 CLOSED, FROZEN_RISE = 1e-6, 1e-9
 """A staircase has closed up if no layer rises by the first times Q − q₀, plus the second."""
 STALLED, STALLED_LOW = 1e-5, 3e-7
 """Steps that stop shrinking are round-off if they are below the first, or the second over the
 staircase's relief. A low staircase is ill-conditioned, but so low that q is still accurate."""
-NUDGE, WIDE_NUDGE = 1e-6, 3e-4
-"""The relative steps of the one-sided and the central differences that give a Jacobian."""
-LOW_RELIEF = 0.01
-"""A staircase below this takes central differences, or below this times k² if its k heights are
-free. Its equations are ill-conditioned, and the error of one-sided differences would mislead."""
-
-
-class Settled(NamedTuple):
-    """Where Newton's method stopped.
-
-    Attributes:
-        reason: "solved", "closed" (the symmetry holds here), "faint" (a mode is dying) or "failed".
-        stairs: The staircases there.
-        excess: The reduced Jacobian of the overlaps, less the identity.
-        force: The force that holds the state, if it is held.
-        residual: The largest violation of the equations.
-    """
-
-    reason: str
-    stairs: list[Staircase]
-    excess: Array = np.zeros((0, 0))
-    force: float = 0.0
-    residual: float = np.inf
-
-
-class _Linear:
-    """The linearised equations of one staircase, solved for its own unknowns."""
-
-    def __init__(self, stairs: Staircase, places: Indices) -> None:
-        low = stairs.relief < LOW_RELIEF * (1 if stairs.shape.spaced else stairs.shape.steps**2)
-        nudges = (WIDE_NUDGE, -WIDE_NUDGE) if low else (NUDGE,)
-        at, n = (stairs.model, stairs.shape, stairs.table, stairs.u, places), stairs.u.size
-        jacobian = np.mean([linearise(*at, nudge) for nudge in nudges], axis=0)
-        self.stairs, self.places = stairs, places
-        self.inverse = -np.linalg.inv(jacobian[:n, :n])
-        self.follow, self.feedback = self.inverse @ jacobian[:n, n:], jacobian[n:, :n]
-        self.reduced = jacobian[n:, n:] + self.feedback @ self.follow
-
-    def update(self, old: Staircase, new: Staircase) -> None:
-        """Broyden's correction, by which the inverse learns from a step that has been taken."""
-        step = new.u - old.u - self.follow @ (new.table - old.table).take(self.places)
-        predicted = self.inverse @ (old.residuals - new.residuals)
-        if step @ predicted > 0.2 * step @ step > 1e-18:
-            self.inverse += np.outer(step - predicted, step @ self.inverse) / (step @ predicted)
-
-    def drift(self, stairs: Staircase, places: Indices) -> float:
-        """How far a staircase is from the one that was linearised, relatively."""
-        if stairs.shape != self.stairs.shape or not np.array_equal(places, self.places):
-            return np.inf
-        old, new = self.stairs, stairs
-        pairs = (
-            (old.table.take(places), new.table.take(places)),
-            (old.model.chain.theta, new.model.chain.theta),
-        )
-        moved = (abs(a - b).max(initial=0) / (abs(a).max(initial=0) or 1) for a, b in pairs)
-        return max(_size(new, new.u - old.u), *moved)
-
-
-Memory = dict[int, list[_Linear]]
-"""The latest linearised equations, by the number of condensed overlaps, for nearby states."""
+CAPTURE = 0.1
+"""A step that is shorter than this, and lands beside a known solution, is converging to it."""
 
 
 def settle(
     stairs: list[Staircase],
     weights: Array,
     places: Indices,
+    memory: Memory,
     descend: bool = False,
     held: Array | None = None,
     faint: Array | None = None,
-    memory: Memory | None = None,
 ) -> Settled:
     """Solve for the overlaps at `places` of the flattened table, and for every staircase.
 
     Args:
         stairs, weights: The staircases, and their shares in the new overlaps.
         places: The other overlaps stay as they are.
+        memory: Gives Jacobians to begin with and solutions to end at, and gets the new ones.
         descend: Whether to flow to a stable state, rather than go to the nearest solution.
         held: A unit vector over the places. A force along it keeps the state's position there.
         faint: Says which places belong to each group, (group, place). If one falls below the
             size in its entries, the iteration stops.
-        memory: Gives a Jacobian to begin with, if it has one from close by, and gets the last.
     """
-    memory = {} if memory is None else memory
-    linear = memory.get(len(places), [])
-    linear = linear if linear and linear[-1].drift(stairs[-1], places) < NEARBY else []
-    last, age, force = np.inf, len(linear), 0.0
+    if held is None and (found := memory.recall(stairs, places)):
+        return found
+    kept: Sequence[Linear | None] = [memory.jacobian(s, places) for s in stairs]
+    last, age, force, exact = np.inf, 2 * any(kept), 0.0, False
     for _ in range(MOST_STEPS):
         m = stairs[0].table.take(places)
         residual = weights @ [s.image.take(places) for s in stairs] - m
@@ -124,12 +66,14 @@ def settle(
         if faint is not None and ((abs(m) < faint) | (faint == 0)).all(axis=1).any():
             return Settled("faint", stairs)
         if worst < 1e-11 and not len(places):
-            return Settled("solved", stairs, residual=worst)
+            return memory.keep(Settled("solved", stairs, residual=worst), places)
         try:
-            linear = memory[len(places)] = linear or [_Linear(s, places) for s in stairs]
+            pairs = zip_longest(kept, stairs)
+            linear = [each or memory.linearised(s, places, exact) for each, s in pairs]
             excess = np.tensordot(weights, [each.reduced for each in linear], 1) - np.eye(len(m))
             own = [each.inverse @ s.residuals for each, s in zip(linear, stairs, strict=True)]
-            pull = residual + weights @ [e.feedback @ u for e, u in zip(linear, own, strict=True)]
+            feedback = np.array([each.feedback @ u for each, u in zip(linear, own, strict=True)])
+            pull = residual + weights @ feedback
             move, force = _move(excess, pull, m, descend, held)
         except np.linalg.LinAlgError:
             break
@@ -137,20 +81,22 @@ def settle(
             move = 0 * move  # The staircases are too far off to say where the overlaps should go.
         steps = [u + each.follow @ move for each, u in zip(linear, own, strict=True)]
         size = max(
-            *map(_size, stairs, steps), abs(move).max(initial=0) / (abs(m).max(initial=0) or 1)
+            *map(step_size, stairs, steps), abs(move).max(initial=0) / (abs(m).max(initial=0) or 1)
         )
         imbalance = abs(residual + (0 if held is None else force * held)).max(initial=0)
         violation = max(imbalance, *(s.violation for s in stairs))
         noise = max(STALLED, STALLED_LOW / stairs[-1].relief)
         if size < 1e-9 or (0.5 * last < size < noise and violation < 1e-9 and age < 2):
-            # An old Jacobian can vouch for stability only by a margin that exceeds its own error.
-            doubt = 0.3 * linear[-1].drift(stairs[-1], places) if held is None else np.inf
-            if not age or np.linalg.eigvals(excess).real.max(initial=-np.inf) < -doubt:
-                return Settled("solved", stairs, excess, force, violation)
-            linear, age, last = [], 0, size
+            # An old or rough Jacobian vouches for stability only by more than its own error.
+            doubt = linear[-1].doubt(stairs[-1]) if held is None else np.inf
+            sure = not age and not any(each.rough for each in linear)
+            if sure or np.linalg.eigvals(excess).real.max(initial=-np.inf) < -doubt:
+                solved = Settled("solved", stairs, excess, force, violation)
+                return memory.keep(solved, places) if held is None else solved
+            kept, age, last, exact = [], 0, size, True
             continue
         if size > 0.7 * last and age:
-            linear, age, last = [], 0, np.inf if size > noise else size
+            kept, age, last, exact = [], 0, np.inf if size > noise else size, size < ROUGH_ERROR
             continue
         table = stairs[0].table.copy()
         table.put(places, m + move)
@@ -158,9 +104,11 @@ def settle(
             stairs,
             [_stepped(s, step, table) for s, step in zip(stairs, steps, strict=True)],
         )
+        if held is None and size < CAPTURE and (found := memory.recall(stairs, places, 0.3 * size)):
+            return found
         for each, old, new in zip(linear, before, stairs, strict=True):
             each.update(old, new)
-        linear, age = (linear, age + 1) if size < 0.5 * NEARBY else ([], 0)
+        kept, age = (linear, age + 1) if size < 0.5 * NEARBY else ([], 0)
         last = size
     return Settled("failed", stairs)
 
@@ -189,17 +137,9 @@ def _move(
     return move, 0.0
 
 
-def _size(stairs: Staircase, step: Array) -> float:
-    """The size of a step in u. A χ_eq or a rise that is tiny beside the rest counts for less."""
-    tilts, weights = stairs.tilts, np.ones_like(step)
-    weights[: tilts.start] = np.fmin(1e3 * np.exp(stairs.u[: tilts.start]) / stairs.rises.max(), 1)
-    weights[tilts.stop :] = np.fmin(1e3 * stairs.reactions, 1)
-    return float(abs(weights * step).max())
-
-
 def _stepped(stairs: Staircase, step: Array, table: Array) -> Staircase:
     """Take a step, cut to a factor of e in any unknown, and further while the equations fail."""
-    step = step / max(_size(stairs, step), 1)
+    step = step / max(step_size(stairs, step), 1)
     for _ in range(6):
         moved = stairs.moved(stairs.u + np.clip(step, -3, 3), table)
         if abs(moved.residuals).max() < max(3 * abs(stairs.residuals).max(), 0.3):

@@ -53,6 +53,12 @@ class Staircase:
     def moved(self, u: Array, table: Array) -> "Staircase":
         return Staircase(self.model, self.shape, table, u)
 
+    def of_machine(self, model: Model) -> "Staircase":
+        """The same in a machine whose equations are these too, so they are not evaluated again."""
+        twin = Staircase(model, self.shape, self.table, self.u)
+        vars(twin)["_evaluated"] = self._evaluated
+        return twin
+
     @cached_property
     def _evaluated(self) -> tuple[Array, Array, Array]:
         return evaluate(self.model, self.shape, self.table, self.u)

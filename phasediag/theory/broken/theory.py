@@ -7,7 +7,6 @@ scaled down until they are too small to count in the distance between two states
 """
 
 import math
-import threading
 from collections.abc import Callable, Collection, Container
 from dataclasses import replace
 from typing import Any
@@ -18,9 +17,10 @@ from phasediag.arrays import Array, Indices, Mask
 from phasediag.errors import InputError
 from phasediag.model.machine import Machine
 from phasediag.theory.broken import ladder, notes
-from phasediag.theory.broken.descent import Descent, Found, Outcome
+from phasediag.theory.broken.descent import Descent, Found, Outcome, is_far
 from phasediag.theory.broken.kernels.equations import Model
 from phasediag.theory.broken.machine import bounded, mode_part
+from phasediag.theory.broken.memory import Memory, Settled
 from phasediag.theory.broken.need import (
     BARELY_BROKEN,
     FROZEN,
@@ -28,7 +28,7 @@ from phasediag.theory.broken.need import (
     NEARLY_SYMMETRIC,
     Need,
 )
-from phasediag.theory.broken.newton import Settled, settle
+from phasediag.theory.broken.newton import settle
 from phasediag.theory.broken.observables import F_ERROR, N_READINGS, PARTED, observe
 from phasediag.theory.broken.response import responses
 from phasediag.theory.broken.staircase import Staircase
@@ -57,7 +57,7 @@ MOST_UNKNOWNS = 6000
 class BrokenReplicas(LayeredTheory):
     """Solves machines with k steps of breaking, or in full. See `ladder.Counts`."""
 
-    n_readings, tolerances = N_READINGS, BROKEN_TOLERANCES
+    n_readings, tolerances, remembers = N_READINGS, BROKEN_TOLERANCES, True
 
     def __init__(
         self, machine: Machine, counts: ladder.Counts, symmetric: ReplicaSymmetric
@@ -76,7 +76,8 @@ class BrokenReplicas(LayeredTheory):
         self.cost = 100 * self.layers * sum(count**2 for count in self._counts) // 8
         self.workspace_bytes = symmetric.workspace_bytes + 32 * len(self._counts) * unknowns**2
         self._linear = all(unit.bend(1, 1)[1] == math.inf for unit in machine.layer_units)
-        self._need, self._thread = Need(symmetric), threading.local()
+        self._need, self._memory = Need(symmetric), Memory(unknowns)
+        self._last: Descent | None = None
 
     def relax(self, theta: Array, start: Array, stable: bool = True) -> Solution | None:
         table, descent = self.table(start), self._descent(theta, stable)
@@ -125,11 +126,10 @@ class BrokenReplicas(LayeredTheory):
 
     def _descent(self, theta: Array, stable: bool) -> Descent:
         """It is kept while theta stays, since many starts of a search lead to one state."""
-        last: Descent | None = getattr(self._thread, "descent", None)
+        last = self._last
         if last is None or last.stable != stable or (last.model.chain.theta != theta).any():
-            memory = last.memory if last else {}
-            last = self._thread.descent = Descent(
-                self._model(theta), self._counts, self.symmetric, stable, memory
+            last = self._last = Descent(
+                self._model(theta), self._counts, self.symmetric, stable, self._memory
             )
         return last
 
@@ -202,11 +202,13 @@ class BrokenReplicas(LayeredTheory):
         """Holding a state can carry it across the AT line, either way."""
         table, v, descent = self.table(start), self.table(direction), self._descent(theta, False)
         places = descent.groups(table.copy()).places
-        if stairs := notes.staircases(descent.model, table, self._notes(start), self._counts):
-            settled = settle(stairs, descent.weights, places, held=v.take(places))
+        stairs = notes.staircases(descent.model, table, self._notes(start), self._counts)
+        plain = self.symmetric.hold(theta, table.ravel(), v.ravel())
+        if stairs and not (plain and is_far(stairs[0])):
+            settled = settle(stairs, descent.weights, places, self._memory, held=v.take(places))
             if settled.reason != "closed":
                 return self._held(settled, places, v.take(places))
-        if (plain := self.symmetric.hold(theta, table.ravel(), v.ravel())) is None:
+        if plain is None:
             return None
         table, excess = self.table(plain.x), 0.0
         if self._need.can_break(theta) and self._need.looseness(theta, plain.x) > NEARLY_FROZEN:
@@ -215,7 +217,7 @@ class BrokenReplicas(LayeredTheory):
             return plain._replace(x=self._padded(plain.x), tangent=self._padded(plain.tangent))
         if (guess := descent.staircases_at(table, excess)) is None:
             return None
-        settled = settle(guess, descent.weights, places, held=v.take(places))
+        settled = settle(guess, descent.weights, places, self._memory, held=v.take(places))
         return self._held(settled, places, v.take(places))
 
     def _held(self, settled: Settled, places: Indices, along: Array) -> Held | None:

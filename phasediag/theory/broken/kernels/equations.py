@@ -64,6 +64,7 @@ class Model(NamedTuple):
     chain: Chain
     law: LawTable
     general: bool | None  # True, or None for spins, so that numba compiles no other kind for them.
+    detail: float = 1.0  # The share of the usual digits that are wanted of a layer of spins.
 
 
 @summing
@@ -119,7 +120,7 @@ def linearise(
 
 
 def _solve_spins(general: None, model: Model, layer: int, task: tuple[Array, int, Array]) -> None:
-    solve_spins(model.chain, model.law, model.chain.bias[layer], task[0], task[1], task[2])
+    solve_spins(model.chain, model.law, model.chain.bias[layer], task, model.detail)
 
 
 @seam(_solve_spins)

@@ -68,7 +68,7 @@ def _two_valued(
         tilt += inputs[1 + j] * inputs[1 + steps + j]
     for i in range(inputs.size):
         inputs[i] *= r * r if i <= steps else r if i > 2 * steps else 1.0
-    solve_spins(chain, law, r * (bias + c * (tilt - a)), inputs, steps, results)
+    solve_spins(chain, law, r * (bias + c * (tilt - a)), (inputs, steps, results), 1.0)
     mean = r * results[out.MAGNETISATION]
     results[out.MEAN_PHI] += c * bias + 0.5 * (c * c * tilt - a * (c * c + r * r))
     results[out.MAGNETISATION] = c + mean

@@ -27,7 +27,8 @@ from phasediag.theory.broken.kernels.results import summing
 PHI, SLOPE, CURVATURE, THIRD, DEFICIT, PSI = range(6)
 
 RESOLUTION = 8.0
-"""The least number of nodes within the distance from φ's nearest pole to the real axis."""
+"""The least number of nodes within the distance from φ's nearest pole to the real axis. The errors
+fall as exp(−π × this), and the tails are cut where they are as small."""
 WIDENING = 2.9
 """Smoothing adds at least this many times its variance to the square of that distance."""
 WIDEST_STAGE = 8.0
@@ -71,27 +72,28 @@ class Stage(NamedTuple):
 
 
 @inner
-def descend(temperature: float, d: Array, y: Array) -> tuple[list[Stage], float]:
+def descend(temperature: float, d: Array, y: Array, detail: float) -> tuple[list[Stage], float]:
     """Every stage from the top down, and the constant φ(h) − |h| of the last at large h.
 
     `d` and `y` belong to the steps from the lowest up. If there are too many stages, the list
-    ends early and the constant is NaN.
+    ends early and the constant is NaN. `detail` is the share of the usual digits that are wanted.
     """
+    resolution = detail * RESOLUTION
     t = max(temperature, COLDEST * math.sqrt(d[-1]), 1e-150)
-    pole = 0.5 * math.pi * t
-    spacing, variance, constant = pole / RESOLUTION, 0.0, 0.0
-    top = _top(t, spacing)
+    pole, core = 0.5 * math.pi * t, 14.5 * detail * t
+    spacing, variance, constant = pole / resolution, 0.0, 0.0
+    top = _top(t, spacing, int(core / spacing))
     stages = [Stage(top, spacing, np.ones(1), 1, np.ones(1), len(d), pole**2)]
     for step in range(len(d) - 1, -1, -1):
         left = d[step]
         while True:
-            can_coarsen = 0.5 * math.pi / y[step] >= 2 * RESOLUTION * spacing
+            can_coarsen = 0.5 * math.pi / y[step] >= 2 * resolution * spacing
             part = min(left, ((1 if can_coarsen else 8) * WIDEST_STAGE * spacing) ** 2)
             left, variance = left - part, variance + part
             # Smoothing moves the poles of φ away, but not beyond the zeros of cosh yh.
             pole = max(pole, min(math.sqrt(pole**2 + WIDENING * part), 0.5 * math.pi / y[step]))
-            stride = 2 if pole >= 2 * RESOLUTION * spacing else 1
-            nodes = math.hypot(14.5 * t, 7 * math.sqrt(variance)) / (stride * spacing)
+            stride = 2 if pole >= 2 * resolution * spacing else 1
+            nodes = math.hypot(core, 7 * math.sqrt(detail * variance)) / (stride * spacing)
             if len(stages) > MOST_STAGES or not (nodes < MOST_NODES and y[step] * spacing < 1):
                 return stages, math.nan
             taps = _taps(part / spacing**2, y[step] * spacing)
@@ -109,9 +111,9 @@ def descend(temperature: float, d: Array, y: Array) -> tuple[list[Stage], float]
 
 
 @inner
-def _top(t: float, spacing: float) -> Array:
+def _top(t: float, spacing: float, nodes: int) -> Array:
     """The table of t ln 2cosh(h/t). Its row DEFICIT holds the entropy of a spin instead."""
-    table = np.zeros((PSI + 1, int(14.5 * t / spacing)))
+    table = np.zeros((PSI + 1, nodes))
     for i in range(table.shape[1]):
         x = i * spacing / t
         decay = math.exp(-2 * x)

@@ -40,15 +40,17 @@ SETTLED = 1e-11
 
 @vectorised
 def solve_spins(
-    chain: Chain, law: LawTable, bias: float, inputs: Array, steps: int, results: Array
+    chain: Chain, law: LawTable, bias: float, task: tuple[Array, int, Array], detail: float
 ) -> None:
     """Fill a layer's results, or make them NaN if its scales lie too far apart.
 
-    `inputs` holds Δ₀, each step's variance, each step's y, and then the A and the B of each mode.
+    The task is the inputs, the number of steps, and room for the results. The inputs are Δ₀, each
+    step's variance, each step's y, and then the A and the B of each mode. See `descend` for detail.
     """
+    inputs, steps, results = task
     temperature, signal = chain.theta[TEMPERATURE], inputs[1 + 2 * steps :]
     d, y = inputs[1 : 1 + steps], inputs[1 + steps : 1 + 2 * steps]
-    stages, constant = descend(temperature, d, y)
+    stages, constant = descend(temperature, d, y, detail)
     lowest, levels = stages[-1], results[OVERLAPS + signal.size :].reshape(steps + 1, N_COLUMNS)
     for window in WINDOWS:
         weights, settled = _lowest_level(
