@@ -14,9 +14,9 @@ from phasediag.continuation.regions import Cell, cells
 from phasediag.continuation.spinodals import spinodals, stretches
 from phasediag.continuation.strands import Strand
 from phasediag.continuation.window import Window
-from phasediag.equilibrium.takeover import neighbours
+from phasediag.equilibrium.takeover import Node, neighbours
 from phasediag.resources import Progress
-from phasediag.theory.protocol import Solution
+from phasediag.theory.protocol import Solution, distance
 
 SEARCHED = 6
 """At how many of the survey's nodes along each axis there is a full search."""
@@ -64,20 +64,32 @@ def _explore(
     )
     explorer = Explorer(window)
     for done, (node, state) in enumerate(states.items()):
-        for neighbour in filter(None, map(states.get, neighbours(node, 1))):
-            explorer.between(state, neighbour)
+        for axis, neighbour in enumerate(map(states.get, neighbours(node, 1))):
+            if neighbour and not _is_smooth(states, node, axis, window.tolerances.jump):
+                explorer.between(state, neighbour)
         progress(30 + 60 * done // len(states), 100)
     while True:
         explorer.around_junctions()
         pieces, junctions = join(explorer.strands)
         areas = cells(window, [piece.points for piece in pieces], list(states.values()))
-        count = len(explorer.strands)
+        before = explorer.strands
         for cell in areas:
             for other in cell.contrary[:3]:
                 explorer.between(cell.state or other, other, closely=True)
-        if len(explorer.strands) == count:
+        if explorer.strands == before:
             progress(100, 100)
             return pieces, junctions, areas
+
+
+def _is_smooth(states: dict[Node, Solution], node: Node, axis: int, jump: float) -> bool:
+    """Whether a node and the next lie on one branch: close, or on their row's trend."""
+    a, b = states[node], states[neighbours(node, 1)[axis]]
+    if a.label != b.label or distance(a.x, b.x) < jump:
+        return a.label == b.label
+    before, after = (states.get(neighbours(node, step)[axis]) for step in (-1, 2))
+    if not (before and after and before.label == after.label == a.label):
+        return False
+    return distance(3 * (b.x - a.x), after.x - before.x) < jump
 
 
 def _values(window: Window, points: Any) -> tuple[Any, Any]:

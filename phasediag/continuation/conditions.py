@@ -22,6 +22,10 @@ MOST_RIVALS = 4
 """How many other stable states are carried along a line."""
 PLAIN_SIDE = 0.03
 """How far from a line a state is solved, to be sure that it has none of the line's order."""
+LONGEST_UNCHECKED = 0.13
+"""The longest stretch of a continuous line on which Landau's quartic term is only extrapolated."""
+ALIGNED = 0.9
+"""The least cosine between a jump and the direction of an expansion that can describe it."""
 STEEPNESS = 1e-4
 """About the slope of the difference in f by a margin, where it takes over from the expansion."""
 
@@ -44,6 +48,7 @@ class Condition(ABC):
         self.guess = np.array([state.x for state in states])
         self.approximate = any(state.approximate for state in states)
         self._rivals: list[Array] = []
+        self._victor: list[Array] = []
         self._node: tuple[int, ...] = ()
 
     @abstractmethod
@@ -64,19 +69,23 @@ class Condition(ABC):
         return self.admits(sample)
 
     def _unbeaten(self, sample: Sample) -> bool:
-        """Carry the other stable states along, with those of the survey as they come near."""
+        """Carry the other stable states along, with those of the survey as they come near.
+
+        The last to beat the line is always tried, since it may not exist a few steps back.
+        """
         starts = self._rivals
         if (node := self.window.node(sample.u)) != self._node:
             self._node, starts = node, [*starts, *self.window.nearby(sample.u)]
         known, own = list(sample.detail), len(sample.detail)
-        for start in starts:
+        for start in [*starts, *self._victor]:
             state = self.window.theory.relax(known[0].theta, start)
             if state and all(distance(state.x, other.x) > self.tolerances.rival for other in known):
                 known.append(state)
         rivals = sorted(known[own:], key=lambda state: state.free_energy)[:MOST_RIVALS]
         beaten = bool(rivals) and all(rivals[0].below(state) for state in sample.detail)
-        self._rivals = [*starts[:6], rivals[0].x] if beaten else [state.x for state in rivals]
+        self._rivals = starts[:6] if beaten else [state.x for state in rivals]
         if beaten:
+            self._victor = [rivals[0].x]
             self.window.remember(sample.u, rivals[0])
         return not beaten
 
@@ -96,6 +105,7 @@ class Threshold(Condition):
         self.leading = max(sorted(orders), key=partial(window.theory.margin, state))
         self.rank = self.leading.rank
         self._soft = self._direction(state)
+        self._quartics: list[tuple[complex, float]] = []
         if abs(self._soft @ state.x) > self.tolerances.margin_noise:
             self._remove_trace_of_order(state)
 
@@ -138,6 +148,10 @@ class Threshold(Condition):
         holds = not changed and not vanishing and self.is_first_instability(sample)
         return holds and self._unbeaten(sample) and not self.is_abrupt(sample)
 
+    def confirms(self, sample: Sample) -> bool:
+        self._quartics = []
+        return super().confirms(sample)
+
     def is_first_instability(self, sample: Sample) -> bool:
         """Whether the state is stable, but for what is marginal on this line."""
         [state], margin = sample.detail, self.window.theory.margin
@@ -146,8 +160,23 @@ class Threshold(Condition):
 
     def is_abrupt(self, sample: Sample) -> bool:
         """Whether the state would jump here, as it does past a tricritical point."""
-        expansion = self.leading.soft and expand(self.window, sample.detail[0], self.orders)
-        return bool(expansion and expansion.abrupt)
+        if not self.leading.soft or self._stays_continuous(sample.u):
+            return False
+        expansion = expand(self.window, sample.detail[0], self.orders)
+        if expansion is None or expansion.abrupt:
+            self._quartics = []
+            return expansion is not None
+        self._quartics = [*self._quartics[-1:], (sample.u, expansion.b)]
+        return False
+
+    def _stays_continuous(self, u: complex) -> bool:
+        """Whether the last two quartic terms show that it cannot have halved on the way to u."""
+        if len(self._quartics) < 2:
+            return False
+        (earlier, old), (latest, new) = self._quartics
+        way, base = abs(u - latest), abs(latest - earlier)
+        near = way < min(8 * base, LONGEST_UNCHECKED)
+        return near and 2 * way * abs(new - old) < new * base
 
     def kind(self, sample: Sample, normal: complex) -> str:
         [state], theory = sample.detail, self.window.theory
@@ -222,6 +251,12 @@ class Coexistence(Condition):
         if not state or not expansion or not (transition := expansion.transition()):
             return None, guess
         (band, jump), direction = transition, expansion.direction
+        if not self.window.theory.lopsided and distance(*guess) > self.tolerances.distinct:
+            # With three equal modes a whole plane is soft, and the expansion has missed its way.
+            cosine = direction @ (guess[1] - guess[0]) / np.linalg.norm(guess[1] - guess[0])
+            if abs(cosine) < ALIGNED:
+                return None, guess
+            jump *= np.sign(cosine)
         ordered = jump and self.window.theory.hold(
             state.theta, state.x + jump * direction, direction
         )

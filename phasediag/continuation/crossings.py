@@ -1,8 +1,9 @@
-"""The lines that cross a segment of the window: bracket each by bisection, then name its kind."""
+"""The lines that cross a segment of the window: bracket each, then name its kind."""
 
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from phasediag.continuation.conditions import Coexistence, Condition, thresholds
@@ -10,6 +11,9 @@ from phasediag.continuation.edge import Edge
 from phasediag.continuation.tracer import Sample, clamp, correct
 from phasediag.continuation.window import Window
 from phasediag.theory.protocol import DIVERGENCE, Solution, distance
+
+NARROWING = 16
+"""Where the secant method fails, it is tried again on a segment this many times shorter."""
 
 
 class Crossing(NamedTuple):
@@ -29,12 +33,12 @@ def crossings(
 ) -> Iterator[Crossing]:
     """The lines between two equilibria, in order from a to b, but for an `Edge`.
 
-    A segment is halved while its ends differ in label, or are further apart than `jump`, or keep
+    A segment is cut while its ends differ in label, or may hide a jump of more than `jump`, or keep
     most of the distance of the segment that it came from. Segments that are `known` are skipped.
     """
-    tolerances, stack = window.tolerances, [(a, b, jump)]
+    tolerances, stack = window.tolerances, [(a, b, jump, math.inf)]
     while stack:
-        a, b, suspect = stack.pop()
+        a, b, suspect, aim_below = stack.pop()
         if (facing := window.theory.facing(b.theta, b.x, a.x)) is not b.x:
             b = replace(b, x=facing)
         gap = distance(a.x, b.x)
@@ -42,19 +46,48 @@ def crossings(
             continue
         if DIVERGENCE in a.label ^ b.label:
             yield (edge := _edge(window, a, b))
-            stack += [(*pair, jump) for pair in _short_of(window, edge)]
+            stack += [(*pair, jump, math.inf) for pair in _short_of(window, edge)]
             continue
-        length, u = abs(b.u - a.u), 0.5 * (a.u + b.u)
+        length = abs(b.u - a.u)
         if length < tolerances.bracket:
             if crossing := _identify(window, a, b):
                 yield crossing
             continue
-        # Where states compete, a third can be the lowest in a sliver between a and b.
-        nearby = window.nearby(u)
-        starts = [a.x, b.x, *(nearby if length > tolerances.reach or len(nearby) > 1 else ())]
-        if middle := window.best(u, starts) or window.equilibrium(u):
-            suspect = min(jump, 0.75 * gap)
-            stack += [(middle, b, suspect), (a, middle, suspect)]
+        if length < aim_below and (a.label != b.label or length < tolerances.reach):
+            aim_below = length / NARROWING
+            if bracket := _aimed(window, a, b):
+                parts = reversed(list(pairwise([a, *bracket, b])))
+                stack += [(*part, min(jump, 0.75 * gap), aim_below) for part in parts]
+                continue
+        if middle := _lowest(window, a, b, 0.5 * (a.u + b.u)):
+            # A jump puts the middle half its size off the chord.
+            bent = 4 * distance(middle.x, 0.5 * (a.x + b.x)) > jump
+            suspect = min(jump if bent else math.inf, 0.75 * gap)
+            stack += [(middle, b, suspect, aim_below), (a, middle, suspect, aim_below)]
+
+
+def _lowest(window: Window, a: Solution, b: Solution, u: complex) -> Solution | None:
+    """The equilibrium between two others. Where states compete, a third can win in a sliver."""
+    nearby = window.nearby(u)
+    others = nearby if abs(b.u - a.u) > window.tolerances.reach or len(nearby) > 1 else ()
+    starts = [a.x, b.x, *(x for x in others if x is not a.x and x is not b.x)]
+    return window.best(u, starts) or window.equilibrium(u)
+
+
+def _aimed(window: Window, a: Solution, b: Solution) -> list[Solution]:
+    """The equilibria just before and after the zero of the likeliest line's g, if it has one."""
+    length, half = abs(b.u - a.u), 0.4 * window.tolerances.bracket
+    direction = (b.u - a.u) / length
+    condition: Condition | None = next(thresholds(window, a, b), None)
+    if _coexist(window, a, b):
+        condition = Coexistence(window, a, b)
+    if condition is None:
+        return []
+    root = correct(condition, condition.states[0].u, direction, condition.guess, length)
+    if root is None or not half < ((root.sample.u - a.u) / direction).real < length - half:
+        return []
+    places = (root.sample.u + offset * direction for offset in (-half, half))
+    return [state for u in places if (state := _lowest(window, a, b, u))]
 
 
 def _edge(window: Window, a: Solution, b: Solution) -> Crossing:

@@ -14,7 +14,6 @@ import numpy as np
 from phasediag.arrays import Array
 from phasediag.continuation.conditions import Condition
 from phasediag.continuation.crossings import crossings
-from phasediag.continuation.geometry import as_line
 from phasediag.continuation.strands import Strand, new_strand
 from phasediag.continuation.tracer import clamp
 from phasediag.continuation.window import Window
@@ -28,9 +27,12 @@ class Explorer:
 
     def __init__(self, window: Window) -> None:
         self.window, self._tolerances = window, window.tolerances
-        self.strands: list[Strand[Condition]] = []
-        self._sides: list[set[Label]] = []
+        self._sides: dict[Strand[Condition], set[Label]] = {}
         self._circles: list[tuple[complex, float]] = []
+
+    @property
+    def strands(self) -> list[Strand[Condition]]:
+        return list(self._sides)
 
     @property
     def full(self) -> bool:
@@ -47,8 +49,9 @@ class Explorer:
         for condition, seed, sides in crossings(self.window, a, b, jump, known):
             alike = [strand for strand in self.strands if strand.curve.rank == condition.rank]
             if not self.full and (strand := new_strand(condition, seed, alike)):
-                self.strands.append(strand)
-                self._sides.append({state.label for state in sides})
+                for stalled in filter(strand.outruns, alike):
+                    del self._sides[stalled]
+                self._sides[strand] = {state.label for state in sides}
 
     def around_junctions(self) -> None:
         """Probe a circle around each junction, those that this reveals included."""
@@ -61,11 +64,9 @@ class Explorer:
     def _crossed(self, a: Solution, b: Solution) -> bool:
         """Whether a known line accounts for the difference between two states."""
         labels = {a.label, b.label}
-        lines = [s for s, sides in zip(self.strands, self._sides, strict=True) if sides == labels]
-        if not lines or abs(a.u - b.u) < self._tolerances.together:
-            return False
-        segment = as_line(np.array([a.u, b.u]))
-        return any(strand.geometry.intersects(segment) for strand in lines)
+        lines = [s for s, sides in self._sides.items() if sides == labels]
+        apart = abs(a.u - b.u) >= self._tolerances.together
+        return apart and any(strand.crosses(a.u, b.u) for strand in lines)
 
     def _next_circle(self) -> tuple[complex, float] | None:
         """A centre and radius not yet probed. A circle leaves out the neighbouring junctions."""

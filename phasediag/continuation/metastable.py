@@ -7,7 +7,7 @@ from phasediag.continuation.junctions import Piece
 from phasediag.continuation.strands import Strand, new_strand
 from phasediag.continuation.tracer import Sample, correct
 from phasediag.continuation.window import Window
-from phasediag.theory.protocol import Label, Solution, distance
+from phasediag.theory.protocol import Label, Solution, distance, soft_orders
 
 
 class MetastableThreshold(Threshold):
@@ -24,10 +24,10 @@ class MetastableThreshold(Threshold):
 def metastable_thresholds(window: Window, pieces: list[Piece]) -> list[Strand[Threshold]]:
     """Those of the states that coexist on the first-order lines, or else of retrieval states."""
     coexisting = {
-        _soft(state) for p in pieces if p.condition.order == 1 for state in p.condition.states
+        soft_orders(state) for p in pieces if p.condition.order == 1 for state in p.condition.states
     }
     strands: list[Strand[Threshold]] = []
-    for a, b in _changes(window, coexisting):
+    for a, b in _changes(window, coexisting, strands):
         orders = a.label ^ b.label
         curve = MetastableThreshold(window, b if orders <= a.label else a, orders)
         root = correct(
@@ -38,15 +38,21 @@ def metastable_thresholds(window: Window, pieces: list[Piece]) -> list[Strand[Th
     return strands
 
 
-def _soft(state: Solution) -> Label:
-    return frozenset(order for order in state.label if order.soft)
+def _changes(
+    window: Window, kinds: set[Label], traced: list[Strand[Threshold]]
+) -> Iterator[tuple[Solution, Solution]]:
+    """Tiny brackets across which a metastable state of one of these kinds changes its label.
 
-
-def _changes(window: Window, kinds: set[Label]) -> Iterator[tuple[Solution, Solution]]:
-    """Tiny brackets across which a metastable state of one of these kinds changes its label."""
+    Those on a line that has been `traced` by then are left out.
+    """
     for a, u in window.metastable():
-        followed = _soft(a) in kinds or (not kinds and window.theory.retrieved(a.label))
-        if not followed or not (b := _carried(window, a, u)) or b.label == a.label:
+        own = soft_orders(a)
+        followed = own in kinds or (not kinds and window.theory.retrieved(a.label))
+        if not followed or window.has_like(a, u):
+            continue
+        if any(soft_orders(s.curve.states[0]) == own and s.crosses(a.u, u) for s in traced):
+            continue
+        if not (b := _carried(window, a, u)) or b.label == a.label:
             continue
         while abs(a.u - b.u) > window.tolerances.bracket:
             if not (middle := _carried(window, a, 0.5 * (a.u + b.u))):
@@ -59,7 +65,7 @@ def _changes(window: Window, kinds: set[Label]) -> Iterator[tuple[Solution, Solu
 def _carried(window: Window, state: Solution, u: complex) -> Solution | None:
     """The same state at u, unless it falls on the way."""
     moved = window.relax(u, state.x)
-    same = moved and _soft(moved) == _soft(state)
+    same = moved and soft_orders(moved) == soft_orders(state)
     return (
         moved
         if moved and same and distance(moved.x, state.x) < 4 * window.tolerances.jump

@@ -11,7 +11,7 @@ import shapely
 from phasediag.continuation.geometry import Points, as_line, innermost
 from phasediag.continuation.tracer import clamp
 from phasediag.continuation.window import Window
-from phasediag.theory.protocol import Solution
+from phasediag.theory.protocol import Solution, soft_orders
 
 
 class Cell(NamedTuple):
@@ -50,7 +50,7 @@ def cells(window: Window, lines: Iterable[Points], surveyed: Sequence[Solution])
 
 def _clearest(window: Window, state: Solution, surveyed: Sequence[Solution]) -> Solution:
     """A faint state, with any soft orders that it shows only further from its onset."""
-    own = {order for order in state.label if order.soft}
+    own = soft_orders(state)
     alike = [other for other in surveyed if window.is_faint(other) and own <= other.label]
     strongest = max([state, *alike], key=lambda other: other.amplitude)
-    return replace(state, label=state.label | {order for order in strongest.label if order.soft})
+    return replace(state, label=state.label | soft_orders(strongest))

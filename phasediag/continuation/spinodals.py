@@ -13,9 +13,9 @@ from phasediag.continuation.junctions import Piece
 from phasediag.continuation.strands import Strand, new_strand
 from phasediag.continuation.tracer import Sample, clamp, correct
 from phasediag.continuation.window import Window
-from phasediag.theory.protocol import Label, Solution, distance
+from phasediag.theory.protocol import Label, Solution, distance, soft_orders
 
-STRIDE = 0.01
+STRIDE = 0.04
 """The longest step by which a state is carried away from its first-order line."""
 FOLD_WIDTH = 30
 """A distance d inside a fold, its state has moved by less than this times √d, except at a cusp."""
@@ -135,7 +135,8 @@ def spinodals(window: Window, pieces: list[Piece]) -> list[Strand[Spinodal]]:
     falls: list[complex] = []
     tolerances = window.tolerances
     for state, heading, gap in _departures(window, pieces):
-        last = _last_stable(window, state, heading, min(tolerances.fall, 0.2 * gap))
+        traced = [s for s in strands if soft_orders(s.curve.states[0]) == soft_orders(state)]
+        last = _last_stable(window, state, heading, min(tolerances.fall, 0.2 * gap), traced)
         if last is None or abs(last.u - state.u) < tolerances.same_line:
             continue
         if not is_symmetric([last]):
@@ -176,25 +177,35 @@ def _departures(window: Window, pieces: list[Piece]) -> Iterator[tuple[Solution,
                     yield from ((state, s * chord / abs(chord), distance(*pair)) for s in (1j, -1j))
 
 
-def _stays(window: Window, state: Solution, moved: Solution, fall: float) -> bool:
+def _stays(window: Window, state: Solution, moved: Solution, trend: Array, fall: float) -> bool:
     """Whether a state has not fallen. A lopsided order grows gently one way, but not the other."""
     tips = window.theory.lopsided and any(order.soft for order in moved.label - state.label)
-    return distance(moved.x, state.x) < fall and not tips
+    return distance(moved.x, state.x + trend) < fall and not tips
 
 
-def _last_stable(window: Window, state: Solution, heading: complex, fall: float) -> Solution | None:
-    """The state just before it falls, or None if it reaches the edge. Steps halve at a fall."""
-    step, tolerances = STRIDE, window.tolerances
+def _last_stable(
+    window: Window, state: Solution, heading: complex, fall: float, traced: list[Strand[Spinodal]]
+) -> Solution | None:
+    """The state just before it falls, or None if it reaches the edge or a `traced` spinodal.
+
+    Steps halve at a fall, which is a departure from the trend of the last step.
+    """
+    step, tolerances, slope, growth = STRIDE / 4, window.tolerances, 0 * state.x, 1.5
     for _ in range(5000):
         u = state.u + step * heading
         if u != clamp(u, tolerances.near_edge):
             if step < tolerances.aside:
                 return None
-            step /= 2
-        elif (moved := window.relax(u, state.x)) and _stays(window, state, moved, fall):
-            state, step = moved, min(1.3 * step, STRIDE)
+            step, growth = step / 2, 1
+        elif (moved := window.relax(u, state.x)) and _stays(
+            window, state, moved, step * slope, fall
+        ):
+            slope = (moved.x - state.x) / step
+            state, step, growth = moved, min(growth * step, STRIDE), 1.5
         elif step < tolerances.bracket:
             return state
+        elif step < tolerances.radius and any(s.crosses(state.u, u) for s in traced):
+            return None
         else:
-            step /= 2
+            step, growth = step / 2, 1
     return None

@@ -18,6 +18,21 @@ class Strand(Generic[Kind]):
         self.points: Points = np.array([sample.u for sample in path.samples])
         self.geometry = as_line(self.points)
 
+    def crosses(self, a: complex, b: complex) -> bool:
+        """Whether this line passes between two points."""
+        return self.geometry.intersects(as_line(np.array([a, b])))
+
+    @property
+    def middle(self) -> complex:
+        return complex(self.points[middle_vertex(self.points)])
+
+    def outruns(self, other: "Strand[Kind]") -> bool:
+        """Whether this is the same line as another, and goes on where that one has stalled."""
+        ends, stall = other.points[[0, -1]].tolist(), self.curve.tolerances.stall
+        longer = self.geometry.length > other.geometry.length + stall
+        near = longer and all(nearest(self.points, end)[2] < stall for end in ends)
+        return near and self.passes_through(other.middle)
+
     def passes_through(self, u: complex) -> bool:
         """Whether u lies on this line, and not just on one nearby."""
         within = self.curve.tolerances.same_line
@@ -34,8 +49,8 @@ def new_strand(curve: Kind, seed: Sample, alike: list[Strand[Kind]]) -> Strand[K
     strand = Strand(curve, trace(curve, seed, rise))
     if len(strand.points) < 3 or strand.geometry.length < curve.tolerances.sag:
         return None
-    middle = complex(strand.points[middle_vertex(strand.points)])
-    return None if any(other.passes_through(middle) for other in alike) else strand
+    known = (other.passes_through(strand.middle) and not strand.outruns(other) for other in alike)
+    return None if any(known) else strand
 
 
 def segment_through(

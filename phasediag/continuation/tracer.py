@@ -59,9 +59,13 @@ class Path:
 def correct(
     curve: Curve, origin: complex, direction: complex, guess: Array, reach: float, slope: float = 0
 ) -> Root | None:
-    """The zero of g on the line origin + s·direction with |s| ≤ reach, by the secant method."""
-    s, sample = 0.0, _evaluate(curve, origin, guess)
-    if sample is not None and not slope:
+    """The zero of g on the line origin + s·direction with |s| ≤ reach, by the secant method.
+
+    A move leaves an error of about its product with the move before. A known `slope` shows that
+    the curve is smooth here, and the last move is then made without evaluating g at its end.
+    """
+    s, before, smooth, sample = 0.0, 0.0, bool(slope), _evaluate(curve, origin, guess)
+    if sample is not None and not smooth:
         slope = _slope(curve, sample, direction)
     for attempt in range(12):
         if sample is None or not slope:
@@ -74,6 +78,10 @@ def correct(
         if not abs(s + move) <= reach:
             return None
         s += move
+        last_move = 30 * abs(move) < before < curve.tolerances.precision / abs(move)
+        if smooth and last_move and _inset(origin + s * direction) >= 0:
+            return Root(sample._replace(u=origin + s * direction), slope)
+        before = abs(move)
         last, sample = sample, _evaluate(curve, origin + s * direction, sample.unknowns)
         if sample is not None and abs(last.value) > curve.noise:
             slope = (sample.value - last.value) / move
@@ -144,6 +152,8 @@ def _retreat(curve: Curve, samples: list[Sample]) -> bool:
         samples.pop()
     while len(samples) > 1 and not curve.confirms(samples[-1]):
         samples.pop()
+        while len(samples) > 1 and not curve.admits(samples[-1]):  # It now knows what it missed.
+            samples.pop()
     return len(samples) < count
 
 

@@ -52,6 +52,7 @@ class Window:
         self._broken_symmetries = theory.broken_symmetries(self.theta(TYPICAL))
         self._known: dict[Node, list[Solution]] = {}
         self._places: dict[Node, complex] = {}
+        self._searches: list[tuple[complex, list[Solution]]] = []
         self._cells = 1
 
     def _width(self, along: complex) -> float:
@@ -96,7 +97,11 @@ class Window:
 
     def search(self, u: complex) -> list[Array]:
         """The stable states that a full search finds at u, least f first."""
-        return [s.x for s in representatives(self.theory, search(self.theory, self.theta(u)))]
+        reach = 2.5 * self.tolerances.radius
+        earlier = [found for v, found in self._searches if abs(v - u) < reach]
+        found = representatives(self.theory, search(self.theory, self.theta(u), earlier))
+        self._searches += [(u, found)] * bool(found)
+        return [state.x for state in found]
 
     def equilibrium(self, u: complex, hints: Sequence[Array] = ()) -> Solution | None:
         """The equilibrium, by a full search. A failure is recorded in `unconverged`."""
@@ -116,6 +121,14 @@ class Window:
     def nearby(self, u: complex) -> list[Array]:
         """The stable states that the survey found nearest to u."""
         return [state.x for state in self._known.get(self.node(u), ())]
+
+    def has_like(self, state: Solution, u: complex) -> bool:
+        """Whether the survey found a state near u with this one's label, and hardly different."""
+        return any(
+            self._placed(other, other.u).label == state.label
+            and distance(other.x, state.x) < 4 * self.tolerances.jump
+            for other in self._known.get(self.node(u), ())
+        )
 
     def remember(self, u: complex, state: Solution) -> None:
         """Add a state to those near u, if the survey has missed it."""

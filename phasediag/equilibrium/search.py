@@ -5,17 +5,28 @@ lowers the free energy. Each function returns distinct states, least f first.
 """
 
 from bisect import insort
-from collections.abc import Iterable
-from functools import partial
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from phasediag.arrays import Array
-from phasediag.theory.protocol import Solution, Theory, same_state
+from phasediag.theory.protocol import Solution, Theory, distance, same_state, soft_orders
 from phasediag.theory.tolerances import TOLERANCES
 
 
-def search(theory: Theory, theta: Array) -> list[Solution]:
-    """Stable states, among which is the equilibrium."""
-    descend = partial(_descend, theory)
+def search(theory: Theory, theta: Array, earlier: Sequence[list[Solution]] = ()) -> list[Solution]:
+    """Stable states, among which is the equilibrium.
+
+    `earlier` holds the results of searches very close by. The states of the last are tried again,
+    and stand for the moves, unless the best state is now one that none of them has varied.
+    """
+
+    def descend(theta: Array) -> list[Solution]:
+        carried = [state.x for found in earlier[-1:] for state in found]
+        found = collect(theory, theta, chain(theory.starts(theta), carried), [])
+        if found and any(_alike(theory, found[0], best) for best, *_ in earlier):
+            return found
+        return _improve(theory, found)
+
     return theory.approach(theta, descend) if theory.singular(theta) else descend(theta)
 
 
@@ -36,8 +47,10 @@ def collect(
     return found
 
 
-def _descend(theory: Theory, theta: Array) -> list[Solution]:
-    return _improve(theory, collect(theory, theta, theory.starts(theta), []))
+def _alike(theory: Theory, a: Solution, b: Solution) -> bool:
+    """Whether two states of neighbouring machines are one, up to a symmetry."""
+    gap = distance(theory.invariants(a.x), theory.invariants(b.x))
+    return len(soft_orders(a)) == len(soft_orders(b)) and gap < TOLERANCES.fall
 
 
 def _improve(theory: Theory, found: list[Solution]) -> list[Solution]:

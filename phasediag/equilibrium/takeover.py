@@ -1,6 +1,7 @@
 """Let the states at the nodes of a grid take over their neighbours, where they are lower there."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 from phasediag.arrays import Array
 from phasediag.equilibrium.search import collect
@@ -11,9 +12,10 @@ from phasediag.theory.tolerances import TOLERANCES
 Node = tuple[int, ...]
 
 
-def neighbours(node: Node, step: int) -> list[Node]:
+@lru_cache(maxsize=8192)
+def neighbours(node: Node, step: int) -> tuple[Node, ...]:
     """The nodes one step away along each axis."""
-    return [(*node[:axis], i + step, *node[axis + 1 :]) for axis, i in enumerate(node)]
+    return tuple((*node[:axis], i + step, *node[axis + 1 :]) for axis, i in enumerate(node))
 
 
 def take_over(
@@ -27,7 +29,7 @@ def take_over(
     waiting = [node for node, solutions in found.items() if solutions]
     while waiting:
         ours = found[node := waiting.pop()]
-        for other in filter(found.__contains__, [*neighbours(node, 1), *neighbours(node, -1)]):
+        for other in filter(found.__contains__, neighbours(node, 1) + neighbours(node, -1)):
             theirs = found[other]
             if len(ours) == len(theirs) == 1 and ours[0].label == theirs[0].label:
                 continue

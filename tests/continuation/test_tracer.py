@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from phasediag.continuation.strands import new_strand
 from phasediag.continuation.tracer import Sample, correct, gradient, trace
 from phasediag.theory.tolerances import TOLERANCES
 
@@ -56,3 +57,15 @@ def test_the_end_of_a_curve_is_located():
 def test_a_kink_stops_the_curve_on_it():
     points, _ = traced(Formula(lambda x, y: y - 0.2 - abs(x - 0.4)), 0.1 + 0.52j)
     assert points.real.max() == pytest.approx(0.4, abs=1e-7)
+
+
+def test_a_line_that_stalled_gives_way_to_one_that_goes_on():
+    def strand(end, near, known):
+        curve = Formula(lambda x, y: y - 0.2 - x * x / 2, lambda u: u.real < end)
+        return new_strand(curve, correct(curve, near, 1j, np.zeros(1), 0.2).sample, known)
+
+    stalled = strand(0.7, 0.1 + 0.2j, [])
+    whole = strand(2, 0.9 + 0.6j, [stalled])
+    assert whole.ends == ("window", "window")
+    assert whole.outruns(stalled) and not stalled.outruns(whole)
+    assert strand(0.7, 0.1 + 0.2j, [whole]) is None

@@ -66,7 +66,8 @@ def _parts(layers: int, bonds: int, modes: int) -> list[Any]:
 
 def pack(machine: Machine) -> Array:
     """The machine's theta, (parameter,)."""
-    return _completed(machine, _given(machine).theta)
+    theta = _given(machine).theta
+    return _completion(machine, theta.size)(theta) if _is_derived(machine) else theta
 
 
 def _given(machine: Machine) -> Chain:
@@ -90,21 +91,38 @@ def _potentials(units: Iterable[Unit]) -> list[float]:
     return [unit.potential for unit in units]
 
 
-def _completed(machine: Machine, theta: Array) -> Array:
-    """Fill in what follows from the `_given` parameters, (…, parameter), in place."""
-    bonds, modes = machine.n_bonds, machine.n_modes
-    chain = as_chain(theta, machine.n_layers, bonds, machine.n_overlaps)
-    factors = (np.roll(chain.widths, -1, -1) / chain.widths)[..., :bonds] ** 0.25
-    chain.sigma[...] *= 1 if machine.gain is None else factors
-    if is_general(machine):
-        noise = np.zeros(chain.widths.shape)
-        noise[..., :bonds] = chain.sigma
-        chain.scaling[..., -1] = np.fmax(np.fmax(noise, np.roll(noise, 1, -1)), SILENT)
-    if machine.retrieved:
-        chain.w[..., modes:] = gain = (chain.sigma / factors)[..., None]
-        upper = chain.scaling[..., 1:, 1 + modes : 1 + machine.n_overlaps]
-        upper[...] = factors[..., None] ** 2 / np.where(gain > 0, gain, 1)
-    return theta
+def _is_derived(machine: Machine) -> bool:
+    return machine.gain is not None or is_general(machine)
+
+
+def _completion(machine: Machine, size: int) -> Callable[[Array], Array]:
+    """The function that fills in what follows from the `_given` parameters, (…, parameter).
+
+    It works in place. A diagram calls it thousands of times, so the places are found only once.
+    """
+    layers, bonds, modes = machine.n_layers, machine.n_bonds, machine.n_modes
+    places: Any = np.arange(size)
+    at: Any = as_chain(places, layers, bonds, machine.n_overlaps)
+    lower, upper = at.widths[:bonds], np.roll(at.widths, -1)[:bonds]
+    beside = np.arange(layers) + np.array([[-1], [0]])
+    below, above = at.sigma.take(beside, mode="wrap" if machine.periodic else "clip")
+    gained, general, columns = machine.gain is not None, is_general(machine), machine.retrieved
+    noise, column_w = at.scaling[:, -1], at.w[0, modes:]
+    column_scaling = at.scaling[1:, 1 + modes : 1 + modes + columns].ravel()
+
+    def completed(theta: Array) -> Array:
+        entries = theta.T
+        factors = (entries[upper] / entries[lower]) ** 0.25 if gained or columns else 1.0
+        if gained:
+            entries[at.sigma] *= factors
+        if general:
+            entries[noise] = np.fmax(np.fmax(entries[below], entries[above]), SILENT)
+        if columns:
+            entries[column_w] = gain = entries[at.sigma] / factors
+            entries[column_scaling] = factors**2 / (gain + (gain == 0))
+        return theta
+
+    return completed
 
 
 def is_biased(chain: Chain) -> bool:
@@ -146,12 +164,12 @@ def parameter_map(machine: Machine, names: Sequence[str]) -> Callable[[Any], Arr
         [_with_axis(machine, k, 1.0) - _with_axis(machine, k, 0.0) for k in names]
     )
     origin = np.where(directions.any(axis=0), 0, _given(machine).theta)
-    derived = machine.gain is not None or is_general(machine)
+    completed = _completion(machine, origin.size) if _is_derived(machine) else None
 
     def parameters(values: Any) -> Array:
         theta = np.dot(values, directions)
         theta += origin
-        return _completed(machine, theta) if derived else theta
+        return completed(theta) if completed else theta
 
     return parameters
 
