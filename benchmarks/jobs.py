@@ -1,33 +1,82 @@
 """The work that is timed both in this checkout and in the release.
 
-Run as a program, it reads a job's number from each line of its input, and prints the job's time.
+Run as a program, it reads a job's number from each line of its input. It prints the job's time,
+and whether all of its result converged.
 """
 
+import inspect
 import sys
+import time
+import warnings
 from collections.abc import Callable
 from functools import cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks import baseline, checkpoints, sampler
+from benchmarks import checkpoints, sampler
 from benchmarks.timing import Call, elapsed
 from phasediag import Machine, diagram, scan, solve
 
-RBM = Machine(kappa=baseline.KAPPA)
+SLOWER = 1.3
+"""The most by which a job with no target of its own may be slower than in the release."""
+
+RBM = Machine(kappa=0.5)
 DBM = Machine(depth=2, rho=0.6, law="laplace", w=(1, 0.9))
+
+# The slowest diagram and the slowest scan that the release's stress test drew: numbers 406 and 138.
+NOISELESS = Machine(
+    depth=4,
+    w=(1.573049881964069, 1.5407751977264432),
+    sigma=0,
+    rho=0.16106271649401793,
+    kappa=4.775890514462831,
+    law="sparse:0.961",
+    temperature=0,
+)
+NEARLY_NOISELESS = Machine(
+    depth=4,
+    w=(1.6761325995556098, 1.6168931248229872, 1.5315022947019852),
+    sigma=0.10059267737260755,
+    rho=(-0.3121015278895467, 0.053433559343553094, 0.7290644282421053),
+    kappa=0.01678258324670139,
+    law="sparse:0.684",
+    temperature=0.0002473235188011757,
+)
+
+_RELEASED = (
+    "phase,condensed_modes,q,m,m_bar,free_energy,energy,entropy,at_eigenvalue,replica_symmetric,"
+    "residual,quadrature,converged"
+)
+_CHOICE = {"variables": _RELEASED} if "variables" in inspect.signature(scan).parameters else {}
+released_scan = partial(scan, workers=1, **_CHOICE)
+"""A scan of the variables that the release has."""
+
+
+class Job(NamedTuple):
+    """Some work, and the most that its time may be over that in the release."""
+
+    call: Call
+    target: float = SLOWER
 
 
 def deep(depth: int) -> Machine:
     return Machine(depth=depth, rho=0.6, w=1.5, temperature=0.7)
 
 
-def many_modes(modes: int) -> Machine:
-    return Machine(law="laplace", w=np.linspace(2.5, 1.5, modes), sigma=0.5)
+def many_modes(modes: int, law: str = "laplace") -> Machine:
+    return Machine(law=law, w=np.linspace(2.5, 1.5, modes), sigma=0.5)
 
 
 def square_scan(side: int, workers: int = 1, rows: slice = slice(None)) -> object:
-    return scan(RBM, w=np.linspace(0, 3, side)[rows], T=np.linspace(0, 2, side), workers=workers)
+    w, temperature = np.linspace(0, 3, side)[rows], np.linspace(0, 2, side)
+    return released_scan(RBM, w=w, T=temperature, workers=workers)
+
+
+def _sparse_diagram(depth: int, rho: float) -> object:
+    machine = Machine(depth=depth, w=(1,) * depth, law="sparse:0.3", sigma=0.5, rho=rho)
+    return diagram(machine, workers=1)
 
 
 def _prepared(prepare: Callable[[], Call]) -> Call:
@@ -36,37 +85,66 @@ def _prepared(prepare: Callable[[], Call]) -> Call:
     return lambda: once()()
 
 
-ENGINE: dict[str, Call] = {
-    "the baseline's 128 × 128 scan": partial(
-        scan, RBM, workers=1, w=baseline.W, T=baseline.TEMPERATURE
+QUICK = {
+    "the 128 × 128 scan": Job(
+        partial(released_scan, RBM, w=np.linspace(0.02, 3, 128), T=np.linspace(0.02, 2, 128)), 1
     ),
-    "the default diagram": partial(diagram, workers=1),
-    "the diagram of three layers and two modes": partial(diagram, DBM, workers=1),
-    "solve at depth 100": partial(solve, deep(100)),
-    "solve with 50 Laplace modes": partial(solve, many_modes(50)),
+    "the default diagram": Job(partial(diagram, workers=1), 1 / 3),
+    "the diagram of three layers and two modes": Job(partial(diagram, DBM, workers=1), 1 / 3),
+    "solve at depth 100": Job(partial(solve, deep(100))),
+    "solve with 50 Laplace modes": Job(partial(solve, many_modes(50))),
+    "1000 × 1000 scan": Job(partial(square_scan, 1000)),
+    "1000 × 1000 scan on two threads": Job(partial(square_scan, 1000, 2)),
+    "solve at depth 1,000 and ρ = 0.6": Job(partial(solve, deep(1000))),
+    "the same from its solution": Job(
+        _prepared(lambda: partial(solve, deep(1000), start=solve(deep(1000))))
+    ),
+    "solve with 500 Laplace modes": Job(partial(solve, many_modes(500))),
+    **{
+        f"Gibbs sweep, {n:,} units a layer": Job(_prepared(lambda n=n: sampler.drawn(n).sweep))
+        for n in sampler.WIDTHS
+    },
+    "placing 100 checkpoints": Job(_prepared(checkpoints.placing)),
 }
 
-JOBS = ENGINE | {
-    "1000 × 1000 scan": partial(square_scan, 1000),
-    "1000 × 1000 scan on two threads": partial(square_scan, 1000, 2),
-    "solve at depth 1,000": partial(solve, deep(1000)),
-    "the same from its solution": _prepared(
-        lambda: partial(solve, deep(1000), start=solve(deep(1000)))
+LONG = {
+    "solve at depth 1,000 and ρ = 0": Job(partial(solve, Machine(depth=1000, w=2)), 1 / 30),
+    "the diagram of 3 bonds and 3 sparse modes": Job(partial(_sparse_diagram, 3, 0.6), 1 / 5),
+    "the diagram of 4 bonds and 4 sparse modes": Job(partial(_sparse_diagram, 4, 0.5), 1 / 5),
+    "stress diagram 406": Job(
+        partial(diagram, NOISELESS, ("rho", -0.6, 1), ("width0", 0.1, 10, "log"), workers=1), 1 / 5
     ),
-    "solve with 500 Laplace modes": partial(solve, many_modes(500)),
-    **{
-        f"Gibbs sweep, {width:,} units a layer": _prepared(lambda n=width: sampler.drawn(n).sweep)
-        for width in sampler.WIDTHS
-    },
-    "placing 100 checkpoints": _prepared(checkpoints.placing),
+    "stress scan 138": Job(
+        partial(
+            released_scan,
+            NEARLY_NOISELESS,
+            width0=np.geomspace(0.1, 10, 60),
+            temperature=np.linspace(0, 2, 60),
+        ),
+        1 / 5,
+    ),
 }
+"""These take minutes in the release, so they are timed once, after the others have warmed it."""
+
+JOBS = QUICK | LONG
+
+
+def _is_complete(result: Any) -> bool:
+    return bool(np.all(getattr(result, "complete", getattr(result, "converged", True))))
+
+
+def _serve() -> None:
+    repeats: dict[str, int] = {}
+    for line in sys.stdin:
+        name = list(JOBS)[int(line)]
+        call, began = JOBS[name].call, time.perf_counter()
+        result, seconds = call(), time.perf_counter() - began
+        if name in QUICK:
+            repeats[name] = repeats.get(name) or max(1, round(0.2 / elapsed(call)))
+            seconds = elapsed(call, repeats[name])
+        print(seconds, _is_complete(result), flush=True)
+
 
 if __name__ == "__main__":
-    names, repeats = list(JOBS), {}
-    with threadpool_limits(1):
-        for line in sys.stdin:
-            job = JOBS[names[int(line)]]
-            if line not in repeats:
-                job()
-                repeats[line] = max(1, round(0.2 / elapsed(job)))
-            print(elapsed(job, repeats[line]), flush=True)
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        _serve()

@@ -4,6 +4,7 @@ Each version runs in a process of its own, and they take turns. The release is i
 repository's history, so this needs a clone that holds its commit.
 """
 
+import math
 import os
 import subprocess
 import sys
@@ -13,13 +14,11 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.jobs import JOBS
+from benchmarks.jobs import JOBS, LONG, SLOWER
 from benchmarks.timing import elapsed, ratios, turns
 
 RELEASE = "6ceb1ed"
 ROOT = Path(__file__).parents[1]
-SLOWER = 1.3
-"""The most by which any job may be slower than in the release."""
 WORTH = 1.25
 """The least by which numba's internals must speed a job up, to be kept."""
 
@@ -78,17 +77,22 @@ def install_release(scratch: str) -> Path:
 
 
 def job_ratios(first: Version, second: Version, names: list[str]) -> Iterator[tuple[str, float]]:
-    """Each job's time in the second version over that in the first, for about ten seconds."""
+    """Each job's time in the second version over that in the first, or ∞ if it is incomplete."""
 
-    def seconds(worker: subprocess.Popen[str], name: str) -> float:
+    def run(worker: subprocess.Popen[str], name: str) -> tuple[float, bool]:
         print(list(JOBS).index(name), file=worker.stdin, flush=True)
-        return float(worker.stdout.readline())
+        seconds, complete = worker.stdout.readline().split()
+        return float(seconds), complete == "True"
+
+    def one_round(name: str) -> list[float]:
+        (before, _), (after, complete) = run(a, name), run(b, name)
+        return [before, after if complete else math.inf]
 
     with first.worker() as a, second.worker() as b:
         for name in names:
-            rounds = [[seconds(a, name), seconds(b, name)]]
-            while len(rounds) < 5 or (len(rounds) < 21 and np.sum(rounds) < 20):
-                rounds.append([seconds(a, name), seconds(b, name)])
+            rounds = [one_round(name) for _ in range(1 if name in LONG else 5)]
+            while name not in LONG and len(rounds) < 15 and np.sum(rounds) < 10:
+                rounds.append(one_round(name))
             yield name, ratios(np.array(rounds))[0]
 
 
@@ -99,17 +103,17 @@ def measure() -> Iterator[tuple[str, float, float]]:
         plain = Version(ROOT, scratch, PHASEDIAG_PLAIN="1")
         assert "0.1.0" in release.python("-m", "phasediag", "--version").stdout
         for name, ratio in job_ratios(release, ours, list(JOBS)):
-            yield f"{name} / the release", ratio, SLOWER
+            yield f"{name} / the release", ratio, JOBS[name].target
         yield (
             "peak memory of a scan / the release",
             ours.scan_memory() / release.scan_memory(),
             SLOWER,
         )
         [whole] = ratios(turns([release.command, ours.command], 9))
-        yield "`phasediag diagram` / the release", whole, SLOWER
+        yield "`phasediag diagram` / the release", whole, 1
         first = np.array([[elapsed(v.first_run) for v in (ours, release, plain)] for _ in range(3)])
         to_release, to_plain = ratios(first)
-        yield "the very first run / the release", 1 / to_release, SLOWER
+        yield "the very first run / the release", 1 / to_release, 1
         yield "the very first run / without numba's internals", 1 / to_plain, 1 / WORTH
         for name, ratio in job_ratios(plain, ours, list(JOBS)[:1]):
             yield f"{name} / without numba's internals", ratio, 1 / WORTH
@@ -117,4 +121,4 @@ def measure() -> Iterator[tuple[str, float, float]]:
 
 if __name__ == "__main__":
     for what, ratio, target in measure():
-        print(f"{what:<72} {ratio:5.2f}  (at most {target:g})", flush=True)
+        print(f"{what:<72} {ratio:6.3f}  (at most {target:.3g})", flush=True)

@@ -1,7 +1,7 @@
 """Every speed target, as ratios within one run. `make bench` runs this on a quiet computer.
 
-B is the time of `baseline.textbook_scan`. Times are warm and on one thread, unless a row says
-otherwise. The exit status is 1 if a target is missed.
+R is the time of `baseline_rsb.textbook_parisi`, and the release is 0.1.0. Times are warm and on one
+thread, unless a row says otherwise. The exit status is 1 if a target is missed.
 """
 
 import os
@@ -11,41 +11,42 @@ import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from math import isqrt
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks import baseline, baseline_rsb, checkpoints, release, sampler
-from benchmarks.jobs import ENGINE, deep, many_modes, square_scan
-from benchmarks.timing import elapsed, peak_bytes, ratios, turns
+from benchmarks import baseline_rsb, checkpoints, release, sampler
+from benchmarks.jobs import deep, many_modes, square_scan
+from benchmarks.timing import Call, peak_bytes, ratios, turns
 from phasediag import Machine, diagram, solve
+from phasediag.model.named import NAMED
 from phasediag.theory.layered.parameters import pack
 from phasediag.theory.symmetric.theory import ReplicaSymmetric
 
 Row = tuple[str, float, float]  # What, the measured ratio, and the most that it may be.
 
+LAWS, RHOS = ("gaussian", "binary", "uniform", "laplace", "sparse:0.3"), (0, 0.1, 0.6, 1)
+"""Growth is measured for each of these."""
+
 EMPTY_PLOT = "import numba, matplotlib.pyplot as p; p.subplots()[0].savefig('empty.png')"
 
 
-def engine() -> Iterator[Row]:
-    """Each time over B."""
-    seconds = turns([baseline.textbook_scan, *ENGINE.values()], 7, span=1)
-    print(f"| B, in seconds | {np.median(seconds[:, 0]):.2f} | | |")
-    for what, ratio, share in zip(ENGINE, ratios(seconds), (100, 20, 2, 5, 2), strict=True):
-        yield f"{what} / B", ratio, 1 / share
-
-
-def broken() -> None:
-    """Times over R, that of `baseline_rsb.textbook_parisi`. These rows have no target."""
+def over_parisi() -> Iterator[Row]:
+    """Each time over R."""
     glass = Machine(w=0, kappa=baseline_rsb.KAPPA, temperature=baseline_rsb.TEMPERATURE)
-    calls = [partial(solve, glass, rsb=rsb) for rsb in ("full", 1)]
-    seconds = turns([baseline_rsb.textbook_parisi, *calls], 3, span=1)
-    whole = np.median(seconds[:, 0])
-    print(f"| R, in seconds | {whole:.2f} | | |")
-    for what, ratio in zip(("the full solution", "one step"), ratios(seconds), strict=True):
-        print(f"| {what} / R | 1/{1 / ratio:.3g} | | |")
-    spent = elapsed(partial(diagram, rsb="full", workers=1))
-    print(f"| the default diagram in full / R | {spent / whole:.3g} | | |")
+    usual = NAMED["hopfield"]
+    hopfield = partial(diagram, Machine.named("hopfield"), usual.x, usual.y, spinodals=True)
+    jobs = {
+        "the full solution": (partial(solve, glass, rsb="full"), 200),
+        "one step of breaking": (partial(solve, glass, rsb=1), 1000),
+        "the default diagram in full": (partial(diagram, rsb="full", workers=1), 2),
+        "Hopfield's diagram": (partial(hopfield, workers=1), 40),
+    }
+    seconds = turns([baseline_rsb.textbook_parisi, *(call for call, _ in jobs.values())], 5, span=1)
+    print(f"| R, in seconds | {np.median(seconds[:, 0]):.2f} | | |")
+    for (what, (_, share)), ratio in zip(jobs.items(), ratios(seconds), strict=True):
+        yield f"{what} / R", ratio, 1 / share
 
 
 def half_scan(half: int) -> None:
@@ -69,9 +70,6 @@ def processes() -> Iterator[Row]:
         yield "1000 × 1000 scan, peak memory / result", ours.scan_memory(), 2
         [whole] = ratios(turns([partial(ours.python, "-c", EMPTY_PLOT), ours.command], 9))
         yield "`phasediag diagram` / an empty plot", whole, 2
-        calls = (baseline.textbook_scan, ours.first_run, baseline.textbook_scan)
-        before, first, after = map(elapsed, calls)
-        yield "the very first run / B", 2 * first / (before + after), 6
         imports = ours.python("-X", "importtime", "-m", "phasediag", "--help").stderr.split()
         yield "heavy imports of `--help`", len({"numba", "matplotlib", "xarray"} & set(imports)), 0
 
@@ -82,16 +80,32 @@ def newton_step(depth: int) -> Callable[[], object]:
     return partial(theory.relax, theta, theory.relax(theta, theory.start(1.0)).x)
 
 
+def tenfold(job: Callable[[int], Call], size: int) -> tuple[float, float]:
+    """The time and the memory of a job of ten times some size, over those at that size."""
+    usual, large = job(size), job(10 * size)
+    [slower] = ratios(turns([usual, large], 3, span=0.3))
+    return slower, peak_bytes(large) / peak_bytes(usual)
+
+
+def chain(law: str, rho: float, depth: int) -> Call:
+    return partial(solve, Machine(depth=depth, law=law, rho=rho, w=2, temperature=0.7))
+
+
+def modes(law: str, count: int) -> Call:
+    return partial(solve, many_modes(count, law))
+
+
 def growth() -> Iterator[tuple[str, float, float]]:
     """(what, time, memory) of a job ten times the usual size, over the usual one."""
-    for what, usual, large in (
-        ("scan, 10⁵ to 10⁶ points", lambda: square_scan(316), lambda: square_scan(1000)),
-        ("solve, 100 to 1,000 bonds", lambda: solve(deep(100)), lambda: solve(deep(1000))),
-        ("a Newton step, 100 to 1,000 bonds", newton_step(100), newton_step(1000)),
-        ("solve, 50 to 500 modes", lambda: solve(many_modes(50)), lambda: solve(many_modes(500))),
-    ):
-        [slower] = ratios(turns([usual, large], 3, span=0.3))
-        yield what, slower, peak_bytes(large) / peak_bytes(usual)
+    yield "scan, 10⁵ to 10⁶ points", *tenfold(lambda n: partial(square_scan, isqrt(n)), 10**5)
+    yield "a Newton step, 100 to 1,000 bonds", *tenfold(newton_step, 100)
+    chains = {(law, rho): tenfold(partial(chain, law, rho), 100) for law in LAWS for rho in RHOS}
+    for which, choose in (("best", min), ("worst", max)):
+        law, rho = choose(chains, key=chains.__getitem__)
+        yield f"solve, 100 to 1,000 bonds, at {which}: {law}, ρ = {rho}", *chains[law, rho]
+    for law in LAWS:
+        yield f"solve, 5 to 50 modes: {law}", *tenfold(partial(modes, law), 5)
+    yield "solve, 50 to 500 modes: laplace", *tenfold(partial(modes, "laplace"), 50)
 
 
 def main() -> int:
@@ -100,7 +114,7 @@ def main() -> int:
         print(f"On {platform.machine()} with {os.cpu_count()} cores\n")
         print("| work | ratio | at most | |\n|---|---|---|---|")
         for rows in (
-            engine,
+            over_parisi,
             threads,
             processes,
             sampler.measure,
@@ -114,7 +128,6 @@ def main() -> int:
                     f"1/{1 / r:.3g}" if 0 < target < 1 else f"{r:.3g}" for r in (ratio, target)
                 )
                 print(f"| {what} | {' | '.join(shown)} | {verdict} |", flush=True)
-        broken()
         print("\n| ten times the size | time | memory |\n|---|---|---|")
         for what, slower, larger in growth():
             print(f"| {what} | × {slower:.1f} | × {larger:.1f} |", flush=True)
