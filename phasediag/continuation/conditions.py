@@ -253,7 +253,7 @@ class Coexistence(Condition):
         (band, jump), direction = transition, expansion.direction
         if not self.window.theory.lopsided and distance(*guess) > self.tolerances.distinct:
             # With three equal modes a whole plane is soft, and the expansion has missed its way.
-            cosine = direction @ (guess[1] - guess[0]) / np.linalg.norm(guess[1] - guess[0])
+            cosine = _cosine(expansion.response, guess[1] - guess[0])
             if abs(cosine) < ALIGNED:
                 return None, guess
             jump *= np.sign(cosine)
@@ -271,3 +271,7 @@ class Coexistence(Condition):
 
     def kind(self, sample: Sample, normal: complex) -> str:
         return self._named(*(state.label for state in self.states))
+
+
+def _cosine(a: Array, b: Array) -> float:
+    return float(a @ b / (np.linalg.norm(a) * np.linalg.norm(b)))

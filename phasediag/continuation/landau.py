@@ -35,10 +35,12 @@ EXTRAPOLATION = 7
 class Expansion(NamedTuple):
     """The coefficients along a unit vector. b and d are 0 if round-off hides their signs.
 
-    `reach` is the largest jump that a lopsided expansion can give.
+    `response` is the way that the whole state moves when it is pushed along that vector. `reach` is
+    the largest jump that a lopsided expansion can give.
     """
 
     direction: Array
+    response: Array
     a: float
     b: float
     c: float
@@ -53,7 +55,7 @@ class Expansion(NamedTuple):
 
     def transition(self) -> tuple[float, float] | None:
         """The a at which the order sets in, and the m to which it jumps, if the terms tell."""
-        _, _, b, c, d, e, _ = self
+        *_, b, c, d, e, _ = self
         if not d:
             if b >= 0:
                 return 0.0, 0.0
@@ -81,23 +83,29 @@ def expand(window: Window, state: Solution, orders: Label) -> Expansion | None:
         ahead = _forces(window, state, direction, push)
         behind = _forces(window, state, direction, -push) if theory.lopsided else ahead
         if ahead is not None and behind is not None:
-            a, b, c, last = _FIT.dot((ahead + behind) / 2).tolist()
-            d, e, _, _ = _EVEN_FIT.dot((ahead - behind) / 2).tolist()
+            a, b, c, last = _FIT.dot((ahead.values + behind.values) / 2).tolist()
+            d, e, _, _ = _EVEN_FIT.dot((ahead.values - behind.values) / 2).tolist()
             b *= abs(b) > window.tolerances.force_noise / push
             d *= abs(d) > 30 * window.tolerances.force_noise / push
             terms = b / push**2, c / push**4, d / push, e / push**3
             # A jump far below the push lies at so small an a that the fit's error could hide it.
             if not (0 < abs(d) < 0.3 * b and abs(last) > window.tolerances.marginal):
-                return Expansion(direction, a, *terms, EXTRAPOLATION * push)
+                return Expansion(direction, ahead.shift, a, *terms, EXTRAPOLATION * push)
         push /= 10
     return None
 
 
-def _forces(window: Window, state: Solution, direction: Array, push: float) -> Array | None:
-    """h/m and dh/dm at m = push and at twice that, if the force is still nearly linear there."""
+class _Forces(NamedTuple):
+    values: Array  # h/m and dh/dm, at m = push and at twice that
+    shift: Array  # How far the push has moved the state.
+
+
+def _forces(window: Window, state: Solution, direction: Array, push: float) -> _Forces | None:
+    """The forces that hold a pushed state, if they are still nearly linear."""
     near, far = (
         window.theory.hold(state.theta, state.x + m * push * direction, direction) for m in (1, 2)
     )
     if near and far and abs(far.force) < window.tolerances.weakly_nonlinear * 2 * abs(push):
-        return np.array([near.force / push, near.slope, far.force / (2 * push), far.slope])
+        values = [near.force / push, near.slope, far.force / (2 * push), far.slope]
+        return _Forces(np.array(values), near.x - state.x)
     return None
