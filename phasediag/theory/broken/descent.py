@@ -5,7 +5,6 @@ with χ_eq in place of χ. A start with no staircases first descends with one st
 """
 
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -28,9 +27,6 @@ SEED = 0.05
 """The overlap that a growing mode is given, and the largest push off a saddle."""
 FLOOR = 1e-7
 """A group that was found to grow has vanished after all if it falls below this."""
-FAR, FAR_OVERLAPS = 0.1, 0.01
-"""A staircase is a poor guess if it has a residual above the first, or its overlaps would change by
-more than the second share."""
 
 
 class Groups(NamedTuple):
@@ -124,14 +120,9 @@ class Descent:
         return outcome
 
     def resume(self, stairs: list[Staircase]) -> Outcome:
-        """The solution that another machine's staircases lead to.
-
-        From afar, it is quicker to descend with one step than with all of theirs.
-        """
-        ways = [partial(self._finish, stairs), partial(self.begin, stairs[0].table)]
-        first, second = ways[::-1] if self.counts != (1,) and is_far(stairs[0]) else ways
-        found = first()
-        return second() if found is None else found
+        """The solution that the staircases of a nearby machine lead to."""
+        found = self._finish(stairs)
+        return self.begin(stairs[0].table) if found is None else found
 
     def staircases_at(self, table: Array, excess: float = np.inf) -> list[Staircase] | None:
         """The theory's staircases, solved at given overlaps."""
@@ -219,12 +210,6 @@ def _sinks(first: Found, found: Found) -> bool:
     fall = one.free_energy() - more.free_energy()
     lower = fall > TOLERANCES.accurate * max(energy_scale(one.model.chain), abs(one.free_energy()))
     return same and lower and np.array_equal(first.condensed, found.condensed)
-
-
-def is_far(stairs: Staircase) -> bool:
-    """Whether a staircase with condensed modes is far from solving its machine."""
-    size, pull = (abs(mode_part(t)).max() for t in (stairs.table, stairs.image - stairs.table))
-    return bool(size) and not (abs(stairs.residuals).max() < FAR and pull < FAR_OVERLAPS * size)
 
 
 def _alike(table: Array, other: Array) -> bool:

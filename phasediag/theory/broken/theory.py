@@ -17,7 +17,7 @@ from phasediag.arrays import Array, Indices, Mask
 from phasediag.errors import InputError
 from phasediag.model.machine import Machine
 from phasediag.theory.broken import ladder, notes
-from phasediag.theory.broken.descent import Descent, Found, Outcome, is_far
+from phasediag.theory.broken.descent import Descent, Found, Outcome
 from phasediag.theory.broken.kernels.equations import Model
 from phasediag.theory.broken.machine import bounded, mode_part
 from phasediag.theory.broken.memory import Memory, Settled
@@ -203,12 +203,11 @@ class BrokenReplicas(LayeredTheory):
         table, v, descent = self.table(start), self.table(direction), self._descent(theta, False)
         places = descent.groups(table.copy()).places
         stairs = notes.staircases(descent.model, table, self._notes(start), self._counts)
-        plain = self.symmetric.hold(theta, table.ravel(), v.ravel())
-        if stairs and not (plain and is_far(stairs[0])):
+        if stairs:
             settled = settle(stairs, descent.weights, places, self._memory, held=v.take(places))
             if settled.reason != "closed":
                 return self._held(settled, places, v.take(places))
-        if plain is None:
+        if (plain := self.symmetric.hold(theta, table.ravel(), v.ravel())) is None:
             return None
         table, excess = self.table(plain.x), 0.0
         if self._need.can_break(theta) and self._need.looseness(theta, plain.x) > NEARLY_FROZEN:
