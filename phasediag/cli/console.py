@@ -106,7 +106,7 @@ def _announce_compiling() -> Iterator[None]:
         def on_start(self, _: Any) -> None:
             if not self.said:
                 self.said = True
-                say("Compiling the kernels. This happens once: later runs start at once.")
+                say("Compiling the kernels that this work needs. They are kept for later runs.")
 
         def on_end(self, _: Any) -> None:
             """Nothing is said when a kernel is ready."""
