@@ -57,9 +57,10 @@ def test_sigterm_while_writing_leaves_the_old_file(tmp_path):
 def test_the_first_run_says_that_it_compiles_and_can_be_stopped(tmp_path):
     empty = {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     with python("-m", "phasediag", "solve", cwd=tmp_path, env=empty) as run:
-        assert "Compiling" in run.stderr.readline()
+        said = (line for line in run.stderr if "still at work" not in line)
+        assert "Compiling" in next(said)
         run.send_signal(signal.SIGINT)
-        assert run.communicate() == ("", "\ninterrupted\n")
+        assert (list(said), run.stdout.read()) == (["\n", "interrupted\n"], "")
     assert run.returncode == 130
 
 
