@@ -81,7 +81,8 @@ class Condition(ABC):
             state = self.window.theory.relax(known[0].theta, start)
             if state and all(distance(state.x, other.x) > self.tolerances.rival for other in known):
                 known.append(state)
-        rivals = sorted(known[own:], key=lambda state: state.free_energy)[:MOST_RIVALS]
+        others = (state for state in known[own:] if not _is_expected(state, sample))
+        rivals = sorted(others, key=lambda state: state.free_energy)[:MOST_RIVALS]
         beaten = bool(rivals) and all(rivals[0].below(state) for state in sample.detail)
         self._rivals = starts[:6] if beaten else [state.x for state in rivals]
         if beaten:
@@ -271,6 +272,13 @@ class Coexistence(Condition):
 
     def kind(self, sample: Sample, normal: complex) -> str:
         return self._named(*(state.label for state in self.states))
+
+
+def _is_expected(state: Solution, sample: Sample) -> bool:
+    """Whether a state is the line's own second one, which a sample by expansion only predicts."""
+    if len(sample.detail) == len(sample.unknowns):
+        return False
+    return distance(state.x, sample.unknowns[1]) < 0.3 * distance(*sample.unknowns)
 
 
 def _cosine(a: Array, b: Array) -> float:

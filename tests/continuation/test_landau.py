@@ -1,10 +1,13 @@
 """The search, scans and continuation serve a theory that they have never seen."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from pytest import approx
 
 from phasediag.continuation.assemble import trace_window
+from phasediag.continuation.conditions import Coexistence
 from phasediag.continuation.transitions import transitions
 from phasediag.continuation.window import Window
 from phasediag.equilibrium.grid import Grid
@@ -97,3 +100,17 @@ def test_a_search_with_moves_ends_whatever_the_sign_of_f(shift):
 
     found = search(Restless(), np.array([0.1, -1.0, shift]))
     assert [state.x.item() for state in found] == approx([(0.5 + 0.15**0.5) ** 0.5, 0])
+
+
+def test_a_line_by_expansion_is_not_beaten_by_its_own_ordered_state():
+    """On such a line the free energies agree only to the expansion's accuracy."""
+    theory = Landau()
+    theory.tolerances = replace(theory.tolerances, narrow_band=1e-5)
+    window, b = Window(theory, plane(0), (A, B)), -2e-3
+    u = complex(A.fraction(3 * b * b / 16 - 1e-8), B.fraction(b))
+    plain, ordered = (window.relax(u, np.array([m])) for m in (0.0, 1.0))
+    window.remember(u, ordered)
+    line = Coexistence(window, plain, ordered)
+    sample = line.evaluate(u, line.guess)
+    assert len(sample.detail) == 1 and ordered.below(plain)
+    assert line.admits(sample)
