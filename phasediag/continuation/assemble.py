@@ -13,6 +13,7 @@ from phasediag.continuation.metastable import metastable_thresholds
 from phasediag.continuation.regions import Cell, cells
 from phasediag.continuation.spinodals import spinodals, stretches
 from phasediag.continuation.strands import Strand
+from phasediag.continuation.tracer import Sample
 from phasediag.continuation.window import Window
 from phasediag.equilibrium.takeover import Node, neighbours
 from phasediag.resources import Progress
@@ -23,7 +24,7 @@ SEARCHED = 6
 
 
 class Traced(NamedTuple):
-    """The parts of a diagram in the axes' own units, and the states at its lines' vertices."""
+    """The parts of a diagram in the axes' own units, and the states along its lines."""
 
     lines: list[Line]
     points: list[Point]
@@ -50,8 +51,14 @@ def trace_window(
         lines,
         [Point(kind, *map(float, _values(window, u))) for kind, u in marks],
         [_region(window, cell) for cell in areas],
-        [state for piece in pieces for sample in piece.samples for state in sample.detail],
+        [state for piece in pieces for sample in _clear_samples(piece) for state in sample.detail],
     )
+
+
+def _clear_samples(piece: Piece) -> list[Sample]:
+    """All but those at a junction, where a state is doubly marginal and round-off moves it."""
+    first, last = (end != "window" for end in piece.ends)
+    return piece.samples[first : len(piece.samples) - last]
 
 
 def _explore(
