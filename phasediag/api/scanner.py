@@ -54,7 +54,7 @@ class Scanner:
     def theory(self) -> Iterator[LayeredTheory]:
         """A theory whose last digits do not depend on who uses it.
 
-        The broken one remembers its last Jacobian and solves with BLAS, so each part gets a new
+        The broken one remembers its earlier work and solves with BLAS, so each part gets a new
         one, and one thread.
         """
         if not self.choice.rsb:

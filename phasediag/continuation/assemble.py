@@ -57,7 +57,7 @@ def trace_window(
 
 def _clear_samples(piece: Piece) -> list[Sample]:
     """All but those at a junction, where a state is doubly marginal and round-off moves it."""
-    first, last = (end != "window" for end in piece.ends)
+    first, last = (end == "junction" for end in piece.ends)
     return piece.samples[first : len(piece.samples) - last]
 
 

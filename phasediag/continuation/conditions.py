@@ -64,7 +64,7 @@ class Condition(ABC):
         """The phases on the two sides, such as "SG/F"."""
 
     def confirms(self, sample: Sample) -> bool:
-        """`admits`, after a full search for rivals."""
+        """`admits`, after a search for rivals."""
         self._rivals = [*self.window.search(sample.u), *self._rivals]
         return self.admits(sample)
 
@@ -171,8 +171,12 @@ class Threshold(Condition):
         return False
 
     def _stays_continuous(self, u: complex) -> bool:
-        """Whether the last two quartic terms show that it cannot have halved on the way to u."""
-        if len(self._quartics) < 2:
+        """Whether the last two quartic terms show that it cannot have halved on the way to u.
+
+        They say nothing of a cubic term. On an edge no later vertex would reveal a mistake.
+        """
+        on_edge = u != clamp(u, self.tolerances.near_edge)
+        if len(self._quartics) < 2 or self.window.theory.lopsided or on_edge:
             return False
         (earlier, old), (latest, new) = self._quartics
         way, base = abs(u - latest), abs(latest - earlier)

@@ -96,15 +96,20 @@ class Window:
         return best and self._placed(best, u)
 
     def search(self, u: complex) -> list[Array]:
-        """The stable states that a full search finds at u, least f first."""
-        reach = 2.5 * self.tolerances.radius
-        earlier = [found for v, found in self._searches if abs(v - u) < reach]
+        """The stable states that a search finds at u, least f first.
+
+        It builds on those close by. It is then filed under their place, so that no chain of such
+        searches can stray from the one that began it.
+        """
+        reach = 2.5 * self.theory.tolerances.radius
+        near = [(v, found) for v, found in self._searches if abs(v - u) < reach]
+        earlier = [found for _, found in near]
         found = representatives(self.theory, search(self.theory, self.theta(u), earlier))
-        self._searches += [(u, found)] * bool(found)
+        self._searches += [(near[0][0] if near else u, found)] * bool(found)
         return [state.x for state in found]
 
     def equilibrium(self, u: complex, hints: Sequence[Array] = ()) -> Solution | None:
-        """The equilibrium, by a full search. A failure is recorded in `unconverged`."""
+        """The equilibrium, by a search. A failure is recorded in `unconverged`."""
         state = self.best(u, [*hints, *self.search(u)[:1], *self.nearby(u)])
         if state is None or not self._is_accurate(state):
             self.unconverged.append(u)

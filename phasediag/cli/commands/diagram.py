@@ -95,7 +95,8 @@ def command(
             progress=progress,
         )
     for path in paths:
-        result.save(path, caption=not no_caption, legend=not no_legend, labels=not no_labels)
+        with working("writing"):
+            result.save(path, caption=not no_caption, legend=not no_legend, labels=not no_labels)
     if json:
         print(to_json(as_record(result)))
     else:

@@ -55,14 +55,13 @@ def command(
         if poster:
             poster.run(folder / "mnist-training", progress)
     gallery = Gallery(poster)
-    with working("Figures"):
-        for name in names:
+    for name in names:
+        with working(name):
             if plate := gallery.plate(name):
                 save_plate(plate, name, folder)
-                print(printable(f"{name:18} {folder / name}.png, .pdf, .csv"), flush=True)
-            else:
-                print(f"{name:18} skipped: it needs --mnist FILE")
-        say("Judging the claims.")
+        outcome = f"{folder / name}.png, .pdf, .csv" if plate else "skipped: it needs --mnist FILE"
+        print(printable(f"{name:18} {outcome}"), flush=True)
+    with working("Judging the claims"):
         claims = keep_earlier(gallery.claims(), folder)
     save_claims(claims, folder)
     print(f"\n{'':2}  {'verdict':25}claim, and what was found")

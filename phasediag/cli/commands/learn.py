@@ -70,8 +70,9 @@ def command(
     given |= {"rate": rate, "batch": batch, "sigma_v": sigma_v, "sigma_h": sigma_h}
     given |= {"threshold": threshold}
     options = {name: value for name, value in given.items() if value is not None}
-    samples = None if data is None else read_samples(data)
-    learner, note = prepare(machine, samples, seed=seed, **options)
+    with working("Reading the data"):
+        samples = None if data is None else read_samples(data)
+        learner, note = prepare(machine, samples, seed=seed, **options)
     del samples
     folder = TrainingFolder(default_name(learner) if output is None else output, learner)
     with working("Training") as progress:

@@ -101,7 +101,8 @@ def command(
             **dict(grids),
         )
     for path in paths:
-        save_scan(grid if path in pictures else only(grid, written), path, plotted)
+        with working("writing"):
+            save_scan(grid if path in pictures else only(grid, written), path, plotted)
     print(machine_line(machine, names))
     _summarise(grid, steps)
     print(printable(f"wrote {', '.join(map(str, paths))}"))

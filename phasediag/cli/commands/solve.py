@@ -70,7 +70,8 @@ def command(
             for state, record in zip(states, records, strict=True):
                 record["precise"] = refine(state, digits, progress=progress).to_dict()
     for path in paths:
-        states[0].save(path)
+        with working("writing"):
+            states[0].save(path)
         say(printable(f"wrote {path}"))
     if json:
         result = {"machine": machine.to_dict(), "states": records} if every else records[0]

@@ -92,6 +92,7 @@ def command(
         result = verify_along(machine, *grid, **options) if grid else verify(machine, **options)
     print(to_json(result.to_dict()) if json else report(result))
     for path in paths:
-        result.save(path)
+        with working("Writing"):
+            result.save(path)
         say(f"Wrote {path}")
     raise typer.Exit(_STATUS[result.verdict])

@@ -8,7 +8,7 @@ from phasediag.arrays import Array, Indices
 from phasediag.theory.broken.kernels.equations import linearise
 from phasediag.theory.broken.machine import mode_part
 from phasediag.theory.broken.staircase import Staircase
-from phasediag.theory.layered.parameters import SPARSITY
+from phasediag.theory.layered.parameters import SPARSITY, TEMPERATURE
 
 NUDGE, WIDE_NUDGE = 1e-6, 3e-4
 """The relative steps of the one-sided and the central differences that give a Jacobian."""
@@ -70,22 +70,24 @@ def step_size(stairs: Staircase, step: Array) -> float:
     return float(abs(weights * step).max())
 
 
-def givens(stairs: Staircase, places: Indices) -> Array:
-    """All that the equations take as given: the parameters, and the overlaps outside `places`.
+def givens(stairs: Staircase, places: Indices) -> tuple[Array, Array]:
+    """All that the equations take as given: the energies, and the pure numbers.
 
-    With no condensed mode, w and ρ are not felt, and are left out.
+    Those include the overlaps outside `places`. With no condensed mode, w and ρ are not felt.
     """
     chain, table = stairs.model.chain, stairs.table.copy()
     felt = mode_part(table).any()
     table.put(places, 0)
-    parts = [chain.theta[: SPARSITY + 1], chain.widths, chain.bias, chain.bias_std, chain.sigma]
-    parts += [chain.potential, felt * chain.rho, felt * chain.w.ravel(), mode_part(table).ravel()]
-    return np.concatenate(parts) + 0.0  # That makes −0 into 0.
+    energies = [chain.theta[[TEMPERATURE]], chain.bias, chain.bias_std, chain.sigma]
+    energies += [chain.potential, felt * chain.w.ravel()]
+    numbers = [np.log(chain.widths), np.log(chain.theta[[SPARSITY]])]
+    numbers += [felt * chain.rho, mode_part(table).ravel()]
+    return np.concatenate(energies) + 0.0, np.concatenate(numbers) + 0.0  # That makes −0 into 0.
 
 
 def drift(old: Staircase, new: Staircase, places: Indices) -> float:
     """How far two staircases of one shape are apart, relatively, and their machines."""
-    pairs = [(old.table.take(places), new.table.take(places))]
-    pairs += [(givens(old, places), givens(new, places))]
+    (energies, numbers), (new_energies, new_numbers) = givens(old, places), givens(new, places)
+    pairs = [(old.table.take(places), new.table.take(places)), (energies, new_energies)]
     moved = (abs(a - b).max(initial=0) / (abs(a).max(initial=0) or 1) for a, b in pairs)
-    return max(step_size(new, new.u - old.u), *moved)
+    return max(step_size(new, new.u - old.u), abs(numbers - new_numbers).max(), *moved)

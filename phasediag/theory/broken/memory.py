@@ -44,6 +44,7 @@ class Memory:
 
     def __init__(self, unknowns: int) -> None:
         most = min(max(MOST_BYTES // (8 * unknowns**2), 4), MOST_KEPT)
+        self.nbytes = most * 8 * unknowns**2
         self._jacobians: deque[tuple[Hashable, Linear]] = deque(maxlen=most)
         self._solutions: deque[tuple[Hashable, Settled]] = deque(maxlen=most)
 
@@ -91,8 +92,9 @@ def _columns(stairs: Staircase, places: Indices) -> Indices:
 
 
 def _equations(stairs: list[Staircase], places: Indices) -> Hashable:
-    return *(s.shape for s in stairs), places.tobytes(), givens(stairs[0], places).tobytes()
+    arrays = places, *givens(stairs[0], places)
+    return *(s.shape for s in stairs), *(array.tobytes() for array in arrays)
 
 
 def _filed(entries: deque[tuple[Hashable, Any]], key: Hashable) -> list[Any]:
-    return [entry for own, entry in tuple(entries) if own == key]
+    return [entry for own, entry in entries if own == key]

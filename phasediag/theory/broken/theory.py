@@ -77,6 +77,7 @@ class BrokenReplicas(LayeredTheory):
         self.workspace_bytes = symmetric.workspace_bytes + 32 * len(self._counts) * unknowns**2
         self._linear = all(unit.bend(1, 1)[1] == math.inf for unit in machine.layer_units)
         self._need, self._memory = Need(symmetric), Memory(unknowns)
+        self.workspace_bytes += self._memory.nbytes
         self._last: Descent | None = None
 
     def relax(self, theta: Array, start: Array, stable: bool = True) -> Solution | None:

@@ -133,9 +133,13 @@ def _waves_shape(machine: Machine) -> tuple[int, int, int]:
 
 
 def _turns_shape(machine: Machine) -> tuple[int, int, int]:
-    """Room for each term's positive atoms, if a built-in law is discrete."""
+    """Room for each term's positive atoms, if a built-in law is discrete.
+
+    Only a law with a bound has even nodes.
+    """
     law = machine.loading_law
-    positive = 0 if law.tabulated else sum(value > 0 for value, _ in law.atoms)
+    turning = not law.tabulated and law.bound < math.inf
+    positive = turning * sum(value > 0 for value, _ in law.atoms)
     return 4 * machine.n_overlaps, positive, CHANCE + 1
 
 
