@@ -8,6 +8,7 @@ import os
 import platform
 import sys
 import tempfile
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -110,7 +111,7 @@ def growth() -> Iterator[tuple[str, float, float]]:
 
 def main() -> int:
     missed = 0
-    with threadpool_limits(1):
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         print(f"On {platform.machine()} with {os.cpu_count()} cores\n")
         print("| work | ratio | at most | |\n|---|---|---|---|")
         for rows in (
