@@ -78,9 +78,8 @@ def _aimed(window: Window, a: Solution, b: Solution) -> list[Solution]:
     """The equilibria just before and after the zero of the likeliest line's g, if it has one."""
     length, half = abs(b.u - a.u), 0.4 * window.tolerances.bracket
     direction = (b.u - a.u) / length
-    condition: Condition | None = next(thresholds(window, a, b), None)
-    if _coexist(window, a, b):
-        condition = Coexistence(window, a, b)
+    coexist = _coexist(window, a, b)
+    condition = Coexistence(window, a, b) if coexist else next(thresholds(window, a, b), None)
     if condition is None:
         return []
     root = correct(condition, condition.states[0].u, direction, condition.guess, length)
