@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from phasediag import Machine, solve, verify
-from phasediag.files import stamp
 from phasediag.plotting.style import COLOURS, SMALL, new_figure, save_figure
+from phasediag.runtime.files import stamp
 from phasediag.verification.along import verify_along
 from phasediag.verification.figures import plot_crossing
 from phasediag.verification.results import Verification, VerificationAlong

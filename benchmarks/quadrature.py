@@ -16,8 +16,8 @@ from scipy.optimize import fsolve
 
 from benchmarks.timing import Call, ratios, turns
 from phasediag import Machine, refine, solve
-from phasediag.files import stamp
 from phasediag.plotting.style import COLOURS, new_figure, save_figure
+from phasediag.runtime.files import stamp
 from phasediag.theory.layered.parameters import pack
 from phasediag.theory.symmetric.kernels.gaussian import gaussian_field
 from phasediag.theory.symmetric.kernels.layout import Rule

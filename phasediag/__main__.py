@@ -2,7 +2,7 @@
 
 import os
 
-from phasediag.limits import allowed_cores, cores
+from phasediag.runtime.limits import allowed_cores, cores
 
 
 def main() -> None:

@@ -13,7 +13,7 @@ from phasediag.errors import ConvergenceError
 from phasediag.model.breaking import Approximable, Rsb
 from phasediag.model.family import Family, machine_or_family
 from phasediag.model.machine import Machine
-from phasediag.resources import Progress, workers_that_fit
+from phasediag.runtime.resources import Progress, workers_that_fit
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from phasediag.errors import InputError
 from phasediag.model.axes import Axis
 from phasediag.model.breaking import Rsb, checked_rsb
 from phasediag.model.machine import Machine
-from phasediag.resources import require_memory
+from phasediag.runtime.resources import require_memory
 from phasediag.theory.layered.theory import LayeredTheory
 from phasediag.theory.protocol import ERROR, Solution
 from phasediag.theory.symmetric.law_error import LawError

@@ -12,7 +12,7 @@ from phasediag.continuation.assemble import trace_window
 from phasediag.model.breaking import Rsb
 from phasediag.model.family import Family, machine_or_family
 from phasediag.model.machine import Machine
-from phasediag.resources import Progress, workers_that_fit
+from phasediag.runtime.resources import Progress, workers_that_fit
 
 DEFAULT_X, DEFAULT_Y = ("w", 0, 3), ("temperature", 0, 2)
 

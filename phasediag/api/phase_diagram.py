@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from phasediag.continuation.chart import Chart
-from phasediag.files import PathLike
+from phasediag.runtime.files import PathLike
 from phasediag.storage.diagram import load_diagram, save_diagram
 
 if TYPE_CHECKING:

@@ -17,8 +17,8 @@ from phasediag.errors import InputError
 from phasediag.model.axes import Axis, axis_names, moved, named_windows, windows
 from phasediag.model.family import Family, Members, Varied, free_names, machine_record
 from phasediag.model.machine import Machine
-from phasediag.model.numbers import is_sequence, number
-from phasediag.resources import require_memory
+from phasediag.runtime.numbers import is_sequence, number
+from phasediag.runtime.resources import require_memory
 from phasediag.theory.layered.parameters import UNCORRELATED, Chain, as_chain, pack, parameter_map
 
 MOST_POINTS = 10**8

@@ -16,15 +16,15 @@ from phasediag.api.plane import Plane, grid_values, over_grid
 from phasediag.api.scanner import Results, Scanner, Tally
 from phasediag.api.variables import VARIABLES, at_one_point, checked_variables, labels, source_of
 from phasediag.arrays import Array
-from phasediag.cluster import Workforce
 from phasediag.equilibrium.grid import Grid
 from phasediag.equilibrium.parts import Runner
 from phasediag.errors import InputError
-from phasediag.files import PathLike, stamp, to_json
 from phasediag.model.breaking import Rsb
 from phasediag.model.family import Family, machine_or_family, machine_record
 from phasediag.model.machine import Machine
-from phasediag.resources import Progress, require_memory
+from phasediag.runtime.cluster import Workforce
+from phasediag.runtime.files import PathLike, stamp, to_json
+from phasediag.runtime.resources import Progress, require_memory
 from phasediag.storage.parts import PartFolder
 from phasediag.theory.layered.parameters import pack
 from phasediag.theory.layered.theory import LayeredTheory

@@ -60,7 +60,7 @@ class Scanner:
         if not self.choice.rsb:
             yield self.choice.theory
             return
-        from phasediag.blas import one_blas_thread
+        from phasediag.runtime.blas import one_blas_thread
 
         with one_blas_thread():
             yield self.choice.new_theory()

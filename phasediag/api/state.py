@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from phasediag.arrays import Array, Indices
-from phasediag.display import html_fields
 from phasediag.errors import InputError
-from phasediag.files import PathLike, check_output, stamp
 from phasediag.model.breaking import Approximable, Rsb, theory_name
 from phasediag.model.machine import Machine
 from phasediag.model.responses import RESPONSES
+from phasediag.runtime.display import html_fields
+from phasediag.runtime.files import PathLike, check_output, stamp
 from phasediag.storage.state import SUFFIXES, save_overlaps
 
 if TYPE_CHECKING:

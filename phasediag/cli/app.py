@@ -16,7 +16,7 @@ from phasediag.cli.console import announce_warnings, say
 from phasediag.cli.interrupt import run_interruptibly
 from phasediag.cli.streams import guarded_streams
 from phasediag.errors import ConvergenceError, InputError
-from phasediag.resources import threads_are_set
+from phasediag.runtime.resources import threads_are_set
 
 app = typer.Typer(
     add_completion=False,

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from phasediag.errors import AccuracyWarning
-from phasediag.resources import Progress
+from phasediag.runtime.resources import Progress
 
 QUIET_SECONDS = 1.0
 """Work that ends within this time shows no progress."""

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, suppress
 
-from phasediag.files import discard_unfinished
+from phasediag.runtime.files import discard_unfinished
 
 _SHOW_CURSOR = "\x1b[?25h"
 

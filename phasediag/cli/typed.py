@@ -8,7 +8,7 @@ from phasediag.arrays import Array
 from phasediag.errors import InputError
 from phasediag.model.axes import windows
 from phasediag.model.machine import Machine
-from phasediag.model.numbers import whole_number
+from phasediag.runtime.numbers import whole_number
 
 MAX_AXIS_POINTS = 10**8
 

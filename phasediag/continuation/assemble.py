@@ -16,7 +16,7 @@ from phasediag.continuation.strands import Strand
 from phasediag.continuation.tracer import Sample
 from phasediag.continuation.window import Window
 from phasediag.equilibrium.takeover import Node, neighbours
-from phasediag.resources import Progress
+from phasediag.runtime.resources import Progress
 from phasediag.theory.protocol import Solution, distance
 
 SEARCHED = 6

@@ -12,8 +12,8 @@ from phasediag.model.axes import Axis
 from phasediag.model.breaking import Approximable, Rsb
 from phasediag.model.family import Varied
 from phasediag.model.machine import Machine
-from phasediag.model.numbers import number
 from phasediag.model.phases import PHASES, UNBOUNDED
+from phasediag.runtime.numbers import number
 from phasediag.theory.protocol import Solution
 
 

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from phasediag.continuation.crossings import Crossing, crossings
 from phasediag.continuation.window import Window
-from phasediag.resources import Progress
+from phasediag.runtime.resources import Progress
 
 FINER = 6.4
 """How many times finer the survey is than a diagram's. Every fourth node gets a full search."""

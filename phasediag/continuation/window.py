@@ -13,7 +13,7 @@ from phasediag.equilibrium.search import collect, search
 from phasediag.equilibrium.takeover import Node, neighbours, take_over
 from phasediag.equilibrium.ties import equilibria, representatives
 from phasediag.model.axes import Axis
-from phasediag.resources import Progress
+from phasediag.runtime.resources import Progress
 from phasediag.theory.protocol import (
     DIVERGENCE,
     ERROR,

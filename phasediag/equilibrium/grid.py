@@ -14,7 +14,6 @@ from typing import Any
 import numpy as np
 
 from phasediag.arrays import Array, Indices, Mask
-from phasediag.cluster import Workforce
 from phasediag.equilibrium.parts import Arrays, Part, Runner
 from phasediag.equilibrium.steps import (
     MOST_STATES,
@@ -24,7 +23,8 @@ from phasediag.equilibrium.steps import (
     search_nodes,
     sweep_rows,
 )
-from phasediag.resources import Progress
+from phasediag.runtime.cluster import Workforce
+from phasediag.runtime.resources import Progress
 from phasediag.theory.protocol import FREE_ENERGY, Theory
 
 ParameterMap = Callable[[Any], Array]

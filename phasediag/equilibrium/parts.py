@@ -11,7 +11,7 @@ from functools import partial
 from threading import Event
 from typing import Any, NamedTuple, Protocol
 
-from phasediag.cluster import Workforce
+from phasediag.runtime.cluster import Workforce
 from phasediag.theory.protocol import Theory
 
 Arrays = dict[str, Any]

@@ -6,7 +6,7 @@ import numpy as np
 
 from phasediag.arrays import Array, Indices, Mask
 from phasediag.equilibrium.search import search
-from phasediag.jit import for_kernels
+from phasediag.runtime.jit import for_kernels
 from phasediag.theory import sweep
 from phasediag.theory.protocol import FREE_ENERGY, SCALE, Theory
 from phasediag.theory.sweep import Rows, Walker

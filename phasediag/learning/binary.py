@@ -11,8 +11,8 @@ from phasediag.arrays import Array
 from phasediag.learning.contrastive import Contrast
 from phasediag.learning.learner import Learner, checked_epochs, checked_scale
 from phasediag.model.network import Network
-from phasediag.model.numbers import whole_number
-from phasediag.resources import require_memory
+from phasediag.runtime.numbers import whole_number
+from phasediag.runtime.resources import require_memory
 
 CHAINS = 100
 PROBE = 1000

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from phasediag.files import PathLike, atomic, stamp, to_json
-from phasediag.folder import RunFolder
 from phasediag.learning.learner import Learner
+from phasediag.runtime.files import PathLike, atomic, stamp, to_json
+from phasediag.runtime.folder import RunFolder
 
 Records = list[dict[str, Any]]
 

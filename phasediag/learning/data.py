@@ -4,7 +4,7 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.errors import InputError
-from phasediag.model.numbers import LARGEST, number
+from phasediag.runtime.numbers import LARGEST, number
 
 
 def centred(samples: Array) -> tuple[Array, str]:

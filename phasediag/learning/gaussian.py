@@ -16,7 +16,7 @@ from phasediag.learning.learner import (
     checked_scale,
 )
 from phasediag.learning.principal import alignment, covariance, principal_axes
-from phasediag.resources import require_memory
+from phasediag.runtime.resources import require_memory
 
 TOLERANCE = 1e-9
 MAX_VARIANCE_RATIO = 1e12

@@ -13,7 +13,7 @@ from phasediag.arrays import Array
 from phasediag.errors import AccuracyWarning
 from phasediag.learning.learner import History, Learner, Result, checked_epochs
 from phasediag.learning.loop import train
-from phasediag.resources import require_memory
+from phasediag.runtime.resources import require_memory
 
 MAX_ENUMERATED = 16
 TOLERANCE = 1e-7

@@ -9,7 +9,7 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.model.network import Network
-from phasediag.model.numbers import checked_seed, number, whole_number
+from phasediag.runtime.numbers import checked_seed, number, whole_number
 
 MAX_EPOCHS = 10**8
 MAX_HIDDEN = 10**5

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from phasediag.blas import one_blas_thread
 from phasediag.errors import ConvergenceError
 from phasediag.learning.checkpoints import TrainingFolder
 from phasediag.learning.learner import History, Learner, Result
-from phasediag.resources import Progress
+from phasediag.runtime.blas import one_blas_thread
+from phasediag.runtime.resources import Progress
 
 SECONDS_BETWEEN_SAVES = 10
 SMALL = 4 * 10**6

@@ -7,7 +7,7 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.model.network import Network
-from phasediag.resources import Progress
+from phasediag.runtime.resources import Progress
 from phasediag.simulation.gibbs import Gibbs
 
 CORRELATED_MODES = 150

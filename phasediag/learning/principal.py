@@ -3,7 +3,7 @@
 import numpy as np
 
 from phasediag.arrays import Array
-from phasediag.resources import require_memory
+from phasediag.runtime.resources import require_memory
 
 
 def covariance(samples: np.ndarray, weights: Array | None = None) -> Array:

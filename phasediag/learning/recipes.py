@@ -11,7 +11,7 @@ from phasediag.learning.data import binarised, centred
 from phasediag.learning.dbm import DBM
 from phasediag.learning.learner import Learner
 from phasediag.learning.rbm import RBM
-from phasediag.model.numbers import checked_seed
+from phasediag.runtime.numbers import checked_seed
 
 _RECIPES: dict[str, tuple[Any, Any]] = {
     "ising": (ising.IsingModel, ising.example),

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from phasediag.columns import aligned
+from phasediag.runtime.columns import aligned
 
 ROWS = 12
 

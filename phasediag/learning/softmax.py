@@ -17,7 +17,7 @@ from phasediag.learning.learner import (
     checked_scale,
 )
 from phasediag.learning.principal import covariance, principal_axes
-from phasediag.resources import require_memory
+from phasediag.runtime.resources import require_memory
 
 JITTER = 1e-4
 """The noise, in σ_v, that each update adds to the centres: equal ones could never part."""

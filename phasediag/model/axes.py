@@ -10,7 +10,7 @@ import numpy as np
 
 from phasediag.errors import InputError
 from phasediag.model.machine import Machine
-from phasediag.model.numbers import LARGEST, is_sequence, number
+from phasediag.runtime.numbers import LARGEST, is_sequence, number
 
 WHOLE_AXES = (
     *("sigma", "w", "rho", "kappa", "temperature", "beta"),

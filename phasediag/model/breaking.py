@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 from phasediag.errors import InputError
-from phasediag.model.numbers import whole_number
+from phasediag.runtime.numbers import whole_number
 
 Rsb = int | Literal["full"]
 

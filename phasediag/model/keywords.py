@@ -6,8 +6,8 @@ from functools import wraps
 from typing import Any, TypeVar
 
 from phasediag.errors import InputError
-from phasediag.model.numbers import is_sequence, number, numbers, whole_number
 from phasediag.model.units import parse_unit
+from phasediag.runtime.numbers import is_sequence, number, numbers, whole_number
 
 Class = TypeVar("Class", bound=type)
 

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from phasediag.arrays import Array
-from phasediag.display import html_fields
 from phasediag.errors import InputError
 from phasediag.model.keywords import (
     MAX_MODES,
@@ -28,8 +27,9 @@ from phasediag.model.keywords import (
 from phasediag.model.laws import Law, parse_law
 from phasediag.model.laws.given import checked_law
 from phasediag.model.named import require_named
-from phasediag.model.numbers import LARGEST, number, numbers, whole_number
 from phasediag.model.units import Unit, parse_unit
+from phasediag.runtime.display import html_fields
+from phasediag.runtime.numbers import LARGEST, number, numbers, whole_number
 
 Numbers = float | Sequence[float] | Array
 

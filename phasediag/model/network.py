@@ -13,10 +13,10 @@ from numpy.typing import ArrayLike
 
 from phasediag.arrays import Array
 from phasediag.errors import InputError
-from phasediag.files import PathLike, atomic, check_output, check_stamp, stamp, to_json
 from phasediag.model.machine import Machine, require_machine
-from phasediag.model.numbers import LARGEST, is_sequence, number
 from phasediag.model.units import SPIN, Unit, parse_unit
+from phasediag.runtime.files import PathLike, atomic, check_output, check_stamp, stamp, to_json
+from phasediag.runtime.numbers import LARGEST, is_sequence, number
 
 FORMAT_VERSION = 2
 """Version 1 knows only spins. It is still written for them, so that older programs can read it."""

@@ -7,7 +7,6 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from phasediag.files import check_stamp, stamp, write_csv, write_json
 from phasediag.papers import learning_claims, theory_claims
 from phasediag.papers.catalogue import FIGURES, MNIST
 from phasediag.papers.claim import Claim, Theory
@@ -15,6 +14,7 @@ from phasediag.papers.experiments import experiment
 from phasediag.papers.plate import Plate
 from phasediag.papers.poster import PosterExperiment
 from phasediag.plotting.style import save_figure
+from phasediag.runtime.files import check_stamp, stamp, write_csv, write_json
 
 FORMAT_VERSION = 1
 

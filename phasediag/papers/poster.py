@@ -13,7 +13,7 @@ from phasediag.learning.data import binarised
 from phasediag.learning.dbm import DBM
 from phasediag.learning.loop import train
 from phasediag.learning.modes import overlap_moments, raw_cosines, sample
-from phasediag.resources import Progress
+from phasediag.runtime.resources import Progress
 
 SIDE, DIGITS = 28, 60_000
 POSTER: dict[str, Any] = {"hidden": (700, 700), "pretrain": 8, "epochs": 16, "rate": 0.006}

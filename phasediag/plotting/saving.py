@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from phasediag.files import write_json
+from phasediag.runtime.files import write_json
 
 
 def save_result(

@@ -19,7 +19,7 @@ import matplotlib.style
 from matplotlib.figure import Figure
 
 from phasediag.errors import InputError
-from phasediag.files import PathLike
+from phasediag.runtime.files import PathLike
 
 Size = str | float | Sequence[float]
 Style = PathLike | Mapping[str, Any]

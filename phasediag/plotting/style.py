@@ -17,11 +17,11 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from phasediag.arrays import Array
-from phasediag.files import atomic, to_json
 from phasediag.model.breaking import Rsb
 from phasediag.model.phases import UNBOUNDED
 from phasediag.plotting.postscript import add_record, opaque
 from phasediag.plotting.settings import asked_size, setting
+from phasediag.runtime.files import atomic, to_json
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 _OKABE_ITO = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")

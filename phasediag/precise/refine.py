@@ -10,13 +10,13 @@ import numpy as np
 
 from phasediag.errors import ConvergenceError, InputError
 from phasediag.model.machine import Machine
-from phasediag.model.numbers import whole_number
 from phasediag.precise import Context, Real
 from phasediag.precise.equations import Equations, Point
 from phasediag.precise.loadings import require_served
 from phasediag.precise.newton import Newton
 from phasediag.precise.start import followers, retrieved_columns, unknowns
-from phasediag.resources import Progress
+from phasediag.runtime.numbers import whole_number
+from phasediag.runtime.resources import Progress
 
 if TYPE_CHECKING:
     from phasediag.api.state import State

@@ -4,10 +4,10 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.errors import InputError
-from phasediag.files import PathLike
 from phasediag.model.laws.given import MOST_VALUES, require_few_values
 from phasediag.reading.opening import existing, numpy_arrays, reading
 from phasediag.reading.tables import read_table
+from phasediag.runtime.files import PathLike
 
 LARGEST_FILE = 32 * MOST_VALUES
 """In bytes. NumPy's `savetxt` takes 26 for a number."""

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from phasediag.errors import InputError
-from phasediag.files import PathLike
-from phasediag.resources import require_memory
+from phasediag.runtime.files import PathLike
+from phasediag.runtime.resources import require_memory
 
 
 class DamagedError(InputError):

@@ -7,9 +7,9 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.errors import InputError
-from phasediag.files import PathLike
 from phasediag.reading.opening import numpy_arrays, reading, require_room
 from phasediag.reading.tables import read_table
+from phasediag.runtime.files import PathLike
 
 _IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from phasediag.arrays import Array
 from phasediag.errors import InputError
-from phasediag.files import PathLike
+from phasediag.runtime.files import PathLike
 
 _NAN = ["nan", "NaN", "NAN", "-nan", "NA"]
 _COMMENT = re.compile(r"#(?![A-Z][A-Z/0]+[!?]|N/A).*")  # #DIV/0! is a spreadsheet's failed cell.

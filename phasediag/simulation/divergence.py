@@ -10,7 +10,7 @@ import numpy as np
 from phasediag.arrays import Array
 from phasediag.errors import ConvergenceError
 from phasediag.model.network import Network
-from phasediag.model.numbers import LARGEST
+from phasediag.runtime.numbers import LARGEST
 from phasediag.simulation.heat_bath import Singles
 
 RUNAWAY = 1e3 * LARGEST

@@ -10,8 +10,8 @@ from phasediag.errors import InputError
 from phasediag.model.laws import Law
 from phasediag.model.machine import Machine, require_machine
 from phasediag.model.network import Network
-from phasediag.model.numbers import checked_seed, whole_number
-from phasediag.resources import require_memory
+from phasediag.runtime.numbers import checked_seed, whole_number
+from phasediag.runtime.resources import require_memory
 
 MAX_UNITS = 10**12
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy import float32, int32, uint32
 from numpy.typing import NDArray
 
-from phasediag.jit import compiler
+from phasediag.runtime.jit import compiler
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 Singles = NDArray[np.float32]

@@ -10,7 +10,10 @@ import numpy as np
 
 from phasediag.continuation.chart import Chart, Line, Point, Region
 from phasediag.errors import InputError
-from phasediag.files import (
+from phasediag.model.axes import Axis
+from phasediag.model.breaking import checked_rsb
+from phasediag.model.family import machine_record, recorded_machine
+from phasediag.runtime.files import (
     PICTURES,
     PathLike,
     atomic,
@@ -21,9 +24,6 @@ from phasediag.files import (
     write_csv,
     write_json,
 )
-from phasediag.model.axes import Axis
-from phasediag.model.breaking import checked_rsb
-from phasediag.model.family import machine_record, recorded_machine
 
 FORMAT_VERSION = 1
 SUFFIXES = (*PICTURES, ".csv", ".dat", ".json")

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from phasediag.files import atomic
+from phasediag.runtime.files import atomic
 
 if TYPE_CHECKING:
     from xarray import Dataset

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from phasediag.files import atomic, to_json
-from phasediag.folder import RunFolder
+from phasediag.runtime.files import atomic, to_json
+from phasediag.runtime.folder import RunFolder
 
 
 class PartKey(NamedTuple):

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from phasediag.files import PICTURES, write_csv
 from phasediag.model.family import recorded_machine
+from phasediag.runtime.files import PICTURES, write_csv
 from phasediag.storage.netcdf import write_netcdf
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from phasediag.arrays import Array
-from phasediag.files import PICTURES, write_csv
 from phasediag.model.machine import Machine
+from phasediag.runtime.files import PICTURES, write_csv
 
 SUFFIXES = (".csv", *PICTURES)
 

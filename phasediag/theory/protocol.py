@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from phasediag.arrays import Array, Mask
-from phasediag.jit import kernel
 from phasediag.model.phases import UNBOUNDED
+from phasediag.runtime.jit import kernel
 from phasediag.theory.tolerances import TOLERANCES
 
 # A solution's readings begin with these, and a theory may add its own. SCALE is the machine's

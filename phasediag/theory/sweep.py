@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple
 
 from phasediag.arrays import Array, Indices, Mask
-from phasediag.jit import index, kernel, small
+from phasediag.runtime.jit import index, kernel, small
 from phasediag.theory.protocol import FREE_ENERGY, SCALE, distance, same_state
 from phasediag.theory.tolerances import TOLERANCES
 

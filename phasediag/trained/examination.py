@@ -10,8 +10,8 @@ import numpy as np
 from phasediag.arrays import Array
 from phasediag.errors import InputError
 from phasediag.model.network import Network
-from phasediag.model.numbers import checked_seed, whole_number
 from phasediag.reading.samples import checked_samples, read_samples
+from phasediag.runtime.numbers import checked_seed, whole_number
 from phasediag.simulation.divergence import DivergenceError
 from phasediag.trained.check import checked
 from phasediag.trained.checkpoint import Checkpoint

@@ -11,7 +11,7 @@ from phasediag.errors import AccuracyWarning, InputError
 from phasediag.model.laws import parse_law
 from phasediag.model.network import Network
 from phasediag.reading.opening import DamagedError
-from phasediag.resources import Progress, stage
+from phasediag.runtime.resources import Progress, stage
 from phasediag.trained.checkpoint import Checkpoint, Skipped
 from phasediag.trained.ensemble import fit_ensemble
 from phasediag.trained.examination import Examination

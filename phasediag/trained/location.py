@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
-from phasediag.display import html_fields
 from phasediag.errors import InputError
-from phasediag.files import PathLike, check_output, stamp, write_csv
 from phasediag.plotting.saving import save_result
-from phasediag.resources import Progress
+from phasediag.runtime.display import html_fields
+from phasediag.runtime.files import PathLike, check_output, stamp, write_csv
+from phasediag.runtime.resources import Progress
 from phasediag.trained.checkpoint import Checkpoint, Skipped
 from phasediag.trained.history import history_columns
 from phasediag.trained.outputs import OUTPUTS, PARTS, parse_parts

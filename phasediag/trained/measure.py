@@ -13,7 +13,7 @@ from scipy.linalg import block_diag
 
 from phasediag.arrays import Array
 from phasediag.model.network import Network
-from phasediag.resources import require_memory
+from phasediag.runtime.resources import require_memory
 from phasediag.simulation.autocorrelation import relaxation_time
 from phasediag.simulation.gibbs import Gibbs, random_states
 from phasediag.trained.spectrum import LEADING, Spectrum

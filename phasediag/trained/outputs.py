@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from phasediag.errors import InputError
-from phasediag.files import PICTURES
+from phasediag.runtime.files import PICTURES
 
 OUTPUTS = (*PICTURES, ".json", ".csv", ".npz")
 PARTS = ("history", "images", "spectra", "diagram")

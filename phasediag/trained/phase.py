@@ -9,7 +9,7 @@ from phasediag.api.solve import solve
 from phasediag.errors import AccuracyWarning, ConvergenceError
 from phasediag.model.machine import Machine
 from phasediag.model.phases import UNBOUNDED
-from phasediag.resources import Progress
+from phasediag.runtime.resources import Progress
 from phasediag.theory.layered.parameters import pack
 from phasediag.trained.checkpoint import Checkpoint
 from phasediag.trained.ensemble import leading_modes, no_warning_of_spent_columns

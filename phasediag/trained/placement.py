@@ -17,7 +17,7 @@ from phasediag.api.phase_diagram import Diagram
 from phasediag.errors import ConvergenceError
 from phasediag.model.machine import Machine
 from phasediag.model.phases import UNBOUNDED
-from phasediag.resources import Progress, stage
+from phasediag.runtime.resources import Progress, stage
 from phasediag.trained.ensemble import leading_modes, no_warning_of_spent_columns
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from phasediag.arrays import Array, Mask
 from phasediag.errors import InputError
-from phasediag.resources import require_memory
+from phasediag.runtime.resources import require_memory
 from phasediag.trained.entries import Entries, noise_entries
 from phasediag.trained.noise import RESOLUTION, fit_noise
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from phasediag.errors import InputError
-from phasediag.files import atomic, stamp, to_json
+from phasediag.runtime.files import atomic, stamp, to_json
 from phasediag.trained.checkpoint import Checkpoint
 
 FORMAT_VERSION = 1

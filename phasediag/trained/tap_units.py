@@ -12,8 +12,8 @@ from numpy.polynomial.hermite_e import hermegauss
 from scipy.special import entr
 
 from phasediag.arrays import Array
-from phasediag.jit import kernel
 from phasediag.model.units import SPIN, UNITS, Unit
+from phasediag.runtime.jit import kernel
 from phasediag.theory.layered.kinds import slopes
 
 

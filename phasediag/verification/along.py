@@ -14,12 +14,12 @@ from phasediag.api.solve import solve
 from phasediag.api.state import State
 from phasediag.arrays import Array, Mask
 from phasediag.errors import ConvergenceError, InputError
-from phasediag.files import PathLike
 from phasediag.model.axes import axis_names, moved
 from phasediag.model.breaking import Rsb, checked_rsb
 from phasediag.model.machine import Machine, require_machine
-from phasediag.model.numbers import LARGEST, is_sequence, numbers
-from phasediag.resources import Progress
+from phasediag.runtime.files import PathLike
+from phasediag.runtime.numbers import LARGEST, is_sequence, numbers
+from phasediag.runtime.resources import Progress
 from phasediag.simulation.experiment import Measurement
 from phasediag.verification import invariants, responses
 from phasediag.verification.campaign import Campaign

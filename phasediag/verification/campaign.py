@@ -10,11 +10,11 @@ from threading import Event
 import numpy as np
 
 from phasediag.arrays import Array
-from phasediag.blas import one_blas_thread
-from phasediag.cluster import Workforce
-from phasediag.files import PathLike
 from phasediag.model.machine import Machine
-from phasediag.resources import Progress
+from phasediag.runtime.blas import one_blas_thread
+from phasediag.runtime.cluster import Workforce
+from phasediag.runtime.files import PathLike
+from phasediag.runtime.resources import Progress
 from phasediag.simulation.experiment import Experiment, Measurement, perform
 from phasediag.verification.plan import Plan
 from phasediag.verification.samples import SampleFolder

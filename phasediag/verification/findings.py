@@ -7,9 +7,9 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from phasediag.arrays import Array, Mask
-from phasediag.files import stamp
 from phasediag.model.breaking import Approximable, Rsb
 from phasediag.model.machine import Machine
+from phasediag.runtime.files import stamp
 from phasediag.simulation.experiment import Measurement
 from phasediag.simulation.observables import Q_EDGES, binder_cumulant
 from phasediag.verification.extrapolation import Observable

@@ -7,8 +7,8 @@ import numpy as np
 
 from phasediag.errors import InputError
 from phasediag.model.machine import Machine
-from phasediag.model.numbers import checked_seed, is_sequence, whole_number
-from phasediag.resources import require_memory
+from phasediag.runtime.numbers import checked_seed, is_sequence, whole_number
+from phasediag.runtime.resources import require_memory
 from phasediag.simulation.draw import MAX_UNITS, unit_counts
 from phasediag.simulation.experiment import bytes_to_perform
 

@@ -1,8 +1,8 @@
 """A verification as a table."""
 
-from phasediag.columns import aligned
-from phasediag.display import html_table
 from phasediag.model.breaking import theory_name
+from phasediag.runtime.columns import aligned
+from phasediag.runtime.display import html_table
 from phasediag.verification.findings import AlongFindings, PointFindings
 
 _CURVES = {

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from phasediag.files import PICTURES, PathLike, check_output
 from phasediag.plotting.saving import save_result
+from phasediag.runtime.files import PICTURES, PathLike, check_output
 from phasediag.verification.findings import AlongFindings, PointFindings
 from phasediag.verification.report import html_report
 

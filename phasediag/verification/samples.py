@@ -10,9 +10,9 @@ import numpy as np
 
 from phasediag.api.accuracy import warn
 from phasediag.errors import InputError
-from phasediag.files import check_stamp, plain, stamp, write_json
-from phasediag.folder import RunFolder
 from phasediag.model.machine import Machine
+from phasediag.runtime.files import check_stamp, plain, stamp, write_json
+from phasediag.runtime.folder import RunFolder
 from phasediag.simulation.experiment import Experiment, Measurement
 
 SAMPLE_VERSION = 2

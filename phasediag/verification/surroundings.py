@@ -16,8 +16,8 @@ from phasediag.api.state import State
 from phasediag.arrays import Mask
 from phasediag.errors import ConvergenceError, InputError
 from phasediag.model.machine import Machine
-from phasediag.model.numbers import LARGEST
 from phasediag.model.phases import PHASES, UNBOUNDED
+from phasediag.runtime.numbers import LARGEST
 from phasediag.simulation.copies import has_mirror, is_even
 from phasediag.simulation.draw import unit_counts
 from phasediag.simulation.retrieval import column_gain

@@ -6,10 +6,10 @@ from concurrent.futures import Executor
 from phasediag.api.solve import solve
 from phasediag.api.state import State
 from phasediag.errors import InputError
-from phasediag.files import PathLike
 from phasediag.model.breaking import Rsb, checked_rsb
 from phasediag.model.machine import Machine
-from phasediag.resources import Progress
+from phasediag.runtime.files import PathLike
+from phasediag.runtime.resources import Progress
 from phasediag.verification.campaign import Campaign
 from phasediag.verification.defaults import SAMPLES, SIZES, SWEEPS
 from phasediag.verification.plan import Plan

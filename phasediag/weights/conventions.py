@@ -9,8 +9,8 @@ import numpy as np
 from phasediag.arrays import Array
 from phasediag.errors import AccuracyWarning, InputError
 from phasediag.model.network import Network
-from phasediag.model.numbers import number
 from phasediag.reading.opening import DamagedError
+from phasediag.runtime.numbers import number
 from phasediag.weights import layout
 from phasediag.weights.energy import Layer, to_network
 from phasediag.weights.entry import Entry

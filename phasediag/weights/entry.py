@@ -12,8 +12,8 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.errors import InputError
-from phasediag.model.numbers import LARGEST
 from phasediag.reading.opening import DamagedError, require_room
+from phasediag.runtime.numbers import LARGEST
 from phasediag.weights.units import outside_the_theory
 
 _OPTIMISER = r"optim(i[sz]ers?)?((_|[0-9])[^/.]*)?[/.]"

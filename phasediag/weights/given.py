@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from phasediag.errors import InputError
-from phasediag.model.numbers import number
+from phasediag.runtime.numbers import number
 from phasediag.weights.energy import ENERGIES
 from phasediag.weights.formats import parse_format
 from phasediag.weights.units import parse_kinds, spelled

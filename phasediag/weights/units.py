@@ -8,9 +8,9 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.errors import InputError
-from phasediag.model.numbers import is_sequence
 from phasediag.model.units import BERNOULLI, SPIN, Unit, parse_unit, unit_names
 from phasediag.model.units import UNITS as KINDS
+from phasediag.runtime.numbers import is_sequence
 
 UNITS = {"01": "{0, 1}", "pm1": "±1"}
 _SHORT = {"01": BERNOULLI, "pm1": SPIN}

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from phasediag import Diagram, InputError, Machine, diagram
-from phasediag.files import to_json
+from phasediag.runtime.files import to_json
 from phasediag.storage.diagram import as_record
 
 

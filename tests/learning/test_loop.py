@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from phasediag import ConvergenceError, InputError, Network
-from phasediag.files import to_json
 from phasediag.learning import loop
 from phasediag.learning.checkpoints import TrainingFolder
 from phasediag.learning.recipes import prepare
+from phasediag.runtime.files import to_json
 
 SPINS = np.sign(np.random.default_rng(0).normal(size=(200, 6)) + np.resize([1, -1], (200, 1)))
 

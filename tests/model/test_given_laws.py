@@ -11,9 +11,9 @@ from pytest import approx
 from scipy import stats
 
 from phasediag import InputError, Machine, draw, scan
-from phasediag.files import to_json
 from phasediag.model.axes import windows
 from phasediag.model.laws.given import MOST_VALUES
+from phasediag.runtime.files import to_json
 
 SAMPLE = np.random.default_rng(0).standard_t(4, 20_000) + np.linspace(0, 1, 20_000) ** 4
 HISTOGRAM = stats.rv_histogram(([3, 0, 1, 2], [0, 0.3, 1, 1.7, 4]), density=False)

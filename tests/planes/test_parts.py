@@ -100,7 +100,7 @@ def test_the_folder_of_another_scan_is_refused(tmp_path):
 def test_a_worker_with_another_version_is_refused(monkeypatch):
     class Older(Elsewhere):
         def submit(self, function, /, *args):
-            monkeypatch.setattr("phasediag.cluster.__version__", "0.0.1")
+            monkeypatch.setattr("phasediag.runtime.cluster.__version__", "0.0.1")
             return super().submit(function, *args)
 
     with pytest.raises(InputError, match=r"a worker has phasediag 0\.0\.1"):
@@ -113,7 +113,7 @@ def test_a_worker_without_phasediag_can_take_a_task_and_says_what_it_lacks(monke
     class Bare(Executor):
         def submit(self, function, /, *args):
             sent, future = pickle.dumps((function, args)), Future()
-            monkeypatch.setitem(sys.modules, "phasediag.cluster", None)
+            monkeypatch.setitem(sys.modules, "phasediag.runtime.cluster", None)
             function, args = pickle.loads(sent)
             with pytest.raises(ModuleNotFoundError) as lack:
                 function(*args)

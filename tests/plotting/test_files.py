@@ -12,10 +12,10 @@ import pytest
 from matplotlib.image import imread
 
 from phasediag import InputError, Machine
-from phasediag.display import html_fields
 from phasediag.plotting.postscript import RECORD, opaque
 from phasediag.plotting.settings import asked_size, styled
 from phasediag.plotting.style import new_figure
+from phasediag.runtime.display import html_fields
 
 
 def test_pdf_and_eps_embed_truetype(cli, caplog):

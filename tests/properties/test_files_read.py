@@ -14,8 +14,8 @@ from phasediag import InputError, Machine
 from phasediag.cli.machine_file import read_machine
 from phasediag.cli.options import _keyword
 from phasediag.cli.text import machine_line
-from phasediag.files import to_json
 from phasediag.reading.tables import read_table
+from phasediag.runtime.files import to_json
 from tests.properties.texts import jumble, listed, numbers
 
 KEYS = st.sampled_from([*(field.name for field in fields(Machine)), "T", "Bias-Std", "machine"])

@@ -14,7 +14,7 @@ from phasediag import (
     locate,
     solve,
 )
-from phasediag.files import to_json
+from phasediag.runtime.files import to_json
 from phasediag.trained import phase
 from phasediag.trained.placement import nearest_line
 

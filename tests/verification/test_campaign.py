@@ -18,7 +18,7 @@ import pytest
 from threadpoolctl import threadpool_info
 
 from phasediag import ConvergenceError, InputError, Machine, scan
-from phasediag.cluster import dask_executor
+from phasediag.runtime.cluster import dask_executor
 from phasediag.simulation.experiment import perform
 from phasediag.verification import campaign
 from phasediag.verification.campaign import Campaign
@@ -101,7 +101,7 @@ def test_an_interrupt_stops_the_samples_that_are_running(monkeypatch):
             raise KeyboardInterrupt
 
     finished, begun = SimpleQueue(), Event()
-    monkeypatch.setattr("phasediag.cluster.SimpleQueue", Interrupted)
+    monkeypatch.setattr("phasediag.runtime.cluster.SimpleQueue", Interrupted)
     monkeypatch.setattr(campaign, "perform", lambda *given: begun.set() or perform(*given))
     with pytest.raises(KeyboardInterrupt):
         run(plan=replace(PLAN, sweeps=100_000), workers=1)
@@ -129,7 +129,7 @@ def doomed_worker(cluster, executor, tasks):
     code = f"""
 import asyncio, itertools, threading
 from distributed import Worker
-from phasediag import cluster
+from phasediag.runtime import cluster
 do, begun = cluster._do, itertools.count()
 cluster._do = lambda *task: do(*task) if next(begun) < {tasks} else threading.Event().wait()
 async def work():
@@ -175,7 +175,7 @@ def test_a_scan_says_that_every_worker_is_lost_and_waits_for_another(cluster, mo
         said.append(str(message))
         add_worker(cluster, on_exit)
 
-    monkeypatch.setattr("phasediag.cluster.PATIENCE", 0.1)
+    monkeypatch.setattr("phasediag.runtime.cluster.PATIENCE", 0.1)
     said, expected = [], scan(MACHINE, **AXES)
     with (
         ExitStack() as on_exit,
@@ -191,7 +191,7 @@ def test_a_scan_says_that_every_worker_is_lost_and_waits_for_another(cluster, mo
 
 def test_a_scheduler_that_does_not_answer_is_refused(monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr("phasediag.cluster.TIMEOUT", 0.2)
+    monkeypatch.setattr("phasediag.runtime.cluster.TIMEOUT", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         for address in (f"tcp://127.0.0.1:{deaf.getsockname()[1]}", "tcp://127.0.0.1:port", " "):

@@ -9,10 +9,10 @@ from phasediag.cli.console import working
 from phasediag.cli.options import Json, Nodes, Quadrature, RsbOption, Workers, takes_machine
 from phasediag.cli.text import approximate_note, machine_line
 from phasediag.cli.typed import typed_window
-from phasediag.files import stamp, to_json
 from phasediag.model.axes import windows
 from phasediag.model.breaking import checked_rsb
 from phasediag.model.machine import Machine
+from phasediag.runtime.files import stamp, to_json
 
 FORMAT_VERSION = 1
 

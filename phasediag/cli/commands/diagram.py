@@ -18,11 +18,11 @@ from phasediag.cli.options import (
 )
 from phasediag.cli.text import approximate_note, machine_line
 from phasediag.cli.typed import typed_window
-from phasediag.files import check_output, to_json
 from phasediag.model.axes import windows
 from phasediag.model.breaking import checked_rsb
 from phasediag.model.machine import Machine
 from phasediag.model.named import Named
+from phasediag.runtime.files import check_output, to_json
 
 if TYPE_CHECKING:
     from phasediag.api.phase_diagram import Diagram

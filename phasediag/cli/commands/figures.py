@@ -7,9 +7,9 @@ import typer
 
 from phasediag.cli.console import printable, say, working
 from phasediag.cli.options import draws, option, output_option
-from phasediag.files import output_folder
 from phasediag.papers.catalogue import FIGURES, MNIST, chosen
 from phasediag.papers.claim import Claim
+from phasediag.runtime.files import output_folder
 
 
 @draws

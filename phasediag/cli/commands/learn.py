@@ -8,7 +8,7 @@ import typer
 from phasediag.cli.console import printable, say, working
 from phasediag.cli.options import Json, draws, option, output_option
 from phasediag.cli.typed import typed_number, typed_numbers
-from phasediag.files import stamp, to_json, write_json
+from phasediag.runtime.files import stamp, to_json, write_json
 
 
 @draws

@@ -11,7 +11,7 @@ from phasediag.cli.console import printable, say, working
 from phasediag.cli.options import Json, draws, option, output_option
 from phasediag.cli.typed import typed_number
 from phasediag.errors import InputError
-from phasediag.files import PICTURES, check_output, to_json
+from phasediag.runtime.files import PICTURES, check_output, to_json
 from phasediag.trained.outputs import OUTPUTS, PARTS, parse_parts
 
 

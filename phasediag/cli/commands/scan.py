@@ -19,13 +19,13 @@ from phasediag.cli.options import (
 )
 from phasediag.cli.text import approximate_note, machine_line
 from phasediag.cli.typed import typed_grid
-from phasediag.cluster import dask_executor
 from phasediag.errors import InputError
-from phasediag.files import PICTURES, check_output
 from phasediag.model.axes import axis_names
 from phasediag.model.breaking import Rsb, checked_rsb
 from phasediag.model.machine import Machine
 from phasediag.model.phases import PHASES, UNBOUNDED
+from phasediag.runtime.cluster import dask_executor
+from phasediag.runtime.files import PICTURES, check_output
 from phasediag.storage.scan import BACKGROUND, SUFFIXES, save_scan
 
 if TYPE_CHECKING:

@@ -15,9 +15,9 @@ from phasediag.cli.options import (
     takes_machine,
 )
 from phasediag.cli.text import machine_line, state_lines
-from phasediag.files import check_output, stamp, to_json
 from phasediag.model.breaking import checked_rsb
 from phasediag.model.machine import Machine
+from phasediag.runtime.files import check_output, stamp, to_json
 from phasediag.storage.state import SUFFIXES
 
 FORMAT_VERSION = 1

@@ -16,10 +16,10 @@ from phasediag.cli.options import (
     takes_machine,
 )
 from phasediag.cli.typed import typed_grid, typed_numbers
-from phasediag.cluster import dask_executor
-from phasediag.files import check_output, to_json
 from phasediag.model.breaking import checked_rsb
 from phasediag.model.machine import Machine
+from phasediag.runtime.cluster import dask_executor
+from phasediag.runtime.files import check_output, to_json
 from phasediag.verification.defaults import SAMPLES, SIZES, SWEEPS
 
 _STATUS = {"agree": 0, "disagree": 1, "inconclusive": 3}

@@ -9,7 +9,7 @@ from phasediag.model.laws.gaussian import GAUSSIAN
 from phasediag.model.laws.laplace import LAPLACE
 from phasediag.model.laws.law import Law
 from phasediag.model.laws.uniform import UNIFORM
-from phasediag.model.numbers import number
+from phasediag.runtime.numbers import number
 
 LAWS = {law.name: law for law in (GAUSSIAN, BINARY, UNIFORM, LAPLACE, SPARSE)}
 

@@ -23,7 +23,7 @@ from phasediag.model.laws.atoms import MOST_ATOMS, Atoms, mean_and_deviation
 from phasediag.model.laws.distributions import distribution_atoms, is_distribution
 from phasediag.model.laws.law import Law
 from phasediag.model.laws.tabulated import TabulatedLaw, tabulate
-from phasediag.model.numbers import LARGEST, numbers
+from phasediag.runtime.numbers import LARGEST, numbers
 
 MOST_VALUES = 5_000_000
 

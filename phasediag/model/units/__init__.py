@@ -4,13 +4,13 @@ from dataclasses import replace
 from functools import lru_cache
 
 from phasediag.errors import InputError
-from phasediag.model.numbers import number
 from phasediag.model.units.bernoulli import BERNOULLI
 from phasediag.model.units.gaussian import GAUSSIAN
 from phasediag.model.units.relu import RELU
 from phasediag.model.units.spin import SPIN
 from phasediag.model.units.ternary import TERNARY
 from phasediag.model.units.unit import Unit
+from phasediag.runtime.numbers import number
 
 UNITS = {unit.name: unit for unit in (SPIN, BERNOULLI, TERNARY, GAUSSIAN, RELU)}
 

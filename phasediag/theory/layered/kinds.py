@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from phasediag.jit import dispatch, inner
 from phasediag.model.units import UNITS
 from phasediag.model.units.unit import Slopes
+from phasediag.runtime.jit import dispatch, inner
 
 KINDS = tuple(UNITS.values())
 

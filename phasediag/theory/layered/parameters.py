@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from phasediag.arrays import Array
-from phasediag.jit import kernel
 from phasediag.model.axes import changes
 from phasediag.model.machine import Machine
 from phasediag.model.units import UNITS, Unit, parse_unit
+from phasediag.runtime.jit import kernel
 
 # theta begins with these. SPARSITY is the law's p.
 TEMPERATURE, SPARSITY = range(2)

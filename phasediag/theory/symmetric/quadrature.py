@@ -7,7 +7,7 @@ import numpy as np
 from phasediag.arrays import Array
 from phasediag.errors import InputError
 from phasediag.model.machine import Machine
-from phasediag.model.numbers import whole_number
+from phasediag.runtime.numbers import whole_number
 from phasediag.theory.layered.parameters import is_general
 from phasediag.theory.symmetric.kernels.layout import AUTO, FOURIER, HERMITE, Rule
 

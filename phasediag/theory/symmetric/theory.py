@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from phasediag.arrays import Array, Indices, Mask
-from phasediag.jit import for_kernels
 from phasediag.model.machine import Machine
 from phasediag.model.units import SPIN
+from phasediag.runtime.jit import for_kernels
 from phasediag.theory.layered.overlaps import actual
 from phasediag.theory.layered.parameters import TEMPERATURE
 from phasediag.theory.layered.symmetry import SYMMETRY

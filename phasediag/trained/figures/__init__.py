@@ -7,7 +7,7 @@ from functools import partial
 from matplotlib.figure import Figure, SubFigure
 
 from phasediag.plotting.style import figure_width, new_figure
-from phasediag.resources import Progress
+from phasediag.runtime.resources import Progress
 from phasediag.trained.checkpoint import Checkpoint
 from phasediag.trained.figures.history import draw_history, history_panels
 from phasediag.trained.figures.images import draw_images, image_rows

@@ -12,7 +12,7 @@ from phasediag.arrays import Array
 from phasediag.errors import ConvergenceError
 from phasediag.plotting.fitting import caption
 from phasediag.plotting.style import PATH_COLOUR, line_width, plain_ticks
-from phasediag.resources import Progress
+from phasediag.runtime.resources import Progress
 from phasediag.trained.checkpoint import Checkpoint
 from phasediag.trained.placement import divisors, ensemble_diagram, noise_unit
 

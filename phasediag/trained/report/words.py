@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from phasediag.columns import aligned
+from phasediag.runtime.columns import aligned
 
 WIDTH = 100
 

@@ -25,7 +25,7 @@ from typing import NamedTuple
 import numpy as np
 
 from phasediag.arrays import Array, Indices
-from phasediag.jit import inner, seam
+from phasediag.runtime.jit import inner, seam
 from phasediag.theory.broken.kernels.layer import solve_layer
 from phasediag.theory.broken.kernels.results import (
     BEND,

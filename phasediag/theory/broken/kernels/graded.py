@@ -12,7 +12,7 @@ import math
 import numpy as np
 
 from phasediag.arrays import Array
-from phasediag.jit import inner, vectorised
+from phasediag.runtime.jit import inner, vectorised
 from phasediag.theory.broken.kernels import results as out
 from phasediag.theory.broken.kernels.grid import new_grid, nodes, rounding
 from phasediag.theory.broken.kernels.loadings import extent

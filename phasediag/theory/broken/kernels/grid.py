@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from phasediag.arrays import Array
-from phasediag.jit import inner, small, vectorised
+from phasediag.runtime.jit import inner, small, vectorised
 
 STENCIL = 12
 """The number of nodes from which a value is interpolated."""

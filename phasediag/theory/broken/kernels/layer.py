@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from phasediag.arrays import Array
-from phasediag.jit import inner, kernel, vectorised
+from phasediag.runtime.jit import inner, kernel, vectorised
 from phasediag.theory.broken.kernels import results as out
 from phasediag.theory.broken.kernels.graded import solve_graded
 from phasediag.theory.broken.kernels.loadings import extent, linear_overlaps

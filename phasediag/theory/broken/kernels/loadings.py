@@ -8,7 +8,7 @@ import math
 from typing import Any
 
 from phasediag.arrays import Array, Complexes
-from phasediag.jit import inner, seam, small
+from phasediag.runtime.jit import inner, seam, small
 from phasediag.theory.layered.parameters import SPARSITY, Chain
 from phasediag.theory.symmetric.kernels.characteristic import diluted
 from phasediag.theory.symmetric.kernels.layout import LawTable

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from phasediag.arrays import Array, Complexes
-from phasediag.jit import inner, vectorised
+from phasediag.runtime.jit import inner, vectorised
 from phasediag.theory.broken.kernels.loadings import (
     BOTH,
     characteristic,

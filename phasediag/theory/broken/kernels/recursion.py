@@ -19,7 +19,7 @@ from typing import NamedTuple
 import numpy as np
 
 from phasediag.arrays import Array
-from phasediag.jit import inner
+from phasediag.runtime.jit import inner
 from phasediag.theory.broken.kernels import results as out
 from phasediag.theory.broken.kernels.results import summing
 

@@ -6,7 +6,7 @@ fraction τ of it.
 """
 
 from phasediag.arrays import Array
-from phasediag.jit import compiler, inner
+from phasediag.runtime.jit import compiler, inner
 
 # Sums over the taps may be reordered, so that they are vectorised.
 summing = compiler(fastmath={"contract", "reassoc"})

@@ -17,7 +17,7 @@ import math
 import numpy as np
 
 from phasediag.arrays import Array
-from phasediag.jit import vectorised
+from phasediag.runtime.jit import vectorised
 from phasediag.theory.broken.kernels.loadings import characteristic, extent, linear_overlaps
 from phasediag.theory.broken.kernels.recursion import CURVATURE, Stage, ascend, descend
 from phasediag.theory.broken.kernels.results import (

@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from phasediag.arrays import Array, Indices
-from phasediag.jit import inner, small, vectorised
+from phasediag.runtime.jit import inner, small, vectorised
 from phasediag.theory.broken.kernels.grid import STENCIL, Grid, lagrange, place
 
 # The columns of a table: φ and three derivatives; and the R̄ d and Ḡ d³ of the step from that h.

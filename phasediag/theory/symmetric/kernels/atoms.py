@@ -8,7 +8,7 @@ so running totals give the rest. When cold, the cost is thus the square root of 
 import math
 
 from phasediag.arrays import Array
-from phasediag.jit import inlined, inner, small
+from phasediag.runtime.jit import inlined, inner, small
 from phasediag.theory.symmetric.kernels.fourier import Field, clear
 from phasediag.theory.symmetric.kernels.gaussian import gaussian_field, saturation
 from phasediag.theory.symmetric.kernels.layout import Loadings, Moments, Rule

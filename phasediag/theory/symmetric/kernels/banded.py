@@ -9,7 +9,7 @@ blocks are shorter chains, which are stable too, so the elimination needs no row
 import math
 
 from phasediag.arrays import Array
-from phasediag.jit import index, inner, kernel, small, vectorised
+from phasediag.runtime.jit import index, inner, kernel, small, vectorised
 from phasediag.theory.symmetric.kernels.general.pivots import blocks_are_stable, unstable_directions
 from phasediag.theory.symmetric.kernels.layout import System, noise_unknowns
 

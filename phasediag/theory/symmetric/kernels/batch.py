@@ -1,7 +1,7 @@
 """The equations and their linearised form at many points in one call, for the responses."""
 
 from phasediag.arrays import Array
-from phasediag.jit import index, kernel, small
+from phasediag.runtime.jit import index, kernel, small
 from phasediag.theory.symmetric.kernels import layout
 from phasediag.theory.symmetric.kernels.banded import factor, substitute
 from phasediag.theory.symmetric.kernels.equations import evaluate

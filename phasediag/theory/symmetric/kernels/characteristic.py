@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
-from phasediag.jit import dispatch, inlined, inner, seam, small
 from phasediag.model.laws import LAWS
+from phasediag.runtime.jit import dispatch, inlined, inner, seam, small
 from phasediag.theory.symmetric.kernels.general.waves import next_wave
 from phasediag.theory.symmetric.kernels.layout import General, Loadings
 from phasediag.theory.symmetric.kernels.turns import next_turn

@@ -9,7 +9,7 @@ For spins, t = tanh βh. `general.layer` has the other units.
 import math
 
 from phasediag.arrays import Array
-from phasediag.jit import index, kernel, small
+from phasediag.runtime.jit import index, kernel, small
 from phasediag.theory.layered.parameters import SPARSITY, TEMPERATURE, Chain
 from phasediag.theory.symmetric.kernels import layout
 from phasediag.theory.symmetric.kernels.fourier import Field

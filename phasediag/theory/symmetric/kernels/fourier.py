@@ -11,7 +11,7 @@ within 144/end of h = 0.
 import math
 from typing import NamedTuple
 
-from phasediag.jit import inner, small
+from phasediag.runtime.jit import inner, small
 from phasediag.theory.symmetric.kernels.characteristic import CROSS, CURVATURE, SLOPE, product
 from phasediag.theory.symmetric.kernels.gaussian import (
     ALIASING,

@@ -2,7 +2,7 @@
 
 import math
 
-from phasediag.jit import inlined, small
+from phasediag.runtime.jit import inlined, small
 from phasediag.theory.symmetric.kernels.layout import HERMITE, Moments, Rule
 
 ALIASING = 36.0

@@ -8,7 +8,7 @@ law is skewed. It is uncondensed when its overlaps are exactly 0, and the equati
 import math
 
 from phasediag.arrays import Array, Indices
-from phasediag.jit import inner, kernel, small
+from phasediag.runtime.jit import inner, kernel, small
 from phasediag.theory.layered.parameters import UNCORRELATED, Chain
 from phasediag.theory.symmetric.kernels.layout import CHI, System, Work
 

@@ -1,7 +1,7 @@
 """Newton's method for a state that a force h holds along a unit vector v: x − F(x) = h v."""
 
 from phasediag.arrays import Array
-from phasediag.jit import kernel, small
+from phasediag.runtime.jit import kernel, small
 from phasediag.theory.symmetric.kernels.banded import factor, noise_is_stable
 from phasediag.theory.symmetric.kernels.layout import Workspace
 from phasediag.theory.symmetric.kernels.newton import advance

@@ -2,7 +2,7 @@
 
 import math
 
-from phasediag.jit import inlined, small
+from phasediag.runtime.jit import inlined, small
 from phasediag.theory.symmetric.kernels.atoms import (
     MOST_IN_HALF,
     MOST_PAIRS,

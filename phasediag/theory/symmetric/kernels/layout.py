@@ -7,7 +7,7 @@ In a general machine it has a further column for χ, and so has each array of it
 from typing import NamedTuple
 
 from phasediag.arrays import Array, Complexes, Indices
-from phasediag.jit import seam
+from phasediag.runtime.jit import seam
 from phasediag.theory.layered.parameters import Chain
 from phasediag.theory.protocol import ERROR
 from phasediag.theory.tolerances import TOLERANCES

@@ -9,7 +9,7 @@ basin of a stable state, and does not slow down near a continuous transition.
 import math
 
 from phasediag.arrays import Array, Indices
-from phasediag.jit import inlined, small
+from phasediag.runtime.jit import inlined, small
 from phasediag.theory.layered.parameters import TEMPERATURE, Chain
 from phasediag.theory.symmetric.kernels.banded import factor, noise_is_stable
 from phasediag.theory.symmetric.kernels.equations import evaluate

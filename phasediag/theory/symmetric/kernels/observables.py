@@ -3,7 +3,7 @@
 import math
 
 from phasediag.arrays import Array
-from phasediag.jit import inner, small
+from phasediag.runtime.jit import inner, small
 from phasediag.theory.layered.parameters import TEMPERATURE, Chain, energy_scale
 from phasediag.theory.protocol import ERROR, FREE_ENERGY, SCALE
 from phasediag.theory.symmetric.kernels import layout

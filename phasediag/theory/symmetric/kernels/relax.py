@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from phasediag.arrays import Array, Indices
-from phasediag.jit import inlined, kernel, small
+from phasediag.runtime.jit import inlined, kernel, small
 from phasediag.theory.protocol import FREE_ENERGY
 from phasediag.theory.sweep import Rows, Walker, advance
 from phasediag.theory.symmetric.kernels import layout

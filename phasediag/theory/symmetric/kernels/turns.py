@@ -7,7 +7,7 @@ keeps the round-off from adding up. A layer's terms are numbered as in `general.
 
 import math
 
-from phasediag.jit import index, inlined, small
+from phasediag.runtime.jit import index, inlined, small
 from phasediag.theory.symmetric.kernels.general.waves import coefficient
 from phasediag.theory.symmetric.kernels.layout import Loadings
 

@@ -10,7 +10,7 @@ pivots.
 import math
 
 from phasediag.arrays import Array, Indices
-from phasediag.jit import inlined, inner, kernel
+from phasediag.runtime.jit import inlined, inner, kernel
 from phasediag.theory.layered.parameters import Chain
 from phasediag.theory.symmetric.kernels.banded import substitute
 from phasediag.theory.symmetric.kernels.groups import amplitude, members, reset, upper

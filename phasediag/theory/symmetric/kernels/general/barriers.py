@@ -7,7 +7,7 @@ from the q of one to the q of the other has a gain of 1.
 import math
 
 from phasediag.arrays import Array
-from phasediag.jit import inner, seam
+from phasediag.runtime.jit import inner, seam
 from phasediag.theory.layered.kinds import ESCAPING, TRAITS
 from phasediag.theory.layered.parameters import Chain
 from phasediag.theory.symmetric.kernels.general.noise import (

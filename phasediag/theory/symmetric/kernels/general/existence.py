@@ -8,7 +8,7 @@ mode grows.
 import math
 
 from phasediag.arrays import Array
-from phasediag.jit import inner, kernel, seam, small
+from phasediag.runtime.jit import inner, kernel, seam, small
 from phasediag.theory.layered.kinds import ESCAPING, TRAITS
 from phasediag.theory.layered.parameters import Chain
 from phasediag.theory.symmetric.kernels.general.noise import coupling

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from phasediag.arrays import Array
-from phasediag.jit import inner, small
+from phasediag.runtime.jit import inner, small
 from phasediag.theory.layered.kinds import ESCAPING, LOWER, MIRRORED, TRAITS, UPPER, bend, slopes
 from phasediag.theory.symmetric.kernels.gaussian import gaussian_field
 from phasediag.theory.symmetric.kernels.layout import Moments, Rule

@@ -7,7 +7,7 @@ overlap is the column's coefficient c, or 0 if the unit cannot follow the sign o
 import math
 
 from phasediag.arrays import Array
-from phasediag.jit import inner, seam, small
+from phasediag.runtime.jit import inner, seam, small
 from phasediag.theory.layered.kinds import ESCAPING, MIRRORED, TRAITS
 from phasediag.theory.layered.parameters import TEMPERATURE, Chain
 from phasediag.theory.symmetric.kernels import layout

@@ -3,7 +3,7 @@
 import math
 
 from phasediag.arrays import Array
-from phasediag.jit import inner, seam, small
+from phasediag.runtime.jit import inner, seam, small
 from phasediag.theory.layered.kinds import ESCAPING, MIRRORED, TRAITS
 from phasediag.theory.layered.parameters import TEMPERATURE, Chain
 from phasediag.theory.symmetric.kernels.groups import chain_eigenvalue, upper

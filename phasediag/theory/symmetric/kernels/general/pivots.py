@@ -1,7 +1,7 @@
 """Local stability from the pivots, where each layer's q and χ form a block of two."""
 
 from phasediag.arrays import Array
-from phasediag.jit import seam, small
+from phasediag.runtime.jit import seam, small
 from phasediag.theory.symmetric.kernels.layout import System
 
 Block = tuple[float, float, float, float]

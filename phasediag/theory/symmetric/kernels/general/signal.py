@@ -6,7 +6,7 @@ E[v φ′], E[v φ‴], E[v g′] and E[v_j v_i φ″], in `overlap`, `bend`, `s
 
 import math
 
-from phasediag.jit import inlined, inner, small
+from phasediag.runtime.jit import inlined, inner, small
 from phasediag.theory.layered.kinds import bend
 from phasediag.theory.symmetric.kernels.atoms import MOST_IN_HALF, atom, atom_count
 from phasediag.theory.symmetric.kernels.fourier import Field, clear

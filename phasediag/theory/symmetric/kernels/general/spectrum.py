@@ -12,7 +12,7 @@ import cmath
 import math
 
 from phasediag.arrays import Array, Complexes
-from phasediag.jit import inlined, inner, small, vectorised
+from phasediag.runtime.jit import inlined, inner, small, vectorised
 from phasediag.theory.layered.kinds import bend
 from phasediag.theory.symmetric.kernels.characteristic import CROSS, CURVATURE, SLOPE, product
 from phasediag.theory.symmetric.kernels.fourier import Field, clear, signal_extent

@@ -8,7 +8,7 @@ That fails only if two terms are far at once, and the weight of such events is t
 
 import math
 
-from phasediag.jit import inner, small
+from phasediag.runtime.jit import inner, small
 from phasediag.theory.layered.kinds import ESCAPING, TRAITS, bend
 from phasediag.theory.symmetric.kernels.fourier import Field, signal_extent
 from phasediag.theory.symmetric.kernels.gaussian import ALIASING

@@ -8,7 +8,7 @@ From one node to the next, each atom's exp(ikcu) turns by a fixed angle, so no s
 import math
 
 from phasediag.arrays import Array
-from phasediag.jit import compiler, inner, small
+from phasediag.runtime.jit import compiler, inner, small
 from phasediag.theory.symmetric.kernels.layout import General, Loadings
 
 # The rows of General.waves: an atom's chance × exp(ikcu) at the next node, its factor from one

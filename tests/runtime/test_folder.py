@@ -5,8 +5,8 @@ import json
 import pytest
 
 from phasediag import InputError
-from phasediag.files import stamp, write_json
-from phasediag.folder import RunFolder
+from phasediag.runtime.files import stamp, write_json
+from phasediag.runtime.folder import RunFolder
 
 
 class Rows(RunFolder):

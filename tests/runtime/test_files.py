@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from phasediag import InputError, Machine, draw, scan
-from phasediag.files import PICTURES, atomic, check_output, output_folder, write_json
 from phasediag.plotting.style import new_figure, save_figure
+from phasediag.runtime.files import PICTURES, atomic, check_output, output_folder, write_json
 from phasediag.storage.scan import save_scan
 from phasediag.verification.samples import SampleFolder
 

@@ -5,8 +5,9 @@ import sys
 
 import pytest
 
-from phasediag import InputError, Machine, __main__, boundary, diagram, limits, scan, solve
-from phasediag.resources import require_memory, worker_count, workers_that_fit
+from phasediag import InputError, Machine, __main__, boundary, diagram, scan, solve
+from phasediag.runtime import limits
+from phasediag.runtime.resources import require_memory, worker_count, workers_that_fit
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these limits are Linux's")
 

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 from numba.core import caching
 
-from phasediag import cache
+from phasediag.runtime import cache
 
 SOURCE = """
-from phasediag.jit import kernel
+from phasediag.runtime.jit import kernel
 
 @kernel
 def shift(x):

@@ -5,10 +5,10 @@ from types import SimpleNamespace
 import pytest
 from threadpoolctl import ThreadpoolController, threadpool_limits
 
-from phasediag import blas
-from phasediag.blas import one_blas_thread
 from phasediag.learning import loop
 from phasediag.learning.recipes import prepare
+from phasediag.runtime import blas
+from phasediag.runtime.blas import one_blas_thread
 
 not_on_macos = pytest.mark.skipif(sys.platform == "darwin", reason="threadpoolctl sees no BLAS")
 

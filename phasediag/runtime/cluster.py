@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from phasediag import __version__
 from phasediag.errors import ConvergenceError, InputError
-from phasediag.resources import worker_count
+from phasediag.runtime.resources import worker_count
 
 Key = TypeVar("Key")
 Result = TypeVar("Result")

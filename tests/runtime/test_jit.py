@@ -9,13 +9,13 @@ from pathlib import Path
 import pytest
 
 import phasediag
-from phasediag import jit
+from phasediag.runtime import jit
 
 KERNEL = """
 from typing import NamedTuple
 import numpy as np
 from phasediag.far.away import FACTOR
-from phasediag.jit import PLAIN, for_kernels, kernel
+from phasediag.runtime.jit import PLAIN, for_kernels, kernel
 
 class Inner(NamedTuple):
     count: int
@@ -41,8 +41,9 @@ def run(tmp_path):
     """Runs a kernel in a copy of the compiler, with a constant from two folders away."""
     package = tmp_path / "phasediag"
     (package / "far").mkdir(parents=True)
-    for name in ("__init__.py", "jit.py", "cache.py", "internals.py"):
-        shutil.copy(Path(phasediag.__file__).with_name(name), package)
+    (package / "runtime").mkdir()
+    for name in ("__init__.py", "runtime/jit.py", "runtime/cache.py", "runtime/internals.py"):
+        shutil.copy(Path(phasediag.__file__).parent / name, package / name)
     (package / "far" / "away.py").write_text("from phasediag.far.further import (\n FACTOR,\n)")
     (tmp_path / "script.py").write_text(f"import sys; ROW = int(sys.argv[1])\n{KERNEL}")
 

@@ -12,7 +12,7 @@ import numba
 import numpy as np
 from numba.extending import is_jitted
 
-from phasediag.cache import keep_on_disk
+from phasediag.runtime.cache import keep_on_disk
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = TypeVar("Record", bound=NamedTuple)
@@ -29,11 +29,11 @@ PLAIN = os.environ.get("PHASEDIAG_PLAIN") == "1" or not is_tested(numba.version_
 _SHORT: dict[str, Any] = {}
 _HIDDEN: dict[str, Any] = {}
 if not PLAIN:
-    from phasediag import internals
+    from phasediag.runtime import internals
 
     _SHORT, _HIDDEN = internals.SHORT_CODE, internals.NO_WRAPPER
 
-_ROOT = Path(__file__).parents[1]
+_ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(rb"^ *from (phasediag[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 _DEFAULTS: dict[str, Any] = {

@@ -4,8 +4,8 @@ import os
 from collections.abc import Callable
 
 from phasediag.errors import InputError
-from phasediag.limits import cores, memory_left
-from phasediag.model.numbers import whole_number
+from phasediag.runtime.limits import cores, memory_left
+from phasediag.runtime.numbers import whole_number
 
 USABLE = 0.8
 """The share of the memory that work may plan to take, since its estimate is rough."""

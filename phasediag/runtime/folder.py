@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any, ClassVar
 
 from phasediag.errors import InputError
-from phasediag.files import PathLike, check_stamp, output_folder, plain, stamp, write_json
+from phasediag.runtime.files import PathLike, check_stamp, output_folder, plain, stamp, write_json
 
 
 class RunFolder:
