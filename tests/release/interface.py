@@ -1,7 +1,7 @@
 """The public interface as sets of short facts, found through the exports and the command alone.
 
-`0.1-interface.json` holds the facts of release 0.1.0. To record those of another release, install
-it and run `python tests/release/interface.py > FILE`.
+Each `*-interface.json` holds the facts of one release. To record those of another, add what it
+brought to the lists here, install it, and run `python tests/release/interface.py > FILE`.
 """
 
 import contextlib
@@ -16,14 +16,17 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from unittest import mock
 
+import numpy as np
 import pandas as pd
 import xarray as xr
+from scipy import stats
 
 import phasediag
 from phasediag import Machine
 
 HERE = Path(__file__).parent
 FILES = HERE / "0.1"
+RELEASES = ("0.1", "0.2")
 
 SMALL_PLAN = "--sizes 16,32 --samples 2 --sweeps 32"
 RUNS = {
@@ -42,16 +45,29 @@ RUNS = {
     "learn softmax": "learn softmax --hidden 2 --epochs 300 -o run --json",
     "learn rbm": "learn rbm samples.csv --hidden 4 --epochs 2 -o run --json",
     "learn dbm": "learn dbm samples.csv --hidden 3 --epochs 1 --pretrain 1 -o run --json",
+    "solve --rsb": "solve --w 0.5 -T 0.6 --rsb 1 -o q.csv --json",
+    "solve --units": "solve --units bernoulli,relu --gain 0.5 --json",
+    "solve --law": "solve --law loadings.txt -T 2 --json",
+    "solve --machine": "solve --machine hopfield --all --json",
+    "boundary --rsb": "boundary beta=0.1:0.8 --w 2 --rsb 1 --json",
+    "scan --folder": "scan beta=0.2:0.5:2 --rsb full --variables q,chi --folder parts -o s.csv",
+    "verify --units": f"verify --units spin,gaussian --w 0.2 --sigma 0.4 {SMALL_PLAN} --json",
+    "locate --units": "locate relu.npz --check --starts 1 -o h.csv -o states.npz --json",
 }
 FIGURES = "figures rbm learn-rbm learn-softmax -o ."
 """This run is slow, so its files are checked in the test of that command, which makes them."""
 
 
 def missing(section, found):
-    """The facts that the release recorded under `section`, and that are no longer true."""
-    recorded = json.loads((HERE / "0.1-interface.json").read_text(encoding="utf-8"))[section]
+    """The facts that any release recorded under `section`, and that are no longer true."""
+    recorded = {fact for release in RELEASES for fact in record(release).get(section, ())}
     assert recorded
-    return sorted(set(recorded) - set(found))
+    return sorted(recorded - set(found))
+
+
+def record(release):
+    """The facts of a release, by section."""
+    return json.loads((HERE / f"{release}-interface.json").read_text(encoding="utf-8"))
 
 
 def run(line):
@@ -78,6 +94,27 @@ def python_facts():
             yield from keyword_facts(name, export, may_grow=name in ("State", "Diagram"))
     for name, result in _results().items():
         yield from member_facts(name, result)
+    yield from _machine_facts()
+    yield from _family_facts()
+
+
+def _machine_facts():
+    """The names that a machine's keywords take, and what the named machines are."""
+    for law in ("gaussian", "binary", "uniform", "laplace", "sparse:0.5"):
+        yield f"the law {law} is recorded as {Machine(law=law).to_dict()['law']}"
+    for units in ("spin", "bernoulli", "ternary:0.5", "gaussian", "relu"):
+        yield f"the units {units} are recorded as {Machine(units=units).to_dict()['units']}"
+    for name in ("sk", "hopfield", "tubiana-monasson"):
+        for key, value in Machine.named(name).to_dict().items():
+            yield f"the machine {name} has {key} = {json.dumps(value)}"
+    for name, law in {"values": [0, 1, 3], "a distribution": stats.gamma(2)}.items():
+        yield from json_facts(f"the law of {name}", Machine(law=law).to_dict()["law"])
+
+
+def _family_facts():
+    grid = phasediag.scan(lambda a: Machine(w=a, temperature=2), a=[0.5, 1])
+    yield from _grid_facts("a family's scan", grid)
+    yield from json_facts("a family's record", json.loads(grid.attrs["family"]))
 
 
 def member_facts(name, result):
@@ -96,6 +133,8 @@ def keyword_facts(name, function, may_grow=False):
     """Each parameter's kind, position and default, and which ones a call must give."""
     required = []
     for position, p in enumerate(inspect.signature(function).parameters.values()):
+        if p.name.startswith("_"):
+            continue
         if p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD):
             yield f"{name} takes {p.kind.description} arguments"
             continue
@@ -148,6 +187,7 @@ def _results():
         "Search": checkpoint.search,
         "TapState": checkpoint.states[0],
         "Sampled": checkpoint.states[0].sampled,
+        "Measured": checkpoint.measured,
     }
 
 
@@ -185,29 +225,47 @@ def _help_facts(command, text):
 def output_facts(line):
     """The fields of all that a command prints and writes. Call it in an empty folder."""
     Path("samples.csv").write_bytes((FILES / "samples.csv").read_bytes())
+    Path("loadings.txt").write_text("0\n1\n3\n")
+    Path("relu.npz").write_bytes((HERE / "0.2" / "network.npz").read_bytes())
     Path("step1.npz").write_bytes(b"cut short")
     _ferromagnet().save("step2.npz")
+    given = list(Path().iterdir())
     printed = run(line)
     if "--json" in line:
         yield from json_facts("printed", json.loads(printed))
-    Path("samples.csv").unlink()
+    for path in given:
+        path.unlink()
     yield from file_facts(Path())
 
 
 def file_facts(folder):
-    """The fields of the JSON, CSV and NetCDF files in a folder."""
+    """The fields of the JSON, CSV and NetCDF files in a folder, and of `locate`'s states.
+
+    A scan's folder is for the program alone, so only its stamp is a fact. It must resume.
+    """
     for path in folder.rglob("*"):
         name = path.relative_to(folder).as_posix()
-        if path.suffix == ".json":
+        if name == "parts/run.json":
+            manifest = json.loads(path.read_bytes())
+            stamp = ("format", "format_version", "phasediag_version")
+            yield from json_facts(name, {key: manifest[key] for key in stamp})
+        elif name == "states.npz":
+            with np.load(path) as arrays:
+                yield from (f"{name} has {key} with {x.ndim} axes" for key, x in arrays.items())
+                yield from json_facts(f"{name} header", json.loads(str(arrays["header"])))
+        elif path.suffix == ".json":
             yield from json_facts(name, json.loads(path.read_bytes()))
         elif path.suffix == ".csv":
             table = pd.read_csv(path)
             yield from (f"{name} has the column {column}" for column in table)
             yield from json_facts(f"{name} about", json.loads(table.about[0]))
         elif path.suffix == ".nc":
-            grid = xr.load_dataset(path)
-            yield from (f"{name} has {key} over {x.dims}" for key, x in grid.variables.items())
-            yield from (f"{name} has the attribute {key}" for key in grid.attrs)
+            yield from _grid_facts(name, xr.load_dataset(path))
+
+
+def _grid_facts(name, grid):
+    yield from (f"{name} has {key} over {x.dims}" for key, x in grid.variables.items())
+    yield from (f"{name} has the attribute {key}" for key in grid.attrs)
 
 
 def json_facts(place, value):

@@ -1,4 +1,4 @@
-"""Whatever release 0.1.0 offered is still there. Additions pass; removals and changes fail."""
+"""Whatever a release offered is still there. Additions pass; removals and changes fail."""
 
 import pytest
 
@@ -17,6 +17,11 @@ def test_commands_flags_and_defaults():
 def test_the_fields_that_a_command_prints_and_writes(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert interface.missing(name, interface.output_facts(interface.RUNS[name])) == []
+
+
+@pytest.mark.parametrize("release", interface.RELEASES)
+def test_every_recorded_section_is_checked(release):
+    assert interface.record(release).keys() <= {"python", "commands", "figures", *interface.RUNS}
 
 
 @pytest.mark.parametrize(
