@@ -1,15 +1,14 @@
 """The equilibrium over a grid of any axes, as an xarray Dataset."""
 
-import hashlib
 import math
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from phasediag import __version__
 from phasediag.api.accuracy import COMPARED, warn, warn_of_spent_columns
 from phasediag.api.choice import Choice, Doubts
 from phasediag.api.plane import Plane, grid_values, over_grid
@@ -25,6 +24,7 @@ from phasediag.model.machine import Machine
 from phasediag.runtime.cluster import Workforce
 from phasediag.runtime.files import PathLike, stamp, to_json
 from phasediag.runtime.resources import Progress, require_memory
+from phasediag.storage.likeness import sketch_machines
 from phasediag.storage.parts import PartFolder
 from phasediag.theory.layered.parameters import pack
 from phasediag.theory.layered.theory import LayeredTheory
@@ -56,7 +56,8 @@ def scan(
         machine: Gives the parameters that are not axes. Or a family, as for `diagram`.
         variables: Compute and keep only these. By default, all.
         rsb, quadrature, nodes: As for `solve`.
-        folder: Keep finished parts here. The same call then resumes.
+        folder: Keep finished parts here. The same call then resumes. Parts from another release,
+            or for values that differ by round-off, are computed again with a warning.
         executor: Run the parts on this, instead of on threads.
         workers: The number of those threads.
         progress: Called with (points done, points in all).
@@ -76,7 +77,10 @@ def scan(
     distinct = [np.unique(given) for given in values.values()]
     grid = Grid(choice.theory, plane.parameters, distinct)
     _check_memory(choice, grid, values, computed, workforce)
-    shelf = None if folder is None else PartFolder(folder, _run(plane, choice, values, names))
+    shelf = None
+    if folder is not None:
+        run = _run(machine, plane, choice, values, names)
+        shelf = PartFolder(folder, values, run, plane.identity())
     tallies = []
 
     def measure(theory: LayeredTheory) -> tuple[dict[str, Any], float]:
@@ -127,24 +131,25 @@ def _check_memory(
 
 
 def _run(
-    plane: Plane, choice: Choice, values: dict[str, Array], names: list[str]
+    given: Machine | Family,
+    plane: Plane,
+    choice: Choice,
+    values: dict[str, Array],
+    names: list[str],
 ) -> dict[str, Any]:
-    """All that two scans must share for one to go on from the other.
-
-    Parts hold the solver's own unknowns, which another version may lay out differently.
-    """
-    axes = [
-        f"{name}: {len(v)} from {v[0]:g} to {v[-1]:g}, {hashlib.sha256(v.data).hexdigest()[:12]}"
-        for name, v in values.items()
-    ]
-    return {
-        "axes": axes,
-        **plane.identity(),
+    """With the axes, all that says which scan this is. None of it is in the solver's own terms."""
+    run = machine_record(plane.machine, plane.varied)
+    if not isinstance(given, Machine):
+        points = product(*(axis.tolist() for axis in values.values()))
+        run["machines"] = sketch_machines(
+            given(**dict(zip(values, p, strict=True))) for p in points
+        )
+    return run | {
         "variables": sorted(names),
+        "all_variables": len(names) == len(VARIABLES),
         "rsb": choice.rsb,
         "quadrature": choice.quadrature,
         "nodes": choice.nodes,
-        "phasediag_version": __version__,
     }
 
 

@@ -14,8 +14,8 @@ class RunFolder:
     """The folder of one run. One file in it, the manifest, says which run that is.
 
     A folder with no manifest is claimed by writing one. A folder with a manifest is accepted if it
-    names the same run, in a format that this program reads. Which release of the program wrote it
-    matters only if `run` says so. Each subclass stores the work of one kind of run.
+    names the same run, in a format that this program reads. Any release of the program may have
+    written it. Each subclass stores one kind of work, and judges which of it still serves.
 
     Attributes:
         kind: The kind of file that the manifest's stamp names.

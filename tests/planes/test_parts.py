@@ -1,5 +1,6 @@
 """A scan in parts: on an executor, and with a folder. `test_campaign` tries a real cluster."""
 
+import json
 import pickle
 import sys
 from concurrent.futures import Executor, Future
@@ -8,9 +9,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from phasediag import InputError, Machine, scan
+from phasediag import AccuracyWarning, InputError, Machine, scan
 from phasediag.api.choice import Choice
+from phasediag.api.variables import VARIABLES
 from phasediag.equilibrium.grid import Grid
+from tests.release.files import contents
 
 MACHINE = Machine(law="binary", sigma=0.2)
 AXES = {"bias": np.linspace(0, 0.7, 3), "T": np.linspace(0.3, 1.2, 12), "variables": "q,phase"}
@@ -87,14 +90,144 @@ def test_the_folder_of_another_scan_is_refused(tmp_path):
 
     scan(family(1), folder=tmp_path, a=[1, 2, 3])
     scan(lambda a: Machine(w=a), folder=tmp_path, a=[1, 2, 3])
+    before = contents(tmp_path)
     for other, options, cause in [
         (family(0.5), {"a": [1, 2, 3]}, "differ in machines"),
+        (family(1 + 1e-9), {"a": [1, 2, 3]}, "differ in machines"),
+        (lambda a: Machine(w=a, bias=a - 2), {"a": [1, 2, 3]}, "differ in machines"),
+        (lambda a: Machine(w=a, law="binary"), {"a": [1, 2, 3]}, "differ in family"),
         (family(1), {"a": [1, 2, 3], "rsb": 1}, "differ in rsb"),
         (family(1), {"a": [1, 2, 3], "variables": "q"}, "differ in variables"),
         (Machine(), {"w": [1, 2, 3]}, "differ in axes, machine"),
     ]:
         with pytest.raises(InputError, match=cause):
             scan(other, folder=tmp_path, **options)
+    assert contents(tmp_path) == before
+
+
+def test_one_value_of_a_long_axis_makes_another_scan(tmp_path):
+    w = np.linspace(0, 0.5, 1000)
+    scan(Machine(temperature=2), folder=tmp_path, w=w, variables="q")
+    moved, swapped = w.copy(), w.copy()
+    moved[501] += 1e-8
+    swapped[[501, 502]] = w[[502, 501]]
+    for other in (moved, swapped, w[:-1]):
+        with pytest.raises(InputError, match="differ in axes"):
+            scan(Machine(temperature=2), folder=tmp_path, w=other, variables="q")
+
+
+def assert_begins_again(cause, machine, folder, **options):
+    """It warns once, computes every part, leaves no other, and then resumes with no work."""
+    executor = Elsewhere()
+    with pytest.warns(AccuracyWarning, match=f"{cause}. They are computed again") as told:
+        resumed = scan(machine, folder=folder, executor=executor, **options)
+    assert len(told) == 1 and resumed.identical(scan(machine, **options))
+    assert 0 < executor.count == len(list(folder.glob("part-*")))
+    before = contents(folder)
+    assert scan(machine, folder=folder, **options).identical(resumed)
+    assert contents(folder) == before
+
+
+def as_release(patch, version):
+    for module in ("runtime.files", "storage.parts"):
+        patch.setattr(f"phasediag.{module}.__version__", version)
+
+
+@pytest.mark.parametrize("version", ["0.2.5", "99.0"])
+def test_the_parts_of_another_release_are_replaced(tmp_path, monkeypatch, version):
+    with monkeypatch.context() as patch:
+        as_release(patch, version)
+        scan(MACHINE, folder=tmp_path, w=[1, 2])
+    for name in ("part-auto-cut-otherwise.npz", "notes.txt"):
+        (tmp_path / name).write_text("1")
+    assert_begins_again(f"are from phasediag {version}", MACHINE, tmp_path, w=[1, 2])
+    assert (tmp_path / "notes.txt").exists()
+
+
+def test_a_part_of_another_release_is_not_loaded_under_our_manifest(tmp_path, monkeypatch):
+    """A job of the earlier release may still be writing to the folder."""
+    scan(MACHINE, folder=tmp_path / "ours", w=[1, 2])
+    with monkeypatch.context() as patch:
+        as_release(patch, "0.2.5")
+        scan(MACHINE, folder=tmp_path / "theirs", w=[1, 2])
+    parts, executor = list((tmp_path / "theirs").glob("part-*")), Elsewhere()
+    for part in parts:
+        part.replace(tmp_path / "ours" / part.name)
+    scan(MACHINE, folder=tmp_path / "ours", executor=executor, w=[1, 2])
+    assert executor.count == len(parts) > 0
+
+
+def test_a_scan_of_all_variables_resumes_when_there_are_more(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        fewer = {name: x for name, x in VARIABLES.items() if name != "specific_heat"}
+        for module in ("scan", "variables"):
+            patch.setattr(sys.modules[f"phasediag.api.{module}"], "VARIABLES", fewer)
+        assert "specific_heat" not in scan(MACHINE, folder=tmp_path, w=[1, 2])
+    assert_begins_again("hold other variables", MACHINE, tmp_path, w=[1, 2])
+
+
+def test_chosen_variables_may_grow_only_with_the_release(tmp_path, monkeypatch):
+    """The command adds those that its summary needs, and a later one may need more."""
+    with monkeypatch.context() as patch:
+        as_release(patch, "0.2.5")
+        scan(MACHINE, folder=tmp_path, w=[1, 2], variables="q")
+        with pytest.raises(InputError, match="differ in variables"):
+            scan(MACHINE, folder=tmp_path, w=[1, 2], variables="q,m")
+    with pytest.raises(InputError, match="differ in variables"):
+        scan(MACHINE, folder=tmp_path, w=[1, 2], variables="m,phase")
+    assert_begins_again("0.2.5", MACHINE, tmp_path, w=[1, 2], variables="q,m")
+
+
+@pytest.mark.parametrize("points", [7, 301])
+def test_round_off_in_an_axis_does_not_make_another_scan(tmp_path, points):
+    bias, hot = np.linspace(-0.3, 0.3, points), Machine(temperature=2)
+    scan(hot, folder=tmp_path, bias=bias, variables="q")
+    assert_begins_again("by round-off", hot, tmp_path, bias=bias + 1e-16, variables="q")
+
+
+def test_round_off_in_a_family_does_not_make_another_scan(tmp_path):
+    def family(off):
+        return lambda a: Machine(w=(a + off, 0.1), law=f"sparse:{a / 4 + off}", bias=a * off, T=3)
+
+    scan(family(0), folder=tmp_path, a=[1, 2, 3])
+    assert_begins_again("by round-off", family(4e-16), tmp_path, a=[1, 2, 3])
+
+
+@pytest.mark.parametrize("family", [False, True])
+def test_a_new_keyword_of_machines_makes_another_scan_only_if_it_is_used(
+    tmp_path, monkeypatch, family
+):
+    """The folder is made to look as if `bias_std` had come after it."""
+
+    def machine(spread):
+        return (
+            (lambda w: Machine(w=w, bias_std=spread(w))) if family else Machine(bias_std=spread(1))
+        )
+
+    with monkeypatch.context() as patch:
+        as_release(patch, "0.2.5")
+        scan(machine(lambda _: 0), folder=tmp_path, w=[1, 2, 3])
+    manifest = tmp_path / "run.json"
+    older = json.loads(
+        manifest.read_text(), object_hook=lambda x: {k: x[k] for k in x if k != "bias_std"}
+    )
+    manifest.write_text(json.dumps(older))
+    with pytest.raises(InputError, match="differ in machine"):
+        scan(machine(lambda w: abs(w - 2)), folder=tmp_path, w=[1, 2, 3])
+    assert_begins_again("0.2.5", machine(lambda _: 0), tmp_path, w=[1, 2, 3])
+
+
+@pytest.mark.parametrize("field", ["machine", "family", "machines", "axes", "variables"])
+@pytest.mark.parametrize("damage", [7, "text", {"example": 1}, [None]])
+def test_a_damaged_manifest_is_refused_and_left_alone(tmp_path, field, damage):
+    scan(lambda a: Machine(w=a), folder=tmp_path, a=[1], variables="q")
+    manifest = tmp_path / "run.json"
+    stored = json.loads(manifest.read_text()) | {field: damage, "phasediag_version": "0.2.5"}
+    manifest.write_text(json.dumps(stored))
+    before = contents(tmp_path)
+    with pytest.raises(InputError, match="different run"):
+        scan(lambda a: Machine(w=a), folder=tmp_path, a=[1], variables="q")
+    assert contents(tmp_path) == before
 
 
 def test_a_worker_with_another_version_is_refused(monkeypatch):
@@ -120,7 +253,7 @@ def test_a_worker_without_phasediag_can_take_a_task_and_says_what_it_lacks(monke
             future.set_exception(InputError(lack.value.name))
             return future
 
-    with pytest.raises(InputError, match=r"phasediag\.cluster"):
+    with pytest.raises(InputError, match=r"phasediag\.runtime\.cluster"):
         scan(MACHINE, executor=Bare(), w=[1])
 
 
