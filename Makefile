@@ -5,7 +5,7 @@ VENV ?= .venv
 JOBS ?= 2
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: diagram test test-checked test-plain test-oldest lint bench stress
+.PHONY: diagram test test-checked test-oldest lint bench stress
 
 diagram: $(VENV)/has-core
 	$(BIN)/phasediag diagram
@@ -17,11 +17,6 @@ test: $(VENV)/has-test
 test-checked: $(VENV)/has-test
 	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -n $(JOBS) tests/equilibrium tests/continuation \
 		tests/units tests/broken/test_reference.py
-
-# Some of them without numba's internals.
-test-plain: $(VENV)/has-test
-	PHASEDIAG_PLAIN=1 $(BIN)/python -m pytest tests/equilibrium/test_reference.py \
-		tests/continuation/test_landau.py tests/units/test_states.py::test_equilibria
 
 # All of them, with exactly the lower bounds of pyproject.toml. Those have wheels for Python 3.11.
 test-oldest:

@@ -96,7 +96,9 @@ class Choice:
         fields, law_error = theory.report(thetas, x, readings, wanted), 0.0
         if self._law_error:
             for point in np.flatnonzero(readings[:, ERROR] <= TOLERANCES.useless):
-                in_f, largest = self._law_error(thetas[point], theory.table(x[point]))
+                in_f, largest = self._law_error(
+                    thetas[point], theory.table(x[point]), readings[point]
+                )
                 law_error = max(law_error, largest)
                 if "error" in fields:
                     fields["error"][point] += in_f

@@ -19,7 +19,14 @@ from phasediag.model.family import Family, Members, Varied, free_names, machine_
 from phasediag.model.machine import Machine
 from phasediag.runtime.numbers import is_sequence, number
 from phasediag.runtime.resources import require_memory
-from phasediag.theory.layered.parameters import UNCORRELATED, Chain, as_chain, pack, parameter_map
+from phasediag.theory.layered.parameters import (
+    UNCORRELATED,
+    Chain,
+    as_chain,
+    pack,
+    parameter_map,
+    shape_of,
+)
 
 MOST_POINTS = 10**8
 
@@ -87,6 +94,7 @@ class _FamilyWindow(_FamilyPlane):
         rim = product(*((a.low, value, a.high) for a, value in zip(axes, typical, strict=True)))
         largest = np.max([abs(pack(members(values))) for values in rim], axis=0)
         super().__init__(members)
+        self._shape = shape_of(self.machine)
         self._ends = np.array([(axis.low, axis.high) for axis in axes]).T
         self._typical, self._largest = pack(self.machine), self._chain(largest)
         self._equals = self._equal_entries(self._typical)
@@ -94,13 +102,12 @@ class _FamilyWindow(_FamilyPlane):
         self.parameters = self._thetas
 
     def _chain(self, theta: Any) -> Chain:
-        machine = self.machine
-        return as_chain(theta, machine.n_layers, machine.n_bonds, machine.n_overlaps)
+        return as_chain(theta, self._shape)
 
     def _equal_entries(self, theta: Array) -> Indices:
         """For each entry of theta, the place of the least one of its kind that agrees with it."""
         equals = np.arange(theta.size)
-        for part in self._chain(equals)[1:]:
+        for part in self._chain(equals)[1:-1]:
             kind = part.ravel().astype(int)
             places = kind[np.argsort(theta[kind], kind="stable")]
             begins = np.flatnonzero(np.r_[True, ~_agree(theta[places[1:]], theta[places[:-1]])])

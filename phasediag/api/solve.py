@@ -111,7 +111,7 @@ def _states(
         fields = choice.report(theory, np.tile(theta, (len(x), 1)), x, readings)
         return fields | {"x": x, "readings": readings}, error
 
-    fields = choice.checked(measure)
+    fields = choice.checked(measure)  # If a rule was forced, it measures with `auto` too.
     warn_of_spent_columns(choice.machine, most_retrieved(choice.machine, fields["m"][0]))
     return [
         State(

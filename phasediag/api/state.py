@@ -66,7 +66,7 @@ class State(Approximable):
         approximate: Whether further breaking would change the values, and perhaps the phase.
         error: An estimate of the numerical error in the free energy.
         residual: The largest violation of the equations.
-        quadrature: "fourier" if any layer took the Fourier form, else "hermite".
+        quadrature: "hermite" if Gauss–Hermite served every layer. Any other route is "fourier".
         magnetisation: The mean of s, (layer,).
         susceptibility: The slope of the whole machine's mean s, in a bias added to every unit.
         mode_susceptibility: The slope of m in a field along that mode's u, (bond, mode). It is

@@ -12,7 +12,6 @@ from phasediag.model.breaking import Rsb
 from phasediag.model.machine import Machine
 from phasediag.model.phases import UNBOUNDED
 from phasediag.model.responses import RESPONSES
-from phasediag.theory.layered.parameters import is_general
 
 
 class Variable(NamedTuple):
@@ -73,7 +72,7 @@ def checked_variables(given: str | Iterable[str] | None) -> list[str]:
 
 def source_of(name: str, machine: Machine, rsb: Rsb) -> str | None:
     """The variable that is computed for this one. None if it is 1 everywhere."""
-    if name == "self_overlap" and not is_general(machine):
+    if name == "self_overlap" and machine.all_spins:
         return None
     return name if rsb else _COPIES.get(name, name)
 

@@ -96,15 +96,18 @@ class Condition(ABC):
 
 
 class Threshold(Condition):
-    """A continuous line, on which some orders of one name set in. g is the largest margin."""
+    """A continuous line, on which some orders of one name set in. g is the largest margin.
 
-    order = 2
+    A steep order always sets in with a jump, so its line is of first order, however faint that is.
+    """
 
     def __init__(self, window: Window, state: Solution, orders: Label) -> None:
         super().__init__(window, state)
         self.orders, self.noise = orders, self.tolerances.margin_noise
         self.leading = max(sorted(orders), key=partial(window.theory.margin, state))
-        self.rank = self.leading.rank
+        if state.amplitude and not self.leading.soft:  # Round-off moves a faint order far.
+            self.noise += self.tolerances.force_noise / state.amplitude
+        self.rank, self.order = self.leading.rank, 1 if orders & window.theory.steep else 2
         self._soft = self._direction(state)
         self._quartics: list[tuple[complex, float]] = []
         if abs(self._soft @ state.x) > self.tolerances.margin_noise:
@@ -135,12 +138,14 @@ class Threshold(Condition):
 
     def follow(self, u: complex, x: Array) -> Solution | None:
         """The state at u. Nothing pulls it back along its soft direction, so drift is removed."""
-        drift = self._soft @ (x - self.guess[0])
+        drift = self.leading.soft and self._soft.dot(x - self.guess[0])
         state = self.window.relax(u, x - drift * self._soft if drift else x, stable=False)
         if state and self.leading.soft and self.orders & state.label:
             # It has slipped onto the ordered branch, whose margin has the opposite sign.
             slip = self._soft @ (state.x - self.guess[0])
             return None if abs(slip) > self.tolerances.copy else state
+        if state and not self.leading.soft and self.states[0].amplitude and not state.amplitude:
+            return None  # It has lost its order, and the margin of what is left says nothing of it.
         return state
 
     def admits(self, sample: Sample) -> bool:
@@ -259,7 +264,7 @@ class Coexistence(Condition):
         if not self.window.theory.lopsided and distance(*guess) > self.tolerances.distinct:
             # With three equal modes a whole plane is soft, and the expansion has missed its way.
             cosine = _cosine(expansion.response, guess[1] - guess[0])
-            if abs(cosine) < ALIGNED:
+            if abs(cosine) < ALIGNED or not jump:
                 return None, guess
             jump *= np.sign(cosine)
         ordered = jump and self.window.theory.hold(
@@ -267,11 +272,16 @@ class Coexistence(Condition):
         )
         guess = np.array([state.x, ordered.x if ordered else state.x + jump * direction])
         sample = Sample(u, STEEPNESS * (band - expansion.a), guess, [state])
-        return sample if expansion.d or band < self.tolerances.narrow_band else None, guess
+        # The band is proportional to 1/c, so a small c magnifies its noise.
+        narrow = band <= self.tolerances.narrow_band * min(abs(expansion.c), 1)
+        return sample if expansion.d or narrow else None, guess
 
     def admits(self, sample: Sample) -> bool:
         pairs = zip(sample.detail, self.states, strict=False)
         holds = not any(now.unstable or self.window.differences(now, first) for now, first in pairs)
+        if holds and self._onset and len(sample.detail) == 2:
+            # Just past a continuous line the two f agree to round-off too, but the margin tells.
+            holds = self.window.theory.margin(sample.detail[0], self._onset.leading) < 0
         return holds and distance(*sample.unknowns) > 0 and self._unbeaten(sample)
 
     def kind(self, sample: Sample, normal: complex) -> str:

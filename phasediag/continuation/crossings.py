@@ -115,6 +115,8 @@ def _identify(window: Window, a: Solution, b: Solution) -> Crossing | None:
         if _coexist(window, *pair):
             jump = Coexistence(window, *pair)
             root = correct(jump, a.u, direction, jump.guess, reach)
+            if root and root.sample.detail[0].unstable & window.theory.steep:
+                break  # The jump is so faint that the order's margin stands for it.
             if root and _tied_off_the_line(jump, root.sample, direction):
                 return None
             if root and distance(*root.sample.unknowns) and _exchange(jump, root.sample, direction):

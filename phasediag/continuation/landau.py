@@ -75,6 +75,8 @@ def expand(window: Window, state: Solution, orders: Label) -> Expansion | None:
     power to show above the noise of the force.
     """
     theory = window.theory
+    if orders & theory.steep:
+        return None
     push = max(window.tolerances.push, (window.tolerances.force_noise / NOISE_IN_C) ** 0.2)
     direction = theory.direction(state, orders)
     direction = direction / (direction @ direction) ** 0.5

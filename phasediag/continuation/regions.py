@@ -49,8 +49,11 @@ def cells(window: Window, lines: Iterable[Points], surveyed: Sequence[Solution])
 
 
 def _clearest(window: Window, state: Solution, surveyed: Sequence[Solution]) -> Solution:
-    """A faint state, with any soft orders that it shows only further from its onset."""
-    own = soft_orders(state)
+    """A faint state, with any soft orders that it shows only further from its onset.
+
+    Only its leading kind of order counts. The symmetries that it breaks may be restored there.
+    """
+    own = {order for order in soft_orders(state) if order.rank == min(state.label).rank}
     alike = [other for other in surveyed if window.is_faint(other) and own <= other.label]
     strongest = max([state, *alike], key=lambda other: other.amplitude)
     return replace(state, label=state.label | soft_orders(strongest))

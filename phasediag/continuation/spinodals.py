@@ -162,14 +162,15 @@ def _departures(window: Window, pieces: list[Piece]) -> Iterator[tuple[Solution,
 
     A window may hold no such line, and yet the limit of a retrieval state. The survey has those.
     """
-    if not any(piece.condition.order == 1 for piece in pieces):
+    pieces = [piece for piece in pieces if len(piece.condition.states) == 2]
+    if not pieces:
         for state, u in window.metastable():
             if window.theory.retrieved(state.label):
                 moved = window.relax(u, state.x)
                 if not moved or not window.theory.retrieved(moved.label):
                     yield state, (u - state.u) / abs(u - state.u), state.amplitude
     for piece in pieces:
-        if piece.condition.order == 1 and (count := len(piece.samples)) > 2:
+        if (count := len(piece.samples)) > 2:
             for i in np.unique(np.linspace(1, count - 2, 9)[[4, 2, 6, 1, 7]].astype(int)):
                 u, _, pair, _ = piece.samples[i]
                 chord = piece.samples[i + 1].u - piece.samples[i - 1].u

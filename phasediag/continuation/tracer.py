@@ -236,7 +236,7 @@ def _inset(u: complex) -> float:
 
 def clamp(u: complex, inset: float = 0.0) -> complex:
     """The nearest point that is at least `inset` inside the square."""
-    return complex(*(min(max(v, inset), 1 - inset) for v in (u.real, u.imag)))
+    return complex(min(max(u.real, inset), 1 - inset), min(max(u.imag, inset), 1 - inset))
 
 
 def _passes(a: complex, b: complex, u: complex, within: float) -> bool:

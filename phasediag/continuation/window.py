@@ -4,6 +4,7 @@ A point is the complex number u, whose two parts are the fractions along the two
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from operator import getitem
 
 import numpy as np
 
@@ -63,8 +64,9 @@ class Window:
 
     def theta(self, u: complex) -> Array:
         """The parameters at a point."""
-        parts = zip(self.axes, (u.real, u.imag), self._zeros, strict=False)
-        return self._parameters(np.array([axis.value(v) or zero for axis, v, zero in parts]))
+        x, y = self.axes[0].value(u.real), self.axes[-1].value(u.imag)
+        values = x or self._zeros[0], y or self._zeros[-1]
+        return self._parameters(np.array(values[: len(self.axes)]))
 
     def relax(self, u: complex, start: Array, stable: bool = True) -> Solution | None:
         """The solution at u that `start` leads to. See `Theory.relax`.
@@ -121,7 +123,7 @@ class Window:
 
     def node(self, u: complex) -> Node:
         """The node of the survey that is nearest to u."""
-        return tuple(round(v * self._cells) for v in (u.real, u.imag)[: len(self.axes)])
+        return (round(u.real * self._cells), round(u.imag * self._cells))[: len(self.axes)]
 
     def nearby(self, u: complex) -> list[Array]:
         """The stable states that the survey found nearest to u."""
@@ -171,16 +173,17 @@ class Window:
             batches.append, workers, progress
         )
         places, thetas, x, readings = map(np.concatenate, zip(*batches, strict=True))
-        nodes, exist = list(map(tuple, places.tolist())), np.isfinite(readings[..., FREE_ENERGY])
+        nodes = list(map(tuple, places.tolist()))
+        counts = np.isfinite(readings[..., FREE_ENERGY]).sum(axis=1).tolist()
         x[:, 0] = equilibria(self.theory, thetas, x, readings)[0]
         self._cells, self._known = cells, {}
-        for i in np.lexsort(places.T[::-1]):
-            found = collect(self.theory, thetas[i], x[i, exist[i]], [])
+        for i in np.lexsort(places.T[::-1]).tolist():
+            found = collect(self.theory, thetas[i], x[i, : counts[i]], [])
             self._known[nodes[i]] = representatives(self.theory, found)
         take_over(self.theory, self._known, dict(zip(nodes, thetas, strict=True)))
         surveyed = {}
         for node, found in self._known.items():
-            u = self._places[node] = complex(*(f[i] for f, i in zip(fractions, node, strict=True)))
+            u = self._places[node] = complex(*map(getitem, fractions, node))
             if (
                 state := self._placed(found[0], u)
                 if found and self._is_accurate(found[0])
@@ -198,9 +201,9 @@ class Window:
 
         Just past an onset, the soft orders are too faint to show which of them a state keeps.
         """
-        if self.is_faint(a, b):
-            return frozenset(order for order in a.label ^ b.label if not order.soft)
-        return a.label ^ b.label
+        if (orders := a.label ^ b.label) and self.is_faint(a, b):
+            return frozenset(order for order in orders if not order.soft)
+        return orders
 
     def divided(self, a: Solution, b: Solution) -> bool:
         """Whether two states must lie in different regions of a diagram."""

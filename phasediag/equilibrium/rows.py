@@ -1,15 +1,15 @@
 """Fill rows of neighbouring points with the states that are known at some of them."""
 
 from threading import Event
+from typing import Any
 
 import numpy as np
 
 from phasediag.arrays import Array, Indices, Mask
 from phasediag.equilibrium.search import search
-from phasediag.runtime.jit import for_kernels
 from phasediag.theory import sweep
 from phasediag.theory.protocol import FREE_ENERGY, SCALE, Theory
-from phasediag.theory.sweep import Rows, Walker
+from phasediag.theory.sweep import Rows, Walkers
 from phasediag.theory.tolerances import TOLERANCES
 
 
@@ -22,7 +22,9 @@ def seeded_rows(
     x[seeded] = np.where(np.isnan(seeds), 0, seeds)
     pending[seeded] = np.where(np.isnan(seeds[..., 0]), 0, sweep.FRESH)
     readings = np.full((*pending.shape, theory.n_readings), np.inf)
-    return for_kernels(Rows(thetas, values, bounds, x, readings, pending))
+    return Rows(
+        thetas=thetas, values=values, bounds=bounds, x=x, readings=readings, pending=pending
+    )
 
 
 def fill_rows(theory: Theory, rows: Rows, fine: Mask, stop: Event) -> None:
@@ -33,12 +35,23 @@ def fill_rows(theory: Theory, rows: Rows, fine: Mask, stop: Event) -> None:
 
 
 def _carry(theory: Theory, rows: Rows, stop: Event) -> None:
-    cursor, size = np.zeros(sweep.BEGUN + 1, np.int64), theory.roots.size
-    memory = np.zeros(size), np.zeros((sweep.MEMORY, size))
-    guess = np.zeros(rows.thetas.shape[1]), np.zeros(size), np.full(theory.n_readings, np.inf)
-    walker = for_kernels(Walker(theory.roots, cursor, *memory, *guess))
-    while not stop.is_set() and sweep.advance(rows, walker):
-        theory.walk(rows, walker)
+    count, size = len(rows.bounds) - 1, theory.roots.size
+    cursors = np.zeros(count, sweep.CURSOR)
+    cursors["first"] = cursors["first_fresh"] = rows.bounds[:-1]
+    cursors["end"] = rows.bounds[1:]
+    walkers = Walkers(
+        busy=np.ones(count, bool),
+        thetas=rows.thetas[rows.bounds[:-1]],
+        x=np.zeros((count, size)),
+        readings=np.full((count, theory.n_readings), np.inf),
+        cursors=cursors,
+        predictions=np.zeros((count, size)),
+        differences=np.zeros((count, sweep.MEMORY, size)),
+        roots=theory.roots,
+    )
+    relax = theory.relaxer(walkers.busy, walkers.thetas, walkers.x, walkers.readings)
+    while not stop.is_set() and sweep.advance(rows, walkers):
+        relax()
 
 
 def _search_again(theory: Theory, rows: Rows, fine: Mask, stop: Event) -> bool:
@@ -57,8 +70,9 @@ def _search_again(theory: Theory, rows: Rows, fine: Mask, stop: Event) -> bool:
         if lowest is None:
             rows.readings[point] = np.inf
         elif lowest.free_energy < f[point, 0] - TOLERANCES.tie * lowest.readings[SCALE]:
-            last, both_ways = f.shape[1] - 1, sweep.FORWARD | sweep.BACKWARD
-            sweep.insert(rows, point, last, lowest.x, lowest.readings, both_ways)
+            first: tuple[Any, ...] = lowest.x, lowest.readings, sweep.FORWARD | sweep.BACKWARD
+            for rooms, new in zip((rows.x, rows.readings, rows.pending), first, strict=True):
+                rooms[point, 1:], rooms[point, 0] = rooms[point, :-1], new
             found = True
     return found
 

@@ -16,18 +16,18 @@ from phasediag.theory.tolerances import TOLERANCES
 def search(theory: Theory, theta: Array, earlier: Sequence[list[Solution]] = ()) -> list[Solution]:
     """Stable states, among which is the equilibrium.
 
-    `earlier` holds the results of searches very close by. The states of the last are tried again,
-    and stand for the moves, unless the best state is now one that none of them has varied.
+    `earlier` holds the results of searches very close by. The latest one's states are extra starts.
+    If the best state is like the best of any of them, it has had its moves, and they are skipped.
     """
 
-    def descend(theta: Array) -> list[Solution]:
+    def search_at(theta: Array) -> list[Solution]:
         carried = [state.x for found in earlier[-1:] for state in found]
         found = collect(theory, theta, chain(theory.starts(theta), carried), [])
         if found and any(_alike(theory, found[0], best) for best, *_ in earlier):
             return found
         return _improve(theory, found)
 
-    return theory.approach(theta, descend) if theory.singular(theta) else descend(theta)
+    return theory.approach(theta, search_at) if theory.singular(theta) else search_at(theta)
 
 
 def search_widely(theory: Theory, theta: Array) -> list[Solution]:
@@ -42,7 +42,7 @@ def collect(
     """Add to `found` each new state that the starts lead to, and return it."""
     for start in starts:
         new = theory.relax(theta, start)
-        if new is not None and not any(same_state(new.x, old.x) for old in found):
+        if new is not None and not (found and any(same_state(new.x, old.x) for old in found)):
             insort(found, new, key=lambda solution: solution.free_energy)
     return found
 

@@ -13,14 +13,14 @@ def equilibria(theory: Theory, thetas: Array, x: Array, readings: Array) -> tupl
     The candidates, (point, candidate, …), come in order of f. A missing one has an infinite f.
     """
     f = readings[..., FREE_ENERGY]
-    best, its_readings = theory.preferred(thetas, x[:, 0]), readings[:, 0]
+    best, its_readings = theory.preferred(thetas, x[:, 0], readings[:, 0])
     highest = f[:, 0] + TOLERANCES.tie * readings[:, 0, SCALE]
     for candidate in range(1, f.shape[1]):
         if (tied := f[:, candidate] < highest).any():
-            other = theory.preferred(thetas, x[:, candidate])
+            other, others = theory.preferred(thetas, x[:, candidate], readings[:, candidate])
             better = (tied & theory.wins(other, best))[:, None]
             best = np.where(better, other, best)
-            its_readings = np.where(better, readings[:, candidate], its_readings)
+            its_readings = np.where(better, others, its_readings)
     return best, its_readings
 
 
@@ -37,6 +37,8 @@ def families(theory: Theory, solutions: list[Solution]) -> list[list[Solution]]:
 
 def representatives(theory: Theory, solutions: list[Solution]) -> list[Solution]:
     """The member of each family that wins the tie."""
+    if len(solutions) < 2:
+        return solutions
     chosen = []
     for best, *others in families(theory, solutions):
         for other in others:

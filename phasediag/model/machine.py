@@ -188,6 +188,12 @@ class Machine:
         return tuple(map(parse_unit, self.units))
 
     @property
+    def distinct_units(self) -> tuple[Unit, ...]:
+        """Each kind of unit that it has, once."""
+        names = [self.units] if isinstance(self.units, str) else self.units
+        return tuple({unit.name: unit for unit in map(parse_unit, dict.fromkeys(names))}.values())
+
+    @property
     def all_spins(self) -> bool:
         """Whether every unit is a spin."""
         return self.units == "spin" or set(self.units) == {"spin"}
@@ -195,6 +201,8 @@ class Machine:
     @property
     def can_diverge(self) -> bool:
         """Whether two unbounded layers are adjacent, so that there may be no equilibrium."""
+        if all(unit.bounded for unit in self.distinct_units):
+            return False
         return any(not (a.bounded or b.bounded) for a, b in pairwise(self.layer_units))
 
     @property

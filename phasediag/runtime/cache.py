@@ -1,125 +1,151 @@
-"""Make numba's cache on disk safe to share, to damage and to fill.
+"""Keep compiled kernels on disk, in a cache that may be shared, damaged or full.
 
-numba keeps an index for each function, and numbers its files of machine code as they come. Two
-processes that compile at once can both take number 1, so that one's index points at the other's
-code, which may be for another processor or for arguments of other types. And it loads whatever
-bytes it finds.
-
-The files are named after the function. So before each compilation we rename the function after
-all that its code depends on, and processes that share a file then write equivalent code to it.
-Beside the files we put a seal, which holds their checksums, and we let numba load nothing else.
+Each kernel has a folder for each signature, named for all that its machine code depends on. A job
+compiles into a folder of its own, seals it with a checksum, and then gives it that name. So jobs
+that race never write to one file, and numba is shown only a folder whose seal is unbroken.
 """
 
+import gc
 import hashlib
 import logging
 import os
+import re
+import shutil
 import sys
-import tempfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from functools import cache
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numba
 import numpy as np
 from llvmlite import binding as llvm
-from numba.core.compiler_lock import global_compiler_lock
 
-_SETTINGS = ("CPU_NAME", "CPU_FEATURES", "ENABLE_AVX", "BOUNDSCHECK")
-"""Those of numba's settings that say which instructions it may use, or change what they do."""
-
-_TEMPORARY_NAMES = 20
-"""How many names `tempfile` may try. On Windows it tries 2³¹ in a folder that is not writable."""
-
-
-def keep_on_disk(kernel: Any, sources: object) -> None:
-    """Cache a kernel's machine code. `sources` must change whenever that code goes stale."""
-    name, numbas_compile = kernel.py_func.__qualname__, kernel.compile
-
-    def compile_or_load(signature: Any) -> Any:
-        with global_compiler_lock:
-            inputs = repr((name, sources, signature, _computer()))
-            entry = _sound_entry(kernel, name, hashlib.sha256(inputs.encode()).hexdigest()[:16])
-            misses = kernel.stats.cache_misses.total()
-            try:
-                code = numbas_compile(signature)
-                if entry and kernel.stats.cache_misses.total() > misses:
-                    entry.seal()
-            except OSError as error:
-                code = numbas_compile(signature)  # It holds the code that it failed to save.
-                _say_unkept(error.strerror)
-            return code
-
-    kernel.compile = compile_or_load
+_PACKAGE = Path(__file__).parents[1]
+_IMPORT = re.compile(rb"^ *from (phasediag[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_SETTINGS = ("CPU_NAME", "CPU_FEATURES", "ENABLE_AVX", "BOUNDSCHECK", "OPT")
+"""Those of numba's environment variables that change the machine code."""
+_SEAL = "seal"
 
 
-class _Entry:
-    """The files of one kernel, for one type of arguments on one kind of computer."""
+def cached(
+    compiler: Callable[..., Any], function: Callable[..., Any], signature: object
+) -> Callable[..., Any]:
+    """A function as `numba.njit` or `numba.cfunc` compiles it for one signature.
 
-    def __init__(self, folder: str, key: str) -> None:
-        self._folder, self._key, self._seal = Path(folder), key, Path(folder, f"{key}.seal")
+    It is loaded from the cache, or else added to it.
+    """
 
-    def seal(self) -> None:
-        with suppress(FileNotFoundError):  # Another process found them unsealed, and will do it.
-            self._seal.write_bytes(self._checksums())
+    def build(keep: bool) -> Any:
+        collecting = gc.isenabled()
+        gc.disable()  # The compiler makes millions of objects, and few of them are garbage.
+        try:
+            return compiler(signature, cache=keep)(function)
+        finally:
+            if collecting:
+                gc.enable()
 
-    def discard_unless_sealed(self) -> None:
+    source = Path(function.__code__.co_filename)
+    inputs = repr((function.__qualname__, signature, source, _checksum(source), _computer()))
+    name = f"{function.__name__}-{hashlib.sha256(inputs.encode()).hexdigest()[:20]}"
+    try:
+        return _kept(_root() / name, partial(build, True))
+    except OSError as error:
+        _say_unkept(error.strerror or str(error))
+        return build(False)
+
+
+def _kept(folder: Path, build: Callable[[], Any]) -> Any:
+    """What `build` gives when numba's cache is a sound copy of `folder`."""
+    if _is_sealed(folder):
+        return _in_folder(folder, build)
+    shutil.rmtree(folder, ignore_errors=True)
+    own = folder.with_name(f"{folder.name}.{os.urandom(6).hex()}")
+    own.mkdir()
+    try:
+        kernel = _in_folder(own, build)
+        with suppress(OSError):  # Another job has got there first, or the disk has just filled.
+            (own / _SEAL).write_bytes(_seal_of(own))
+            own.rename(folder)
+        return kernel
+    finally:
+        shutil.rmtree(own, ignore_errors=True)
+
+
+def _in_folder(folder: Path, build: Callable[[], Any]) -> Any:
+    """`build` with NUMBA_CACHE_DIR set to a folder. The user's own kernels keep theirs."""
+    config: Any = numba.config
+    usual, config.CACHE_DIR = config.CACHE_DIR, str(folder)
+    try:
+        return build()
+    finally:
+        config.CACHE_DIR = usual
+
+
+def _is_sealed(folder: Path) -> bool:
+    """numba would pass over a folder that it cannot write to, so such a one counts as unsealed."""
+    try:
+        return os.access(folder, os.W_OK) and (folder / _SEAL).read_bytes() == _seal_of(folder)
+    except OSError:
+        return False
+
+
+def _seal_of(folder: Path) -> bytes:
+    files = sorted(path for path in folder.rglob("*") if path.is_file() and path.name != _SEAL)
+    return repr([zlib.crc32(file.read_bytes()) for file in files]).encode()
+
+
+def _root() -> Path:
+    """The first writable folder of NUMBA_CACHE_DIR, the package's own, and the user's cache."""
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    for parent in (os.environ.get("NUMBA_CACHE_DIR"), _PACKAGE / "__pycache__", home):
         with suppress(OSError):
-            if self._seal.read_bytes() == self._checksums():
-                return
-        for file in self._files():
-            file.unlink(missing_ok=True)
-
-    def _files(self) -> list[Path]:
-        return sorted(self._folder.glob(f"*_{self._key}-*.nb[ic]"))
-
-    def _checksums(self) -> bytes:
-        return repr([zlib.crc32(file.read_bytes()) for file in self._files()]).encode()
-
-
-def _sound_entry(kernel: Any, name: str, key: str) -> _Entry | None:
-    """Point numba at files that are whole or absent. None if there is no folder for them."""
-    while True:
-        kernel.py_func.__qualname__ = f"{name}_{key}"
-        try:
-            with _few_temporary_names():
-                kernel.enable_caching()
-        except RuntimeError:
-            _say_unkept("no folder for them is writable")
-            return None
-        entry = _Entry(kernel.stats.cache_path, key)
-        try:
-            entry.discard_unless_sealed()
-            return entry
-        except OSError:  # They are another user's. A name that nobody else takes avoids them.
-            _say_unkept(f"files in {kernel.stats.cache_path!r} cannot be replaced")
-            key = os.urandom(8).hex()
+            if parent:
+                (root := Path(parent, "phasediag-kernels")).mkdir(parents=True, exist_ok=True)
+                if os.access(root, os.W_OK):
+                    return root
+    raise OSError("no folder for them is writable")
 
 
 @cache
 def _computer() -> tuple[object, ...]:
-    """The processor, and all else outside the package that machine code depends on."""
+    """The user and the processor, and all else outside the package that a folder depends on."""
     processor = [llvm.get_process_triple(), llvm.get_host_cpu_name()]
     with suppress(RuntimeError):  # LLVM cannot list them on every system.
         processor.append(llvm.get_host_cpu_features().flatten())
-    settings = [getattr(numba.config, name) for name in _SETTINGS]
-    return (*processor, *settings, sys.version, numba.__version__, np.__version__)
-
-
-@contextmanager
-def _few_temporary_names() -> Iterator[None]:
-    """numba tests a folder with `tempfile`, and must learn soon that it should try the next."""
-    usual, tempfile.TMP_MAX = tempfile.TMP_MAX, _TEMPORARY_NAMES  # type: ignore[misc]
-    try:
-        yield
-    finally:
-        tempfile.TMP_MAX = usual  # type: ignore[misc]
+    settings = [os.environ.get(f"NUMBA_{name}") for name in _SETTINGS]
+    versions = sys.version, numba.__version__, np.__version__
+    return (os.path.expanduser("~"), *processor, *settings, *versions)
 
 
 @cache
-def _say_unkept(cause: str | None) -> None:
+def _checksum(source: Path) -> int:
+    """The checksum of a file, and of every file of the package that it reaches by imports.
+
+    numba itself notices only a change to the first.
+    """
+    reached = [source]
+    for path in reached:
+        reached += [other for other in _imports(path) if other not in reached]
+    return zlib.crc32(b"".join(path.read_bytes() for path in reached))
+
+
+@cache
+def _imports(source: Path) -> list[Path]:
+    """The files of the package that a file imports from. An imported name may be a module too."""
+    stems = [
+        _PACKAGE.parent.joinpath(*module.decode().split("."), name.decode())
+        for module, names in _IMPORT.findall(source.read_bytes())
+        for name in (b"", *re.findall(rb"\b[a-z]\w*", names))
+    ]
+    paths = (path for stem in stems for path in (f"{stem}.py", f"{stem}/__init__.py"))
+    return list(map(Path, filter(os.path.isfile, dict.fromkeys(paths))))
+
+
+@cache
+def _say_unkept(cause: str) -> None:
     """This is logged, since a warning that is turned into an error would stop the run."""
     logging.getLogger("phasediag").warning(
         "The compiled kernels cannot be kept (%s), so the next run will compile them again. "

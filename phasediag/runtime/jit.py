@@ -1,153 +1,158 @@
-"""How kernels are compiled: on first call, without the GIL, and cached on disk."""
+"""How kernels are compiled: on first call, without the GIL, and cached on disk.
+
+Four habits keep plain numba quick to compile and to run:
+
+- State is in arrays of records. A record keeps its names, and is passed by address.
+- Kernels are loops over numbers, and Python allocates their room.
+- Calls are shallow, since each caller optimises the machine code of its callees again.
+- Only what Python calls is a `kernel`. The rest is `compiled` or `inlined`.
+
+A part that several kernels share, or that only some machines need, is a `routine`. It is compiled
+once, on its own, and kernels reach it through its address.
+"""
 
 import os
-import re
-import zlib
-from collections.abc import Callable, Sequence
-from functools import cache
-from pathlib import Path
-from typing import Any, NamedTuple, TypeVar, cast
+import threading
+from collections.abc import Callable
+from functools import cache, partial, wraps
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.extending import is_jitted
+from llvmlite import ir
+from numba.extending import intrinsic, overload
 
-from phasediag.runtime.cache import keep_on_disk
+from phasediag.runtime.cache import cached
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Record = TypeVar("Record", bound=NamedTuple)
 
+Record = Any
+"""One element of an array whose type is a `record`."""
+Records = Any
+"""Such an array."""
 
-def is_tested(version: tuple[int, int]) -> bool:
-    """Whether `internals` is known to work with this version of numba."""
-    return (0, 61) <= version <= (0, 68)
+index: Any = np.uintp
+"""Marks an index in an inner loop as not negative, which lets the loop be vectorised."""
 
-
-PLAIN = os.environ.get("PHASEDIAG_PLAIN") == "1" or not is_tested(numba.version_info.short)
-"""Whether to use only what numba documents. The results are the same, but they take longer."""
-
-_SHORT: dict[str, Any] = {}
-_HIDDEN: dict[str, Any] = {}
-if not PLAIN:
-    from phasediag.runtime import internals
-
-    _SHORT, _HIDDEN = internals.SHORT_CODE, internals.NO_WRAPPER
-
-_ROOT = Path(__file__).parents[2]
-_IMPORT = re.compile(rb"^ *from (phasediag[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
-
-_DEFAULTS: dict[str, Any] = {
-    "nogil": True,
+_OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
     # Fused multiply-adds and reciprocals change only the last bit, and keep infinities and NaN.
     "fastmath": {"contract", "arcp"},
 }
+REORDERED = {"contract", "arcp", "reassoc"}
+"""The `fastmath` of a function whose sums may be reordered, so that they are vectorised."""
+FINITE = REORDERED | {"nnan", "nsz"}
+"""The same where no NaN can arise. A complex number times a real one is then two products."""
+
+_SCALARS = {float: numba.float64, int: numba.int64, bool: numba.boolean}
+_PLAIN_PYTHON = os.environ.get("NUMBA_DISABLE_JIT", "0") != "0"
+_COMPILING = threading.Lock()
+_ROUTINES: dict[int, Callable[..., None]] = {}
+"""By their addresses. This keeps their machine code alive."""
 
 
-def compiler(cache: bool = True, **options: Any) -> Callable[[Function], Function]:
-    """A decorator like `numba.njit`, with the package's defaults.
+def record(**fields: type) -> np.dtype[Any]:
+    """A type of record, from the types of its fields: float, int, bool or complex."""
+    return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
 
-    numba's cache notices a change to a kernel's own file, but not to the files that it imports,
-    nor how it is compiled. So the cache is also given a checksum of all that.
-    """
+
+def compiled_with(**options: Any) -> Callable[[Function], Function]:
+    """A decorator for a function that only kernels call. It takes the options of `numba.njit`."""
+    return lambda function: _implemented(function, function, options)
+
+
+def inlined_with(**options: Any) -> Callable[[Function], Function]:
+    """The same for one that is compiled as a part of its caller."""
+    return cast(Callable[[Function], Function], numba.njit(inline="always", **_OPTIONS | options))
+
+
+def kernel_with(**options: Any) -> Callable[[Function], Function]:
+    """The same for one that Python calls. Other kernels may call it too."""
 
     def decorate(function: Function) -> Function:
-        compiled = numba.njit(**_DEFAULTS | options)(function)
-        if cache and is_jitted(compiled):  # It is not, under NUMBA_DISABLE_JIT.
-            keep_on_disk(compiled, (PLAIN, _checksum(Path(function.__code__.co_filename))))
-        return cast(Function, compiled)
+        versions: dict[tuple[Any, ...], Callable[..., Any]] = {}
+        latest: Callable[..., Any] = _uncompiled
+
+        @wraps(function)
+        def call(*arguments: Any) -> Any:
+            nonlocal latest
+            try:
+                return latest(*arguments)
+            except TypeError:  # It was compiled for other types, if at all.
+                signature = _signature(function, arguments)
+            with _COMPILING:
+                if signature not in versions:
+                    compiler = partial(numba.njit, nogil=True, **_OPTIONS | options)
+                    versions[signature] = cached(compiler, function, signature)
+            latest = version = versions[signature]
+            return version(*arguments)
+
+        return _implemented(cast(Function, call), function, options)
 
     return decorate
 
 
-kernel = compiler(**_SHORT)
-"""A function that Python may call."""
-
-inner = compiler(cache=False, **_SHORT, **_HIDDEN)
-"""One that only kernels call."""
-
-small = compiler(cache=False, forceinline=True, **_SHORT, **_HIDDEN)
-"""One whose machine code is merged into its callers', since a call would cost much of its work."""
-
-vectorised = compiler(cache=False, **_HIDDEN)
-"""One with a loop that is long where there are many modes."""
-
-inlined = compiler(cache=False, inline="always")
-"""One that is compiled as a part of its only caller, where that shortens the first run."""
-
-
-def dispatch(functions: Sequence[Callable[..., Any]]) -> Callable[[int, tuple[Any, ...]], Any]:
-    """A kernel that calls the function at a given place in a registry, with a tuple of arguments.
-
-    numba does not reliably cache a kernel that takes another as an argument.
-    """
-    own = small(functions[0])
-    if len(functions) == 1:
-        return _closure(functions[0], lambda place, arguments: own(*arguments))
-    rest = dispatch(functions[1:])
-    return _closure(
-        functions[0],
-        lambda place, arguments: rest(place - 1, arguments) if place else own(*arguments),
-    )
-
-
-def seam(otherwise: Callable[..., Any]) -> Callable[[Function], Callable[..., Any]]:
-    """A decorator for a kernel whose first argument may be None, in which case `otherwise` runs.
-
-    numba compiles for each type of argument, and prunes the branch that None rules out. So a
-    caller that passes None neither compiles the kernel nor pays for the test.
-    """
-
-    def decorate(function: Function) -> Callable[..., Any]:
-        full, plain = inner(function), inlined(otherwise)
-        # numba cannot inline a call with *arguments, so each count has its own form.
-        forms: dict[int, Callable[..., Any]] = {
-            1: lambda a: plain(a) if a is None else full(a),
-            2: lambda a, b: plain(a, b) if a is None else full(a, b),
-            3: lambda a, b, c: plain(a, b, c) if a is None else full(a, b, c),
-            4: lambda a, b, c, d: plain(a, b, c, d) if a is None else full(a, b, c, d),
-        }
-        return _closure(function, forms[function.__code__.co_argcount])
-
-    return decorate
-
-
-def _closure(callee: Callable[..., Any], body: Callable[..., Any]) -> Callable[..., Any]:
-    """A small kernel that is named after the function that it calls.
-
-    numba tells functions of one name apart by the order in which it compiled them. That order
-    differs between processes, whose machine code is joined through the cache.
-    """
-    body.__qualname__ = f"to.{callee.__module__}.{callee.__qualname__}"
-    return small(body)
-
-
-index = np.uintp
-"""Marks an index in an inner loop as not negative, which spares numba a test of its sign."""
-
-
-def for_kernels(record: Record) -> Record:
-    """What to give a kernel in place of a named tuple of arrays. It shares those arrays."""
-    return record if PLAIN else cast(Record, internals.Reference(record))
+compiled = compiled_with()
+inlined = inlined_with()
+kernel = kernel_with()
 
 
 @cache
-def _checksum(source: Path) -> int:
-    """The checksum of a file, and of every file of the package that it reaches by imports."""
-    reached = [source]
-    for path in reached:
-        reached += [other for other in _imports(path) if other not in reached]
-    return zlib.crc32(b"".join(path.read_bytes() for path in reached))
+def routine(function: Callable[..., None]) -> int:
+    """Compile a function on its own, and return the address by which `call_routine` reaches it.
+
+    It returns nothing, and its arguments are annotated as numbers or as a kind of `Bundle`.
+    """
+    if _PLAIN_PYTHON:
+        _ROUTINES[id(function)] = function
+        return id(function)
+    signature = numba.void(*(_SCALARS.get(hint) or hint.numba_type for hint in _hints(function)))
+    compiler = partial(numba.cfunc, error_model="numpy", fastmath=_OPTIONS["fastmath"])
+    with _COMPILING:
+        callback: Any = cached(compiler, function, signature)
+    _ROUTINES[callback.address] = callback
+    return int(callback.address)
 
 
-@cache
-def _imports(source: Path) -> list[Path]:
-    """The files of the package that a file imports from. An imported name may be a module too."""
-    stems = [
-        _ROOT.joinpath(*module.decode().split("."), name.decode())
-        for module, names in _IMPORT.findall(source.read_bytes())
-        for name in (b"", *re.findall(rb"\b[a-z]\w*", names))
-    ]
-    paths = (path for stem in stems for path in (f"{stem}.py", f"{stem}/__init__.py"))
-    return list(map(Path, filter(os.path.isfile, dict.fromkeys(paths))))
+def _call_in_python(address: int, arguments: tuple[Any, ...]) -> None:
+    _ROUTINES[address](*arguments)
+
+
+@intrinsic
+def _call_address(context: Any, address: Any, arguments: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        passed = [builder.extract_value(values[1], i) for i in range(len(arguments))]
+        kind = ir.FunctionType(ir.VoidType(), [value.type for value in passed])
+        builder.call(builder.inttoptr(values[0], kind.as_pointer()), passed)
+
+    return numba.void(address, arguments), generate
+
+
+call_routine: Callable[..., Any] = _call_in_python if _PLAIN_PYTHON else _call_address
+"""Call a `routine` from a kernel. Nothing checks that the arguments have exactly its types."""
+
+
+def _implemented(called: Function, function: Callable[..., Any], options: Any) -> Function:
+    """Let kernels call `called`, which is then `function` compiled with some options."""
+
+    @wraps(function)
+    def choose(*_: Any) -> Callable[..., Any]:
+        return function
+
+    overload(called, jit_options=_OPTIONS | options)(choose)
+    return called
+
+
+def _hints(function: Callable[..., Any]) -> list[Any]:
+    return [hint for name, hint in function.__annotations__.items() if name != "return"]
+
+
+def _uncompiled(*_: Any) -> None:
+    raise TypeError
+
+
+def _signature(function: Callable[..., Any], arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+    """The types of some arguments. A number has its annotated type, so that none is truncated."""
+    pairs = zip(_hints(function), arguments, strict=True)
+    return tuple(_SCALARS.get(hint) or numba.typeof(argument) for hint, argument in pairs)

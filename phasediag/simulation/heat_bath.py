@@ -10,7 +10,7 @@ import numpy as np
 from numpy import float32, int32, uint32
 from numpy.typing import NDArray
 
-from phasediag.runtime.jit import compiler
+from phasediag.runtime.jit import inlined_with, kernel_with
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 Singles = NDArray[np.float32]
@@ -39,7 +39,7 @@ def aligned(array: NDArray[Scalar]) -> NDArray[Scalar]:
     return copy
 
 
-@compiler(**_OPTIONS)
+@kernel_with(**_OPTIONS)
 def heat_bath(
     spins: Singles, field: Singles, bias: Singles, beta: Singles, streams: Streams
 ) -> None:
@@ -61,7 +61,7 @@ def heat_bath(
                 s[i] = float32(1) if u * s[i] + u <= float32(1) else float32(-1)
 
 
-@compiler(inline="always", **_OPTIONS)
+@inlined_with(**_OPTIONS)
 def _power_of_two(x: float32) -> float32:
     """2^x for |x| < 126, to 3e-7: Chebyshev's interpolation about the nearest whole power.
 
@@ -74,7 +74,7 @@ def _power_of_two(x: float32) -> float32:
     return series * int32(float32(rounded).view(int32) << 23).view(float32)
 
 
-@compiler(inline="always", **_OPTIONS)
+@inlined_with(**_OPTIONS)
 def _uniform(streams: Streams, i: int) -> float32:
     """Generator i's next number in (0, 1), from 31 bits of xoshiro128+ (Blackman and Vigna)."""
     a, b = streams[i], streams[i + STREAMS]

@@ -1,7 +1,7 @@
 """What the search, scans and continuation know about a theory.
 
 A theory is bound to one shape of machine. Its parameters are one vector, theta, and its order
-parameters another, x. The engine looks inside neither of them.
+parameters another, x. Those three look inside neither of them.
 """
 
 from abc import ABC, abstractmethod
@@ -122,6 +122,7 @@ class Theory(ABC):
         lopsided: Whether an order can set in differently along its direction and against it.
         remembers: Whether it builds on its earlier solutions. Its last digits then depend on the
             order of the calls, so threads do not share it.
+        steep: The orders whose force is too steep a function of them for Landau's expansion.
     """
 
     phases: tuple[str, ...]
@@ -133,6 +134,7 @@ class Theory(ABC):
     crowded = False
     lopsided = False
     remembers = False
+    steep: Label = frozenset()
 
     @abstractmethod
     def starts(self, theta: Array) -> Iterable[Array]:
@@ -161,13 +163,18 @@ class Theory(ABC):
     def phase(self, label: Label) -> str:
         """The name of the phase that has these orders."""
 
-    def walk(self, rows: Any, walker: Any) -> None:
-        """`relax` the guess of a walker in place. See `sweep`.
+    def relaxer(self, wanted: Mask, thetas: Array, x: Array, readings: Array) -> Callable[[], None]:
+        """A function that will `relax` whichever points are then `wanted`, in place.
 
-        A compiled theory can go on to advance and relax it for a batch of points, without the GIL.
+        Each array has a leading axis of points. An f that does not converge becomes infinite.
         """
-        found = self.relax(walker.theta.copy(), walker.x)
-        walker.x[:], walker.readings[:] = (found.x, found.readings) if found else (0, np.inf)
+
+        def relax() -> None:
+            for point in np.flatnonzero(wanted):
+                found = self.relax(thetas[point].copy(), x[point])
+                x[point], readings[point] = (found.x, found.readings) if found else (0, np.inf)
+
+        return relax
 
     def unlikely_starts(self, theta: Array) -> Iterable[Array]:
         """Further guesses, which lead to metastable states."""
@@ -201,9 +208,9 @@ class Theory(ABC):
         """Numbers that a state shares with its symmetric copies."""
         return x
 
-    def preferred(self, thetas: Array, x: Array) -> Array:
-        """The symmetric copy of each state that is reported, (point, size)."""
-        return x
+    def preferred(self, thetas: Array, x: Array, readings: Array) -> tuple[Array, Array]:
+        """The x and the readings of the symmetric copy of each state that is reported."""
+        return x, readings
 
     def facing(self, theta: Array, x: Array, other: Array) -> Array:
         """x, or its opposite if that is a copy which `relax` keeps apart, and nearer to `other`."""
@@ -223,7 +230,6 @@ def distance(x: Array, other: Array) -> float:
     return largest
 
 
-@kernel
 def same_state(x: Array, other: Array) -> bool:
     """Whether two solutions of one machine are the same state."""
     return distance(x, other) < SAME

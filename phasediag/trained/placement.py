@@ -6,7 +6,7 @@ bounded layers, by √c beside one unbounded layer, and by 1 between two. So the
 and T/σ if all layers are bounded, and of w/σ and T/σ² if they alternate. Otherwise it is w and T.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -65,7 +65,7 @@ def rescaled(ensemble: Machine) -> Machine:
         changes["bias"] = ensemble.layer_bias / fields
         changes["bias_std"] = ensemble.layer_bias_std / fields
         changes["units"] = [
-            str(replace(unit, potential=unit.potential / energy) if unit.bounded else unit)
+            str(unit.with_potential(unit.potential / energy) if unit.bounded else unit)
             for unit in units
         ]
     return ensemble.replace(**changes)

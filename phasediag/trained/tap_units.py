@@ -12,9 +12,9 @@ from numpy.polynomial.hermite_e import hermegauss
 from scipy.special import entr
 
 from phasediag.arrays import Array
-from phasediag.model.units import SPIN, UNITS, Unit
-from phasediag.runtime.jit import kernel
-from phasediag.theory.layered.kinds import slopes
+from phasediag.model.units import SPIN, Unit
+from phasediag.runtime.jit import Records, kernel
+from phasediag.theory.layer.unit import piece_records, thermal
 
 
 class Moments(NamedTuple):
@@ -25,7 +25,7 @@ class Moments(NamedTuple):
 
 
 class Response:
-    """A layer of any kind in the registry, which is read through its slopes.
+    """A layer of any kind in the registry.
 
     Attributes:
         potential: a₀/T.
@@ -35,7 +35,7 @@ class Response:
     def __init__(self, unit: Unit, temperature: float) -> None:
         self.unit, self.potential = unit, unit.potential / temperature
         self.size = 1.0 if unit.bounded else self.potential**-0.5
-        self._code = list(UNITS).index(unit.name)
+        self._pieces = piece_records(unit)
 
     def random(self, shape: tuple[int, int], rng: np.random.Generator) -> Array:
         """Random values that the units can take."""
@@ -82,7 +82,7 @@ class Response:
 
     def _solve(self, field: Array, reaction: Array, guess: Array) -> Array:
         flat = field.ravel(), reaction.ravel(), guess.ravel()
-        return _solve(self._code, self.potential, *flat).reshape(3, *field.shape)
+        return _solve(self._pieces, self.potential, *flat).reshape(3, *field.shape)
 
 
 class SpinResponse(Response):
@@ -117,7 +117,7 @@ def response(unit: Unit, temperature: float) -> Response:
 
 
 @kernel
-def _solve(code: int, potential: float, field: Array, reaction: Array, guess: Array) -> Array:
+def _solve(pieces: Records, potential: float, field: Array, reaction: Array, guess: Array) -> Array:
     """x, v and the entropy, (3, unit), at the h for which h + Γφ′(h) = H.
 
     The left side has a slope of at least 1, so its miss bounds the distance to the root. Newton's
@@ -127,7 +127,8 @@ def _solve(code: int, potential: float, field: Array, reaction: Array, guess: Ar
     for i in range(field.size):
         h, low, high, last = guess[i], -math.inf, math.inf, math.inf
         for _ in range(200):
-            _, x, v, _, _, entropy = slopes(code, h, potential - reaction[i], 1.0)
+            unit = thermal(pieces, 0, len(pieces), h, potential - reaction[i], 1.0)
+            x, v, entropy = unit.mean, unit.chi, unit.entropy
             found[0, i], found[1, i], found[2, i] = x, v, entropy
             miss = h + reaction[i] * x - field[i]
             if not abs(miss) > 1e-12 * (abs(h) + abs(field[i]) + math.sqrt(reaction[i])):

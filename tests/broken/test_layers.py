@@ -10,8 +10,9 @@ from scipy.special import log_ndtr, logsumexp
 from phasediag import Machine
 from phasediag.theory.broken.kernels import results as out
 from phasediag.theory.broken.kernels.layer import solve_layer
-from phasediag.theory.layered.parameters import as_chain, pack
-from phasediag.theory.symmetric.workspace import law_table
+from phasediag.theory.broken.kinds import law_table
+from phasediag.theory.broken.machine import Chains
+from phasediag.theory.layered.parameters import pack
 
 VALUES = {"spin": (-1, 1), "bernoulli": (0, 1), "ternary": (-1, 0, 1)}
 KINDS = [*VALUES, "gaussian", "relu"]
@@ -29,10 +30,11 @@ def solved(kind, law, temperature, a, variance, d, y, signal):
         bias=BIAS,
         rho=RHO,
     )
-    chain, inputs = as_chain(pack(machine), 3, 2, 1), np.r_[variance, d, y, signal, a]
+    chain, inputs = Chains(machine)(pack(machine)), np.r_[variance, d, y, signal, a]
     results = np.zeros(out.OVERLAPS + 2 + (len(d) + 1) * out.N_COLUMNS)
     solve_layer(chain, law_table(machine.loading_law), 1, inputs, len(d), results)
-    overlaps = np.sinh(results[out.OVERLAPS : out.OVERLAPS + 2])
+    overlaps = results[out.OVERLAPS : out.OVERLAPS + 2]
+    overlaps = overlaps if kind in VALUES else np.sinh(overlaps)
     return results, overlaps, results[out.OVERLAPS + 2 :].reshape(-1, out.N_COLUMNS), machine
 
 

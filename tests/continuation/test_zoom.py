@@ -52,6 +52,16 @@ def test_a_zoom_on_a_triple_point_invents_no_junctions():
     assert [point.kind for point in d.points] == ["triple"] and len(d.lines) == 4
 
 
+@pytest.mark.parametrize("shift", [0, 1e-5, 2e-5, 3e-5])
+def test_the_at_line_reaches_a_triple_point_along_the_line_that_it_grazes(shift):
+    """They lie 1e-9 apart, so the tracer's trials lose the faint order whose AT line it follows."""
+    low, high = 1.27194 + shift, 1.27207 + shift
+    d = diagram(Machine(depth=3), ("w", low, high), ("T", 1.27193, 1.27206))
+    [point] = d.points
+    assert (point.kind, len(d.lines)) == ("triple", 4)
+    assert (point.x, point.y) == approx([sqrt((1 + sqrt(5)) / 2)] * 2, abs=1e-9)
+
+
 def test_a_transition_beside_a_triple_point_is_named_for_both_sides():
     [found] = boundary(Machine(depth=3, w=1.273), ("T", 1.25, 1.3))
     assert (found.kind, found.value) == ("P/F", approx(1.273, abs=1e-10))
@@ -150,3 +160,18 @@ def test_a_line_of_broken_mirror_symmetry_stays_whole_in_a_zoom():
     d = diagram(ring, ("T", 0.099287828614, 0.099387178309), ("sigma", 0.351384708168, 0.3517363))
     assert [line.kind for line in d.lines] == ["AT", "AT", "F/F", "F/F"]
     assert [point.kind for point in d.points] == ["AT junction"]
+
+
+@pytest.mark.parametrize("shift", [0, -1e-6, -2e-6, 3e-6])
+def test_a_small_sixth_order_term_does_not_break_the_line_into_pieces(shift):
+    machine = Machine(
+        depth=2,
+        sigma=(0.493993, 0.031268),
+        w=((3.042682,), (1.938526,)),
+        rho=-0.538151,
+        kappa=0.0585354,
+        law="binary",
+        temperature=1.109736,
+    )
+    d = diagram(machine, ("bias", 1.35299 + shift, 1.36654), ("width0", 4.4746, 4.51957))
+    assert [point.kind for point in d.points] == ["tricritical"] and len(d.lines) == 2

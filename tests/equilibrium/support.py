@@ -6,9 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from phasediag import Machine
-from phasediag.theory.layered.overlaps import overlaps
 from phasediag.theory.layered.parameters import pack
-from phasediag.theory.symmetric.kernels.equations import evaluate
+from phasediag.theory.records import LOWER_OVERLAP, POTENTIAL
 from phasediag.theory.symmetric.theory import ReplicaSymmetric
 
 NUMBERS = ("q", "m", "m_bar", "free_energy", "energy", "entropy", "at_eigenvalue")
@@ -32,26 +31,28 @@ def assert_matches_reference(state, expected):
 
 
 def linearise(machine, x, rule=None):
-    """F(x), and its dense Jacobian by the entries of x. Uncondensed entries get zeros."""
+    """F(x) as a table, and its dense Jacobian by the actual values. Other entries get zeros."""
     theory = ReplicaSymmetric(machine, rule)
-    table = theory.table(x.copy())
-    space = theory._at(pack(machine), table)
-    evaluate(space, table)
-    system = space.system
-    size, half = system.shape
+    unknown = np.full((1, theory.n_readings), np.nan)
+    points = theory.evaluated(pack(machine)[None], theory.table(x)[None], unknown)
+    [unknowns], [band] = points.unknowns, points.jacobians
+    size, half = len(unknowns), band.shape[1] // 2
     rows, columns = np.indices((size, size))
-    band = system.jacobian[rows, np.clip(columns - rows + half, 0, 2 * half)]
-    basis = np.zeros((size, *theory.shape))  # The change of x along each unknown of the system.
-    basis[system.q_slot, np.arange(theory.layers), 0] = 1
-    basis[system.q_slot + theory.general, np.arange(theory.layers), -theory.general] = 1
-    m, m_bar = overlaps(basis, theory.bonds)
-    b, mode = np.nonzero(system.slot[..., 0] >= 0)
-    odd, even = system.slot[b, mode].T
-    m[odd, b, mode], m_bar[odd, b, mode] = 1, -1
-    m[even, b, mode] = m_bar[even, b, mode] = 1
-    basis = basis.reshape(size, -1).T
-    jacobian = np.where(abs(columns - rows) <= half, band, 0)
-    return space.work.image.copy(), basis @ jacobian @ (basis / (basis**2).sum(0)).T
+    jacobian = band[rows, np.clip(columns - rows + half, 0, 2 * half)] * (
+        abs(columns - rows) <= half
+    )
+    y, rest = unknowns["role"] == POTENTIAL, unknowns["role"] != POTENTIAL
+    follows = np.linalg.solve(np.eye(y.sum()) - jacobian[y][:, y], jacobian[y][:, rest])
+    jacobian, unknowns = jacobian[rest][:, rest] + jacobian[rest][:, y] @ follows, unknowns[rest]
+    size = len(unknowns)
+    places = np.ravel_multi_index((unknowns["layer"], unknowns["column"]), theory.shape)
+    basis, image = np.zeros((x.size, size)), np.zeros(theory.shape)
+    basis[places, np.arange(size)] = 1  # The change of x along each unknown of the system.
+    for odd in np.flatnonzero(unknowns["role"] == LOWER_OVERLAP):
+        basis[np.ix_(places[odd : odd + 2], [odd, odd + 1])] = [[1, 1], [-1, 1]]
+    image.put(places, unknowns["image"])
+    image[:, -1] = 0 if machine.all_spins else points.averages["chi"][0]
+    return image, basis @ jacobian @ (basis / (basis**2).sum(0)).T
 
 
 def random_machine(seed, laws=LAWS, most_modes=3):

@@ -51,7 +51,7 @@ def test_an_inner_layer(p, rho, bias, temperature):
     h = bias + loadings @ np.column_stack([w * m[0], w * m_bar[1]]).ravel()
     t = np.tanh(h / temperature) if temperature else np.sign(h)
     overlaps = (chance * t) @ loadings
-    assert image[1] == approx([chance @ t**2, *overlaps[::2], *overlaps[1::2]], abs=1e-11)
+    assert image[1, :-1] == approx([chance @ t**2, *overlaps[::2], *overlaps[1::2]], abs=1e-11)
 
 
 def test_the_jacobian_is_that_of_the_fourier_form():

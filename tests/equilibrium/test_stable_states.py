@@ -1,5 +1,6 @@
 """The list of locally stable states."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -8,7 +9,9 @@ from pytest import approx
 
 from benchmarks.random_machines import random_mixture
 from benchmarks.stress import check_machine
-from phasediag import Machine, solve, stable_states
+from phasediag import Machine, scan, solve, stable_states
+from phasediag.theory.layered.parameters import pack
+from phasediag.theory.symmetric.theory import ReplicaSymmetric
 from tests.equilibrium.support import assert_same, random_machine
 
 
@@ -76,3 +79,27 @@ def test_a_graded_mixture_of_sparse_modes_is_the_equilibrium(keywords, free_ener
 @pytest.mark.parametrize("seed", [*range(12), 683])
 def test_no_random_start_beats_a_mixture(seed):
     assert check_machine(seed, random_mixture) == ""
+
+
+def test_a_mirror_image_takes_its_chi_with_it():
+    """A dimerised chain of three layers leaves out one end, and either end may be found first."""
+    machine = Machine(depth=2, law="binary", w=1.7)
+    grid = scan(machine, T=np.linspace(0.1, 1.2, 12))
+    assert np.ptp(grid.q.values[0]) > 0.02
+    assert grid.q.values == approx((1 - grid.temperature * grid.chi).values, abs=1e-10)
+    state = solve(machine.replace(temperature=0.2))
+    flipped = replace(state, q=state.q[::-1], m=state.m_bar[::-1], m_bar=state.m[::-1])
+    for found in (*stable_states(state.machine), solve(state.machine, start=flipped)):
+        assert found.q == approx(1 - 0.2 * found.chi, abs=1e-10)
+
+
+def test_so_it_does_at_zero_temperature_where_every_q_is_1():
+    machine = Machine(depth=2, law="binary", w=1.7, temperature=0)
+    theory, theta = ReplicaSymmetric(machine), pack(machine)
+    for pattern in ([[1], [0]], [[0], [1]]):
+        found = theory.relax(theta, theory.start(pattern))
+        x, readings = theory.preferred(theta[None], found.x[None], found.readings[None])
+        state = theory.report(theta[None], x, readings)
+        field = 1.7 * state["m_bar"][0, 0, 0]
+        assert field > 0.5
+        assert state["chi"][0, 0] == approx(np.sqrt(2 / np.pi) * np.exp(-(field**2) / 2), abs=1e-10)

@@ -83,7 +83,7 @@ def test_the_manuals_new_law_needs_one_file_and_one_entry(tmp_path):
         "print(*(solve(machine, quadrature=q).m.item() for q in ('auto', 'fourier')))\n"
         "print(len(set(draw(machine, 50).loadings[0][0].flat)))"
     )
-    uncompiled = {"NUMBA_DISABLE_JIT": "1", "PHASEDIAG_PLAIN": "1"}
+    uncompiled = {"NUMBA_DISABLE_JIT": "1"}
     done = subprocess.run(
         [sys.executable, "-c", script],
         cwd=tmp_path,

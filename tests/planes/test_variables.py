@@ -5,7 +5,6 @@ import pytest
 
 from phasediag import AccuracyWarning, InputError, Machine, scan
 from phasediag.api.variables import VARIABLES
-from phasediag.theory.symmetric.theory import ReplicaSymmetric
 
 
 @pytest.mark.parametrize("machine", [Machine(), Machine(units="gaussian", sigma=0.3)])
@@ -19,8 +18,8 @@ def test_each_variable_alone_is_what_it_is_among_all(machine):
 
 
 def test_what_is_not_named_is_not_computed(monkeypatch):
-    monkeypatch.delattr(ReplicaSymmetric, "susceptibilities")
-    monkeypatch.delattr(ReplicaSymmetric, "errors")
+    for name in ("condensed", "true_overlaps"):
+        monkeypatch.delattr(f"phasediag.theory.layered.report.{name}")
     assert scan(Machine(T=2), variables="free_energy", w=[0]).free_energy.item() == pytest.approx(
         -2 * np.log(2) - 1 / 8
     )

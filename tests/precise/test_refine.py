@@ -214,4 +214,4 @@ def test_it_loads_no_code_of_the_fast_solver():
     code = "import sys, phasediag.precise.refine; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "phasediag.precise.equations" in loaded
-    assert not [name for name in loaded if name.startswith(("phasediag.saddle", "numba"))]
+    assert not [name for name in loaded if name.startswith(("phasediag.theory", "numba"))]

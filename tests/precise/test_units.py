@@ -13,7 +13,6 @@ import pytest
 from scipy import stats
 
 from phasediag import InputError, Machine, refine, solve
-from phasediag.model.units import UNITS, parse_unit
 from tests.equilibrium.support import NUMBERS, assert_same
 from tests.precise.test_refine import assert_digits, mp
 from tests.release.interface import run
@@ -60,15 +59,6 @@ def test_reference_state(name):
 @pytest.mark.parametrize("name", ["bernoulli, T = 0", "relu-relu, T = 0"])
 def test_reference_state_from_the_solver(name):
     assert_matches(refine(solve(Machine(**REFERENCE[name]["machine"]))), name)
-
-
-def test_it_reads_nothing_of_a_unit_but_its_values(monkeypatch):
-    for name, unit in UNITS.items():
-        monkeypatch.setitem(UNITS, name, replace(unit, slopes=None, bend=None))
-    monkeypatch.setattr("phasediag.model.machine.parse_unit", parse_unit.__wrapped__)
-    state = reference_start("bernoulli, paramagnet")
-    assert state.machine.layer_units[0].slopes is None
-    assert_matches(refine(state, 12), "bernoulli, paramagnet")
 
 
 def test_two_gaussian_layers_follow_from_the_determinant():

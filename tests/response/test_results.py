@@ -11,7 +11,7 @@ import xarray
 from phasediag import Machine, boundary, diagram, scan, solve, verify
 from phasediag.model.axes import moved
 from phasediag.model.responses import RESPONSES
-from phasediag.theory.symmetric.kernels.batch import evaluate_all
+from phasediag.theory.symmetric.solver import Solver
 
 
 @pytest.mark.parametrize(
@@ -47,16 +47,16 @@ def test_only_those_who_ask_pay_for_them(monkeypatch):
         state.to_dict()
 
 
-@pytest.mark.parametrize(("bias", "evaluations"), [(0, 1), (0.2, 5)])
-def test_a_scan_of_spins_evaluates_the_equations_few_times_more(bias, evaluations, monkeypatch):
-    counts = []
+@pytest.mark.parametrize(("names", "evaluations"), [("susceptibility", 1), (RESPONSES, 5)])
+def test_a_scan_evaluates_the_equations_few_times_more(names, evaluations, monkeypatch):
+    counts, evaluated = [], Solver.evaluations
 
-    def counted(space, thetas, *arrays):
-        counts.append(len(thetas))
-        evaluate_all(space, thetas, *arrays)
+    def counted(solver, thetas, *arrays):
+        counts.append(len(thetas) * len(arrays[-1]))
+        return evaluated(solver, thetas, *arrays)
 
-    monkeypatch.setattr("phasediag.theory.symmetric.response.evaluate_all", counted)
-    scan(Machine(bias=bias), w=[0.5, 1.5, 2.5], T=[0.1, 0.7, 2])
+    monkeypatch.setattr(Solver, "evaluations", counted)
+    scan(Machine(bias=0.2), variables=names, w=[0.5, 1.5, 2.5], T=[0.1, 0.7, 2])
     assert sum(counts) == 9 * evaluations
 
 

@@ -1,35 +1,41 @@
 """The cache of kernels may be damaged, full, unwritable or shared. The kernel here is tiny."""
 
 import errno
+import os
 import runpy
-from pathlib import Path
+import subprocess
+import sys
 
 import llvmlite.binding
-import numpy as np
+import numba
 import pytest
-from numba.core import caching
+from numba.core import event
 
 from phasediag.runtime import cache
 
 SOURCE = """
+import numpy as np
 from phasediag.runtime.jit import kernel
 
 @kernel
-def shift(x):
+def shift(x: object):
     return x + 0x1234567
 
 @kernel
-def twice(x):
+def twice(x: object):
     return shift(shift(x))
+
+if __name__ == "__main__":
+    print(*shift(np.array([1])), *shift(np.array([0.5])))
 """
 SHIFT = 0x1234567
 
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
-    monkeypatch.setattr("numba.core.config.CACHE_DIR", str(tmp_path / "cache"))
-    monkeypatch.setattr("numba.core.config.reload_config", lambda: None)
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
     (tmp_path / "tiny.py").write_text(SOURCE)
+    numba.njit(lambda: 0)()  # numba reads its environment again when it compiles.
     cache._say_unkept.cache_clear()
     yield tmp_path / "cache"
     cache._computer.cache_clear()
@@ -43,8 +49,9 @@ def fresh(folder):
 
 def loads(kernel, x=1):
     """Whether the kernel came from the cache. Either way, it must be right."""
-    assert kernel(x) == x + SHIFT
-    return bool(kernel.stats.cache_hits)
+    with event.install_recorder("numba:run_pass") as passes:
+        assert kernel(x) == x + SHIFT
+    return not passes.buffer
 
 
 def other_constant(content):
@@ -59,7 +66,7 @@ def other_constant(content):
         ("*.nbc", lambda content: content[:1000]),
         ("*.nbc", other_constant),
         ("*.nbi", lambda content: bytes(len(content))),
-        ("*.seal", lambda content: b""),
+        ("seal", lambda content: b""),
     ],
 )
 def test_a_damaged_cache_is_rebuilt(fresh, folder, pattern, damage):
@@ -70,55 +77,54 @@ def test_a_damaged_cache_is_rebuilt(fresh, folder, pattern, damage):
 
 
 def test_damaged_files_that_cannot_be_removed_are_not_loaded(fresh, folder, monkeypatch):
-    def refuse(*_, **__):
-        raise PermissionError
-
     loads(fresh())
     [file] = folder.rglob("*.nbc")
     file.write_bytes(other_constant(file.read_bytes()))
-    monkeypatch.setattr(Path, "unlink", refuse)
-    assert not loads(fresh())
+    monkeypatch.setattr("shutil.rmtree", lambda *_, **__: None)
+    assert [loads(fresh()), loads(fresh())] == [False, False]
 
 
-def test_a_full_cache_stops_no_kernel_and_is_reported_once(fresh, monkeypatch, caplog):
+def test_a_full_cache_stops_no_kernel_and_is_reported_once(fresh, folder, monkeypatch, caplog):
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr(caching.IndexDataCacheFile, "_save_data", full)
+        patch.setattr("os.replace", full)  # numba puts each file in its place by this.
         assert fresh("twice")(1) == 1 + 2 * SHIFT
+        assert not loads(fresh())
     [note] = caplog.messages
     assert "No space left" in note and "NUMBA_CACHE_DIR" in note
+    assert not list(folder.rglob("*.nb?"))
     assert [loads(fresh()), loads(fresh())] == [False, True]
 
 
-def test_an_unwritable_cache_stops_no_kernel_even_on_windows(fresh, monkeypatch, caplog):
-    """There, `tempfile` takes a refusal for a name that is in use, and tries again and again."""
-    tries = []
-
-    def in_use(path, *_, **__):
-        tries.append(path)
-        assert len(tries) < 1000
-        raise FileExistsError
-
-    kernel = fresh()
-    monkeypatch.setattr("os.makedirs", lambda *_, **__: None)
-    monkeypatch.setattr("os.open", in_use)
-    assert not loads(kernel) and tries and "no folder" in caplog.text
+def test_an_unwritable_cache_stops_no_kernel(fresh, monkeypatch, caplog):
+    monkeypatch.setattr("os.access", lambda *_: False)
+    assert not loads(fresh()) and "no folder" in caplog.text
 
 
 @pytest.mark.parametrize("difference", ["processor", "arguments"])
-def test_first_runs_at_once_do_not_load_each_others_code(fresh, folder, monkeypatch, difference):
-    """Each finds the index empty, as when two processes save at the same moment."""
+def test_no_job_loads_code_that_was_made_for_another(fresh, folder, monkeypatch, difference):
+    loads(fresh())
+    first = {file: file.read_bytes() for file in folder.rglob("*.nb?")}
     with monkeypatch.context() as patch:
-        patch.setattr(caching.IndexDataCacheFile, "_load_index", lambda _: {})
-        loads(fresh())
-        first = {file: file.read_bytes() for file in folder.rglob("*.nb?")}
         if difference == "processor":
             patch.setattr(llvmlite.binding, "get_host_cpu_name", lambda: "another")
             cache._computer.cache_clear()
-        loads(fresh(), np.float64(0.5) if difference == "arguments" else 1)
+        assert not loads(fresh(), 0.5 if difference == "arguments" else 1)
     cache._computer.cache_clear()
     assert len(list(folder.rglob("*.nb?"))) == 2 * len(first) == 4
     assert all(file.read_bytes() == content for file, content in first.items())
     assert loads(fresh())
+
+
+def test_first_runs_at_once_leave_one_sound_folder_for_each_signature(folder):
+    command = [sys.executable, folder.with_name("tiny.py")]
+    jobs = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for _ in range(3)]
+    assert {job.communicate()[0] for job in jobs} == {f"{SHIFT + 1} {SHIFT + 0.5}\n"}
+    assert [cache._is_sealed(each) for each in folder.glob("*/*")] == [True, True]
+
+
+def test_the_users_own_kernels_keep_their_folder(fresh):
+    loads(fresh())
+    assert os.environ["NUMBA_CACHE_DIR"] == numba.config.CACHE_DIR

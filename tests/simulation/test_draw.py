@@ -66,7 +66,7 @@ def test_the_simulator_loads_nothing_of_the_solver():
     code = "import sys, phasediag.simulation.experiment; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert "phasediag.simulation.tempering" in loaded
-    assert "phasediag.saddle" not in loaded and "phasediag.continuation" not in loaded
+    assert "phasediag.theory" not in loaded and "phasediag.continuation" not in loaded
 
 
 def test_each_layer_has_its_own_units_and_biases():

@@ -8,7 +8,8 @@ from scipy.integrate import quad
 
 from phasediag import Machine
 from phasediag.model.units import UNITS
-from phasediag.theory.layered.overlaps import actual, compressed
+from phasediag.theory.layer.unit import piece_records, thermal
+from phasediag.theory.layered.overlaps import actual, compressed, scaling
 from phasediag.theory.layered.parameters import pack
 from phasediag.theory.symmetric.theory import ReplicaSymmetric
 from tests.equilibrium.support import LAWS, linearise
@@ -25,6 +26,12 @@ def phi(unit, h, a, temperature):
     return temperature * mp.log(total)
 
 
+def slopes(unit, h, a, temperature):
+    """φ, its first four derivatives, and the entropy, from the solver's pieces."""
+    one = thermal(piece_records(unit), 0, len(unit.pieces), h, a, temperature)
+    return h * one.place - one.cost + temperature * one.log_mass, *one[3:]
+
+
 @pytest.mark.parametrize("name", UNITS)
 def test_slopes_and_entropy(name):
     unit = UNITS[name]
@@ -34,23 +41,29 @@ def test_slopes_and_entropy(name):
             h, a, t = map(mp.mpf, case)
             right = [*mp.diffs(lambda h: phi(unit, h, a, t), h, 4)]  # noqa: B023
             right.append(mp.diff(lambda t: phi(unit, h, a, t), t))  # noqa: B023
-            assert unit.slopes(*case) == approx(list(map(float, right)), rel=2e-10, abs=2e-15)
+            assert slopes(unit, *case) == approx(list(map(float, right)), rel=2e-10, abs=2e-15)
 
 
 @pytest.mark.parametrize("name", UNITS)
-def test_phi_bends_where_its_kind_says(name):
-    unit, (a, temperature) = UNITS[name], (0.8, 1e-3)
-    centre, width = unit.bend(a, temperature)
+def test_phi_bends_where_its_layer_says_and_nowhere_else(name):
+    unit, temperature = UNITS[name], 1e-3
+    machine = Machine(units=name, w=0.2, sigma=0.3, bias=0.4, temperature=temperature)
+    theory = ReplicaSymmetric(machine)
+    theory.relax(pack(machine), theory.start(0.0))
+    layer = theory.solver.room.layers[-1]
+    bends, a = theory.solver.room.bends[: layer["n_bends"]], layer["potential"]
     for h in np.linspace(-1, 1, 41):
-        if width == np.inf or abs((abs(h) if unit.mirrored else h) - centre) > 25 * width:
-            assert abs(unit.slopes(h, a, temperature)[3]) < 1e-2
-    assert width == np.inf or abs(unit.slopes(centre + width, a, temperature)[3]) > 1
+        if (abs(h - bends["field"]) > 25 * bends["width"]).all():
+            assert abs(slopes(unit, h, a, temperature)[3]) < 1e-2
+    for h in bends["field"] + bends["width"]:
+        assert abs(slopes(unit, h, a, temperature)[3]) > 1
+    assert bool(len(bends)) != unit.linear
 
 
 def image(machine, values):
     """The right-hand sides of the equations, and their Jacobian, at a table of actual values."""
     chain = ReplicaSymmetric(machine).chain(pack(machine))
-    return linearise(machine, compressed(chain, values).ravel())
+    return linearise(machine, compressed(scaling(chain), values).ravel())
 
 
 @pytest.mark.parametrize("name", UNITS)
@@ -60,14 +73,12 @@ def test_averages_over_a_gaussian_field(name, variance, temperature):
     machine = Machine(units=(text, "ternary"), w=0, bias=0.15, temperature=temperature)
     found = image(machine, np.array([[0, 0, 0, 0], [variance, 0, 0, 0.2]]))[0][0]
     a, spread = machine.layer_units[0].potential - 0.2, variance**0.5
-    centre, width = unit.bend(a, temperature)
-    bends = [
-        (s * centre + k * min(width, 1) - 0.15) / spread for s in (1, -1) for k in (-40, 0, 40)
-    ]
+    width = temperature if unit.bounded else temperature**0.5
+    bends = [(s * a / 2 + k * width - 0.15) / spread for s in (1, 0, -1) for k in (-40, 0, 40)]
 
     def mean(order, power):
         def term(z):
-            slope = unit.slopes(0.15 + spread * z, a, temperature)[order]
+            slope = slopes(unit, 0.15 + spread * z, a, temperature)[order]
             return slope**power * np.exp(-z * z / 2) / np.sqrt(2 * np.pi)
 
         return quad(term, -10, 10, points=np.clip(bends, -9, 9), epsabs=1e-13, limit=200)[0]
@@ -86,7 +97,7 @@ def test_averages_over_a_law_with_a_density(name, law, reach, temperature):
     def mean(function):
         def term(u):
             density = 0.5 / reach if law == "uniform" else np.exp(-abs(u) * 2**0.5) / 2**0.5
-            return density * function(u, unit.slopes(0.6 * u - 0.1, unit.potential, temperature))
+            return density * function(u, slopes(unit, 0.6 * u - 0.1, unit.potential, temperature))
 
         return quad(term, -reach, reach, points=[-1 / 3, 0, 1 / 6, 2 / 3], epsabs=1e-12, limit=200)[
             0
@@ -123,4 +134,6 @@ def test_the_jacobian_against_differences(law, temperature):
 def test_compression_is_undone():
     machine = Machine.named("hopfield")
     chain, values = ReplicaSymmetric(machine).chain(pack(machine)), np.geomspace(1e-9, 1e6, 12)
-    assert actual(chain, compressed(chain, values.reshape(2, 6))).ravel() == approx(values)
+    assert actual(
+        scaling(chain), compressed(scaling(chain), values.reshape(2, 6))
+    ).ravel() == approx(values)

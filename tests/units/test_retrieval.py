@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from pytest import approx
 
 from phasediag import AccuracyWarning, Diagram, Machine, boundary, diagram, scan, solve
+from phasediag.model.axes import moved
 
 HOPFIELD = Machine.named("hopfield")
 
@@ -100,3 +101,40 @@ def test_a_result_serves_as_a_machine(cli, tmp_path):
     assert json.loads(first)["machine"]["units"] == ["bernoulli", "relu"]
     assert cli("solve", "--machine", "state.json", "--json").out == first
     assert "gain" not in cli("solve", "--machine", "state.json", "--sigma", 1).out
+
+
+@pytest.mark.parametrize(("threshold", "temperature"), [(4, 0.9), (4, 0.5), (12, 0.9), (30, 0.3)])
+def test_a_high_threshold_puts_the_state_where_the_potential_vanishes(threshold, temperature):
+    """There Γ = (1 − q)/T is 1, to within the remaining potential, which is below 1e-4."""
+    machine = Machine(units="spin,relu", gain=1, w=0, kappa=0.5, bias=(0, -threshold))
+    state = solve(machine.replace(temperature=temperature))
+    assert state.q[0] == approx(1 - temperature, abs=1e-4 if temperature == 0.5 else 1e-12)
+
+
+def test_a_start_whose_potential_is_tiny_by_chance_converges():
+    machine = HOPFIELD.replace(units="spin,relu", bias=(0, -1), temperature=0.83474192)
+    start = solve(machine.replace(kappa=0.108336))
+    cold = machine.replace(kappa=0.09608565)
+    assert solve(cold, start=start).q == approx(solve(cold).q, abs=1e-10)
+
+
+@pytest.mark.filterwarnings("ignore:all 1 retrieved")
+@pytest.mark.parametrize(
+    ("fixed", "x", "y"),
+    [
+        ({"bias": (0, -0.5)}, ("kappa", 1e-3, 0.5), ("temperature", 0, 1.5)),
+        ({"bias": (0, -4)}, ("kappa", 1e-3, 0.5), ("temperature", 0, 1.5)),
+        ({"kappa": 0.01987372}, ("bias1", -1, 0), ("temperature", 0.05, 1.2)),
+        ({"temperature": 0.6}, ("kappa", 0.01, 0.5), ("bias1", -3, 0.5)),
+    ],
+)
+def test_relu_retrieval_sets_in_by_a_jump_however_faint(fixed, x, y):
+    machine = HOPFIELD.replace(units="spin,relu", **fixed)
+    d = diagram(machine, x, y, workers=1)
+    onsets = [line for line in d.lines if line.kind == "P/F"]
+    assert d.complete and onsets and all(line.order == 1 for line in onsets)
+    assert {point.kind for point in d.points} <= {"triple", "AT junction"}
+    for line in onsets:
+        a, b = line.x[len(line.x) // 2], line.y[len(line.y) // 2]
+        sides = (moved(machine, **{x[0]: a, y[0]: b + step}) for step in (-1e-5, 1e-5))
+        assert {solve(side).phase for side in sides} == {"P", "F"}

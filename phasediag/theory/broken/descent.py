@@ -10,15 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from phasediag.arrays import Array, Indices, Mask
+from phasediag.runtime.jit import Records
 from phasediag.theory.broken import ladder
 from phasediag.theory.broken.kernels.equations import Model
 from phasediag.theory.broken.kernels.results import CHI_EQUILIBRIUM
-from phasediag.theory.broken.machine import mode_part
+from phasediag.theory.broken.machine import energy_scale, mode_part, read_groups
 from phasediag.theory.broken.memory import Memory, Settled
 from phasediag.theory.broken.newton import settle
 from phasediag.theory.broken.staircase import Staircase
 from phasediag.theory.layered.overlaps import overlaps
-from phasediag.theory.layered.parameters import energy_scale
 from phasediag.theory.protocol import distance, same_state
 from phasediag.theory.symmetric.theory import ReplicaSymmetric
 from phasediag.theory.tolerances import BROKEN_TOLERANCES as TOLERANCES
@@ -151,13 +151,20 @@ class Descent:
 
     def groups(self, table: Array) -> Groups:
         """The groups. Overlaps that belong to no condensed group are set to 0 in the table."""
-        members, condensed = self._symmetric.groups(self.model.chain.theta, table)
+        modes = self._modes(table, np.zeros(len(table)))
+        members = (~modes["tied"].T).cumsum().reshape(modes.T.shape).T - 1
+        condensed = modes["slot"] >= 0
         entries, present = np.full(table.shape, -1), np.zeros(table.shape, bool)
         for view, mask in zip(
             overlaps(entries, len(members)), overlaps(present, len(members)), strict=True
         ):
             view[...], mask[...] = members, condensed
         return Groups(members, entries, condensed, np.flatnonzero(present))
+
+    def _modes(self, table: Array, chi: Array) -> Records:
+        """See `read_groups`."""
+        read_groups(room := self._symmetric.solver.room, self.model.chain.theta, table, chi)
+        return room.modes
 
     def _flow(self, table: Array, solve: Solve, weights: Array) -> Outcome:
         """A faint group is put on trial. It is removed, and comes back only if it grows."""
@@ -179,7 +186,7 @@ class Descent:
                 table[groups.entries == weakest] = 0
                 continue
             chi = weights @ [s.results[:, CHI_EQUILIBRIUM] for s in settled.stairs]
-            growth = self._symmetric.growth(self.model.chain.theta, table, chi)
+            growth = self._modes(table, chi)["growth"].copy()
             found = Found(
                 settled.stairs,
                 groups.condensed,

@@ -46,7 +46,7 @@ def at_excess(model: Model, table: Array) -> float:
     """The AT eigenvalue less 1, at a table of q and overlaps that need not solve the equations."""
     if not model.chain.theta[TEMPERATURE] and bounded(model.chain).any():
         return np.inf
-    q, chi = actual(model.chain, table)[:, [0, -1]].T
+    q, chi = actual(model.chain.scaling, table)[:, [0, -1]].T
     flat = Staircase.of(model, Shape(1), table, q, np.zeros((len(table), 1)), ONE, chi)
     return at_eigenvalue(model.chain, flat.levels[:, -1, R].copy()) - 1
 
@@ -58,9 +58,12 @@ def first_guess(model: Model, table: Array, excess: float) -> Staircase:
     step would move them by more than the distance to the line, and could carry the state across.
     Far past the line, or for a table that solves nothing (`excess` = ∞), it is half of q.
     """
-    temperature, (q, chi) = model.chain.theta[TEMPERATURE], actual(model.chain, table)[:, [0, -1]].T
+    temperature, (q, chi) = (
+        model.chain.theta[TEMPERATURE],
+        actual(model.chain.scaling, table)[:, [0, -1]].T,
+    )
     q = np.clip(q, 1e-6, largest_q(model.chain))
-    thermal = temperature * chi if model.general else 1 - q
+    thermal = temperature * chi if model.chain.scaling.any() else 1 - q
     room = thermal * (1 + thermal / q) if temperature else q
     rise = np.fmin(OPENING * excess * room, q / 2) if excess < 1 else q / 2
     q_min = q - rise * (0.5 if excess < 1 else 1)

@@ -3,12 +3,12 @@
 import numpy as np
 
 from phasediag.arrays import Array
-from phasediag.theory.broken.machine import bounded, has_field, largest_q, mode_part
+from phasediag.theory import readings as read
+from phasediag.theory.broken.machine import Chains, bounded, has_field, largest_q, mode_part
 from phasediag.theory.layered.overlaps import overlaps
 from phasediag.theory.layered.parameters import TEMPERATURE
 from phasediag.theory.layered.theory import REPLICA
 from phasediag.theory.protocol import SCALE, Solution, distance
-from phasediag.theory.symmetric.kernels import layout
 from phasediag.theory.symmetric.theory import ReplicaSymmetric
 from phasediag.theory.tolerances import BROKEN_TOLERANCES
 
@@ -23,25 +23,25 @@ STEADIED = 1.05
 class Need:
     """Judges the solutions of a symmetric theory, which are called plain."""
 
-    def __init__(self, symmetric: ReplicaSymmetric) -> None:
-        self._symmetric, self._chain, self._table = symmetric, symmetric.chain, symmetric.table
+    def __init__(self, symmetric: ReplicaSymmetric, chains: Chains) -> None:
+        self._symmetric, self._chain, self._table = symmetric, chains, symmetric.table
         self._layers, self._bonds = symmetric.layers, symmetric.bonds
 
     def depth(self, plain: Solution) -> float:
         """How far a symmetric state lies past the AT line. Its q(x) rises by about as much."""
         theta, readings = plain.theta, plain.readings
         if has_field(self._chain(theta), self._table(plain.x)) or not theta[TEMPERATURE]:
-            return readings[layout.AT_EIGENVALUE] - 1
+            return readings[read.AT_EIGENVALUE] - 1
         # With no field, that eigenvalue rises only as the square of the distance from the line.
-        return readings[layout.AT_MARGIN] * readings[SCALE] / theta[TEMPERATURE]
+        return readings[read.AT_MARGIN] * readings[SCALE] / theta[TEMPERATURE]
 
-    def looseness(self, theta: Array, x: Array) -> float:
+    def looseness(self, theta: Array, x: Array, chi: Array) -> float:
         """A symmetric state's largest σ²χχ̃. Breaking changes f by less, and q by its ⅔ power.
 
         Beside an unbounded layer, a bounded one breaks only as the square of its χ. And no state
         breaks by more than its largest q.
         """
-        chain, chi = self._chain(theta), self._symmetric.susceptibilities(theta[None], x[None])[0]
+        chain = self._chain(theta)
         sides = np.array([np.arange(self._bonds), np.arange(1, 1 + self._bonds) % self._layers])
         chi, discrete = chi[sides], bounded(chain)[sides]
         again = chain.sigma**2 * np.where(discrete, chi, np.fmax(chi, 1)).prod(axis=0)
@@ -53,7 +53,7 @@ class Need:
         return (
             REPLICA not in plain.label
             or self.depth(plain) < BARELY_BROKEN
-            or self.looseness(plain.theta, plain.x) < FROZEN
+            or self.looseness(plain.theta, plain.x, read.of_layers(plain.readings).chi) < FROZEN
         )
 
     def may_differ(self, plain: Solution, table: Array, was_broken: bool) -> bool:

@@ -3,19 +3,15 @@
 import numpy as np
 
 from phasediag.arrays import Array
+from phasediag.theory import readings as read
 from phasediag.theory.broken import ladder
 from phasediag.theory.broken.kernels import results as out
 from phasediag.theory.broken.kernels.equations import at_eigenvalue
-from phasediag.theory.broken.machine import bounded, largest_q
+from phasediag.theory.broken.machine import bounded, energy_scale, largest_q
 from phasediag.theory.broken.staircase import Staircase, filled
-from phasediag.theory.layered.parameters import TEMPERATURE, energy_scale
+from phasediag.theory.layered.parameters import TEMPERATURE
 from phasediag.theory.protocol import FREE_ENERGY, SCALE
-from phasediag.theory.symmetric.kernels import layout
 from phasediag.theory.tolerances import TOLERANCES
-
-F_ERROR, PARTED, N_READINGS = range(layout.N_READINGS, layout.N_READINGS + 3)
-"""The readings that follow those of the symmetric theory: an estimate of the error in f, and
-1 if the state is `_parted`."""
 
 GRID_ERROR = 2e-9
 """A bound on what the recursion's grids leave in f, as a fraction of the scale of energy."""
@@ -41,35 +37,47 @@ def observe(stairs: list[Staircase]) -> tuple[Array, Array, Array] | None:
     pairs = (np.sqrt(widths) * chi * np.roll(np.sqrt(widths) * chi, -1))[: len(chain.w)]
     entropy = widths @ results[:, out.ENTROPY] - 0.5 * chain.sigma**2 @ pairs
 
-    readings, energies = np.zeros(N_READINGS), np.array([s.free_energy() for s in stairs])
+    readings, energies = (
+        np.zeros(read.FIRST_LAYER + read.PER_LAYER * len(q)),
+        np.array([s.free_energy() for s in stairs]),
+    )
     readings[FREE_ENERGY] = f = ladder.extrapolation(counts, 4) @ energies
     readings[SCALE] = energy_scale(chain)
-    readings[F_ERROR] = GRID_ERROR * readings[SCALE]
-    readings[layout.BROKEN] = readings[layout.USED_FOURIER] = readings[layout.AT_EIGENVALUE] = 1
+    readings[read.F_ERROR] = GRID_ERROR * readings[SCALE]
+    readings[read.BROKEN] = readings[read.AT_EIGENVALUE] = 1
     if len(stairs) > 1:
-        readings[F_ERROR] += 4 * abs(f - ladder.extrapolation(counts[1:], 4) @ energies[1:])
+        readings[read.F_ERROR] += 4 * abs(f - ladder.extrapolation(counts[1:], 4) @ energies[1:])
         if _parted(last):
             coarser = ladder.extrapolation(counts[:-1], 4) @ energies[:-1]
-            readings[PARTED], readings[F_ERROR] = 1, readings[F_ERROR] + 4 * abs(f - coarser)
+            readings[read.PARTED], readings[read.F_ERROR] = (
+                1,
+                readings[read.F_ERROR] + 4 * abs(f - coarser),
+            )
     else:
         levels = np.ascontiguousarray(last.levels[..., out.R].T)
         noisy = (chain.sigma > 0) & (discrete | np.roll(discrete, -1))[: len(chain.w)]
         sharp = not temperature and noisy.any()
         largest = max(at_eigenvalue(chain, r) for r in levels)
-        readings[layout.AT_EIGENVALUE] = np.inf if sharp else largest
+        readings[read.AT_EIGENVALUE] = np.inf if sharp else largest
     if nonnegative := len(stairs) > 1 and discrete.all():
         # At T = 0 the entropy vanishes. Above, it falls to 0 as T², so errors can take it below.
         entropy = max(entropy, 0) if temperature and entropy > -TOLERANCES.useless else entropy
         entropy = entropy if temperature else 0.0
-    readings[layout.ENERGY] = f + temperature * entropy
-    readings[layout.ENTROPY] = entropy if temperature or discrete.all() else -np.inf
+    readings[read.ENERGY] = f + temperature * entropy
+    readings[read.ENTROPY] = entropy if temperature or discrete.all() else -np.inf
     rising = (np.diff(last.y) > -SAGGING * last.y[1:]).all() and temperature * last.y[-1] <= 1
     if (
         not rising
-        or readings[F_ERROR] > TOLERANCES.useless * readings[SCALE]
+        or readings[read.F_ERROR] > TOLERANCES.useless * readings[SCALE]
         or (nonnegative and entropy < 0)
     ):
         return None
+    layers = read.of_layers(readings)
+    layers.chi[:], layers.self_overlap[:], layers.log_potential[:] = (
+        chi,
+        q + temperature * chi,
+        np.nan,
+    )
     per_layer = np.column_stack([chi, results[:, out.CHI_EQUILIBRIUM], q_min])
     return filled(chain, last.table, q, chi), per_layer, readings
 

@@ -118,7 +118,7 @@ class _Broken(Linearised):
         self._stairs, self._nudges = stairs, nudges
         self._weights = extrapolation(tuple(s.shape.steps for s in stairs), 2)
         table, scaling = self._tables[0], stairs[0].model.chain.scaling
-        self._stretch = np.cosh(table) / scaling if theory.general else np.ones(table.shape)
+        self._stretch = np.divide(np.cosh(table), scaling, np.ones(table.shape), where=scaling > 0)
         self._places = theory.places(self._condensed).ravel()
 
     @cached_property
@@ -164,6 +164,15 @@ class _Broken(Linearised):
         slopes, push = (part / scale for part in self._slopes(direction))
         return Drive(self._shares @ slopes[:, out.MAGNETISATION], push, self._mode_weights(push))
 
+    def _equipartition(self) -> Array:
+        """An unbounded unit has ½ in its parabola, and 1 where it is pressed against 0.
+
+        The share of those in the parabola is aχ.
+        """
+        chi = self._layers.chi
+        active = (self._chain.potential - from_neighbours(self._chain, chi)) * chi
+        return self._mean(self._chain.shape.unbounded * (1 - 0.5 * active))
+
     def _heat_drive(self) -> Drive:
         """s = Σ n E[S] − Σ μ σ²χχ̃/2."""
         direction = np.zeros(self._chain.theta.shape[1])
@@ -190,7 +199,8 @@ class _Broken(Linearised):
         layers, columns = stairs.table.shape
 
         def moved(step: float) -> Staircase:
-            chain = self._theory.chain(stairs.model.chain.theta + step * direction)
+            named = self._theory.chain(stairs.model.chain.theta + step * direction)
+            chain = stairs.model.chain._replace(theta=named.theta, bias=named.bias)
             return Staircase(
                 stairs.model._replace(chain=chain), stairs.shape, stairs.table, stairs.u
             )

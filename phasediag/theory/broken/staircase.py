@@ -15,9 +15,9 @@ from phasediag.theory.broken.kernels.equations import (
     spacing,
     step_heights,
 )
-from phasediag.theory.broken.machine import mode_part
+from phasediag.theory.broken.machine import Chain, mode_part
 from phasediag.theory.layered.overlaps import actual, compressed, overlaps
-from phasediag.theory.layered.parameters import TEMPERATURE, Chain
+from phasediag.theory.layered.parameters import TEMPERATURE
 
 LOWEST_FOOT = 1e-6
 """A true q₀ is about half the first rise or more. Below this share of it, q₀ counts as 0."""
@@ -114,7 +114,7 @@ class Staircase:
     @property
     def reactions(self) -> Array:
         """Those times each layer's largest σ, which are pure numbers."""
-        return self.chi_equilibrium * self.model.chain.scaling[:, -1]
+        return self.chi_equilibrium * self.model.chain.scaling[: self.model.chain.kinds.size, -1]
 
     def flattened(self) -> Array:
         """The table with the top q and with χ_eq, as a guess for a symmetric solution."""
@@ -163,7 +163,7 @@ class Staircase:
             top, chi = q[:, -1] - 1, self.results[:, out.CHI]
         lower = np.arange(len(chain.w))
         upper = (lower + 1) % len(q)
-        m, m_bar = overlaps(actual(chain, self.table), len(chain.w))
+        m, m_bar = overlaps(actual(chain.scaling, self.table), len(chain.w))
         within = chi[lower] * top[upper] + chi[upper] * top[lower]
         within += chain.theta[TEMPERATURE] * chi[lower] * chi[upper]
         rises = self.rises[lower] * q[upper, 1:] + q[lower, :-1] * self.rises[upper]
@@ -200,7 +200,7 @@ def filled(chain: Chain, table: Array, q: Array, chi: Array) -> Array:
     """A copy of a table with these actual q and, if it has a column for them, χ."""
     values = np.zeros(table.shape)
     values[:, 0], values[: chain.kinds.size, -1] = q, chi[: chain.kinds.size]
-    values = compressed(chain, values)
+    values = compressed(chain.scaling, values)
     mode_part(values)[...] = mode_part(table)
     return values
 

@@ -7,7 +7,7 @@ scaled down until they are too small to count in the distance between two states
 """
 
 import math
-from collections.abc import Callable, Collection, Container
+from collections.abc import Callable, Collection, Container, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -16,10 +16,12 @@ import numpy as np
 from phasediag.arrays import Array, Indices, Mask
 from phasediag.errors import InputError
 from phasediag.model.machine import Machine
+from phasediag.theory import readings as read
 from phasediag.theory.broken import ladder, notes
 from phasediag.theory.broken.descent import Descent, Found, Outcome
 from phasediag.theory.broken.kernels.equations import Model
-from phasediag.theory.broken.machine import bounded, mode_part
+from phasediag.theory.broken.kinds import law_table
+from phasediag.theory.broken.machine import Chains, bounded, is_general, mode_part
 from phasediag.theory.broken.memory import Memory, Settled
 from phasediag.theory.broken.need import (
     BARELY_BROKEN,
@@ -29,11 +31,12 @@ from phasediag.theory.broken.need import (
     Need,
 )
 from phasediag.theory.broken.newton import settle
-from phasediag.theory.broken.observables import F_ERROR, N_READINGS, PARTED, observe
+from phasediag.theory.broken.observables import observe
 from phasediag.theory.broken.response import responses
 from phasediag.theory.broken.staircase import Staircase
-from phasediag.theory.layered.overlaps import actual
+from phasediag.theory.layered.overlaps import actual, scaling
 from phasediag.theory.layered.parameters import TEMPERATURE
+from phasediag.theory.layered.report import table_fields
 from phasediag.theory.layered.symmetry import SYMMETRY
 from phasediag.theory.layered.theory import MODE, REPLICA, LayeredTheory
 from phasediag.theory.protocol import (
@@ -45,9 +48,7 @@ from phasediag.theory.protocol import (
     Order,
     Solution,
 )
-from phasediag.theory.symmetric.kernels import layout
 from phasediag.theory.symmetric.theory import ReplicaSymmetric
-from phasediag.theory.symmetric.workspace import law_table
 from phasediag.theory.tolerances import BROKEN_TOLERANCES
 
 MOST_UNKNOWNS = 6000
@@ -57,12 +58,12 @@ MOST_UNKNOWNS = 6000
 class BrokenReplicas(LayeredTheory):
     """Solves machines with k steps of breaking, or in full. See `ladder.Counts`."""
 
-    n_readings, tolerances, remembers = N_READINGS, BROKEN_TOLERANCES, True
+    tolerances, remembers = BROKEN_TOLERANCES, True
 
     def __init__(
         self, machine: Machine, counts: ladder.Counts, symmetric: ReplicaSymmetric
     ) -> None:
-        self._counts = counts
+        self._counts, self._chains, self.general = counts, Chains(machine), is_general(machine)
         super().__init__(machine, machine.n_layers * notes.length(self._counts))
         unknowns = (
             self.layers * (1 + self.general + max(self._counts)) + 2 * self.bonds * self.modes
@@ -75,8 +76,8 @@ class BrokenReplicas(LayeredTheory):
         self._full, self.symmetric, self._law = len(counts) > 1, symmetric, law_table(self.law)
         self.cost = 100 * self.layers * sum(count**2 for count in self._counts) // 8
         self.workspace_bytes = symmetric.workspace_bytes + 32 * len(self._counts) * unknowns**2
-        self._linear = all(unit.bend(1, 1)[1] == math.inf for unit in machine.layer_units)
-        self._need, self._memory = Need(symmetric), Memory(unknowns)
+        self._linear = all(unit.linear for unit in machine.layer_units)
+        self._need, self._memory = Need(symmetric, self._chains), Memory(unknowns)
         self.workspace_bytes += self._memory.nbytes
         self._last: Descent | None = None
 
@@ -109,7 +110,7 @@ class BrokenReplicas(LayeredTheory):
 
     def _break(self, plain: Solution, descent: Descent) -> Outcome:
         """What a symmetric solution leads to, once its symmetry is let go."""
-        excess = plain.readings[layout.AT_EIGENVALUE] - 1
+        excess = plain.readings[read.AT_EIGENVALUE] - 1
         return descent.begin(self.table(plain.x), excess if excess > 0 else math.inf)
 
     def _bound(self, plain: Solution, stable: bool) -> Solution | None:
@@ -118,10 +119,13 @@ class BrokenReplicas(LayeredTheory):
         If the state is nearly frozen or nearly symmetric, that is close enough. Otherwise
         its error is infinite, so it is reported as a failure wherever it could be the equilibrium.
         """
-        solution, looseness = self._lifted(plain), self._need.looseness(plain.theta, plain.x)
+        solution, looseness = (
+            self._lifted(plain),
+            self._need.looseness(plain.theta, plain.x, read.of_layers(plain.readings).chi),
+        )
         if self._need.depth(plain) < NEARLY_SYMMETRIC:
             return solution
-        solution.readings[F_ERROR] += looseness * plain.readings[SCALE]
+        solution.readings[read.F_ERROR] += looseness * plain.readings[SCALE]
         solution.readings[ERROR] = 0 if looseness < NEARLY_FROZEN else math.inf
         return solution if stable or looseness < NEARLY_FROZEN else None
 
@@ -135,7 +139,7 @@ class BrokenReplicas(LayeredTheory):
         return last
 
     def _model(self, theta: Array) -> Model:
-        return Model(self.chain(theta.copy()), self._law, self.general or None)
+        return Model(self._chains(theta.copy()), self._law, self.general or None)
 
     def _notes(self, x: Array) -> Array:
         """A view of the notes in x, (…, layer, note)."""
@@ -143,17 +147,16 @@ class BrokenReplicas(LayeredTheory):
 
     def _lifted(self, plain: Solution) -> Solution:
         """A symmetric solution, as one of this theory."""
-        theta, x, readings = plain.theta, np.zeros(self.roots.size), np.zeros(N_READINGS)
-        x[: plain.x.size], readings[: plain.readings.size] = plain.x, plain.readings
-        readings[F_ERROR] = self.symmetric.errors(theta[None], plain.readings[None])[0]
-        readings[F_ERROR] += FROZEN * readings[SCALE] * (REPLICA in plain.label)
+        theta, x, readings = plain.theta, np.zeros(self.roots.size), plain.readings.copy()
+        x[: plain.x.size] = plain.x
+        readings[read.F_ERROR] += FROZEN * readings[SCALE] * (REPLICA in plain.label)
         approximate = plain.approximate and (not self._full)
         if plain.approximate and not approximate:
-            readings[layout.AT_EIGENVALUE] = 1
+            readings[read.AT_EIGENVALUE] = 1
             # The symmetric entropy may be slightly negative there. The true one is nearer to 0.
-            deficit = min(readings[layout.ENTROPY], 0) if bounded(self.chain(theta)).all() else 0
-            readings[layout.ENTROPY] -= deficit
-            readings[layout.ENERGY] -= theta[TEMPERATURE] * deficit
+            deficit = min(readings[read.ENTROPY], 0) if bounded(self._chains(theta)).all() else 0
+            readings[read.ENTROPY] -= deficit
+            readings[read.ENERGY] -= theta[TEMPERATURE] * deficit
         return replace(
             plain, x=x, readings=readings, approximate=approximate, detail=(plain.detail, None)
         )
@@ -163,10 +166,10 @@ class BrokenReplicas(LayeredTheory):
         if (observed := observe(found.stairs)) is None:
             return None
         table, per_layer, readings = observed
-        readings[layout.RESIDUAL] = found.residual
+        readings[read.RESIDUAL] = found.residual
         # The AT line is where the symmetric solution's margin vanishes, so that one is continued.
-        readings[layout.AT_MARGIN] = max(
-            plain.readings[layout.AT_MARGIN] if plain else 1, BARELY_BROKEN
+        readings[read.AT_MARGIN] = max(
+            plain.readings[read.AT_MARGIN] if plain else 1, BARELY_BROKEN
         )
         x = np.concatenate([table.ravel(), notes.written(per_layer, found.stairs).ravel()])
         present, growing = (
@@ -211,7 +214,11 @@ class BrokenReplicas(LayeredTheory):
         if (plain := self.symmetric.hold(theta, table.ravel(), v.ravel())) is None:
             return None
         table, excess = self.table(plain.x), 0.0
-        if self._need.can_break(theta) and self._need.looseness(theta, plain.x) > NEARLY_FROZEN:
+        chi = read.of_layers(self.symmetric.solver.readings).chi
+        if (
+            self._need.can_break(theta)
+            and self._need.looseness(theta, plain.x, chi) > NEARLY_FROZEN
+        ):
             excess = ladder.at_excess(descent.model, table)
         if excess < BARELY_BROKEN:
             return plain._replace(x=self._padded(plain.x), tangent=self._padded(plain.tangent))
@@ -248,12 +255,8 @@ class BrokenReplicas(LayeredTheory):
             return search(theta)
         return list(map(self._lifted, self.symmetric.approach(theta, plain_search)))
 
-    def preferred(self, thetas: Array, x: Array) -> Array:
-        """Where the copy is a mirror image, the layers' notes are reversed with it."""
-        chosen = super().preferred(thetas, x)
-        mirrored = (self.table(chosen)[..., 0] != self.table(x)[..., 0]).any(axis=-1)
-        self._notes(chosen)[mirrored] = self._notes(x)[mirrored, ::-1]
-        return chosen
+    def _by_layer(self, x: Array, readings: Array) -> Iterable[Array]:
+        return (*super()._by_layer(x, readings), self._notes(x))
 
     def _staircases(self, theta: Array, x: Array) -> list[Staircase]:
         """Those of one state."""
@@ -270,20 +273,15 @@ class BrokenReplicas(LayeredTheory):
     ) -> dict[str, Any]:
         written = notes.per_layer(self._notes(x))
         broken = np.asarray(written.any(axis=(1, 2)))
-        fields = self.symmetric.shared_fields(thetas, x, readings, wanted)
-        chi = written[..., notes.CHI].copy()
-        chi[~broken] = self.symmetric.susceptibilities(
-            thetas[~broken], x[~broken, : math.prod(self.shape)]
-        )
+        fields = table_fields(self, thetas, x, readings, wanted)
+        chi = fields["chi"]
         return fields | {
             "approximate": ~fields["replica_symmetric"] & (not self._full),
             "q_min": np.where(broken[:, None], written[..., notes.Q_MIN], fields["q"]),
-            "chi": chi,
             "chi_equilibrium": np.where(broken[:, None], written[..., notes.CHI_EQUILIBRIUM], chi),
-            "error": readings[:, F_ERROR],
-            "parted": readings[:, PARTED] == 1,
+            "parted": readings[:, read.PARTED] == 1,
         }
 
     def overlap_function(self, theta: Array, x: Array) -> tuple[Array, Array] | None:
-        q = actual(self.chain(theta), self.table(x))[:, 0]
+        q = actual(scaling(self.chain(theta)), self.table(x))[:, 0]
         return notes.overlap_function(theta[TEMPERATURE], q, self._notes(x), self._counts)

@@ -21,8 +21,8 @@ def of_uncondensed(chain: Chain, chi: Array, w: Array) -> Array:
     bonds, ties = w.shape[1], _correlations(chain)[:, 0] ** 2
     lower = np.broadcast_to(chi[:, :bonds, None], w.shape)
     upper = np.broadcast_to(np.roll(chi, -1, axis=1)[:, :bonds, None], w.shape)
-    if chain.retrieved.size:  # The one unit of a column feels its bare potential.
-        upper = np.where(chain.retrieved[:, None] == 1, 1 / chain.potential[:, 1:2, None], upper)
+    if chain.shape.retrieved.any():  # The one unit of a column feels its bare potential.
+        upper = np.where(chain.shape.retrieved, 1 / chain.potential[:, 1:2, None], upper)
     if bonds == chi.shape[1]:
         other = w[:, ::-1]
         loop = other**2 * lower * upper

@@ -1,11 +1,9 @@
-"""The overlaps of a layered machine with its modes.
+"""The order parameters of a layered machine.
 
-They are held in a table of shape (layer, 1 + 2K). The row of a layer holds its q, its K overlaps
-with the v of the bond below (that bond's m̄), and its K overlaps with the u of the bond above
-(that bond's m). Bond b, counted from 0, joins layers b and b + 1. Infinite depth is a ring of two
-layers, whose second bond leads back to layer 0.
-
-The table of a general machine has one more column, for χ, and holds `compressed` values.
+They are held in a table of shape (layer, 2 + 2K). The row of a layer holds its q, its K overlaps
+with the v of the bond below (that bond's m̄), its K overlaps with the u of the bond above (that
+bond's m), and its χ. Bond b, counted from 0, joins layers b and b + 1. Infinite depth is a ring of
+two layers, whose second bond leads back to layer 0. The table holds `compressed` values.
 
 The equations see only |ρ|, since a negative ρ just flips the overlaps on every other bond.
 """
@@ -15,27 +13,49 @@ import numpy as np
 from phasediag.arrays import Array, Mask
 from phasediag.theory.layered.parameters import UNCORRELATED, Chain
 
+Q, CHI = 0, -1
+"""The columns of q and χ."""
+
 
 def overlaps(table: Array, bonds: int) -> tuple[Array, Array]:
-    """Views of m and m̄, each (…, bond, mode), in tables (…, layer, 1 + 2K)."""
-    modes = (table.shape[-1] - 1) // 2
+    """Views of m and m̄, each (…, bond, mode), in tables (…, layer, 2 + 2K)."""
+    modes = table.shape[-1] // 2 - 1
     upper = table[..., ::-1, :] if table.shape[-2] == bonds else table[..., 1:, :]
     return table[..., :bonds, 1 + modes : 1 + 2 * modes], upper[..., 1 : 1 + modes]
 
 
-def compressed(chain: Chain, table: Array) -> Array:
-    """A table of actual values, as a theory holds it.
+def scaling(chain: Chain) -> Array:
+    """The factor by which each value is compressed, as a table, or 0 if it is held as it is.
 
-    A general machine's values can be far larger than 1, so each is held as asinh(scaling × value).
-    Steps and distances are then relative to a value's size. The scaling of χ is the layer's largest
-    σ, that of a retrieved column's m̄ makes it equal to m, and the rest are 1.
+    The values of an unbounded layer can be far larger than 1, and their factor is 1. That of a
+    retrieved column's m̄ makes it equal to m. That of χ is the layer's largest σ, and where that is
+    0 or no unit feels Γ, χ is no unknown and its entry is 0.
     """
-    return np.arcsinh(chain.scaling * table) if chain.scaling.size else table
+    shape, layers = chain.shape, chain.widths.shape[-1]
+    table = np.zeros((*chain.widths.shape, 2 + 2 * len(shape.retrieved)))
+    table[..., shape.unbounded, :] = 1
+    if shape.retrieved.any():
+        ratio, gain = np.sqrt(chain.widths[..., 1:] / chain.widths[..., :1]), chain.w[..., 0, -1:]
+        overlaps(table, 1)[1][..., 0, shape.retrieved] = ratio / (gain + (gain == 0))
+    beside = np.arange(layers) + np.array([[-1], [0]])
+    sigma = chain.sigma.take(beside, -1, mode="wrap" if shape.bonds == layers else "clip")
+    table[..., CHI] = sigma.max(axis=-2) * shape.chi_is_unknown
+    return table
 
 
-def actual(chain: Chain, table: Array) -> Array:
+def compressed(factors: Array, table: Array) -> Array:
+    """A table of actual values, as a theory holds it: asinh(factor × value). See `scaling`.
+
+    Steps and distances are then relative to the size of a large value.
+    """
+    held = np.where(factors > 0, np.arcsinh(factors * table), table)
+    held[..., CHI] *= factors[..., CHI] > 0
+    return held
+
+
+def actual(factors: Array, table: Array) -> Array:
     """The inverse of `compressed`."""
-    return np.sinh(table) / chain.scaling if chain.scaling.size else table
+    return np.divide(np.sinh(table), factors, table.copy(), where=factors > 0)
 
 
 def condensed(chain: Chain, table: Array) -> Mask:

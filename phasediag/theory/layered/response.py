@@ -21,9 +21,8 @@ import numpy as np
 
 from phasediag.arrays import Array, Indices, Mask
 from phasediag.model.responses import RESPONSES
-from phasediag.theory.layered import cold, mode_response
+from phasediag.theory.layered import mode_response
 from phasediag.theory.layered.inverse import LEAST_SHIFT, Across, Inverse
-from phasediag.theory.layered.kinds import MIRRORED, TRAITS
 from phasediag.theory.layered.overlaps import condensed, overlaps
 from phasediag.theory.layered.parameters import TEMPERATURE, Chain
 from phasediag.theory.layered.theory import LayeredTheory
@@ -35,6 +34,10 @@ NEGLIGIBLE = 1e-9
 condensed bond leaves its own response to round-off."""
 ROUND_OFF = 1e-6
 """A response that is a pure number may be off by this without counting as singular."""
+UNRESOLVED = 1e-15
+"""A lower T, over the scale of energy, is lost in round-off and counts as 0."""
+CURIE = 1e-4
+"""In a warmed machine, a susceptibility above this over the floor is that of free units."""
 FAR_FROM_SINGULAR = 1e-3
 """If the margin times the size of (1 − J)⁻¹ is below this, no shift by it needs to be tried."""
 
@@ -64,11 +67,8 @@ class Linearised(ABC):
     """
 
     def __init__(self, theory: LayeredTheory, thetas: Array, x: Array, scales: Array) -> None:
-        self._theory, self._chain, self._scales = (
-            theory,
-            theory.chain(np.asfortranarray(thetas)),
-            scales,
-        )
+        self._theory, self._scales = theory, scales
+        self._chain = theory.chain(np.asfortranarray(thetas))
         self._tables = np.asfortranarray(theory.table(x))
         self._condensed = condensed(theory.chain(thetas[0]), self._tables[0])
         self._shares = self._chain.widths / self._chain.widths.sum(axis=1, keepdims=True)
@@ -95,6 +95,15 @@ class Linearised(ABC):
     def _heat_drive(self) -> Drive:
         """That of the entropy, by ln T."""
 
+    @abstractmethod
+    def _equipartition(self) -> Array:
+        """The specific heat as T falls to 0, which only continuous units have, (point,)."""
+
+    @property
+    def _floor(self) -> Array:
+        """The temperature to which any layer was warmed, or 0, (point,). See `corner`."""
+        return np.zeros(len(self._scales))
+
     def magnetisation(self) -> Array:
         even = is_even(self._theory, self._chain, self._condensed.any(), 0.0)
         return np.where(even[:, None], 0.0, self._layers.magnetisation)
@@ -107,16 +116,15 @@ class Linearised(ABC):
         direct = even | ~(self._chain.sigma.any(axis=1) | self._condensed.any())
         if not direct.all():
             found = np.where(direct, found, self._followed(self._bias_drive(), 1 / self._scales))
-        return self._cold.susceptibility(found) if self._cold else found
+        return self._by_curie(found)
 
     def specific_heat(self) -> Array:
         """de/dT = T ds/dT, which does not cancel when cold."""
-        if self._cold and self._cold.frozen.all():
-            return self._cold.specific_heat()
+        cold = self._chain.theta[:, TEMPERATURE] <= UNRESOLVED * self._scales
+        if (frozen := cold | (self._floor > 0)).all():
+            return self._equipartition()
         found = self._followed(self._heat_drive(), 1.0)
-        return (
-            np.where(self._cold.frozen, self._cold.specific_heat(), found) if self._cold else found
-        )
+        return np.where(frozen, self._equipartition(), found) if frozen.any() else found
 
     def mode_susceptibility(self) -> Array:
         """It is infinite if an eigenvalue is within the theory's margin of 1."""
@@ -125,7 +133,7 @@ class Linearised(ABC):
         singular = np.isinf(exact) | (exact < -slack) | (exact > 2 * shifted + slack)
         faint = self._condensed & (self._chain.w < NEGLIGIBLE * self._scales[:, None, None])
         found = np.where(faint, np.nan, np.where(singular, np.inf, np.maximum(exact, 0)))
-        return self._cold.susceptibility(found) if self._cold else found
+        return self._by_curie(found)
 
     def _mode_slopes(self, shifted: int) -> Array:
         chain, chi = self._chain, self._layers.chi_equilibrium
@@ -148,12 +156,10 @@ class Linearised(ABC):
         regular = np.all(margin * exact.size < FAR_FROM_SINGULAR)
         return exact, exact if regular else self._inverse(margin)
 
-    @cached_property
-    def _cold(self) -> cold.Limit | None:
-        if not cold.reaches_limit(self._chain):
-            return None
-        _, q, chi, _ = self._layers
-        return cold.Limit(self._chain, q, chi, bool(self._theory.law.atoms))
+    def _by_curie(self, values: Array) -> Array:
+        """Susceptibilities, (point, …). Those of free units are ∞ at T = 0, then unknown."""
+        limit = np.where(self._chain.theta[:, TEMPERATURE] == 0, np.inf, np.nan)
+        return np.where(self._floor * values.T > CURIE, limit, values.T).T
 
     def _followed(self, drive: Drive, unit: Array | float) -> Array:
         """A drive's response, or NaN if it hangs on an eigenvalue within the margin of 1."""
@@ -180,7 +186,7 @@ def is_even(
     theory: LayeredTheory, chain: Chain, ordered: Mask | np.bool_, slack: Array | float
 ) -> Mask:
     """Whether each layer's field is as likely as its opposite, and its units are mirrored."""
-    mirrored = TRAITS[chain.kinds[:1].astype(int), MIRRORED].all()
+    mirrored = chain.shape.mirrored.all()
     return mirrored & (abs(chain.bias).max(axis=1) <= slack) & ~(ordered & theory.lopsided)
 
 
@@ -209,7 +215,7 @@ def alike(
     modes = condensed(chain, np.asfortranarray(theory.table(x)))
     modes = modes.reshape(len(x), theory.bonds * theory.modes, order="F")
     even = is_even(theory, chain, modes.any(axis=1), NEGLIGIBLE * readings[:, SCALE])
-    keys = np.vstack([modes.T, even, chain.theta[:, TEMPERATURE] > 0])
+    keys = np.vstack([modes.T, even, chain.theta[:, TEMPERATURE] > 0, chain.sigma.T > 0])
     left = usable & (readings[:, ERROR] <= TOLERANCES.accurate)
     while left.any():
         same = left & (keys == keys[:, left.argmax(), None]).all(axis=0)

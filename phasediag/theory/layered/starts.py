@@ -26,19 +26,20 @@ Item = TypeVar("Item")
 
 EFFORT = 6000
 """A round of moves tries about this many, divided by the number of bonds times modes."""
+WEAK = 0.3
+"""The overlap on a pattern's weak bonds. From 0, order would take long to spread along a chain."""
 
 
 def likely_starts(chain: Chain, rugged: bool) -> Iterator[Array]:
-    """No mode; each mode that could lead, in each pattern of bonds; mixtures of the strongest."""
-    if chain.retrieved.any():
+    """Each mode that could lead, in each pattern of bonds; mixtures of the strongest; no mode."""
+    if chain.shape.retrieved.any():
         yield from _retrieval_starts(chain, rugged)
         return
     bonds, modes = chain.w.shape
-    yield np.zeros(1)
     for mode in _leaders(chain):
         alone = np.arange(modes) == mode
         for pattern in _patterns(bonds):
-            yield pattern * alone
+            yield np.maximum(pattern, WEAK) * alone
         if chain.bias.any():  # The bias and the mode can each hold one layer of a bond.
             yield from np.reshape([0.3, 0.3, 1.0, 0.1, 0.1, 1.0], (3, 2, 1, 1)) * alone
     if modes > 1:
@@ -49,12 +50,14 @@ def likely_starts(chain: Chain, rugged: bool) -> Iterator[Array]:
         graded = sorted({2, min(3, modes), min(4, modes), modes}) if rugged else ()
         for count, ratio in product(graded, (0.35, 0.6)):
             yield 0.7 * (rank < count) * ratio**rank
+    yield np.zeros(1)
 
 
 def _retrieval_starts(chain: Chain, rugged: bool) -> Iterator[Array]:
     """The starts of the modes, with no column and with one; then each number of columns alike."""
-    modes, columns = np.bincount(chain.retrieved.astype(int))
-    own = chain._replace(w=chain.w[:, :modes], rho=chain.rho[:modes], retrieved=np.zeros(0))
+    modes, columns = np.bincount(chain.shape.retrieved)
+    shape = chain.shape._replace(retrieved=chain.shape.retrieved[:modes])
+    own = chain._replace(w=chain.w[:, :modes], rho=chain.rho[:modes], shape=shape)
     place = np.arange(modes + columns) - modes
     for guess in likely_starts(own, rugged and modes > 1) if own.w.any() else [np.zeros(1)]:
         padded = np.pad(np.broadcast_to(guess, (2, 1, modes)), ((0, 0), (0, 0), (0, columns)))

@@ -1,12 +1,13 @@
 """The symmetric copies of a state: mirror images, and exchanges of like modes, and flips of sign.
 
-States are tables of overlaps, (point, layer, 1 + 2K), unless a docstring says otherwise.
+States are tables of overlaps, (point, layer, 2 + 2K), unless a docstring says otherwise.
 """
+
+from collections.abc import Iterable
 
 import numpy as np
 
 from phasediag.arrays import Array, Indices, Mask
-from phasediag.theory.layered.kinds import ESCAPING, MIRRORED, TRAITS
 from phasediag.theory.layered.overlaps import overlaps
 from phasediag.theory.layered.parameters import UNCORRELATED, Chain
 from phasediag.theory.protocol import Label, Order
@@ -30,17 +31,19 @@ def wins(x: Array, other: Array, bonds: int) -> Mask:
     return lead[np.arange(len(x)), first] > LEAD
 
 
-def preferred_copy(chain: Chain, x: Array) -> Array:
-    """Of each state's copies, the one that `wins`."""
+def preferred_copy(chain: Chain, x: Array) -> tuple[Array, Mask]:
+    """Of each state's copies, the one that `wins`, and whether its layers are in reverse order."""
     bonds = chain.w.shape[-2]
-    best = _sorted_twins(chain, x)
+    best, reverses = _sorted_twins(chain, x), np.zeros(len(x), bool)
     if bonds > 1 and (symmetric := _reads_both_ways(chain)).any():
-        images = [_mirrored(x)]
+        images = [(_mirrored(x), True)]
         if bonds == x.shape[-2]:  # A ring can also be turned by one layer.
-            images += [x[..., ::-1, :], _mirrored(x[..., ::-1, :])]
-        for image in (_sorted_twins(chain, image) for image in images):
-            best = np.where((symmetric & wins(image, best, bonds))[:, None, None], image, best)
-    return best
+            images += [(x[..., ::-1, :], True), (_mirrored(x[..., ::-1, :]), False)]
+        for unsorted, backwards in images:
+            image = _sorted_twins(chain, unsorted)
+            better = symmetric & wins(image, best, bonds)
+            best, reverses[better] = np.where(better[:, None, None], image, best), backwards
+    return best, reverses
 
 
 def even_layers(chain: Chain) -> Mask:
@@ -48,8 +51,7 @@ def even_layers(chain: Chain) -> Mask:
 
     They are mirrored and have no mean bias, or else linear.
     """
-    traits = TRAITS[chain.kinds.astype(int)]
-    return (traits[..., MIRRORED] == 1) & ((chain.bias == 0) | (traits[..., ESCAPING] == 1))
+    return chain.shape.mirrored & ((chain.bias == 0) | chain.shape.linear)
 
 
 def upright(chain: Chain, x: Array) -> Array:
@@ -63,7 +65,7 @@ def upright(chain: Chain, x: Array) -> Array:
     even, ordered = even_layers(chain), (m != 0).any(axis=-1)
     free = (even & np.roll(even, -1, -1))[:, :bonds]
     tied = (m[:, 1:] != 0) & (chain.rho > UNCORRELATED)[:, None]
-    linear = TRAITS[chain.kinds[:, 1:bonds].astype(int), ESCAPING] == 1
+    linear = chain.shape.linear[1:bonds]
     begins = ordered.copy()
     begins[:, 1:] &= ~ordered[:, :-1] | (linear & ~tied.any(axis=-1) & (bonds < x.shape[1]))
     runs = np.cumsum(begins, axis=1) * ordered
@@ -85,11 +87,10 @@ class BrokenSymmetries:
 
     def __init__(self, chain: Chain, places: Indices) -> None:
         """`places` says where x holds the overlaps, (side, bond, mode)."""
-        bonds, modes = chain.w.shape
+        bonds = len(chain.w)
         self._reflects = bonds > 1 and _reads_both_ways(chain._replace(w=np.sort(chain.w)))
         self._ring = bonds == chain.widths.size
-        classes = {tuple(np.flatnonzero(_twins(chain, mode))) for mode in range(modes)}
-        self._twins = [list(members) for members in classes if len(members) > 1]
+        self._twins = twin_classes(chain)
         self._overlaps = places
 
     def __call__(self, x: Array) -> Label:
@@ -110,10 +111,8 @@ class BrokenSymmetries:
 
 def _mirrored(x: Array) -> Array:
     """The states with the chain reversed."""
-    modes = (x.shape[-1] - 1) // 2
-    return x[
-        ..., ::-1, np.r_[0, 1 + modes : 1 + 2 * modes, 1 : 1 + modes, 1 + 2 * modes : x.shape[-1]]
-    ]
+    modes = x.shape[-1] // 2 - 1
+    return x[..., ::-1, np.r_[0, 1 + modes : 1 + 2 * modes, 1 : 1 + modes, -1]]
 
 
 def _reads_both_ways(chain: Chain) -> Mask:
@@ -124,19 +123,45 @@ def _reads_both_ways(chain: Chain) -> Mask:
         chain.sigma,
         chain.bias,
         chain.bias_std,
-        chain.kinds,
+        chain.shape.kinds,
         chain.potential,
     ):
         same &= (part == part[..., ::-1]).all(axis=-1)
     return same
 
 
+def twin_classes(chain: Chain) -> list[list[int]]:
+    """The sets of two or more modes of one machine that may be exchanged."""
+    if len(set(chain.w[0].tolist())) == chain.w.shape[1]:
+        return []
+    classes = {tuple(np.flatnonzero(_twins(chain, i)).tolist()) for i in range(chain.w.shape[1])}
+    return [list(members) for members in sorted(classes) if len(members) > 1]
+
+
+def distinct(chain: Chain, guesses: Iterable[Array]) -> Iterable[Array]:
+    """Some guesses of the overlaps, less those that only exchange the twin modes of an earlier one.
+
+    Each broadcasts to (side, bond, mode).
+    """
+    classes, seen = twin_classes(chain), set()
+    for guess in guesses:
+        if classes:
+            modes = np.broadcast_to(guess, (2, *chain.w.shape)).T.round(5) + 0.0
+            key = [mode.tobytes() for mode in modes]
+            for members in classes:
+                for mode, own in zip(members, sorted(key[i] for i in members), strict=True):
+                    key[mode] = own
+            if (key_bytes := b"".join(key)) in seen:
+                continue
+            seen.add(key_bytes)
+        yield guess
+
+
 def _twins(chain: Chain, mode: int) -> Mask:
     """Which modes, (…, mode), have the same parameters as `mode`."""
     same_w = (chain.w == chain.w[..., mode, None]).all(axis=-2)
     same_rho = np.abs(chain.rho) == np.abs(chain.rho[..., mode, None])
-    if chain.retrieved.size:
-        same_w &= chain.retrieved == chain.retrieved[..., mode, None]
+    same_w &= chain.shape.retrieved == chain.shape.retrieved[mode]
     return same_w & (same_rho | (chain.w.shape[-2] == 1))
 
 

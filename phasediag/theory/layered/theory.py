@@ -10,17 +10,19 @@ import numpy as np
 from phasediag.arrays import Array, Indices, Mask
 from phasediag.model.machine import Machine
 from phasediag.model.phases import PHASES, UNBOUNDED
+from phasediag.model.units import SPIN
 from phasediag.theory.layered import starts, symmetry
-from phasediag.theory.layered.overlaps import compressed, overlaps
-from phasediag.theory.layered.parameters import Chain, as_chain, is_general
+from phasediag.theory.layered.overlaps import CHI, Q, compressed, overlaps, scaling
+from phasediag.theory.layered.parameters import Chain, as_chain, shape_of
 from phasediag.theory.protocol import DIVERGENCE, Label, Order, Solution, Theory
+from phasediag.theory.readings import FIRST_LAYER, PER_LAYER, of_layers
 
 MODE = Order(0, "mode")
 """The order of a condensed mode. Its `which` is (bond, mode)."""
 REPLICA = Order(4, "AT", soft=False)
 """The order of a state whose replica symmetry is broken."""
 
-LOUD = 4.0
+VERY_ACTIVE = 4.0
 """The size of the most active start. It is compressed, so it stands for 27."""
 
 
@@ -35,17 +37,21 @@ class LayeredTheory(Theory):
     def __init__(self, machine: Machine, extra: int = 0) -> None:
         self.law = machine.loading_law
         self.layers, self.bonds, self.modes = machine.n_layers, machine.n_bonds, machine.n_overlaps
-        self.general, self._own_modes = is_general(machine), machine.n_modes
+        self._machines, self._own_modes = shape_of(machine), machine.n_modes
         self._can_diverge = machine.can_diverge
-        self.shape = (self.layers, 1 + 2 * self.modes + self.general)
+        self.shape = (self.layers, 2 + 2 * self.modes)
         self._size = self.layers * self.shape[1]
-        columns = np.indices(self.shape)[1].ravel()
-        self.roots = np.pad((columns > 0) & (columns <= 2 * self.modes), (0, extra))
+        across = np.indices(self.shape)[1].ravel()
+        self.roots = np.pad((across > 0) & (across <= 2 * self.modes), (0, extra))
+        self._compressed = np.repeat(self._machines.unbounded, 2 * self.modes)
         self.lopsided = self.law.skewed
+        columns = range(machine.n_modes, self.modes)  # See `potential.column_gain`.
+        self.steep = frozenset(MODE._replace(which=(0, alpha)) for alpha in columns)
         self.crowded = self.modes > 1
         self._rugged = self.crowded and bool(self.law.atoms)
-        self._all_spins = machine.all_spins
+        self.spins = np.array([unit is SPIN for unit in machine.layer_units])
         places = np.arange(float(self._size)).reshape(self.shape)
+        self.n_readings = FIRST_LAYER + PER_LAYER * self.layers
         self._overlaps = np.array(overlaps(places, self.bonds), np.intp)  # (side, bond, mode)
 
     @abstractmethod
@@ -73,7 +79,7 @@ class LayeredTheory(Theory):
 
     def chain(self, theta: Array) -> Chain:
         """The parts of theta, (…, parameter), by name."""
-        return as_chain(theta, self.layers, self.bonds, self.modes)
+        return as_chain(theta, self._machines)
 
     def table(self, x: Array) -> Array:
         """A view of x, (…, size), as tables of overlaps."""
@@ -89,47 +95,48 @@ class LayeredTheory(Theory):
         """The x that holds these actual overlaps, (side, bond, mode), q and χ."""
         x = self.start(both, q)
         table = self.table(x)
-        table[:, 1 + 2 * self.modes :] = chi[:, None]
-        table[...] = compressed(self.chain(theta), table)
+        table[:, CHI] = chi
+        table[...] = compressed(scaling(self.chain(theta)), table)
         return x
 
     def starts(self, theta: Array) -> Iterator[Array]:
         chain = self.chain(theta)
         guesses = starts.likely_starts(chain, self._rugged)
-        return self._active_and_quiet(
-            starts.with_signs(chain, guesses) if self.lopsided else guesses
-        )
+        signed = starts.with_signs(chain, guesses) if self.lopsided else guesses
+        return self._active_and_inactive(symmetry.distinct(chain, signed))
 
-    def _active_and_quiet(self, guesses: Iterable[Array]) -> Iterator[Array]:
-        """Units that can be 0 may have an active state and a quiet one, with the same modes.
+    def _active_and_inactive(self, guesses: Iterable[Array]) -> Iterator[Array]:
+        """Units that can be 0 may have an active state and an inactive one, with the same modes.
 
         Two adjacent unbounded layers may also have one that is far more active than either.
         """
         for both in guesses:
             yield self.start(both)
-            if not self._all_spins:
+            if self._machines.chi_is_unknown:
                 yield self.start(both, 0.0)
             if self._can_diverge:
-                yield self.start(LOUD * both, LOUD)
+                yield self.start(VERY_ACTIVE * both, VERY_ACTIVE)
 
     def unlikely_starts(self, theta: Array) -> Iterator[Array]:
-        return self._active_and_quiet(starts.unlikely_starts(self.chain(theta), self.lopsided))
+        return self._active_and_inactive(starts.unlikely_starts(self.chain(theta), self.lopsided))
 
     def moves(self, found: list[Solution]) -> Iterator[Array]:
+        if self.bonds > 1 or self.lopsided or self._rugged:
+            chain = self.chain(found[0].theta)
+            yield from map(self.start, symmetry.distinct(chain, self._moves(chain, found)))
+
+    def _moves(self, chain: Chain, found: list[Solution]) -> Iterator[Array]:
         def lowest(count: int) -> list[Array]:
             return [solution.x[self._overlaps] for solution in found[:count]]
 
-        if self.bonds == 1 and not (self.lopsided or self._rugged):
-            return
-        chain = self.chain(found[0].theta)
         if self.lopsided:
-            yield from map(self.start, starts.sign_moves(chain, lowest(2)))
+            yield from starts.sign_moves(chain, lowest(2))
         if self.bonds > 1 or self._rugged:
-            yield from map(self.start, starts.exchanges(chain, *lowest(1)))
-            if self._rugged and len(found) > 1:
-                yield from map(self.start, starts.reweightings(chain, lowest(2)))
-            if self.bonds > 1 and len(found) > 1:
-                yield from map(self.start, starts.bond_moves(chain, *lowest(4)))
+            yield from starts.exchanges(chain, *lowest(1))
+        if self._rugged and len(found) > 1:
+            yield from starts.reweightings(chain, lowest(2))
+        if self.bonds > 1 and len(found) > 1:
+            yield from starts.bond_moves(chain, *lowest(4))
 
     def phase(self, label: Label) -> str:
         if DIVERGENCE in label:
@@ -145,15 +152,23 @@ class LayeredTheory(Theory):
 
     def invariants(self, x: Array) -> Array:
         """Gaussian modes can also be rotated into each other, which keeps the sum of squares."""
-        both = np.sinh(x[self.roots]) if self.general else x[self.roots]
+        both = np.where(self._compressed, np.sinh(x[self.roots]), x[self.roots])
         sizes = [np.arcsinh(both @ both)] if self.law.normal else np.sort(np.abs(x[self.roots]))
-        return np.concatenate([np.sort(self.table(x)[:, 0]), sizes])
+        return np.concatenate([np.sort(self.table(x)[:, Q]), sizes])
 
-    def preferred(self, thetas: Array, x: Array) -> Array:
+    def preferred(self, thetas: Array, x: Array, readings: Array) -> tuple[Array, Array]:
         chosen, chain = x.copy(), self.chain(thetas)
-        best = symmetry.preferred_copy(chain, self.table(x))
+        best, reverses = symmetry.preferred_copy(chain, self.table(x))
         self.table(chosen)[...] = symmetry.upright(chain, best) if self.lopsided else best
-        return chosen
+        if reverses.any():
+            readings = readings.copy()
+            for values in self._by_layer(chosen, readings):
+                values[reverses] = values[reverses, ::-1]
+        return chosen, readings
+
+    def _by_layer(self, x: Array, readings: Array) -> Iterable[Array]:
+        """Views of what states hold for each layer outside their tables, (point, layer, …)."""
+        return of_layers(readings)
 
     def facing(self, theta: Array, x: Array, other: Array) -> Array:
         if not self.lopsided or x[self.roots] @ other[self.roots] >= 0:

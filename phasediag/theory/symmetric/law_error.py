@@ -6,18 +6,16 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.model.machine import Machine
-from phasediag.theory.layered.overlaps import actual, overlaps
-from phasediag.theory.layered.parameters import TEMPERATURE, energy_scale
+from phasediag.theory.layered.overlaps import actual, overlaps, scaling
+from phasediag.theory.layered.parameters import TEMPERATURE
+from phasediag.theory.protocol import SCALE
+from phasediag.theory.records import LOWER_OVERLAP
 from phasediag.theory.symmetric.theory import ReplicaSymmetric
 
 SPACING = 0.005
 """Below this T, over the largest w m, a unit's step can fall between the atoms of both rules."""
-
 SAFETY = 4
 """Where neither rule resolves the step, they differ by less than their errors."""
-
-# The last columns of `ReplicaSymmetric.averages`. Those before are q and the overlaps.
-CHI, REPLICON, PHI = -3, -2, -1
 
 
 class LawError:
@@ -27,26 +25,37 @@ class LawError:
         finer = machine.replace(law=replace(machine.law, atoms=machine.law.finer))
         self._rules = ReplicaSymmetric(machine), ReplicaSymmetric(finer)
 
-    def __call__(self, theta: Array, table: Array) -> tuple[float, float]:
+    def __call__(self, theta: Array, table: Array, readings: Array) -> tuple[float, float]:
         """The error in f, and the largest relative error of any average.
 
         One difference could vanish by chance, so f is given the error of the overlaps too.
         """
         chain = self._rules[0].chain(theta)
-        signal = float((chain.w * np.abs(overlaps(actual(chain, table), len(chain.w)))).max())
-        if not signal:
+        both = overlaps(actual(scaling(chain), table), len(chain.w))
+        if not (signal := float((chain.w * np.abs(both)).max())):
             return 0.0, 0.0
-        scale = energy_scale(chain)
-        gaps = self._gaps(theta, table, scale)
+        gaps = self._gaps(theta, table, readings)
         if theta[TEMPERATURE] < SPACING * signal:
             warmer = theta.copy()
             warmer[TEMPERATURE] = SPACING * signal
-            gaps = np.fmax(gaps, self._gaps(warmer, table, scale))
-        return SAFETY * scale * max(gaps[PHI], *gaps[1:CHI]), gaps.max()
+            gaps = np.fmax(gaps, self._gaps(warmer, table, readings))
+        return SAFETY * readings[SCALE] * gaps[0], gaps[1]
 
-    def _gaps(self, theta: Array, table: Array, scale: float) -> Array:
-        """Each average's largest difference in any layer, over its size if that exceeds 1."""
-        coarse, fine = (theory.averages(theta, table) for theory in self._rules)
-        units = np.ones(coarse.shape[1])
-        units[[CHI, REPLICON, PHI]] = 1 / scale, 1 / scale, scale
-        return np.asarray((np.abs(coarse - fine) / np.fmax(np.abs(fine), units)).max(axis=0))
+    def _gaps(self, theta: Array, table: Array, readings: Array) -> Array:
+        """The largest difference in φ or an overlap, and that in any average.
+
+        Each is relative to the average's size, if that exceeds its natural unit.
+        """
+        scale = readings[SCALE]
+        coarse, fine = (
+            rule.evaluated(theta[None], table[None], readings[None]) for rule in self._rules
+        )
+
+        def gap(one: Array, other: Array, unit: float) -> float:
+            return float((abs(one - other) / np.fmax(abs(other), unit)).max())
+
+        modes = fine.unknowns["role"] >= LOWER_OVERLAP
+        in_f = gap(coarse.unknowns["image"][modes], fine.unknowns["image"][modes], 1)
+        units = {"phi": scale, "q": 1, "chi": 1 / scale, "replicon": 1 / scale**2}
+        gaps = {k: gap(coarse.averages[k], fine.averages[k], unit) for k, unit in units.items()}
+        return np.array([max(in_f, gaps["phi"]), max(in_f, *gaps.values())])

@@ -1,25 +1,37 @@
 """The choice between Gauss–Hermite quadrature and the Fourier form."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.errors import InputError
 from phasediag.model.machine import Machine
+from phasediag.runtime.jit import Records
 from phasediag.runtime.numbers import whole_number
-from phasediag.theory.layered.parameters import is_general
-from phasediag.theory.symmetric.kernels.layout import AUTO, FOURIER, HERMITE, Rule
+from phasediag.theory.layer.average import AUTO, FOURIER, HERMITE
+from phasediag.theory.records import NODE
 
 DEFAULT_NODES = 100
 MOST_NODES = 10_000
 MOST_ATOMS = 3**10
 
 AUTO_RULES = {1: 0.0, 4: 0.008, 8: 0.06, 12: 0.12, 16: 0.17, 24: 0.25}
-"""Node counts, and the largest β × standard deviation at which each is exact to round-off.
+"""Node counts, and the largest β × standard deviation at which each is exact to round-off."""
+MOST_FOR_TWO_VALUES = 8
+"""Past this many nodes, the closed Fourier form of a two-valued unit is far the quicker."""
+_FROZEN = ((1, -1.0),)
+"""The first rule has one node. A forced rule takes it only for a frozen unit."""
+_NARROW = (*_FROZEN, (4, 1e-3))
+"""In a narrower field than this, the Fourier form's q = 1 − Tχ would be lost in round-off."""
 
-Larger rules are slower than the Fourier form: see `benchmarks/quadrature.py`.
-"""
+
+class Rule(NamedTuple):
+    """A choice of quadrature, with the nodes of each Gauss–Hermite rule that it may use."""
+
+    kind: int
+    nodes: Records
 
 
 def make_rule(machine: Machine, quadrature: str = "auto", nodes: int | None = None) -> Rule:
@@ -27,17 +39,19 @@ def make_rule(machine: Machine, quadrature: str = "auto", nodes: int | None = No
     name = str(quadrature).lower()
     if name not in ("auto", "hermite", "fourier"):
         raise InputError(f"quadrature {quadrature!r} is unknown. Choose auto, hermite or fourier.")
-    if name != "auto" and is_general(machine):
+    if name != "auto" and (not machine.all_spins or machine.loading_law.tabulated):
         raise InputError(
             f"quadrature {name} serves only spins with a built-in law. Set quadrature to auto."
         )
     if name != "hermite":
         if nodes is not None:
             raise InputError("nodes applies to Gauss–Hermite alone. Set quadrature to hermite too.")
-        return _rule(AUTO, tuple(AUTO_RULES.items())) if name == "auto" else _rule(FOURIER, ())
+        two = all(len(unit.values) == 2 for unit in machine.layer_units)
+        rules = tuple(r for r in AUTO_RULES.items() if r[0] <= MOST_FOR_TWO_VALUES or not two)
+        return _rule(AUTO, rules) if name == "auto" else _rule(FOURIER, _NARROW)
     _check_hermite_serves(machine)
     count = whole_number("nodes", DEFAULT_NODES if nodes is None else nodes, 2, MOST_NODES)
-    return _rule(HERMITE, ((count, np.inf),))
+    return _rule(HERMITE, (*_FROZEN, (count, np.inf)))
 
 
 def _check_hermite_serves(machine: Machine) -> None:
@@ -56,11 +70,12 @@ def _check_hermite_serves(machine: Machine) -> None:
 
 @lru_cache(maxsize=16)
 def _rule(kind: int, rules: tuple[tuple[int, float], ...]) -> Rule:
-    sizes = np.array([count for count, _ in rules], dtype=np.int64)
-    table = np.zeros((len(rules), sizes.max(initial=1), 2))
-    for row, count in zip(table, sizes, strict=True):
-        row[:count, 0], row[:count, 1] = _gauss_hermite(count)
-    return Rule(kind, sizes, np.array([widest for _, widest in rules], dtype=float), table)
+    rows = [
+        (z, weight, count, widest)
+        for count, widest in rules
+        for z, weight in zip(*_gauss_hermite(count), strict=True)
+    ]
+    return Rule(kind, np.array(rows, NODE))
 
 
 def _gauss_hermite(count: int) -> tuple[Array, Array]:

@@ -25,7 +25,8 @@ from typing import NamedTuple
 import numpy as np
 
 from phasediag.arrays import Array, Indices
-from phasediag.runtime.jit import inner, seam
+from phasediag.runtime.jit import compiled
+from phasediag.theory.bond import chain_eigenvalue
 from phasediag.theory.broken.kernels.layer import solve_layer
 from phasediag.theory.broken.kernels.results import (
     BEND,
@@ -39,9 +40,9 @@ from phasediag.theory.broken.kernels.results import (
     summing,
 )
 from phasediag.theory.broken.kernels.spins import solve_spins
-from phasediag.theory.layered.parameters import TEMPERATURE, Chain
-from phasediag.theory.symmetric.kernels.groups import chain_eigenvalue
-from phasediag.theory.symmetric.kernels.layout import LawTable
+from phasediag.theory.broken.kinds import LawTable
+from phasediag.theory.broken.machine import Chain
+from phasediag.theory.layered.parameters import TEMPERATURE
 
 SOURCE = 1e-13
 """This is added to each q₀ and χ_eq, so that that of a stable layer has a logarithm."""
@@ -119,17 +120,16 @@ def linearise(
     return jacobian
 
 
-def _solve_spins(general: None, model: Model, layer: int, task: tuple[Array, int, Array]) -> None:
-    solve_spins(model.chain, model.law, model.chain.bias[layer], task, model.detail)
-
-
-@seam(_solve_spins)
-def _solve(general: bool, model: Model, layer: int, task: tuple[Array, int, Array]) -> None:
+@compiled
+def _solve(general: bool | None, model: Model, layer: int, task: tuple[Array, int, Array]) -> None:
     """Solve a layer. The task is its inputs, the number of steps, and room for its results."""
-    solve_layer(model.chain, model.law, layer, task[0], task[1], task[2])
+    if general is None:
+        solve_spins(model.chain, model.law, model.chain.bias[layer], task, model.detail)
+    else:
+        solve_layer(model.chain, model.law, layer, task[0], task[1], task[2])
 
 
-@inner
+@compiled
 def _inputs(chain: Chain, shape: Shape, table: Array, u: Array) -> Array:
     """Each layer's Δ₀, variances, y, A and B, and any potential a, as `_solve` takes them."""
     layers, steps, modes = len(table), shape.steps, chain.w.shape[1]
@@ -145,8 +145,8 @@ def _inputs(chain: Chain, shape: Shape, table: Array, u: Array) -> Array:
                 inputs[own, 1 + j] += gain * math.exp(u[layers + other * steps + j])
             for mode in range(modes):
                 column = 1 + (1 - side) * modes + mode
-                overlap = table[other, column]
-                overlap = math.sinh(overlap) / chain.scaling[other, column] if general else overlap
+                overlap, factor = table[other, column], chain.scaling[other, column]
+                overlap = math.sinh(overlap) / factor if factor else overlap
                 inputs[own, 1 + 2 * steps + side * modes + mode] = (
                     ratio * chain.w[bond, mode] * overlap
                 )
@@ -160,7 +160,7 @@ def _inputs(chain: Chain, shape: Shape, table: Array, u: Array) -> Array:
     return inputs
 
 
-@inner
+@compiled
 def _residuals(chain: Chain, shape: Shape, u: Array, inputs: Array, results: Array) -> Array:
     """Each residual is positive where its own unknown is too small, and of order 1 at most."""
     layers, steps, first = len(inputs), shape.steps, OVERLAPS + 2 * chain.w.shape[1]
@@ -243,4 +243,4 @@ def at_eigenvalue(chain: Chain, r: Array) -> float:
     edges = np.empty(chain.sigma.size)
     for bond in range(edges.size):
         edges[bond] = chain.sigma[bond] ** 2 * math.sqrt(abs(r[bond] * r[(bond + 1) % r.size]))
-    return chain_eigenvalue(edges, 1.0, edges.size == r.size)
+    return chain_eigenvalue(edges, edges.size, 1.0, edges.size == r.size)

@@ -12,7 +12,7 @@ import math
 import numpy as np
 
 from phasediag.arrays import Array
-from phasediag.runtime.jit import inner, vectorised
+from phasediag.runtime.jit import compiled
 from phasediag.theory.broken.kernels import results as out
 from phasediag.theory.broken.kernels.grid import new_grid, nodes, rounding
 from phasediag.theory.broken.kernels.loadings import extent
@@ -33,12 +33,10 @@ from phasediag.theory.broken.kernels.step import (
     step_down,
     step_up,
 )
-from phasediag.theory.layered.kinds import KINDS, MIRRORED, TRAITS, bend, slopes
-from phasediag.theory.layered.parameters import TEMPERATURE, Chain
-from phasediag.theory.symmetric.kernels.layout import LawTable
+from phasediag.theory.broken.kinds import MIRRORED, TRAITS, LawTable, bend, slopes
+from phasediag.theory.broken.machine import LARGEST, Chain
+from phasediag.theory.layered.parameters import TEMPERATURE
 
-LARGEST = np.array([max(map(abs, unit.values), default=0.0) for unit in KINDS])
-"""The largest |s| of each kind, or 0 if it is unbounded."""
 COLDEST_UNBOUNDED = 1e-11
 """A lower T is raised to this times d/a, for the top step's d. The error is about as large."""
 SHARPEST = 1e-10
@@ -49,7 +47,7 @@ MOST_NODES, FINEST = 3000, 50.0
 """More nodes or a finer resolution are needed only where y is far too large, as on a stray step."""
 
 
-@vectorised
+@compiled
 def solve_graded(
     chain: Chain, law: LawTable, layer: int, a: float, inputs: Array, steps: int, results: Array
 ) -> bool:
@@ -101,7 +99,7 @@ def solve_graded(
     return True
 
 
-@inner
+@compiled
 def _raised(code: int, temperature: float, a: float, d: float) -> float:
     """The temperature at which the top level is taken, where `d` is the top step's variance."""
     if LARGEST[code]:
@@ -115,7 +113,7 @@ def _raised(code: int, temperature: float, a: float, d: float) -> float:
 VARIANCE, TILT, DRIFT, STRETCH, POTENTIAL, WIDTH = range(6)
 
 
-@vectorised
+@compiled
 def _plan(code: int, a: float, t: float, variance: float, d: Array, y: Array) -> Array:
     """A row for each level. The lowest STRETCH is 0 if an unbounded unit's potential is used up.
 
@@ -138,13 +136,13 @@ def _plan(code: int, a: float, t: float, variance: float, d: Array, y: Array) ->
     return plan
 
 
-@inner
+@compiled
 def _step(plan: Array, level: int) -> Step:
     row = plan[level]
     return Step(row[VARIANCE], row[TILT], row[DRIFT], row[STRETCH])
 
 
-@vectorised
+@compiled
 def _levels(code: int, t: float, plan: Array, lowest: Array) -> list[Level]:
     """Empty levels from the lowest up, each as wide as its field. They end at one too large."""
     levels, variance, reach = [], 0.0, 0.0
@@ -165,7 +163,7 @@ def _levels(code: int, t: float, plan: Array, lowest: Array) -> list[Level]:
     return levels
 
 
-@vectorised
+@compiled
 def _fill_top(code: int, a: float, t: float, temperature: float, level: Level) -> Array:
     """Fill in the unit's own φ, and return its entropy at each node."""
     entropies = np.empty(level.h.size)
@@ -179,7 +177,7 @@ def _fill_top(code: int, a: float, t: float, temperature: float, level: Level) -
     return entropies
 
 
-@inner
+@compiled
 def _reflect(table: Array, count: int) -> None:
     """Fill the first rows of an even function's table from the last."""
     for i in range(count):
@@ -188,7 +186,7 @@ def _reflect(table: Array, count: int) -> None:
             table[i, column] = -value if column in (SLOPE, THIRD) else value
 
 
-@inner
+@compiled
 def _average_lowest(table: Array, weights: Array, results: Array) -> None:
     """Fill in the results of the lowest level, from a table that has been averaged over Δ₀."""
     for i in range(out.OVERLAPS):
@@ -200,7 +198,7 @@ def _average_lowest(table: Array, weights: Array, results: Array) -> None:
         results[out.Q_MIN] += weights[i] * (table[i, SLOPE] ** 2 + table[i, RISE])
 
 
-@inner
+@compiled
 def _average(level: Level, weights: Array, row: Array) -> None:
     """Fill one row of a layer's levels."""
     table, r, a, b, rise, bent = level.table, 0.0, 0.0, 0.0, 0.0, 0.0
@@ -214,7 +212,7 @@ def _average(level: Level, weights: Array, row: Array) -> None:
     row[out.SMOOTHNESS] = level.grid.width**2
 
 
-@inner
+@compiled
 def _average_top(table: Array, entropies: Array, weights: Array, t: float, results: Array) -> None:
     for i in range(weights.size):
         results[out.CHI] += weights[i] * table[i, CURVATURE]

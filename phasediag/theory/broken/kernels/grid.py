@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from phasediag.arrays import Array
-from phasediag.runtime.jit import inner, small, vectorised
+from phasediag.runtime.jit import compiled
 
 STENCIL = 12
 """The number of nodes from which a value is interpolated."""
@@ -36,7 +36,7 @@ class Grid(NamedTuple):
     half: int
 
 
-@inner
+@compiled
 def new_grid(centre: float, split: float, width: float, resolution: float, radius: float) -> Grid:
     """A grid out to |x| = radius, with `resolution` nodes in the distance to the nearer bend."""
     density = 2 * resolution / (1 + width / math.hypot(width, 2 * split))
@@ -44,7 +44,7 @@ def new_grid(centre: float, split: float, width: float, resolution: float, radiu
     return Grid(centre, split, width, density, int(half if half < 1e6 else 1e6) + MARGIN)
 
 
-@inner
+@compiled
 def place(grid: Grid, h: float) -> float:
     """Where h lies, as the number of a node with a fraction."""
     theta = math.asinh((h - grid.centre - grid.split) / grid.width)
@@ -53,7 +53,7 @@ def place(grid: Grid, h: float) -> float:
     return grid.half + grid.density * theta
 
 
-@vectorised
+@compiled
 def nodes(grid: Grid) -> tuple[Array, Array]:
     """The h of each node, and its weight in the trapezoid rule for ∫ dh."""
     h, measure = np.empty(2 * grid.half + 1), np.empty(2 * grid.half + 1)
@@ -68,7 +68,7 @@ def nodes(grid: Grid) -> tuple[Array, Array]:
     return h, measure
 
 
-@inner
+@compiled
 def rounding(grid: Grid, node: int, h: float) -> float:
     """A node's exact h, less its rounded one. That matters within a very sharp bend."""
     theta, side = abs(node - grid.half) / grid.density, math.copysign(1.0, node - grid.half)
@@ -76,7 +76,7 @@ def rounding(grid: Grid, node: int, h: float) -> float:
     return (grid.centre + side * grid.split - h) + side * grid.width * beyond
 
 
-@small
+@compiled
 def lagrange(offset: float, weights: Array) -> None:
     """The weights of the nodes 0, 1, … STENCIL − 1 in the value at `offset`."""
     before = after = 1.0

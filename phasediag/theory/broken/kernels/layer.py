@@ -10,15 +10,15 @@ import math
 import numpy as np
 
 from phasediag.arrays import Array
-from phasediag.runtime.jit import inner, kernel, vectorised
+from phasediag.runtime.jit import compiled, kernel
 from phasediag.theory.broken.kernels import results as out
 from phasediag.theory.broken.kernels.graded import solve_graded
 from phasediag.theory.broken.kernels.loadings import extent, linear_overlaps
 from phasediag.theory.broken.kernels.spins import solve_spins
 from phasediag.theory.broken.kernels.step import parabolic_bend
-from phasediag.theory.layered.kinds import LOWER, MIRRORED, TRAITS, UPPER, bend, slopes
-from phasediag.theory.layered.parameters import TEMPERATURE, Chain
-from phasediag.theory.symmetric.kernels.layout import LawTable
+from phasediag.theory.broken.kinds import LOWER, MIRRORED, TRAITS, UPPER, LawTable, bend, slopes
+from phasediag.theory.broken.machine import Chain
+from phasediag.theory.layered.parameters import TEMPERATURE
 
 
 @kernel
@@ -45,15 +45,15 @@ def solve_layer(
             results[out.OVERLAPS + mode] = field / chain.potential[layer]
             results[out.MEAN_PHI] += 0.5 * field**2 / chain.potential[layer]
     for i in range(2 * modes):
-        results[out.OVERLAPS + i] = math.asinh(
-            chain.scaling[layer, 1 + i] * results[out.OVERLAPS + i]
-        )
+        factor = chain.scaling[layer, 1 + i]
+        if factor:
+            results[out.OVERLAPS + i] = math.asinh(factor * results[out.OVERLAPS + i])
     if not (solved and math.isfinite(results[out.MEAN_PHI])):
         for i in range(results.size):
             results[i] = math.nan
 
 
-@vectorised
+@compiled
 def _two_valued(
     chain: Chain, law: LawTable, layer: int, a: float, inputs: Array, steps: int, results: Array
 ) -> bool:
@@ -87,7 +87,7 @@ _POWERS = np.zeros(out.N_COLUMNS)
 _POWERS[[out.R, out.A, out.B, out.SMOOTHNESS, out.RISE]] = 4, 6, 6, -2, 2
 
 
-@inner
+@compiled
 def _linear(
     chain: Chain, law: LawTable, layer: int, a: float, inputs: Array, steps: int, results: Array
 ) -> bool:

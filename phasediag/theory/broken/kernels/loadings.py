@@ -8,23 +8,23 @@ import math
 from typing import Any
 
 from phasediag.arrays import Array, Complexes
-from phasediag.runtime.jit import inner, seam, small
-from phasediag.theory.layered.parameters import SPARSITY, Chain
-from phasediag.theory.symmetric.kernels.characteristic import diluted
-from phasediag.theory.symmetric.kernels.layout import LawTable
+from phasediag.runtime.jit import compiled
+from phasediag.theory.broken.kinds import LawTable, diluted
+from phasediag.theory.broken.machine import Chain
+from phasediag.theory.layered.parameters import SPARSITY
 
 BOTH = 2
 """The third kind of term."""
 
 
-@small
+@compiled
 def coefficient(signal: Array, term: int) -> float:
     """A term's A, B or A + B."""
     first = term - signal.size
     return signal[term] if first < 0 else signal[first] + signal[first + signal.size // 2]
 
 
-@inner
+@compiled
 def extent(chain: Chain, law: LawTable, signal: Array) -> tuple[float, float]:
     """The signal's variance, and how far the core of its law reaches if it is not Gaussian."""
     modes, variance, total, largest = signal.size // 2, 0.0, 0.0, 0.0
@@ -39,7 +39,7 @@ def extent(chain: Chain, law: LawTable, signal: Array) -> tuple[float, float]:
     return variance, min(bound * total, tails)
 
 
-@inner
+@compiled
 def linear_overlaps(chain: Chain, signal: Array, chi: float, overlaps: Array) -> None:
     """E[v φ′] = χ Cov(v, h). That holds if φ′ is linear, and by Stein's lemma if v is Gaussian."""
     modes = signal.size // 2
@@ -48,7 +48,7 @@ def linear_overlaps(chain: Chain, signal: Array, chi: float, overlaps: Array) ->
         overlaps[i] = (signal[i] + partner) * chi
 
 
-@inner
+@compiled
 def characteristic(
     waves: Complexes | None, k: float, chain: Chain, law: LawTable, signal: Array, slopes: Any
 ) -> Any:
@@ -60,11 +60,11 @@ def characteristic(
     modes, p, total = signal.size // 2, chain.theta[SPARSITY], 1.0
     for mode in range(modes):
         a, b, rho = signal[mode], signal[modes + mode], abs(chain.rho[mode])
-        f, f1 = _one(waves, (mode, k * a), law.code, p) if a else (1.0, 0.0)
-        g, g1 = _one(waves, (modes + mode, k * b), law.code, p) if b else (1.0, 0.0)
+        f, f1 = _one(waves, (mode, k * a), law, p) if a else (1.0, 0.0)
+        g, g1 = _one(waves, (modes + mode, k * b), law, p) if b else (1.0, 0.0)
         s, s1 = (1.0, 0.0) if a and b else (f * g, f1 + g1)
         if a and b and a + b:
-            s, s1 = _one(waves, (BOTH * modes + mode, k * (a + b)), law.code, p)
+            s, s1 = _one(waves, (BOTH * modes + mode, k * (a + b)), law, p)
         value = rho * s + (1 - rho) * f * g + 1e-60  # It is divided out again, so it is never 0.
         slopes[mode] = (rho * s1 + (1 - rho) * f1 * g) / value
         slopes[modes + mode] = (rho * s1 + (1 - rho) * f * g1) / value
@@ -72,10 +72,14 @@ def characteristic(
     return total
 
 
-@seam(lambda waves, at, code, p: diluted(at[1], code, p)[:2])
-def _one(waves: Complexes, at: tuple[int, float], code: int, p: float) -> tuple[complex, complex]:
+@compiled
+def _one(
+    waves: Complexes | None, at: tuple[int, float], law: LawTable, p: float
+) -> tuple[Any, Any]:
     """E exp(iau) and its derivative, at (term, a)."""
-    if code < 0:
+    if waves is None:
+        return diluted(at[1], law, p)
+    if law.code < 0:
         return waves[at[0], 0], waves[at[0], 1]
-    value, slope, _ = diluted(at[1], code, p)
+    value, slope = diluted(at[1], law, p)
     return complex(value), complex(slope)

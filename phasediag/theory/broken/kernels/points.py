@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from phasediag.arrays import Array, Complexes
-from phasediag.runtime.jit import inner, vectorised
+from phasediag.runtime.jit import compiled
 from phasediag.theory.broken.kernels.loadings import (
     BOTH,
     characteristic,
@@ -21,8 +21,8 @@ from phasediag.theory.broken.kernels.loadings import (
     extent,
     linear_overlaps,
 )
-from phasediag.theory.layered.parameters import Chain
-from phasediag.theory.symmetric.kernels.layout import LawTable
+from phasediag.theory.broken.kinds import LawTable
+from phasediag.theory.broken.machine import Chain
 
 WINDOW, PADDING = 4.0, 30
 """The grid interpolates by a sinc under a Gaussian. These are its width and its reach, in nodes."""
@@ -44,7 +44,7 @@ class Points(NamedTuple):
     far: Array  # (point, column)
 
 
-@vectorised
+@compiled
 def choose_points(chain: Chain, law: LawTable, signal: Array, spacing: float) -> Points:
     """Points that serve a function which this spacing resolves."""
     variance, reach = extent(chain, law, signal)
@@ -71,7 +71,7 @@ def choose_points(chain: Chain, law: LawTable, signal: Array, spacing: float) ->
     return Points(size, spacing, core, far[:count])
 
 
-@vectorised
+@compiled
 def fields(points: Points, bias: float) -> Array:
     """The bias plus the signal at each point."""
     h = np.empty(points.size + len(points.far))
@@ -82,7 +82,7 @@ def fields(points: Points, bias: float) -> Array:
     return h
 
 
-@vectorised
+@compiled
 def weigh(
     chain: Chain, law: LawTable, signal: Array, points: Points, slopes: Array, overlaps: Array
 ) -> Array:
@@ -101,7 +101,7 @@ def weigh(
     return weights
 
 
-@inner
+@compiled
 def _add_far(chain: Chain, signal: Array, point: Array, slopes: Array, overlaps: Array) -> None:
     """A far loading has its own value. Each other one counts by its covariance with the signal."""
     modes, term = signal.size // 2, int(point[TERM])
@@ -114,7 +114,7 @@ def _add_far(chain: Chain, signal: Array, point: Array, slopes: Array, overlaps:
             overlaps[i] += point[CHANCE] * covariance * slopes[1]
 
 
-@vectorised
+@compiled
 def _weigh_grid(
     chain: Chain,
     law: LawTable,
@@ -146,7 +146,7 @@ def _weigh_grid(
             overlaps[i] += (factor * logarithmic[i] * transform).imag
 
 
-@vectorised
+@compiled
 def _waves(law: LawTable, signal: Array, core: float, step: float, count: int) -> Complexes:
     """Σ chance × exp(iau) over the core's atoms, and its derivative by a = kc, (k, term, 2)."""
     terms = 3 * (signal.size // 2) if law.code < 0 else 0

@@ -19,7 +19,7 @@ from typing import NamedTuple
 import numpy as np
 
 from phasediag.arrays import Array
-from phasediag.runtime.jit import inner
+from phasediag.runtime.jit import compiled
 from phasediag.theory.broken.kernels import results as out
 from phasediag.theory.broken.kernels.results import summing
 
@@ -71,7 +71,7 @@ class Stage(NamedTuple):
     smoothness: float
 
 
-@inner
+@compiled
 def descend(temperature: float, d: Array, y: Array, detail: float) -> tuple[list[Stage], float]:
     """Every stage from the top down, and the constant φ(h) − |h| of the last at large h.
 
@@ -110,7 +110,7 @@ def descend(temperature: float, d: Array, y: Array, detail: float) -> tuple[list
     return stages, constant
 
 
-@inner
+@compiled
 def _top(t: float, spacing: float, nodes: int) -> Array:
     """The table of t ln 2cosh(h/t). Its row DEFICIT holds the entropy of a spin instead."""
     table = np.zeros((PSI + 1, nodes))

@@ -6,10 +6,10 @@ fraction τ of it.
 """
 
 from phasediag.arrays import Array
-from phasediag.runtime.jit import compiler, inner
+from phasediag.runtime.jit import REORDERED, compiled, kernel_with
 
 # Sums over the taps may be reordered, so that they are vectorised.
-summing = compiler(fastmath={"contract", "reassoc"})
+summing = kernel_with(fastmath=REORDERED)
 
 # The row begins with χ, a unit's mean entropy and E⟨s²⟩, which belong to the top level. Then come
 # χ_eq, E φ, E φ′ and E[φ′²] of the lowest. The 2K overlaps follow, and then the levels.
@@ -20,7 +20,7 @@ CHI, ENTROPY, SELF_OVERLAP, CHI_EQUILIBRIUM, MEAN_PHI, MAGNETISATION, Q_MIN, OVE
 R, A, B, SMOOTHNESS, RISE, BEND, N_COLUMNS = range(7)
 
 
-@inner
+@compiled
 def refine_narrow_steps(levels: Array, d: Array, y: Array) -> None:
     """Correct RISE and BEND, which come as differences of Γ and of its integral.
 

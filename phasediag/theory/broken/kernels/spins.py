@@ -17,7 +17,7 @@ import math
 import numpy as np
 
 from phasediag.arrays import Array
-from phasediag.runtime.jit import vectorised
+from phasediag.runtime.jit import compiled
 from phasediag.theory.broken.kernels.loadings import characteristic, extent, linear_overlaps
 from phasediag.theory.broken.kernels.recursion import CURVATURE, Stage, ascend, descend
 from phasediag.theory.broken.kernels.results import (
@@ -29,8 +29,9 @@ from phasediag.theory.broken.kernels.results import (
     refine_narrow_steps,
     summing,
 )
-from phasediag.theory.layered.parameters import TEMPERATURE, Chain
-from phasediag.theory.symmetric.kernels.layout import LawTable
+from phasediag.theory.broken.kinds import LawTable
+from phasediag.theory.broken.machine import Chain
+from phasediag.theory.layered.parameters import TEMPERATURE
 
 WINDOWS, MOST_NODES = (2.0**10, 2.0**13, math.inf), 200_000
 """The nodes of each window that is tried. The last is no window."""
@@ -38,7 +39,7 @@ SETTLED = 1e-11
 """The most by which half the window may change E φ″, times the field's reach."""
 
 
-@vectorised
+@compiled
 def solve_spins(
     chain: Chain, law: LawTable, bias: float, task: tuple[Array, int, Array], detail: float
 ) -> None:
@@ -66,7 +67,7 @@ def solve_spins(
             results[i] = math.nan
 
 
-@vectorised
+@compiled
 def _lowest_level(
     chain: Chain,
     law: LawTable,

@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from phasediag.arrays import Array, Indices
-from phasediag.runtime.jit import inner, small, vectorised
+from phasediag.runtime.jit import compiled
 from phasediag.theory.broken.kernels.grid import STENCIL, Grid, lagrange, place
 
 # The columns of a table: φ and three derivatives; and the R̄ d and Ḡ d³ of the step from that h.
@@ -62,7 +62,7 @@ class Bands(NamedTuple):
     weights: Array
 
 
-@inner
+@compiled
 def demands(step: Step) -> tuple[float, float]:
     """The resolution that a step needs of the grid above it, and the radius beyond the bends."""
     root, deviation = math.sqrt(step.stretch), math.sqrt(step.d)
@@ -70,7 +70,7 @@ def demands(step: Step) -> tuple[float, float]:
     return resolution, step.stretch * ((NEAR + TAIL / root) * deviation + 2 * step.drift)
 
 
-@vectorised
+@compiled
 def step_down(above: Level, step: Step, h: Array, table: Array) -> Bands:
     """Fill `table` with φ_below at each h."""
     grid, size, deviation = above.grid, above.h.size, math.sqrt(step.d)
@@ -96,7 +96,7 @@ def step_down(above: Level, step: Step, h: Array, table: Array) -> Bands:
     return bands
 
 
-@vectorised
+@compiled
 def step_up(bands: Bands, weights: Array, size: int) -> Array:
     """The weights of the field on the `size` nodes above, from those at each h below."""
     above = np.zeros(size)
@@ -107,7 +107,7 @@ def step_up(bands: Bands, weights: Array, size: int) -> Array:
     return above
 
 
-@vectorised
+@compiled
 def _on_grid(
     above: Level, step: Step, h: float, base: float, lifts: Array, band: Array, out: Array
 ) -> tuple[int, int]:
@@ -133,7 +133,7 @@ def _on_grid(
     return first, count
 
 
-@vectorised
+@compiled
 def _by_hermite(
     above: Level,
     step: Step,
@@ -171,7 +171,7 @@ def _by_hermite(
         out[BEND] = parabolic_bend(step.d, step.y, curvature) + step.d**3 * out[THIRD] ** 2
 
 
-@inner
+@compiled
 def parabolic_bend(d: float, y: float, curvature: float) -> float:
     """Ḡ d³ if φ is a parabola: −12/y² times the trapezoid rule's error in ∫ dt/(1 − t) up to ydφ″.
 
@@ -186,7 +186,7 @@ def parabolic_bend(d: float, y: float, curvature: float) -> float:
     return -12 / y**2 * total * z
 
 
-@vectorised
+@compiled
 def _interpolate(level: Level, h: float, stencil: Array) -> tuple[float, float, float, float]:
     """φ and three derivatives at h. `stencil` gets the nodes' weights, and then the first node.
 
@@ -214,7 +214,7 @@ def _interpolate(level: Level, h: float, stencil: Array) -> tuple[float, float, 
     return middle + phi, slope, curvature, third
 
 
-@small
+@compiled
 def _gather(chances: Array, stencils: Array, band: Array) -> tuple[int, int]:
     """Add up the samples' stencils. Return the first node, and how many there are."""
     first = end = int(stencils[0, STENCIL])
@@ -230,7 +230,7 @@ def _gather(chances: Array, stencils: Array, band: Array) -> tuple[int, int]:
     return first, end - first
 
 
-@vectorised
+@compiled
 def _derivatives(
     chances: Array, values: Array, step: Step, gain: float, tangent: float, out: Array
 ) -> None:

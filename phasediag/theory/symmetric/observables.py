@@ -1,0 +1,65 @@
+"""The readings of a replica-symmetric state: its thermodynamics, and its AT stability."""
+
+import math
+
+from phasediag.arrays import Array
+from phasediag.runtime.jit import compiled, inlined
+from phasediag.theory import bond, corner, readings
+from phasediag.theory.policy import MARGINAL
+from phasediag.theory.protocol import ERROR, FREE_ENERGY, SCALE
+from phasediag.theory.records import Room
+
+
+@inlined
+def observe(room: Room, found: Array) -> None:
+    """Fill in a state's readings.
+
+    The scale of energy includes the units' own potential, which can far exceed the parameters.
+    """
+    point, layers, averages = room.point[0], room.layers, room.averages
+    T, hermite, warmed, continuous = point.temperature, True, False, False
+    f, e, s = bond.thermodynamics(room, T)
+    scale = bond.energy_scale(room, T)
+    for i in range(len(layers)):
+        layer, own, place = layers[i], averages[i], readings.FIRST_LAYER + readings.PER_LAYER * i
+        found[place + readings.CHI] = own.chi
+        found[place + readings.SELF_OVERLAP] = bond.self_overlap(own)
+        found[place + readings.LOG_POTENTIAL] = layer.log_potential if layer.unbounded else 0.0
+        scale += 0.5 * layer.share * math.fabs(layer.bare_potential) * (own.q + T * own.chi)
+        hermite, continuous = hermite and own.hermite, continuous or not layer.discrete
+        warmed = warmed or layer.temperature > max(T, corner.ZERO)
+    found[FREE_ENERGY], found[SCALE] = f if point.converged else math.inf, scale
+    found[readings.ENERGY], found[readings.ENTROPY] = e, -math.inf if continuous and not T else s
+    found[ERROR], found[readings.RESIDUAL] = point.error, point.residual
+    found[readings.F_ERROR] = scale * (point.error + (100 * corner.FLOOR if warmed else 1e-12))
+    found[readings.USED_HERMITE], found[readings.AMPLITUDE] = hermite, point.strongest
+    found[readings.SADDLE], found[readings.PARTED] = not point.stable, 0.0
+    _replica_stability(room, found)
+
+
+@compiled
+def _replica_stability(room: Room, found: Array) -> None:
+    """The AT eigenvalue λ, its verdict, and a margin that is finite at T = 0.
+
+    A glass with no field is always unstable, by Poincaré's inequality. Its λ exceeds 1 only by the
+    square of its distance from the paramagnet, which round-off hides, so its margin is q/Q. As T
+    falls, λ grows as 1/T between two layers that jump, and as 1/√T beside one. So there the margins
+    are T(λ − 1) and T(λ² − 1), over the scale. λ is reported on the side of 1 that the verdict is.
+    """
+    point, layers, bonds, averages = room.point[0], room.layers, room.bonds, room.averages
+    T, eigenvalue, most_jumping, infinite = point.temperature, point.at_eigenvalue, 0, False
+    for b in range(len(bonds)):
+        low, up = layers[bonds[b].lower], layers[bonds[b].upper]
+        jumping = int(low.jumps) + int(up.jumps)
+        noisy = bonds[b].sigma > 0 and low.noisy and up.noisy
+        most_jumping = max(most_jumping, jumping)
+        infinite = infinite or (jumping > 0 and noisy and not T)
+    excess, glass = eigenvalue - 1.0, point.even and not point.strongest and point.largest_q > 0
+    if glass:
+        for i in range(len(layers)):
+            excess = max(excess, averages[i].q / bond.self_overlap(averages[i]), 2 * MARGINAL)
+    broken, eigenvalue = infinite or excess > MARGINAL, math.inf if infinite else eigenvalue
+    if most_jumping:
+        excess *= max(T, corner.ZERO) / found[SCALE] * (1.0 if most_jumping == 2 else 2.0 + excess)
+    found[readings.AT_EIGENVALUE] = max(eigenvalue, 1 + 3e-16) if broken else min(eigenvalue, 1.0)
+    found[readings.AT_MARGIN], found[readings.BROKEN] = excess, broken
