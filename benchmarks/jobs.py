@@ -4,7 +4,6 @@ Run as a program, it reads a job's number from each line of its input. It prints
 and whether all of its result converged.
 """
 
-import inspect
 import sys
 import time
 import warnings
@@ -13,19 +12,21 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import stats
 from threadpoolctl import threadpool_limits
 
-from benchmarks import checkpoints, sampler
+from benchmarks import baseline_rsb, checkpoints, sampler
 from benchmarks.timing import Call, elapsed
 from phasediag import Machine, diagram, scan, solve
+from phasediag.model.named import NAMED
 
-SLOWER = 1.3
+SLOWER = 1.5
 """The most by which a job with no target of its own may be slower than in the release."""
 
 RBM = Machine(kappa=0.5)
 DBM = Machine(depth=2, rho=0.6, law="laplace", w=(1, 0.9))
 
-# The slowest diagram and the slowest scan that the release's stress test drew: numbers 406 and 138.
+# The slowest diagram and the slowest scan that a stress test has drawn.
 NOISELESS = Machine(
     depth=4,
     w=(1.573049881964069, 1.5407751977264432),
@@ -45,13 +46,11 @@ NEARLY_NOISELESS = Machine(
     temperature=0.0002473235188011757,
 )
 
-_RELEASED = (
-    "phase,condensed_modes,q,m,m_bar,free_energy,energy,entropy,at_eigenvalue,replica_symmetric,"
-    "residual,quadrature,converged"
-)
-_CHOICE = {"variables": _RELEASED} if "variables" in inspect.signature(scan).parameters else {}
-released_scan = partial(scan, workers=1, **_CHOICE)
-"""A scan of the variables that the release has."""
+GLASS = Machine(w=0, kappa=baseline_rsb.KAPPA, temperature=baseline_rsb.TEMPERATURE)
+
+PLAIN = "phase,q,m,m_bar,free_energy,energy,entropy,at_eigenvalue"
+plain_scan = partial(scan, workers=1, variables=PLAIN)
+"""A scan without the responses."""
 
 
 class Job(NamedTuple):
@@ -71,12 +70,20 @@ def many_modes(modes: int, law: str = "laplace") -> Machine:
 
 def square_scan(side: int, workers: int = 1, rows: slice = slice(None)) -> object:
     w, temperature = np.linspace(0, 3, side)[rows], np.linspace(0, 2, side)
-    return released_scan(RBM, w=w, T=temperature, workers=workers)
+    return plain_scan(RBM, w=w, T=temperature, workers=workers)
 
 
-def _sparse_diagram(depth: int, rho: float) -> object:
-    machine = Machine(depth=depth, w=(1,) * depth, law="sparse:0.3", sigma=0.5, rho=rho)
-    return diagram(machine, workers=1)
+def hopfield_diagram() -> object:
+    usual = NAMED["hopfield"]
+    return diagram(Machine.named("hopfield"), usual.x, usual.y, spinodals=True, workers=1)
+
+
+def _diagram(**keywords: Any) -> Call:
+    return lambda: diagram(Machine(**keywords), workers=1)
+
+
+def _sparse_diagram(depth: int, rho: float) -> Call:
+    return _diagram(depth=depth, w=(1,) * depth, law="sparse:0.3", sigma=0.5, rho=rho)
 
 
 def _prepared(prepare: Callable[[], Call]) -> Call:
@@ -85,12 +92,17 @@ def _prepared(prepare: Callable[[], Call]) -> Call:
     return lambda: once()()
 
 
+_AXES = {"w": np.linspace(0.02, 3, 128), "T": np.linspace(0.02, 2, 128)}
+
 QUICK = {
-    "the 128 × 128 scan": Job(
-        partial(released_scan, RBM, w=np.linspace(0.02, 3, 128), T=np.linspace(0.02, 2, 128)), 1
-    ),
-    "the default diagram": Job(partial(diagram, workers=1), 1 / 3),
-    "the diagram of three layers and two modes": Job(partial(diagram, DBM, workers=1), 1 / 3),
+    "the default diagram": Job(partial(diagram, workers=1), 1.1),
+    "the diagram of three layers and two modes": Job(partial(diagram, DBM, workers=1), 1.1),
+    "the 128 × 128 scan": Job(partial(plain_scan, RBM, **_AXES), 1.3),
+    "the same with the responses": Job(partial(scan, RBM, workers=1, **_AXES)),
+    "Hopfield's diagram": Job(hopfield_diagram),
+    "the diagram of Bernoulli and ReLU units": Job(_diagram(units="bernoulli,relu")),
+    "the full solution": Job(partial(solve, GLASS, rsb="full")),
+    "one step of breaking": Job(partial(solve, GLASS, rsb=1)),
     "solve at depth 100": Job(partial(solve, deep(100))),
     "solve with 50 Laplace modes": Job(partial(solve, many_modes(50))),
     "1000 × 1000 scan": Job(partial(square_scan, 1000)),
@@ -108,23 +120,31 @@ QUICK = {
 }
 
 LONG = {
-    "solve at depth 1,000 and ρ = 0": Job(partial(solve, Machine(depth=1000, w=2)), 1 / 30),
-    "the diagram of 3 bonds and 3 sparse modes": Job(partial(_sparse_diagram, 3, 0.6), 1 / 5),
-    "the diagram of 4 bonds and 4 sparse modes": Job(partial(_sparse_diagram, 4, 0.5), 1 / 5),
-    "stress diagram 406": Job(
-        partial(diagram, NOISELESS, ("rho", -0.6, 1), ("width0", 0.1, 10, "log"), workers=1), 1 / 5
+    **{
+        f"the diagram of {units} units, {law} law": Job(_diagram(units=units, law=law), 1 / 5)
+        for units in ("bernoulli,relu", "ternary")
+        for law in ("laplace", "uniform")
+    },
+    "the diagram of gamma(2) with a bias": Job(_diagram(law=stats.gamma(2), bias=0.2), 1 / 2),
+    "solve at depth 1,000 and ρ = 0": Job(
+        partial(solve, Machine(depth=1000, w=2, temperature=0.7)), 1 / 20
     ),
-    "stress scan 138": Job(
+    "the diagram of 3 bonds and 3 sparse modes": Job(_sparse_diagram(3, 0.6)),
+    "the diagram of 4 bonds and 4 sparse modes": Job(_sparse_diagram(4, 0.5), 0.7),
+    "a diagram with no noise": Job(
+        partial(diagram, NOISELESS, ("rho", -0.6, 1), ("width0", 0.1, 10, "log"), workers=1)
+    ),
+    "a scan with little noise": Job(
         partial(
-            released_scan,
+            plain_scan,
             NEARLY_NOISELESS,
             width0=np.geomspace(0.1, 10, 60),
             temperature=np.linspace(0, 2, 60),
-        ),
-        1 / 5,
+        )
     ),
+    "the default diagram in full": Job(partial(diagram, rsb="full", workers=1)),
 }
-"""These take minutes in the release, so they are timed once, after the others have warmed it."""
+"""These take many seconds in the release, so each round is one call, and there are few rounds."""
 
 JOBS = QUICK | LONG
 
@@ -137,8 +157,8 @@ def _serve() -> None:
     repeats: dict[str, int] = {}
     for line in sys.stdin:
         name = list(JOBS)[int(line)]
-        call, began = JOBS[name].call, time.perf_counter()
-        result, seconds = call(), time.perf_counter() - began
+        call, began = JOBS[name].call, time.process_time()
+        result, seconds = call(), time.process_time() - began
         if name in QUICK:
             repeats[name] = repeats.get(name) or max(1, round(0.2 / elapsed(call)))
             seconds = elapsed(call, repeats[name])

@@ -18,10 +18,10 @@ from benchmarks.timing import Call, ratios, turns
 from phasediag import Machine, refine, solve
 from phasediag.plotting.style import COLOURS, new_figure, save_figure
 from phasediag.runtime.files import stamp
+from phasediag.runtime.jit import call_routine
 from phasediag.theory.layered.parameters import pack
-from phasediag.theory.symmetric.kernels.gaussian import gaussian_field
-from phasediag.theory.symmetric.kernels.layout import Rule
-from phasediag.theory.symmetric.quadrature import AUTO_RULES, make_rule
+from phasediag.theory.records import Room
+from phasediag.theory.symmetric.quadrature import AUTO_RULES, MOST_FOR_TWO_VALUES, Rule, make_rule
 from phasediag.theory.symmetric.theory import ReplicaSymmetric
 
 POINTS = {"warm": 1.9, "cold": 0.1}  # T, of an RBM with w = 2, σ = 1 and κ = 1/2.
@@ -58,7 +58,7 @@ def with_kernels(machine: Machine, *rule: object) -> tuple[Call, np.ndarray]:
     theory = ReplicaSymmetric(machine, make_rule(machine, *rule))
     descend = partial(theory.relax, pack(machine), theory.start(0.6, q=0.8))
     found = descend()
-    return descend, np.full(4, np.nan) if found is None else found.x[[2, 4, 0, 3]]
+    return descend, np.full(4, np.nan) if found is None else found.x[[2, 5, 0, 4]]
 
 
 def plot_point(ax: Axes, name: str, machine: Machine) -> None:
@@ -82,34 +82,38 @@ def plot_point(ax: Axes, name: str, machine: Machine) -> None:
     ax.set(title=f"{name}: $T={machine.temperature}$", xlabel="seconds for one solution")
 
 
-@numba.njit
-def _repeat(mean: float, spread: float, rule: Rule) -> float:
-    total = 0.0
-    for i in range(10_000):
-        total += gaussian_field(mean, spread**2 * (1 - 1e-9 * i), 1.0, rule).quartic
-    return total
+def spin_room(rule: Rule) -> Room:
+    """A room whose first layer holds spins at T = 1."""
+    machine = Machine(temperature=1)
+    theory = ReplicaSymmetric(machine, rule)
+    theory.relax(pack(machine), theory.start(0.0))
+    return theory.solver.room
 
 
 @numba.njit
-def _quartic(mean: float, spread: float, rule: Rule) -> float:
-    return gaussian_field(mean, spread**2, 1.0, rule).quartic
+def _quartic(room: Room, mean: float, spread: float, repeats: int) -> float:
+    """E sech⁴ over a Gaussian field."""
+    for _ in range(repeats):
+        call_routine(room.layers[0].over_gaussian, (room, 0, mean, spread**2, 0))
+    return room.averages[0].replicon
 
 
 def widest(rule: Rule) -> float:
     """The largest β × standard deviation at which E sech⁴ is within 1e-15, for two means."""
+    room = spin_room(rule)
 
     def error(mean: float, spread: float) -> float:
         exact = mpmath.quad(
             lambda z: mpmath.sech(mean + spread * z) ** 4 * mpmath.npdf(z), [-12, 0, 12]
         )
-        return abs(_quartic(mean, spread, rule) - exact)
+        return abs(_quartic(room, mean, spread, 1) - exact)
 
     low, high = 1e-4, 1.0
     with mpmath.workdps(20):
         while high > 1.03 * low:
             trial = np.sqrt(low * high)
             low, high = (
-                (trial, high) if max(error(0, trial), error(0.3, trial)) < 1e-15 else (low, trial)
+                (trial, high) if max(error(0.0, trial), error(0.3, trial)) < 1e-15 else (low, trial)
             )
     return low
 
@@ -128,14 +132,17 @@ def main(picture: Path) -> None:
     print("| nodes | exact up to | time / Fourier's, at mean 0 | at mean 0.3 | `auto` up to |")
     print("|---|---|---|---|---|")
     fourier = make_rule(Machine(), "fourier")
-    for nodes in (4, 8, 12, 16, 24, 32, 48):
+    for nodes in (4, 8, 12, 16, 24, 32):
         rule = make_rule(Machine(), "hermite", nodes)
         spread = widest(rule)
         pairs = (
-            [partial(_repeat, mean, spread, r) for r in (fourier, rule)] for mean in (0.0, 0.3)
+            [partial(_quartic, spin_room(r), mean, spread, 10_000) for r in (fourier, rule)]
+            for mean in (0.0, 0.3)
         )
         costs = " | ".join(f"{ratios(turns(pair, 31))[0]:.2f}" for pair in pairs)
-        print(f"| {nodes} | {spread:.3g} | {costs} | {AUTO_RULES.get(nodes, 'never')} |")
+        taken = AUTO_RULES.get(nodes, "never")
+        units = "" if nodes <= MOST_FOR_TWO_VALUES or taken == "never" else ", unless two-valued"
+        print(f"| {nodes} | {spread:.3g} | {costs} | {taken}{units} |")
 
 
 if __name__ == "__main__":

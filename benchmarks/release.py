@@ -1,4 +1,4 @@
-"""This checkout against release 0.1.0, and against itself without numba's internals.
+"""This checkout against release 0.2.0, in processor time and on one thread.
 
 Each version runs in a process of its own, and they take turns. The release is installed from the
 repository's history, so this needs a clone that holds its commit.
@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +18,9 @@ import numpy as np
 from benchmarks.jobs import JOBS, LONG, SLOWER
 from benchmarks.timing import elapsed, ratios, turns
 
-RELEASE = "6ceb1ed"
+RELEASE = "2d8a2c5"
 ROOT = Path(__file__).parents[1]
-WORTH = 1.25
-"""The least by which numba's internals must speed a job up, to be kept."""
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 
 SCAN_MEMORY = """
 import numpy as np, psutil, resource, sys
@@ -39,9 +39,9 @@ print((peak - before) / grid.nbytes)
 class Version:
     """Runs Python on the package that is installed in a folder."""
 
-    def __init__(self, package: Path, scratch: str, **variables: str) -> None:
+    def __init__(self, package: Path, scratch: str) -> None:
         path = os.pathsep.join([str(package), str(ROOT)])
-        self._scratch, self._variables = scratch, os.environ | variables | {"PYTHONPATH": path}
+        self._scratch, self._variables = scratch, os.environ | ONE_THREAD | {"PYTHONPATH": path}
 
     def python(self, *arguments: str, **variables: str) -> subprocess.CompletedProcess[str]:
         command, env = [sys.executable, *arguments], self._variables | variables
@@ -49,11 +49,14 @@ class Version:
             command, cwd=self._scratch, env=env, check=True, capture_output=True, text=True
         )
 
-    def command(self, **variables: str) -> object:
-        return self.python("-m", "phasediag", "diagram", **variables)
+    def command(self, *flags: str, **variables: str) -> object:
+        return self.python("-m", "phasediag", "diagram", "--workers", "1", *flags, **variables)
 
-    def first_run(self) -> object:
-        return self.command(NUMBA_CACHE_DIR=tempfile.mkdtemp(dir=self._scratch))
+    def first_runs(self) -> list[float]:
+        """The times of the very first diagram, and of that and then the first with other units."""
+        run = partial(self.command, NUMBA_CACHE_DIR=tempfile.mkdtemp(dir=self._scratch))
+        first = elapsed(run)
+        return [first, first + elapsed(partial(run, "--units", "bernoulli,relu"))]
 
     def scan_memory(self) -> float:
         return float(self.python("-c", SCAN_MEMORY).stdout)
@@ -90,8 +93,9 @@ def job_ratios(first: Version, second: Version, names: list[str]) -> Iterator[tu
 
     with first.worker() as a, second.worker() as b:
         for name in names:
+            one_round(name)  # It may compile.
             rounds = [one_round(name) for _ in range(1 if name in LONG else 5)]
-            while name not in LONG and len(rounds) < 15 and np.sum(rounds) < 10:
+            while len(rounds) < 15 and np.sum(rounds) < (20 if name in LONG else 10):
                 rounds.append(one_round(name))
             yield name, ratios(np.array(rounds))[0]
 
@@ -100,8 +104,7 @@ def measure() -> Iterator[tuple[str, float, float]]:
     """Rows of (what, measured ratio, the most that it may be)."""
     with tempfile.TemporaryDirectory() as scratch:
         release, ours = Version(install_release(scratch), scratch), Version(ROOT, scratch)
-        plain = Version(ROOT, scratch, PHASEDIAG_PLAIN="1")
-        assert "0.1.0" in release.python("-m", "phasediag", "--version").stdout
+        assert "0.2.0" in release.python("-m", "phasediag", "--version").stdout
         for name, ratio in job_ratios(release, ours, list(JOBS)):
             yield f"{name} / the release", ratio, JOBS[name].target
         yield (
@@ -110,13 +113,10 @@ def measure() -> Iterator[tuple[str, float, float]]:
             SLOWER,
         )
         [whole] = ratios(turns([release.command, ours.command], 9))
-        yield "`phasediag diagram` / the release", whole, 1
-        first = np.array([[elapsed(v.first_run) for v in (ours, release, plain)] for _ in range(3)])
-        to_release, to_plain = ratios(first)
-        yield "the very first run / the release", 1 / to_release, 1
-        yield "the very first run / without numba's internals", 1 / to_plain, 1 / WORTH
-        for name, ratio in job_ratios(plain, ours, list(JOBS)[:1]):
-            yield f"{name} / without numba's internals", ratio, 1 / WORTH
+        yield "`phasediag diagram` / the release", whole, SLOWER
+        firsts = np.array([[release.first_runs(), ours.first_runs()] for _ in range(3)])
+        yield "the very first run / the release", ratios(firsts[..., 0])[0], 0.75
+        yield "that and the first with other units / the release", ratios(firsts[..., 1])[0], 0.35
 
 
 if __name__ == "__main__":

@@ -1,48 +1,48 @@
 """Every speed target, as ratios within one run. `make bench` runs this on a quiet computer.
 
-R is the time of `baseline_rsb.textbook_parisi`, and the release is 0.1.0. Times are warm and on one
-thread, unless a row says otherwise. The exit status is 1 if a target is missed.
+R is the time of `baseline_rsb.textbook_parisi`, and the release is 0.2.0. Times are processor
+times, warm and on one thread, unless a row says otherwise. The exit status is 1 if a target is
+missed.
 """
 
 import os
 import platform
 import sys
 import tempfile
+import time
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import product
 from math import isqrt
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks import baseline_rsb, checkpoints, release, sampler
-from benchmarks.jobs import deep, many_modes, square_scan
+from benchmarks.jobs import GLASS, deep, hopfield_diagram, many_modes, square_scan
 from benchmarks.timing import Call, peak_bytes, ratios, turns
 from phasediag import Machine, diagram, solve
-from phasediag.model.named import NAMED
 from phasediag.theory.layered.parameters import pack
 from phasediag.theory.symmetric.theory import ReplicaSymmetric
 
 Row = tuple[str, float, float]  # What, the measured ratio, and the most that it may be.
 
 LAWS, RHOS = ("gaussian", "binary", "uniform", "laplace", "sparse:0.3"), (0, 0.1, 0.6, 1)
-"""Growth is measured for each of these."""
+TEMPERATURES = 0, 0.1, 0.4, 0.7, 1, 1.5, 2.5, 4
+"""The growth with depth is measured for each of these."""
 
 EMPTY_PLOT = "import numba, matplotlib.pyplot as p; p.subplots()[0].savefig('empty.png')"
 
 
 def over_parisi() -> Iterator[Row]:
     """Each time over R."""
-    glass = Machine(w=0, kappa=baseline_rsb.KAPPA, temperature=baseline_rsb.TEMPERATURE)
-    usual = NAMED["hopfield"]
-    hopfield = partial(diagram, Machine.named("hopfield"), usual.x, usual.y, spinodals=True)
     jobs = {
-        "the full solution": (partial(solve, glass, rsb="full"), 200),
-        "one step of breaking": (partial(solve, glass, rsb=1), 1000),
+        "the full solution": (partial(solve, GLASS, rsb="full"), 200),
+        "one step of breaking": (partial(solve, GLASS, rsb=1), 1000),
         "the default diagram in full": (partial(diagram, rsb="full", workers=1), 2),
-        "Hopfield's diagram": (partial(hopfield, workers=1), 40),
+        "Hopfield's diagram": (hopfield_diagram, 40),
     }
     seconds = turns([baseline_rsb.textbook_parisi, *(call for call, _ in jobs.values())], 5, span=1)
     print(f"| R, in seconds | {np.median(seconds[:, 0]):.2f} | | |")
@@ -59,8 +59,9 @@ def threads() -> Iterator[Row]:
     """Two processes share nothing, so they show what this computer's second core is worth."""
     with ProcessPoolExecutor(2) as pool:
         calls = [partial(square_scan, 1000, workers) for workers in (1, 2)]
-        threaded, apart = ratios(turns([*calls, lambda: list(pool.map(half_scan, (0, 1)))], 25))
-    yield "1000 × 1000 scan, two threads / one", threaded, 1 / 1.7
+        calls.append(lambda: list(pool.map(half_scan, (0, 1))))
+        threaded, apart = ratios(turns(calls, 25, clock=time.perf_counter))
+    yield "1000 × 1000 scan, two threads / one, in wall time", threaded, 1 / 1.7
     print(f"| the same in two separate processes | 1/{1 / apart:.3g} | | |")
 
 
@@ -88,8 +89,20 @@ def tenfold(job: Callable[[int], Call], size: int) -> tuple[float, float]:
     return slower, peak_bytes(large) / peak_bytes(usual)
 
 
-def chain(law: str, rho: float, depth: int) -> Call:
-    return partial(solve, Machine(depth=depth, law=law, rho=rho, w=2, temperature=0.7))
+def chain(law: str, rho: float, temperature: float, depth: int) -> Call:
+    return partial(solve, Machine(depth=depth, law=law, rho=rho, w=2, temperature=temperature))
+
+
+def depths() -> Iterator[Row]:
+    """The time at 1,000 bonds over that at 100, for the best and the worst kind of chain."""
+    slower = {
+        kind: ratios(turns([chain(*kind, 100), chain(*kind, 1000)], 3))[0]
+        for kind in product(LAWS, RHOS, TEMPERATURES)
+    }
+    for which, choose in (("best", min), ("worst", max)):
+        law, rho, temperature = kind = choose(slower, key=slower.__getitem__)
+        what = f"solve, 1,000 bonds / 100, at {which}: {law}, ρ = {rho}, T = {temperature}"
+        yield what, slower[kind], 20
 
 
 def modes(law: str, count: int) -> Call:
@@ -100,10 +113,7 @@ def growth() -> Iterator[tuple[str, float, float]]:
     """(what, time, memory) of a job ten times the usual size, over the usual one."""
     yield "scan, 10⁵ to 10⁶ points", *tenfold(lambda n: partial(square_scan, isqrt(n)), 10**5)
     yield "a Newton step, 100 to 1,000 bonds", *tenfold(newton_step, 100)
-    chains = {(law, rho): tenfold(partial(chain, law, rho), 100) for law in LAWS for rho in RHOS}
-    for which, choose in (("best", min), ("worst", max)):
-        law, rho = choose(chains, key=chains.__getitem__)
-        yield f"solve, 100 to 1,000 bonds, at {which}: {law}, ρ = {rho}", *chains[law, rho]
+    yield "solve, 100 to 1,000 bonds", *tenfold(partial(chain, "gaussian", 0, 0.7), 100)
     for law in LAWS:
         yield f"solve, 5 to 50 modes: {law}", *tenfold(partial(modes, law), 5)
     yield "solve, 50 to 500 modes: laplace", *tenfold(partial(modes, "laplace"), 50)
@@ -121,6 +131,7 @@ def main() -> int:
             sampler.measure,
             checkpoints.measure,
             release.measure,
+            depths,
         ):
             for what, ratio, target in rows():
                 missed += ratio > target

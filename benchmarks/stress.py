@@ -51,11 +51,11 @@ def check_machine(
         except (ConvergenceError, Warning) as error:
             return f"{error} {machine}"
     theory, theta, shape = ReplicaSymmetric(machine), pack(machine), state.m.shape
-    for _ in range(GENERAL_STARTS if theory.general else STARTS):
+    for _ in range(STARTS if machine.all_spins else GENERAL_STARTS):
         chosen = rng.random(shape) < rng.uniform(0.1, 1)
         signs = rng.choice([-1, 1], shape) if rng.random() < 0.3 else 1
         start = theory.start(chosen * signs * rng.random((2, *shape)), rng.random(theory.layers))
-        if theory.general:  # Its values can be far above 1, and χ is an unknown too.
+        if not machine.all_spins:  # Its values can be far above 1, and χ is an unknown too.
             theory.table(start)[:, -1] = rng.random(theory.layers) * rng.integers(2)
             start *= rng.choice([0.3, 1, 3])
         found = theory.relax(theta, start)

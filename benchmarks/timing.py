@@ -1,5 +1,6 @@
 """The measures of time and memory that the benchmarks share."""
 
+import resource
 import time
 import tracemalloc
 from collections.abc import Callable, Sequence
@@ -7,15 +8,26 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 Call = Callable[[], object]
+Clock = Callable[[], float]
 
 
-def turns(calls: Sequence[Call], rounds: int = 5, span: float = 0.02) -> np.ndarray:
-    """Wall times in seconds, (round, call), after a warm-up. A turn repeats a call for `span`."""
+def processor_time() -> float:
+    """That of this process, and of the processes that it has waited for."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def turns(
+    calls: Sequence[Call], rounds: int = 5, span: float = 0.02, clock: Clock = processor_time
+) -> np.ndarray:
+    """Times in seconds, (round, call), after a warm-up. A turn repeats a call for `span`."""
     repeats = []
     for call in calls:
         call()
-        repeats.append(max(1, round(span / elapsed(call))))
-    return np.array([list(map(elapsed, calls, repeats)) for _ in range(rounds)])
+        repeats.append(max(1, round(span / elapsed(call, 1, clock))))
+    return np.array(
+        [[elapsed(*job, clock) for job in zip(calls, repeats, strict=True)] for _ in range(rounds)]
+    )
 
 
 def ratios(seconds: np.ndarray) -> list[float]:
@@ -26,12 +38,12 @@ def ratios(seconds: np.ndarray) -> list[float]:
     return np.median(seconds[:, 1:] / seconds[:, :1], axis=0).tolist()
 
 
-def elapsed(call: Call, repeats: int = 1) -> float:
-    """The mean wall time of a call, in seconds."""
-    began = time.perf_counter()
+def elapsed(call: Call, repeats: int = 1, clock: Clock = processor_time) -> float:
+    """The mean time of a call, in seconds."""
+    began = clock()
     for _ in range(repeats):
         call()
-    return (time.perf_counter() - began) / repeats
+    return (clock() - began) / repeats
 
 
 def peak_bytes(call: Call) -> int:
