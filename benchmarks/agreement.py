@@ -40,7 +40,10 @@ LINES = {
 }
 LINE_SIZES = (64, 128, 256)
 
-GLASS = Machine(w=0, kappa=0.25, temperature=0.25)
+GLASSES = {
+    "spins": Machine(w=0, kappa=0.25, temperature=0.25),
+    "ternary": Machine(units="ternary:0.2", w=0, kappa=0.25, temperature=0.2),
+}
 GLASS_PLAN: dict[str, Any] = {"sizes": (32, 64, 128, 256), "samples": 100, "tempering": True}
 
 
@@ -79,24 +82,26 @@ def main(folder: str | None = None) -> bool:
                 met &= abs(miss) <= target and x.equilibrated
     _draw(points, sweeps)
     with TemporaryDirectory() as scratch:
-        return glass(kept("glass") or Path(scratch)) and met
+        glasses = [glass(name, kept(name) or Path(scratch, name)) for name in GLASSES]
+    return all(glasses) and met
 
 
-def glass(folder: Path) -> bool:
+def glass(name: str, folder: Path) -> bool:
     """Whether the full solution agrees, and disagrees once it is given the symmetric energy."""
-    full = solve(GLASS, rsb="full")
+    machine = GLASSES[name]
+    full = solve(machine, rsb="full")
     theories = {
-        "full": full,
-        "full, with the symmetric energy": replace(full, energy=solve(GLASS).energy),
+        f"{name}, in full": full,
+        "the same with the symmetric energy": replace(full, energy=solve(machine).energy),
     }
     print(
         "\n| theory | verdict | energy, theory | simulated | largest error | furthest, in errors |"
     )
     print("|---|---|---|---|---|---|")
     verdicts = []
-    for name, theory in theories.items():
-        result = verify(GLASS, theory=theory, folder=folder, **GLASS_PLAN)
-        print(_point_row(name, result), flush=True)
+    for title, theory in theories.items():
+        result = verify(machine, theory=theory, folder=folder, **GLASS_PLAN)
+        print(_point_row(title, result), flush=True)
         verdicts.append(result.verdict)
     return verdicts == ["agree", "disagree"]
 

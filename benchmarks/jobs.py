@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import baseline_rsb, checkpoints, sampler
 from benchmarks.timing import Call, elapsed
-from phasediag import Machine, diagram, scan, solve
+from phasediag import Machine, boundary, diagram, scan, solve
 from phasediag.model.named import NAMED
 
 SLOWER = 1.5
@@ -47,6 +47,7 @@ NEARLY_NOISELESS = Machine(
 )
 
 GLASS = Machine(w=0, kappa=baseline_rsb.KAPPA, temperature=baseline_rsb.TEMPERATURE)
+COLD_TERNARY = Machine(units="ternary", w=0, temperature=0)
 
 PLAIN = "phase,q,m,m_bar,free_energy,energy,entropy,at_eigenvalue"
 plain_scan = partial(scan, workers=1, variables=PLAIN)
@@ -73,9 +74,9 @@ def square_scan(side: int, workers: int = 1, rows: slice = slice(None)) -> objec
     return plain_scan(RBM, w=w, T=temperature, workers=workers)
 
 
-def hopfield_diagram() -> object:
+def hopfield_diagram(rsb: int = 0) -> object:
     usual = NAMED["hopfield"]
-    return diagram(Machine.named("hopfield"), usual.x, usual.y, spinodals=True, workers=1)
+    return diagram(Machine.named("hopfield"), usual.x, usual.y, spinodals=True, rsb=rsb, workers=1)
 
 
 def _diagram(**keywords: Any) -> Call:
@@ -101,7 +102,7 @@ QUICK = {
     "the same with the responses": Job(partial(scan, RBM, workers=1, **_AXES)),
     "Hopfield's diagram": Job(hopfield_diagram),
     "the diagram of Bernoulli and ReLU units": Job(_diagram(units="bernoulli,relu")),
-    "the full solution": Job(partial(solve, GLASS, rsb="full")),
+    "the full solution": Job(partial(solve, GLASS, rsb="full"), 1 / 2),
     "one step of breaking": Job(partial(solve, GLASS, rsb=1)),
     "solve at depth 100": Job(partial(solve, deep(100))),
     "solve with 50 Laplace modes": Job(partial(solve, many_modes(50))),
@@ -142,7 +143,12 @@ LONG = {
             temperature=np.linspace(0, 2, 60),
         )
     ),
-    "the default diagram in full": Job(partial(diagram, rsb="full", workers=1)),
+    "the default diagram in full": Job(partial(diagram, rsb="full", workers=1), 1 / 5),
+    "the default diagram with one step": Job(partial(diagram, rsb=1, workers=1), 1 / 3),
+    "Hopfield's diagram with one step": Job(partial(hopfield_diagram, 1), 1 / 5),
+    "the cold boundary of ternary units in full": Job(
+        partial(boundary, COLD_TERNARY, ("D", 0.7, 1.1), rsb="full", workers=1), 1 / 5
+    ),
 }
 """These take many seconds in the release, so each round is one call, and there are few rounds."""
 

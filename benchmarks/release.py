@@ -11,6 +11,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,13 @@ from benchmarks.timing import elapsed, ratios, turns
 RELEASE = "2d8a2c5"
 ROOT = Path(__file__).parents[1]
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+
+FIRST_RUNS = (
+    "diagram --workers 1",
+    "diagram --workers 1 --units bernoulli,relu",
+    "solve --w 0 -T 0.5 --rsb 1",
+    "solve --w 0 -T 0.2 --rsb 1 --units spin,relu",
+)
 
 SCAN_MEMORY = """
 import numpy as np, psutil, resource, sys
@@ -49,14 +57,14 @@ class Version:
             command, cwd=self._scratch, env=env, check=True, capture_output=True, text=True
         )
 
-    def command(self, *flags: str, **variables: str) -> object:
-        return self.python("-m", "phasediag", "diagram", "--workers", "1", *flags, **variables)
+    def command(self) -> object:
+        return self.python("-m", "phasediag", "diagram", "--workers", "1")
 
     def first_runs(self) -> list[float]:
-        """The times of the very first diagram, and of that and then the first with other units."""
-        run = partial(self.command, NUMBA_CACHE_DIR=tempfile.mkdtemp(dir=self._scratch))
-        first = elapsed(run)
-        return [first, first + elapsed(partial(run, "--units", "bernoulli,relu"))]
+        """The time that has passed after each of the `FIRST_RUNS`, from an empty cache."""
+        cache = tempfile.mkdtemp(dir=self._scratch)
+        run = partial(self.python, "-m", "phasediag", NUMBA_CACHE_DIR=cache)
+        return list(accumulate(elapsed(partial(run, *flags.split())) for flags in FIRST_RUNS))
 
     def scan_memory(self) -> float:
         return float(self.python("-c", SCAN_MEMORY).stdout)
@@ -117,6 +125,7 @@ def measure() -> Iterator[tuple[str, float, float]]:
         firsts = np.array([[release.first_runs(), ours.first_runs()] for _ in range(3)])
         yield "the very first run / the release", ratios(firsts[..., 0])[0], 0.75
         yield "that and the first with other units / the release", ratios(firsts[..., 1])[0], 0.35
+        yield "those and the first two with rsb / the release", ratios(firsts[..., 3])[0], 0.35
 
 
 if __name__ == "__main__":

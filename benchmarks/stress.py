@@ -1,8 +1,9 @@
 """Try the solver and the tracer on random machines, and print every fault.
 
     python -m benchmarks.stress [--machines 10000] [--diagrams 200] [--mixtures 2000] [--scans 100]
-        [--zooms 100] [--glasses 500] [--broken-diagrams 20] [--general-machines 400]
-        [--general-diagrams 40] [--general-glasses 40]
+        [--zooms 100] [--glasses 500] [--broken-diagrams 20] [--broken-zooms 20] [--lines 100]
+        [--general-machines 400] [--general-diagrams 40] [--general-glasses 40]
+        [--biased-diagrams 20]
 
 Case i is seeded by i, and `--first i` begins there. Set a count to 0 to leave that part out.
 """
@@ -20,8 +21,10 @@ import numpy as np
 
 from benchmarks.broken import (
     DIAGRAM_THEORIES,
+    check_beside_line,
     check_broken,
     check_broken_units,
+    random_biased,
     random_broken_window,
 )
 from benchmarks.random_machines import random_general, random_machine, random_mixture, random_window
@@ -78,11 +81,11 @@ def check_general_diagram(seed: int) -> str:
     return _diagram_fault(rng, machine, *random_window(rng, machine))
 
 
-def check_broken_diagram(seed: int) -> str:
+def check_broken_diagram(seed: int, draw: Callable[..., Machine] = random_machine) -> str:
     """The fault of a random diagram that reaches past the AT line."""
     rng = np.random.default_rng([6, seed])
     rsb = DIAGRAM_THEORIES[seed % len(DIAGRAM_THEORIES)]
-    return _diagram_fault(rng, *random_broken_window(rng), rsb)
+    return _diagram_fault(rng, *random_broken_window(rng, draw), rsb)
 
 
 def _diagram_fault(
@@ -119,6 +122,23 @@ def check_zoom(seed: int) -> str:
         if wide.complete and wide.points:
             point = wide.points[rng.integers(len(wide.points))]
             return next(filter(None, zoom_faults(wide, point, rng)), "")
+
+
+def check_broken_zoom(seed: int) -> str:
+    """The same for a diagram that reaches past the AT line."""
+    rng, rsb = np.random.default_rng([9, seed]), DIAGRAM_THEORIES[seed % len(DIAGRAM_THEORIES)]
+    while True:
+        machine, x, y = random_broken_window(rng)
+        if machine.n_bonds > 1 and not machine.mode_rho.all():
+            continue
+        with warnings.catch_warnings(action="ignore"):
+            if diagram(machine, x, y, workers=1).points:
+                wide = diagram(machine, x, y, rsb=rsb, workers=1)
+                if not wide.complete:
+                    return f"incomplete: {machine}, {tuple(x)}, {tuple(y)}, rsb={rsb}"
+                if wide.points:
+                    point = wide.points[rng.integers(len(wide.points))]
+                    return next(filter(None, zoom_faults(wide, point, rng)), "")
 
 
 def check_scan(seed: int) -> str:
@@ -178,9 +198,12 @@ PARTS = {
     "zoom": (check_zoom, 100),
     "glass": (check_broken, 500),
     "broken-diagram": (check_broken_diagram, 20),
+    "broken-zoom": (check_broken_zoom, 20),
+    "line": (check_beside_line, 100),
     "general-machine": (partial(check_machine, draw=random_general), 400),
     "general-diagram": (check_general_diagram, 40),
     "general-glass": (check_broken_units, 40),
+    "biased-diagram": (partial(check_broken_diagram, draw=random_biased), 20),
 }
 
 if __name__ == "__main__":

@@ -40,7 +40,7 @@ def zoom_faults(wide: Diagram, point: Point, rng: np.random.Generator) -> Iterat
             continue
         x, y = zip([axis.name for axis in axes], low.tolist(), high.tolist(), strict=True)
         with warnings.catch_warnings(action="ignore"):
-            narrow = diagram(wide.machine, x, y, workers=1)
+            narrow = diagram(wide.machine, x, y, rsb=wide.rsb, workers=1)
         lines = sorted((line.kind, line.order) for line in narrow.lines)
         points = [p.kind for p in narrow.points if (abs(centre - [p.x, p.y]) < blur).all()]
         phases = {region.phase for region in narrow.regions}

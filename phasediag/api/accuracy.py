@@ -20,11 +20,6 @@ COARSE = (
     "beside w, or its tails are very heavy. Raise sigma or the temperature."
 )
 
-PARTED = (
-    "the chain holds two unlike glasses that are only weakly joined. In the weaker one, q and "
-    "q_min may be off by 3e-3, and q(x) by 4e-2. To check them, solve its two parts apart."
-)
-
 COMPARED = ("q", "m", "m_bar", "free_energy", "energy", "entropy", "at_eigenvalue")
 """The fields in which a forced rule is compared with the automatic one."""
 

@@ -57,7 +57,7 @@ def boundary(
         ConvergenceError: If the equilibrium is not found somewhere on the axis.
     """
     plane, [along] = over_window(machine_or_family(machine), axis)
-    choice = Choice(plane.machine, quadrature, nodes, rsb, plane.extremes)
+    choice = Choice(plane.machine, quadrature, nodes, rsb, plane.extremes, for_lines=True)
     window = choice.window(plane, [along])
     found = transitions(window, workers_that_fit(workers, choice.theory.workspace_bytes), progress)
     if window.unconverged:

@@ -1,11 +1,11 @@
 """From a user's options to a theory. This is the one place that knows which theories there are."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from phasediag.api.accuracy import PARTED, warn, warn_of_error, warn_of_forced_rule
+from phasediag.api.accuracy import warn_of_error, warn_of_forced_rule
 from phasediag.api.plane import Plane
 from phasediag.arrays import Array
 from phasediag.continuation.window import Window
@@ -25,17 +25,11 @@ Measure = Callable[[LayeredTheory], tuple[dict[str, Any], float]]
 """Computes fields of `State` with a theory, and gives the largest numerical error among them."""
 
 
-class Doubts(NamedTuple):
-    """What a report's readers must be warned of."""
-
-    law_error: float = 0.0  # The largest relative error of an average over a compressed law.
-    parted: bool = False  # See `PARTED`.
-
-
 class Choice:
     """The theory that serves a machine, with a rule of quadrature and a degree of breaking.
 
-    Where the machine will be varied, the rule must serve the `extremes` instead.
+    Where the machine will be varied, the rule must serve the `extremes` instead. A theory that is
+    only `for_lines` may give up the digits that would not move them.
     """
 
     def __init__(
@@ -45,6 +39,7 @@ class Choice:
         nodes: int | None,
         rsb: Rsb,
         extremes: Sequence[Machine] = (),
+        for_lines: bool = False,
     ) -> None:
         self.arguments = machine, quadrature, nodes, rsb, extremes
         self.machine, self.quadrature, self.nodes = machine, str(quadrature).lower(), nodes
@@ -53,35 +48,27 @@ class Choice:
         self.rsb = checked_rsb(rsb)
         if self.rsb and self.forced:
             raise InputError("rsb takes its averages on its own grids. Set quadrature to auto.")
-        self._symmetric = ReplicaSymmetric(machine, rule)
-        self.theory = self.new_theory()
+        symmetric = ReplicaSymmetric(machine, rule)
+        self.theory = self._broken(symmetric, for_lines) if self.rsb else symmetric
         require_memory(self.theory.workspace_bytes, "this machine", "Use fewer bonds or modes.")
         self._law_error = None if machine.loading_law.exact else LawError(machine)
-        self.doubts: list[Doubts] = []
+        self.law_errors: list[float] = []
 
-    def new_theory(self, for_lines: bool = False) -> LayeredTheory:
-        """A theory that remembers no earlier solution."""
-        if not self.rsb:
-            return self._symmetric
-        from phasediag.theory.broken.ladder import FULL, FULL_FOR_LINES
-        from phasediag.theory.broken.theory import BrokenReplicas
+    def _broken(self, symmetric: ReplicaSymmetric, for_lines: bool) -> LayeredTheory:
+        from phasediag.theory.parisi.theory import BrokenReplicas
 
-        full = FULL_FOR_LINES if for_lines else FULL
-        return BrokenReplicas(
-            self.machine, full if self.rsb == "full" else (self.rsb,), self._symmetric
-        )
+        return BrokenReplicas(self.machine, self.rsb, symmetric, for_lines)
 
     def window(self, plane: Plane, axes: Sequence[Axis]) -> Window:
         """The window in which the lines of a plane are traced."""
-        self.theory = self.new_theory(for_lines=True)
         return Window(self.theory, plane.parameters, axes, plane.zeros)
 
     def report(
         self, theory: LayeredTheory, thetas: Array, x: Array, readings: Array
     ) -> dict[str, Any]:
-        """The fields of the `findings`. Their doubts are noted, and `checked` warns of them."""
-        fields, doubts = self.findings(theory, thetas, x, readings)
-        self.doubts.append(doubts)
+        """The fields of the `findings`. Their law's error is noted, and `checked` warns of it."""
+        fields, law_error = self.findings(theory, thetas, x, readings)
+        self.law_errors.append(law_error)
         return fields
 
     def findings(
@@ -91,8 +78,11 @@ class Choice:
         x: Array,
         readings: Array,
         wanted: set[str] | None = None,
-    ) -> tuple[dict[str, Any], Doubts]:
-        """The theory's report, and its doubts. A compressed law adds to its `error`."""
+    ) -> tuple[dict[str, Any], float]:
+        """The theory's report, and the largest relative error of an average over a compressed law.
+
+        Such a law adds to the report's `error` too.
+        """
         fields, law_error = theory.report(thetas, x, readings, wanted), 0.0
         if self._law_error:
             for point in np.flatnonzero(readings[:, ERROR] <= TOLERANCES.useless):
@@ -102,7 +92,7 @@ class Choice:
                 law_error = max(law_error, largest)
                 if "error" in fields:
                     fields["error"][point] += in_f
-        return fields, Doubts(law_error, bool(np.any(fields.pop("parted", False))))
+        return fields, law_error
 
     def checked(self, measure: Measure, harm: str = "") -> dict[str, Any]:
         """What `measure` gives, with a warning if it is inaccurate.
@@ -110,9 +100,7 @@ class Choice:
         With a forced rule it is measured again with the automatic one, and the two are compared.
         """
         fields, error = measure(self.theory)
-        warn_of_error(self.machine, max([error, *(d.law_error for d in self.doubts)]))
-        if any(doubts.parted for doubts in self.doubts):
-            warn(PARTED)
+        warn_of_error(self.machine, max([error, *self.law_errors]))
         if self.forced:
             exact, _ = measure(ReplicaSymmetric(self.machine))
             warn_of_forced_rule(self.quadrature, fields, exact, harm)

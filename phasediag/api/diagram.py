@@ -45,7 +45,7 @@ def diagram(
         AccuracyWarning: If a line ends in failure or a region is left without a phase.
     """
     plane, axes = over_window(Machine() if machine is None else machine_or_family(machine), x, y)
-    choice = Choice(plane.machine, quadrature, nodes, rsb, plane.extremes)
+    choice = Choice(plane.machine, quadrature, nodes, rsb, plane.extremes, for_lines=True)
     window = choice.window(plane, axes)
     threads = workers_that_fit(workers, choice.theory.workspace_bytes)
     lines, points, regions, states = trace_window(window, spinodals, threads, progress)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from phasediag.api.accuracy import COMPARED, warn, warn_of_spent_columns
-from phasediag.api.choice import Choice, Doubts
+from phasediag.api.choice import Choice
 from phasediag.api.plane import Plane, grid_values, over_grid
 from phasediag.api.scanner import Results, Scanner, Tally
 from phasediag.api.variables import VARIABLES, at_one_point, checked_variables, labels, source_of
@@ -90,7 +90,7 @@ def scan(
             runner = Runner(scanner.theory, workforce, shelf, own.quadrature)
             grid.solve_in_parts(runner, scanner.finish, results.keep, progress)
         tallies.append(tally := results.tally())
-        choice.doubts.append(Doubts(tally.law_error, tally.parted))
+        choice.law_errors.append(tally.law_error)
         return results.fields, tally.error
 
     fields = choice.checked(measure)

@@ -1,7 +1,6 @@
 """What a scan does with each batch of points, on a thread or on another computer."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,8 +27,7 @@ class Tally(NamedTuple):
     approximate: int  # How many are only approximate.
     retrieved: int  # The most columns that any has retrieved.
     error: float  # The largest numerical error of one that converged.
-    law_error: float  # See `Doubts`.
-    parted: bool
+    law_error: float  # The largest relative error of an average over a compressed law.
 
 
 class Scanner:
@@ -50,20 +48,8 @@ class Scanner:
         self._choice = self._choice or Choice(*self._arguments)
         return self._choice
 
-    @contextmanager
-    def theory(self) -> Iterator[LayeredTheory]:
-        """A theory whose last digits do not depend on who uses it.
-
-        The broken one remembers its earlier work and solves with BLAS, so each part gets a new
-        one, and one thread.
-        """
-        if not self.choice.rsb:
-            yield self.choice.theory
-            return
-        from phasediag.runtime.blas import one_blas_thread
-
-        with one_blas_thread():
-            yield self.choice.new_theory()
+    def theory(self) -> LayeredTheory:
+        return self.choice.theory
 
     def finish(self, theory: Any, batch: Batch) -> Arrays:
         """The variables at the batch's `places`, and their `tally`."""
@@ -72,7 +58,7 @@ class Scanner:
         converged = readings[:, ERROR] <= TOLERANCES.useless
         wanted = {*self._names, "approximate", *["m"] * bool(machine.retrieved)}
         wanted |= {"phase"} if machine.can_diverge else set()
-        found, doubts = self.choice.findings(theory, thetas, x, readings, wanted)
+        found, law_error = self.choice.findings(theory, thetas, x, readings, wanted)
         found |= theory.responses(thetas, x, readings, [k for k in RESPONSES if k in wanted])
         found = _blanked({name: found[name] for name in wanted - {"converged"}}, converged, machine)
         tally = Tally(
@@ -80,7 +66,7 @@ class Scanner:
             int(np.count_nonzero(found["approximate"])),
             most_retrieved(machine, found["m"]) if machine.retrieved else 0,
             readings[converged, ERROR].max(initial=0),
-            *doubts,
+            law_error,
         )
         variables = {name: found[name] for name in self._names}
         return variables | {"places": batch.places, "tally": np.array(tally, float)}
@@ -120,5 +106,5 @@ class Results:
     def tally(self) -> Tally:
         """That of the whole grid."""
         failed, approximate = np.sum(self._tallies, axis=0)[:2]
-        retrieved, error, law_error, parted = np.max(self._tallies, axis=0)[2:]
-        return Tally(int(failed), int(approximate), int(retrieved), error, law_error, bool(parted))
+        retrieved, error, law_error = np.max(self._tallies, axis=0)[2:]
+        return Tally(int(failed), int(approximate), int(retrieved), error, law_error)

@@ -117,7 +117,7 @@ def _states(
         State(
             machine=choice.machine,
             rsb=choice.rsb,
-            _corners=choice.theory.overlap_function(theta, x),
+            _corners=choice.theory.overlap_function(theta, x, readings),
             _respond=_deferred(choose, theta, x, readings),
             **_of_point(fields, i),
         )

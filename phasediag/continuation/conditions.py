@@ -139,7 +139,7 @@ class Threshold(Condition):
     def follow(self, u: complex, x: Array) -> Solution | None:
         """The state at u. Nothing pulls it back along its soft direction, so drift is removed."""
         drift = self.leading.soft and self._soft.dot(x - self.guess[0])
-        state = self.window.relax(u, x - drift * self._soft if drift else x, stable=False)
+        state = self.window.short_of(u, x - drift * self._soft if drift else x, self.orders)
         if state and self.leading.soft and self.orders & state.label:
             # It has slipped onto the ordered branch, whose margin has the opposite sign.
             slip = self._soft @ (state.x - self.guess[0])
@@ -279,9 +279,6 @@ class Coexistence(Condition):
     def admits(self, sample: Sample) -> bool:
         pairs = zip(sample.detail, self.states, strict=False)
         holds = not any(now.unstable or self.window.differences(now, first) for now, first in pairs)
-        if holds and self._onset and len(sample.detail) == 2:
-            # Just past a continuous line the two f agree to round-off too, but the margin tells.
-            holds = self.window.theory.margin(sample.detail[0], self._onset.leading) < 0
         return holds and distance(*sample.unknowns) > 0 and self._unbeaten(sample)
 
     def kind(self, sample: Sample, normal: complex) -> str:

@@ -50,10 +50,12 @@ def crossings(
             continue
         length = abs(b.u - a.u)
         if length < tolerances.bracket:
-            if crossing := _identify(window, a, b):
-                yield crossing
-            continue
-        if length < aim_below and (a.label != b.label or length < tolerances.reach):
+            lines = _identify(window, a, b)
+            if lines is not None or length < tolerances.precision:
+                window.unconverged += [a.u] * (lines is None)
+                yield from lines or ()
+                continue
+        elif length < aim_below and (a.label != b.label or length < tolerances.reach):
             aim_below = length / NARROWING
             if bracket := _aimed(window, a, b):
                 parts = reversed(list(pairwise([a, *bracket, b])))
@@ -105,8 +107,11 @@ def _short_of(window: Window, edge: Crossing) -> Iterator[tuple[Solution, Soluti
         yield inside, last
 
 
-def _identify(window: Window, a: Solution, b: Solution) -> Crossing | None:
-    """The line inside a tiny bracket. There is none in a steep crossover, or between copies."""
+def _identify(window: Window, a: Solution, b: Solution) -> list[Crossing] | None:
+    """The line inside a tiny bracket, or None if the bracket is too wide to tell.
+
+    There is no line in a steep crossover, or between copies.
+    """
     direction, reach = (b.u - a.u) / abs(b.u - a.u), window.tolerances.reach
     # Where a whole ring of states is marginal, the bracket closes on some mixture of the two.
     offset = 10 * window.tolerances.hair * direction
@@ -118,9 +123,9 @@ def _identify(window: Window, a: Solution, b: Solution) -> Crossing | None:
             if root and root.sample.detail[0].unstable & window.theory.steep:
                 break  # The jump is so faint that the order's margin stands for it.
             if root and _tied_off_the_line(jump, root.sample, direction):
-                return None
+                return []
             if root and distance(*root.sample.unknowns) and _exchange(jump, root.sample, direction):
-                return Crossing(jump, root.sample, pair)
+                return [Crossing(jump, root.sample, pair)]
     close = distance(a.x, b.x) < window.tolerances.merging
     for threshold in thresholds(window, a, b):
         root = correct(threshold, a.u, direction, threshold.guess, reach)
@@ -130,20 +135,19 @@ def _identify(window: Window, a: Solution, b: Solution) -> Crossing | None:
             if small := correct(
                 jump, root.sample.u, direction, root.sample.unknowns[[0, 0]], reach
             ):
-                return Crossing(jump, small.sample, (a, b))
+                return [Crossing(jump, small.sample, (a, b))]
         if root and (close or threshold.admits(root.sample)):
-            return Crossing(threshold, root.sample, (a, b))
+            return [Crossing(threshold, root.sample, (a, b))]
     # Beside the end of a first-order line, the jump is too small to trace.
     slight = window.tolerances.copy < distance(a.x, b.x) < 2 * window.tolerances.distinct
     ending = slight and not any(order.soft for order in a.label ^ b.label)
     if not window.divided(a, b) or window.is_faint(a, b) or ending:
-        return None
+        return []
     # The two states may coexist over less than the bracket.
     jump = Coexistence(window, a, b)
     root = correct(jump, 0.5 * (a.u + b.u), direction, jump.guess, reach)
     if root and len(root.sample.detail) == 2 and _exchange(jump, root.sample, direction):
-        return Crossing(jump, root.sample, (a, b))
-    window.unconverged.append(a.u)
+        return [Crossing(jump, root.sample, (a, b))]
     return None
 
 

@@ -73,7 +73,13 @@ class Window:
 
         Where there is no equilibrium, no solution is near.
         """
-        solution = self.theory.relax(self.theta(u), start, stable)
+        return self._existing(self.theory.relax(self.theta(u), start, stable), u)
+
+    def short_of(self, u: complex, start: Array, orders: Label) -> Solution | None:
+        """See `Theory.short_of`."""
+        return self._existing(self.theory.short_of(self.theta(u), start, orders), u)
+
+    def _existing(self, solution: Solution | None, u: complex) -> Solution | None:
         if solution is None or DIVERGENCE in solution.label:
             return None
         return self._placed(solution, u)

@@ -7,7 +7,6 @@ The rows are independent of each other, so they are swept in `parts`.
 
 import math
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -80,8 +79,8 @@ class Grid:
         self, consume: Callable[[Batch], None], workers: int = 1, progress: Progress | None = None
     ) -> None:
         """Hand each point to `consume` once. It is called from the worker threads."""
-        with Workforce(None, 1 if self.theory.remembers else workers) as threads:
-            runner = Runner(lambda: nullcontext(self.theory), threads)
+        with Workforce(None, workers) as threads:
+            runner = Runner(lambda: self.theory, threads)
             self.solve_in_parts(runner, _whole, lambda arrays: consume(Batch(**arrays)), progress)
 
     def solve_in_parts(

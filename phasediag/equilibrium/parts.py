@@ -6,7 +6,6 @@ comes from any number of threads, from a cluster, and from a run that was stoppe
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import AbstractContextManager
 from functools import partial
 from threading import Event
 from typing import Any, NamedTuple, Protocol
@@ -17,8 +16,8 @@ from phasediag.theory.protocol import Theory
 Arrays = dict[str, Any]
 Compute = Callable[[Theory, Arrays, Event], Arrays]
 """It may give up early, once the event is set."""
-Theories = Callable[[], AbstractContextManager[Theory]]
-"""Lends a theory to one part."""
+Theories = Callable[[], Theory]
+"""Gives the theory. A worker on another computer builds its own."""
 
 
 class Part(NamedTuple):
@@ -86,8 +85,7 @@ class Runner(NamedTuple):
 
 
 def _do(theories: Theories, compute: Compute, inputs: Arrays, stop: Event) -> Arrays:
-    with theories() as theory:
-        result = compute(theory, inputs, stop)
+    result = compute(theories(), inputs, stop)
     if stop.is_set():  # It may have been cut short, so it must not be kept.
         raise CancelledError
     return result

@@ -22,7 +22,7 @@ def seeded_rows(
     x[seeded] = np.where(np.isnan(seeds), 0, seeds)
     pending[seeded] = np.where(np.isnan(seeds[..., 0]), 0, sweep.FRESH)
     readings = np.full((*pending.shape, theory.n_readings), np.inf)
-    return Rows(
+    return Rows.of(
         thetas=thetas, values=values, bounds=bounds, x=x, readings=readings, pending=pending
     )
 
@@ -39,7 +39,7 @@ def _carry(theory: Theory, rows: Rows, stop: Event) -> None:
     cursors = np.zeros(count, sweep.CURSOR)
     cursors["first"] = cursors["first_fresh"] = rows.bounds[:-1]
     cursors["end"] = rows.bounds[1:]
-    walkers = Walkers(
+    walkers = Walkers.of(
         busy=np.ones(count, bool),
         thetas=rows.thetas[rows.bounds[:-1]],
         x=np.zeros((count, size)),

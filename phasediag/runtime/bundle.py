@@ -23,11 +23,11 @@ def array_of(kind: Any, dimensions: int = 1) -> Any:
 
 
 class _Address(NamedTuple):
-    table: int
+    address: int
 
 
 class Bundle(_Address):
-    """A subclass declares its arrays with `array_of`, and is built from them by keyword.
+    """A subclass declares its arrays with `array_of`, and is built from them by `of`.
 
     They are its attributes, both in Python and in kernels.
     """
@@ -37,20 +37,22 @@ class Bundle(_Address):
 
     def __init_subclass__(cls) -> None:
         cls.fields = {name: getattr(cls, name) for name in cls.__annotations__}
-        cls.numba_type = numba.typeof(tuple.__new__(cls, [0]))
+        cls.numba_type = numba.typeof(cls(0))
         for place, (name, declared) in enumerate(cls.fields.items()):
             read = _reader(_WORDS * place, *declared)
             read.__qualname__ = f"{cls.__name__}.{name}"  # The name of its machine code.
             overload_attribute(cls.numba_type, name)(_chooser(read))
 
-    def __new__(cls, **arrays: Any) -> Self:
+    @classmethod
+    def of(cls, **arrays: Any) -> Self:
+        """The bundle of some arrays. A kernel may also call the class on a bundle's `address`."""
         table = np.zeros((len(cls.fields), _WORDS), np.intp)
         for row, (name, declared) in zip(table, cls.fields.items(), strict=True):
             array = arrays[name]
             if (array.dtype, array.ndim) != declared or not array.flags.carray:
                 raise TypeError(f"{cls.__name__}.{name} must be a writable C array of {declared}.")
             row[: 1 + array.ndim] = array.ctypes.data, *array.shape
-        bundle = super().__new__(cls, table.ctypes.data)
+        bundle = cls(table.ctypes.data)
         vars(bundle).update(arrays, _table=table)
         return bundle
 

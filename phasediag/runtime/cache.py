@@ -28,6 +28,12 @@ _IMPORT = re.compile(rb"^ *from (phasediag[\w.]*) import (\([^)]*\)|.*)", re.MUL
 _SETTINGS = ("CPU_NAME", "CPU_FEATURES", "ENABLE_AVX", "BOUNDSCHECK", "OPT")
 """Those of numba's environment variables that change the machine code."""
 _SEAL = "seal"
+_STAMPS = {path: path.stat().st_mtime_ns for path in _PACKAGE.glob("[a-z]*/**/*.py")}
+"""When each source file was last written, as of the time when the package is imported."""
+
+
+class _Outdated(Exception):
+    """The package was edited or upgraded while this job ran."""
 
 
 def cached(
@@ -48,10 +54,12 @@ def cached(
                 gc.enable()
 
     source = Path(function.__code__.co_filename)
-    inputs = repr((function.__qualname__, signature, source, _checksum(source), _computer()))
-    name = f"{function.__name__}-{hashlib.sha256(inputs.encode()).hexdigest()[:20]}"
     try:
+        inputs = repr((function.__qualname__, signature, source, _checksum(source), _computer()))
+        name = f"{function.__name__}-{hashlib.sha256(inputs.encode()).hexdigest()[:20]}"
         return _kept(_root() / name, partial(build, True))
+    except _Outdated:
+        return build(False)
     except OSError as error:
         _say_unkept(error.strerror or str(error))
         return build(False)
@@ -124,12 +132,16 @@ def _computer() -> tuple[object, ...]:
 def _checksum(source: Path) -> int:
     """The checksum of a file, and of every file of the package that it reaches by imports.
 
-    numba itself notices only a change to the first.
+    numba itself notices only a change to the first. A file that has been written since it was
+    imported no longer describes the code that runs.
     """
     reached = [source]
     for path in reached:
         reached += [other for other in _imports(path) if other not in reached]
-    return zlib.crc32(b"".join(path.read_bytes() for path in reached))
+    checksum = zlib.crc32(b"".join(path.read_bytes() for path in reached))
+    if any(path.stat().st_mtime_ns != _STAMPS[path] for path in _STAMPS.keys() & reached):
+        raise _Outdated
+    return checksum
 
 
 @cache

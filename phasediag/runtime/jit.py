@@ -40,14 +40,11 @@ _OPTIONS: dict[str, Any] = {
     # Fused multiply-adds and reciprocals change only the last bit, and keep infinities and NaN.
     "fastmath": {"contract", "arcp"},
 }
-REORDERED = {"contract", "arcp", "reassoc"}
-"""The `fastmath` of a function whose sums may be reordered, so that they are vectorised."""
-FINITE = REORDERED | {"nnan", "nsz"}
-"""The same where no NaN can arise. A complex number times a real one is then two products."""
 
 _SCALARS = {float: numba.float64, int: numba.int64, bool: numba.boolean}
 _PLAIN_PYTHON = os.environ.get("NUMBA_DISABLE_JIT", "0") != "0"
 _COMPILING = threading.Lock()
+_FLAGS: dict[Callable[..., None], set[str]] = {}
 _ROUTINES: dict[int, Callable[..., None]] = {}
 """By their addresses. This keeps their machine code alive."""
 
@@ -98,6 +95,21 @@ inlined = inlined_with()
 kernel = kernel_with()
 
 
+def reordered(*flags: str) -> Callable[[Function], Function]:
+    """A decorator for a routine whose sums may be reordered, so that they are vectorised.
+
+    It takes further flags of `fastmath`. They all hold for what is `inlined` there, too. Only a
+    routine may have them, because a caller would reorder the sums again: the last bit would then
+    differ between the run that compiles and the runs that use the cache.
+    """
+
+    def decorate(function: Function) -> Function:
+        _FLAGS[function] = {"reassoc", *flags}
+        return function
+
+    return decorate
+
+
 @cache
 def routine(function: Callable[..., None]) -> int:
     """Compile a function on its own, and return the address by which `call_routine` reaches it.
@@ -108,7 +120,8 @@ def routine(function: Callable[..., None]) -> int:
         _ROUTINES[id(function)] = function
         return id(function)
     signature = numba.void(*(_SCALARS.get(hint) or hint.numba_type for hint in _hints(function)))
-    compiler = partial(numba.cfunc, error_model="numpy", fastmath=_OPTIONS["fastmath"])
+    flags = _OPTIONS["fastmath"] | _FLAGS.get(function, set())
+    compiler = partial(numba.cfunc, error_model="numpy", fastmath=flags)
     with _COMPILING:
         callback: Any = cached(compiler, function, signature)
     _ROUTINES[callback.address] = callback

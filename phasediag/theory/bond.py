@@ -12,9 +12,6 @@ import math
 from phasediag.arrays import Array
 from phasediag.runtime.jit import Record, compiled
 from phasediag.theory.records import ABSENT, CONDENSED, GROWING, Room
-from phasediag.theory.tolerances import TOLERANCES
-
-SLACK = TOLERANCES.slack
 
 FROM_BELOW, FROM_ABOVE = 1, 0
 """The `side` of a term. The layer's overlap is m̄ on the bond below it, and m on the bond above."""
@@ -85,7 +82,7 @@ def add_retrieved(room: Room, layer: Record, out: Record) -> None:
 def thermodynamics(room: Room, T: float) -> tuple[float, float, float]:
     """f, e and s per unit. With n and μ the shares of a layer and a bond, and S a unit's entropy,
 
-        f = Σ μ (Σ w m m̄ + σ² (qχ̃ + χq̃ + Tχχ̃)/2) − Σ n E φ            s = Σ n E S − Σ μ σ²χχ̃/2
+        f = Σ μ (Σ w m m̄ + σ² (qχ̃ + χq̃ + Tχχ̃ + Σ y D)/2) − Σ n E φ        s = Σ n E S − Σ μ σ²χχ̃/2
 
     and e = f + Ts. Each χ is taken from the averages, since it need not be an unknown. But φ was
     averaged at some other reaction Γ′, which is 0 for spins. So (Γ − Γ′)Q/2 is added to E φ, where
@@ -107,7 +104,7 @@ def thermodynamics(room: Room, T: float) -> tuple[float, float, float]:
             of_modes += mode.w * mode.m * mode.m_bar
         chi, chi_up, half_variance = of_low.chi, of_up.chi, 0.5 * bond.sigma * bond.sigma
         noise = chi_up * (low.q - self_overlap(of_low)) + chi * (up.q - self_overlap(of_up))
-        f += bond.share * (of_modes + half_variance * (noise + T * chi * chi_up))
+        f += bond.share * (of_modes + half_variance * (noise + T * chi * chi_up + bond.breaking))
         s -= bond.share * half_variance * chi * chi_up
     return f, f + T * s, s
 
@@ -157,23 +154,24 @@ def noise_eigenvalue(room: Room) -> float:
 def find_growth(room: Room, column_gain: float) -> float:
     """Give each group that is not condensed its growth, and return the largest.
 
-    That is the largest eigenvalue of a chain with the edges w√(χχ̃). The hidden unit of a column
-    has χ̃ = 1/a₀, and its χ gains `potential.column_gain`.
+    That is the largest eigenvalue of a chain with the edges w√(χχ̃), at equilibrium. The hidden
+    unit of a column has χ̃ = 1/a₀, and its χ gains `potential.column_gain`.
     """
     layers, bonds, modes = room.layers, room.bonds, room.modes
     averages, edges = room.averages, room.edges
-    fastest, ring = 0.0, room.point[0].ring
+    fastest, ring, slack = 0.0, room.point[0].ring, room.point[0].slack
     for alpha in range(modes.shape[1]):
         count = 0
         for b in range(len(bonds)):
             bond, mode = bonds[b], modes[b, alpha]
-            lower, upper = averages[bond.lower].chi, averages[bond.upper].chi
+            lower = averages[bond.lower].chi + layers[bond.lower].extra_chi
+            upper = averages[bond.upper].chi + layers[bond.upper].extra_chi
             if mode.column:
                 lower, upper = lower + column_gain, 1.0 / layers[bond.upper].bare_potential
             edges[count], count = mode.w * math.sqrt(max(lower, 0.0) * upper), count + 1
             if b + 1 == len(bonds) or not modes[b + 1, alpha].tied:
                 growth = chain_eigenvalue(edges, count, mode.rho, ring) if mode.slot < 0 else 0.0
-                status = CONDENSED if mode.slot >= 0 else GROWING if growth > 1 + SLACK else ABSENT
+                status = CONDENSED if mode.slot >= 0 else GROWING if growth > 1 + slack else ABSENT
                 for member in range(b + 1 - count, b + 1):
                     modes[member, alpha].growth, modes[member, alpha].status = growth, status
                 fastest, count = max(fastest, growth), 0

@@ -48,14 +48,16 @@ def floor(room: Room) -> float:
 
 
 @compiled
-def set_temperature(point: Record, layer: Record) -> None:
-    """Warm a layer if the Gaussian part of its field is too narrow to blur its jumps.
+def may_jump(layer: Record) -> bool:
+    """A unit that is a single unbounded piece never does."""
+    return layer.end_piece - layer.first_piece > 1 or not layer.unbounded
 
-    A unit that is a single unbounded piece never has any.
-    """
-    may_jump = layer.end_piece - layer.first_piece > 1 or not layer.unbounded
+
+@compiled
+def set_temperature(point: Record, layer: Record) -> None:
+    """Warm a layer if the Gaussian part of its field is too narrow to blur its jumps."""
     layer.noisy = layer.variance + point.normal * layer.signal > point.floor * point.floor
-    least = point.floor if may_jump and not layer.noisy else ZERO
+    least = point.floor if may_jump(layer) and not layer.noisy else ZERO
     layer.temperature = point.heating * max(point.temperature, least)
 
 

@@ -10,16 +10,14 @@ import math
 
 from phasediag.runtime.jit import Record, call_routine, compiled, inlined
 from phasediag.theory.linear import factor, q_and_chi_are_stable, solve
-from phasediag.theory.policy import is_paramagnet
-from phasediag.theory.records import HOLD, NEAREST, NOISE_Q, Room
-from phasediag.theory.tolerances import TOLERANCES
+from phasediag.theory.policy import RESTORE, SEED_MODES, is_paramagnet
+from phasediag.theory.records import HOLD, NEAREST, NOISE_Q, STABLE, Room
 
 MOST_STEPS = 600
 LONGEST_STEP = 0.3
 """The largest trust radius, in the units of x."""
 PATIENCE = 60
 """After each so many steps the largest radius shrinks, in case the steps run in a cycle."""
-SLACK = TOLERANCES.slack
 
 
 @inlined
@@ -27,11 +25,20 @@ def converge(room: Room) -> None:
     """Move x by Newton's steps, and leave the theory's equations evaluated where they end."""
     point = room.point[0]
     point.steps, point.radius, point.shift, point.length = 0, LONGEST_STEP, 0.0, math.inf
-    point.converged, going = False, True
+    going, before = True, 0.0
     while going:
         call_routine(point.equations, (room,))
         stuck = point.residual == math.inf or (point.exhausted and is_paramagnet(point))
-        going = not stuck and point.steps < MOST_STEPS and _step(room)
+        point.faded = point.converged = not stuck and _is_fading(point, before)
+        before = point.faintest
+        going = not (stuck or point.faded) and point.steps < MOST_STEPS and _step(room)
+
+
+@compiled
+def _is_fading(point: Record, before: float) -> bool:
+    """Whether the faintest group seems to vanish. Where steps are dear, that is not waited for."""
+    untried = point.goal == STABLE and point.action != RESTORE and point.action != SEED_MODES
+    return untried and point.steps > 1 and point.faintest < min(point.fading, 0.75 * before)
 
 
 @inlined
@@ -45,12 +52,13 @@ def _step(room: Room) -> bool:
         change, length = _constrain(room)
         point.force += change
     # Beside a line, round-off keeps the steps from shrinking.
-    stalled = point.residual < (1e-13 if point.steps < 80 else 1e-10) and length > 0.9 * last
-    point.converged = (length < 1e-12 and point.residual < 1e-11) or stalled
+    residual = point.residual / point.coarseness
+    stalled = residual < (1e-13 if point.steps < 80 else 1e-10) and length > 0.9 * last
+    point.converged = (length < 1e-12 * point.coarseness and residual < 1e-11) or stalled
     if point.converged and (point.goal == HOLD or not point.stable):
         # A marginal state counts as stable, and the slope of a force must not feel the shift.
         # Round-off in a pivot of m − m̄ can make the count of unstable directions negative.
-        shift = 0.0 if point.goal == HOLD else _least_shift(point) + SLACK
+        shift = 0.0 if point.goal == HOLD else _least_shift(point) + point.slack
         point.stable = factor(room, shift) <= 0 and q_and_chi_are_stable(room, shift)
         if point.goal == HOLD:
             _constrain(room)
@@ -100,7 +108,7 @@ def _least_shift(point: Record) -> float:
 def _apply_force(room: Room) -> None:
     """A state that a force h holds along a unit vector v solves x − F(x) = h v."""
     point, unknowns, direction = room.point[0], room.unknowns, room.direction
-    point.residual = 0.0
+    point.residual = point.inner_residual
     for i in range(point.n_unknowns):
         own = unknowns[i]
         force = point.force * direction[own.layer, own.column]

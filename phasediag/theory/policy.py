@@ -15,8 +15,8 @@ from phasediag.theory.tolerances import TOLERANCES
 NOTHING, SHED_GROUP, SHED_GLASS, RESTORE, PUSH, SEED_GLASS, SEED_MODES = range(7)
 """What can be done to a state."""
 
-MARGINAL, SLACK, FAINT = TOLERANCES.marginal, TOLERANCES.slack, TOLERANCES.faint
-KEPT = 0.9 * MARGINAL
+FAINT = TOLERANCES.faint
+KEPT = 0.9
 """An order is kept at a lower growth than it is seeded at, or round-off could do both in turn."""
 SEED = 0.01
 """The size of a seed or a push, unless the state's own order is weaker."""
@@ -64,20 +64,20 @@ def _choose(room: Room) -> int:
     if point.action in (SHED_GROUP, SHED_GLASS):
         shed = modes[point.shed_bond, point.shed_mode]
         growth = shed.growth if point.action == SHED_GROUP else point.at_eigenvalue
-        if not point.converged or growth > 1 + KEPT:
+        if not point.converged or growth > 1 + KEPT * point.marginal:
             return RESTORE
-    glass_grows = point.goal > NEAREST and point.at_eigenvalue > 1 + MARGINAL
+    glass_grows = point.goal > NEAREST and point.at_eigenvalue > 1 + point.marginal
     if is_paramagnet(point) and (point.exhausted or glass_grows):
         return SEED_GLASS
     if not point.converged:
         return NOTHING
-    if may_shed and point.faintest < FAINT:
+    if may_shed and (point.faintest < FAINT or point.faded):
         return SHED_GROUP
     if may_shed and point.even and not point.strongest and 0 < point.largest_q < FAINT * FAINT:
         return SHED_GLASS
     if point.goal == STABLE and not point.stable:
         return PUSH
-    grows = point.fastest > 1 + (MARGINAL if 2 * point.rounds < most else SLACK)
+    grows = point.fastest > 1 + (point.marginal if 2 * point.rounds < most else point.slack)
     return SEED_MODES if point.goal == STABLE and grows else NOTHING
 
 
@@ -130,7 +130,7 @@ def _seed(room: Room, seed: float) -> None:
     """
     point, bonds, modes = room.point[0], room.bonds, room.modes
     for _ in range(max(point.n_condensed // len(bonds), 1)):
-        fastest, chosen = 1 + MARGINAL, -1
+        fastest, chosen = 1 + point.marginal, -1
         for alpha in range(modes.shape[1]):
             for b in range(len(bonds)):
                 if modes[b, alpha].growth > fastest * (1 + 1e-14):

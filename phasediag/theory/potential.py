@@ -3,7 +3,8 @@
 Below a high threshold only a few units are active, so a must be tiny for them to carry the layer's
 q. It can then lie far below the round-off of a₀ − Γ. So y = ln a is an unknown of its own, which
 also keeps a positive wherever a step may lead. Its equation a = a₀ − Γ is written as the fixed
-point of F(y) = y + (a₀ − Γ − a).
+point of F(y) = y + rate × (a₀ − Γ − a). Γ answers y only by way of both layers' q, so the rate is
+low: at their own pace, y would overshoot and circle the solution.
 
 Let ε² be the weight of the field's tail above the threshold. The active units add about ε²/a² to q,
 so nothing depends on ln a between the places where a is small and where it has fallen to ε. To give
@@ -52,11 +53,11 @@ def _first_guess(layer: Record, exact: bool) -> float:
     return y if exact or not noise else max(y, by_q - 1.0)
 
 
-@compiled
-def set_potential(room: Room, layer: Record) -> None:
+def set_potential(room: Room, i: int) -> None:
     """Give an unbounded layer its a, and the slopes of ln a in y and in the field's variance."""
-    point, own = room.point[0], room.unknowns[layer.y_slot]
-    if point.steps == point.rounds == 0:
+    point, layer = room.point[0], room.layers[i]
+    own = room.unknowns[layer.y_slot]
+    if point.fresh:
         own.value = room.x[own.layer, own.column] = _first_guess(layer, point.goal == EVALUATE)
     y, point.exhausted = own.value, point.exhausted or layer.potential <= 0
     (log_tail, slope), p = _log_tail(layer), 2.0 * math.sinh(y)

@@ -120,8 +120,6 @@ class Theory(ABC):
         workspace_bytes: The memory that each thread needs.
         crowded: Whether so many states can compete that a scan must search a finer grid.
         lopsided: Whether an order can set in differently along its direction and against it.
-        remembers: Whether it builds on its earlier solutions. Its last digits then depend on the
-            order of the calls, so threads do not share it.
         steep: The orders whose force is too steep a function of them for Landau's expansion.
     """
 
@@ -133,7 +131,6 @@ class Theory(ABC):
     workspace_bytes = 0
     crowded = False
     lopsided = False
-    remembers = False
     steep: Label = frozenset()
 
     @abstractmethod
@@ -175,6 +172,10 @@ class Theory(ABC):
                 x[point], readings[point] = (found.x, found.readings) if found else (0, np.inf)
 
         return relax
+
+    def short_of(self, theta: Array, start: Array, orders: Label) -> Solution | None:
+        """The nearest solution in which some orders have not set in, even where they would."""
+        return self.relax(theta, start, stable=False)
 
     def unlikely_starts(self, theta: Array) -> Iterable[Array]:
         """Further guesses, which lead to metastable states."""

@@ -22,11 +22,20 @@ POINT = record(
     normal=bool,  # Whether its loadings are Gaussian.
     chi_column=int,  # Two columns of x. See `Room`.
     y_column=int,
+    dense=bool,  # Whether its Jacobian is not banded.
+    marginal=float,  # The theory's tolerances of those names.
+    slack=float,
+    fading=float,  # A group that falls fast below this is put on trial at once. See `newton`.
+    coarseness=float,  # How many times less accurate its equations are than the symmetric ones.
+    levels=int,  # The address of its `parisi.records.Levels`, if it has any.
     # The addresses of its routines, or 0 if it needs none. See `runtime.jit`.
     equations=int,  # The theory's, such as `symmetric.equations.evaluate`.
     over_law=int,  # `layer.average.over_law`
+    sum_level=int,  # One of the two in `layer.levels`.
     restrain=int,  # `potential.restrain`
     # The present state.
+    fresh=bool,  # Whether x is a start, whose y must still be guessed.
+    chance=float,  # That of the atom that is being averaged.
     n_unknowns=int,
     n_condensed=int,  # How many modes are, summed over the bonds.
     band=int,  # How far from the diagonal the Jacobian reaches.
@@ -35,6 +44,7 @@ POINT = record(
     largest_q=float,
     exhausted=bool,  # Whether Γ has reached the a₀ of an unbounded layer.
     residual=float,
+    inner_residual=float,  # The part of it that is the levels'.
     error=float,  # The largest error of any layer's averages.
     fastest=float,  # The largest growth of an uncondensed group.
     at_eigenvalue=float,
@@ -45,6 +55,7 @@ POINT = record(
     shift=float,  # The shift and the length of the last.
     length=float,
     converged=bool,
+    faded=bool,  # Whether the steps were cut short for such a trial.
     stable=bool,  # Whether it is, to changes of its overlaps, q and χ.
     rounds=int,  # How often the state has been revised.
     action=int,  # What was last done to it. See `policy`.
@@ -80,8 +91,13 @@ LAYER = record(
     threshold=float,  # Only above this field does s grow as 1/a. It is −∞ if there is none.
     lower_tail=float,  # The a − a₀ of the softest piece that reaches −∞, or ∞ if none does.
     upper_tail=float,
-    prepare=int,  # The addresses of two routines of `layer.two_valued` or of `layer.general`.
+    # The addresses of its routines, or 0. Those of a unit are in `layer.two_valued`, or else in
+    # `layer.general` and `layer.series`.
+    set_potential=int,  # `potential.set_potential`
+    find_bends=int,
     over_gaussian=int,
+    fill_waves=int,
+    spread_waves=int,  # `parisi.foot.spread_waves`
     # Its place and its parameters.
     below=int,  # The bond, or −1.
     above=int,
@@ -93,7 +109,8 @@ LAYER = record(
     q=float,
     chi=float,
     chi_is_unknown=bool,  # Whether any unit of the machine feels Γ. If not, no χ is an unknown.
-    chi_scale=float,  # See `layered.overlaps.scaling`.
+    q_scale=float,  # See `layered.overlaps.scaling`.
+    chi_scale=float,
     q_slot=int,
     chi_slot=int,  # −1 if χ is no unknown.
     y_slot=int,  # −1 unless it is unbounded. The rest is explained in `potential`.
@@ -101,6 +118,7 @@ LAYER = record(
     log_by_y=float,
     log_by_variance=float,
     slope=float,  # See `bond.noise_eigenvalue`.
+    extra_chi=float,  # χ_eq − χ, which is 0 under replica symmetry.
     # For `existence`.
     chi_step=float,
     chi_link=float,
@@ -141,6 +159,7 @@ BOND = record(
     sigma=float,
     share=float,  # μ, the geometric mean of its layers' shares.
     ratio=float,  # The root of the upper layer's width over the lower one's.
+    breaking=float,  # Σ y × the rise of q q̃, over the steps of a broken state.
 )
 
 MODE = record(

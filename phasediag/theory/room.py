@@ -10,10 +10,20 @@ from phasediag.model.machine import Machine
 from phasediag.model.units import Unit
 from phasediag.runtime.jit import Records, routine
 from phasediag.theory import records
-from phasediag.theory.layer import atoms, average, general, laws, parseval, series, two_valued
+from phasediag.theory.layer import (
+    atoms,
+    average,
+    general,
+    laws,
+    levels,
+    parseval,
+    series,
+    two_valued,
+)
 from phasediag.theory.layer.unit import piece_records
-from phasediag.theory.potential import restrain
+from phasediag.theory.potential import restrain, set_potential
 from phasediag.theory.records import MOST_WAVES, Room
+from phasediag.theory.tolerances import TOLERANCES
 
 LARGEST_ROOM = 2 * 2**30
 """In bytes. It limits bonds and modes jointly."""
@@ -32,7 +42,9 @@ def room_bytes(machine: Machine) -> int:
     return needed
 
 
-def new_room(machine: Machine, rule: int, nodes: Records, chi_is_unknown: bool) -> Room:
+def new_room(
+    machine: Machine, rule: int, nodes: Records, chi_is_unknown: bool, dense: bool
+) -> Room:
     """A room that knows the machine's shape and its units, but none of its parameters.
 
     `rule` is one of those in `layer.average`, and `nodes` are those of its Gauss–Hermite rules.
@@ -42,16 +54,18 @@ def new_room(machine: Machine, rule: int, nodes: Records, chi_is_unknown: bool) 
     )
     law = machine.loading_law
     sizes = law.bound, laws.core_of(law), law.fourth_moment, len(law.atoms)
-    room = Room(
+    room = Room.of(
         pieces=pieces,
         rules=nodes,
         law=np.array([(laws.kind_of(law), law.skewed, *sizes, rule)], records.LAW),
         atoms=np.array(list(law.atoms), records.ATOM),
-        **{k: np.zeros(shape, Room.fields[k][0]) for k, shape in _shapes(machine).items()},
+        **{k: np.zeros(shape, Room.fields[k][0]) for k, shape in _shapes(machine, dense).items()},
     )
     _set_units(room, machine)
     _set_shape(room, machine)
     room.layers["chi_is_unknown"] = chi_is_unknown
+    room.point["dense"], room.point["coarseness"] = dense, 1
+    room.point["marginal"], room.point["slack"] = TOLERANCES.marginal, TOLERANCES.slack
     return room
 
 
@@ -61,7 +75,7 @@ def _set_units(room: Room, machine: Machine) -> None:
     names = np.array([unit.name for unit in machine.layer_units])
     for unit in machine.distinct_units:
         own = names == unit.name
-        for name, value in _described(unit, first).items():
+        for name, value in _described(unit, first, machine.loading_law.normal).items():
             layers[name][own] = value
         first += len(unit.pieces)
 
@@ -79,11 +93,15 @@ def _set_shape(room: Room, machine: Machine) -> None:
     room.modes["column"][:, machine.n_modes :] = True
     room.point["ring"], room.point["heating"] = machine.periodic, 1
     room.point["normal"] = law.normal
-    room.point["over_law"] = 0 if law.normal else routine(average.over_law)
+    if not law.normal:
+        sum_level = levels.sum_complex_level if law.skewed else levels.sum_real_level
+        room.point["over_law"], room.point["sum_level"] = map(
+            routine, (average.over_law, sum_level)
+        )
     room.point["restrain"] = routine(restrain) if machine.can_diverge else 0
 
 
-def _described(unit: Unit, first: int) -> dict[str, Any]:
+def _described(unit: Unit, first: int, normal: bool) -> dict[str, Any]:
     """The fields of a layer that describe its unit, whose pieces begin at `first`."""
     two = len(unit.values) == len(unit.pieces) == 2 and all(p.g == 1 for p in unit.pieces)
     lower, upper = (
@@ -101,7 +119,9 @@ def _described(unit: Unit, first: int) -> dict[str, Any]:
         "linear": unit.linear,
         "q_bound": max(unit.low**2, unit.high**2),
         "two_valued": two,
-        "prepare": routine(averages.prepare),
+        "set_potential": 0 if unit.bounded else routine(set_potential),
+        "find_bends": routine(averages.find_bends),
+        "fill_waves": 0 if normal else routine((two_valued if two else series).fill_waves),
         "over_gaussian": routine(averages.over_gaussian),
         "middle": (unit.high + unit.low) / 2 if two else 0,
         "half": (unit.high - unit.low) / 2 if two else 0,
@@ -111,12 +131,13 @@ def _described(unit: Unit, first: int) -> dict[str, Any]:
     }
 
 
-def _shapes(machine: Machine) -> dict[str, tuple[int, ...]]:
+def _shapes(machine: Machine, dense: bool = False) -> dict[str, tuple[int, ...]]:
     """Those of the arrays that begin as zeros."""
     layers, bonds, modes = machine.n_layers, machine.n_bonds, machine.n_overlaps
     law = machine.loading_law
     size, terms, values = 3 * layers + 2 * bonds * modes, min(bonds, 2) * modes, len(law.atoms)
-    table, band = (layers, 3 + 2 * modes), (size, 2 * min(size - 1, 6 * modes + 8) + 1)
+    table = (layers, 3 + 2 * modes)
+    band = (size, 2 * min(size - 1, size if dense else 6 * modes + 8) + 1)
     pieces = max(len(unit.pieces) for unit in machine.distinct_units)
     factors = 0 if law.normal else 2 * terms + 1
     half = min(terms // 2, atoms.MOST_IN_HALF.bit_length()) if values else 0

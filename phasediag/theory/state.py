@@ -34,12 +34,15 @@ def read_parameters(room: Room, theta: Array) -> None:
         layer = layers[i]
         layer.share, layer.bare_potential = theta[widths + i] / units, theta[potential + i]
         layer.bias, layer.bias_std, layer.chi_scale = theta[bias + i], theta[bias_std + i], 0.0
+        layer.q_scale = 1.0 * layer.unbounded
         point.even = point.even and layer.mirrored and layer.bias == 0 and layer.bias_std == 0
     for b in range(n_bonds):
         bond = bonds[b]
         low, up, bond.sigma = layers[bond.lower], layers[bond.upper], theta[sigma + b]
         bond.ratio = math.sqrt(up.share / low.share)
         bond.share = bond.ratio * low.share
+        low.q_scale = min(low.q_scale, 1.0 / max(bond.sigma**2 * bond.ratio**3, 1.0))
+        up.q_scale = min(up.q_scale, 1.0 / max(bond.sigma**2 / bond.ratio**3, 1.0))
         low.chi_scale = max(low.chi_scale, bond.sigma * low.chi_is_unknown)
         up.chi_scale = max(up.chi_scale, bond.sigma * up.chi_is_unknown)
         for alpha in range(n_modes):
@@ -89,7 +92,7 @@ def read_state(room: Room) -> None:
             if layer.unbounded:
                 _enrol(unknowns[size], POTENTIAL, i, y, x[i, y], 0.0)
                 layer.y_slot, size = size, size + 1
-            layer.q = _enrol(unknowns[size], NOISE_Q, i, 0, x[i, 0], 1.0 * layer.unbounded)
+            layer.q = _enrol(unknowns[size], NOISE_Q, i, 0, x[i, 0], layer.q_scale)
             layer.q_slot, size = size, size + 1
             if layer.chi_scale:
                 layer.chi = _enrol(unknowns[size], NOISE_CHI, i, chi, x[i, chi], layer.chi_scale)
@@ -111,7 +114,8 @@ def read_state(room: Room) -> None:
             else:
                 mode.slot, mode.m, mode.m_bar, x[low, u], x[up, v] = -1, 0.0, 0.0, 0.0, 0.0
         most = max(most, size - first)
-    point.n_unknowns, point.band = size, min(size - 1, 3 * (most + noise) - 1)
+    point.n_unknowns = size
+    point.band = size - 1 if point.dense else min(size - 1, 3 * (most + noise) - 1)
 
 
 @compiled

@@ -84,3 +84,32 @@ def test_a_diagram_keeps_its_exact_lines_and_its_theory(tmp_path):
     w, t = d.lines[-1].x, d.lines[-1].y
     chi = solve(Machine(w=0, temperature=t.min()), rsb=1).chi_equilibrium[0]
     assert w[t.argmin()] == approx(1 / chi, abs=1e-7)
+
+
+@pytest.mark.parametrize("rsb", [1, "full"])
+def test_a_zoom_on_the_triple_point(rsb):
+    d = diagram(Machine(), ("w", 0.95, 1.05), ("T", 0.95, 1.05), rsb=rsb)
+    assert d.complete and [line.kind for line in d.lines] == ["AT", "P/F", "P/SG", "SG/F"]
+    assert [(p.kind, p.x, p.y) for p in d.points] == [
+        ("triple", approx(1, abs=1e-4), approx(1, abs=1e-4))
+    ]
+
+
+def test_the_glass_of_ternary_units_ends_at_a_first_order_line():
+    d = diagram(Machine(units="ternary", w=0), ("D", 0, 1.2), ("T", 0, 1), rsb=1)
+    assert d.complete and (d.phase_at(0.76, 0.27), d.phase_at(1.1, 0.8)) == ("SG", "P")
+    assert sorted((line.kind, line.order) for line in d.lines) == [("P/SG", 1), ("P/SG", 2)]
+
+
+def test_an_axis_may_begin_at_zero_temperature():
+    machine, axis = Machine(w=0, bias=0.3), ("T", 0, 2)
+    [full], [symmetric] = (boundary(machine, axis, rsb=rsb) for rsb in ("full", 0))
+    assert full.kind == "P/SG" and full.value == approx(symmetric.value, abs=1e-6)
+
+
+def test_a_diagram_does_not_depend_on_the_number_of_threads():
+    window = Machine(), ("w", 0.5, 1.6), ("T", 0.2, 1.3)
+    one, two = (diagram(*window, rsb=1, workers=workers) for workers in (1, 2))
+    assert [(a.x.tolist(), a.y.tolist()) for a in one.lines] == [
+        (b.x.tolist(), b.y.tolist()) for b in two.lines
+    ]

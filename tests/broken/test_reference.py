@@ -43,7 +43,7 @@ def test_the_ground_state_of_sherrington_and_kirkpatrick():
 def test_the_overlap_function_of_that_glass():
     state, x = solve(SK.replace(temperature=0.5), rsb="full"), np.linspace(0, 1, 2001)
     q = state.q_of(x)[0]
-    assert (q[0], q[-1]) == approx((0, 0.63816), abs=1e-5) and (np.diff(q) >= 0).all()
+    assert (q[0], q[-1]) == approx((0, 0.6381612), abs=1e-5) and (np.diff(q) >= 0).all()
     assert x[np.argmax(q == q[-1])] == approx(0.4816, abs=2e-3)
     assert np.trapezoid(q, x) == approx(1 - 0.5, abs=5e-4)  # χ_eq = 1.
     assert np.trapezoid(q * q, x) == approx(1 + 2 * 0.5 * state.energy, abs=5e-4)

@@ -20,7 +20,7 @@ from phasediag import (
     solve,
     stable_states,
 )
-from phasediag.theory.broken import ladder
+from tests.broken.support import never_converge
 from tests.equilibrium.support import assert_same
 
 
@@ -131,7 +131,7 @@ def test_a_scan_equals_solve():
 
 
 def test_a_state_that_fails_is_reported_and_not_replaced_by_a_higher_one(monkeypatch):
-    monkeypatch.setattr(ladder, "climb", lambda *_: None)
+    never_converge(monkeypatch)
     with pytest.raises(ConvergenceError, match="2-step RSB"):
         solve(Machine(w=0.5, temperature=0.5), rsb=2)
     with pytest.warns(AccuracyWarning, match="1 point.* did not converge"):
@@ -210,12 +210,17 @@ def test_a_nearly_frozen_state_has_no_negative_entropy():
     assert solve(machine).entropy < 0 == solve(machine, rsb="full").entropy
 
 
-def test_two_unlike_glasses_are_warned_of_and_their_error_is_honest():
-    parts = [solve(Machine(w=0, sigma=s, temperature=0.1), rsb="full") for s in (1, 0.2)]
-    with pytest.warns(AccuracyWarning, match="two unlike glasses"):
-        whole = solve(Machine(w=0, sigma=(1, 0, 0.2), depth=3, temperature=0.1), rsb="full")
-    assert abs(whole.free_energy - np.mean([s.free_energy for s in parts])) < whole.error < 1e-7
-    assert whole.q[::2] == approx([s.q[0] for s in parts], abs=3e-3)
+@pytest.mark.parametrize(("weaker", "temperature"), [(0.2, 0.1), (0.7, 0.4), (0.5, 0.05)])
+@pytest.mark.parametrize("joint", [0, 1e-3])
+def test_two_unlike_glasses_each_get_their_own_q(weaker, temperature, joint):
+    parts = [solve(Machine(w=0, sigma=s, temperature=temperature), rsb="full") for s in (1, weaker)]
+    machine = Machine(w=0, sigma=(1, joint, weaker), depth=3, temperature=temperature)
+    whole = solve(machine, rsb="full")
+    mean = np.mean([s.free_energy for s in parts])
+    assert whole.free_energy == approx(
+        mean, abs=whole.error + parts[0].error + joint**2 / temperature
+    )
+    assert whole.q[::2] == approx([s.q[0] for s in parts], abs=2e-4) and whole.error < 1e-7
 
 
 def test_the_cold_plateau_begins_near_one_half():
@@ -236,3 +241,12 @@ def test_a_bond_with_almost_no_noise_has_the_limit_of_none():
     faint, fainter = (solve(machine.replace(sigma=(s, 0.8)), rsb=1) for s in (1e-3, 2e-5))
     assert fainter.q_min[2] < fainter.q[2] and fainter.m == approx(faint.m, abs=1e-5)
     assert fainter.free_energy == approx(faint.free_energy, abs=1e-6)
+
+
+@pytest.mark.parametrize("w", [1.001, 1.002, 1.005])
+def test_the_mixed_phase_beside_the_glass(w):
+    """The full solution of a Gaussian mode has w χ_eq = 1."""
+    states = [solve(Machine(w=w, temperature=0.9), rsb=rsb) for rsb in (1, 2, "full")]
+    assert (np.diff([state.free_energy for state in states]) > 0).all()
+    for state in states:
+        assert state.phase == "F" and w * state.chi_equilibrium == approx([1, 1], abs=1e-8)

@@ -9,7 +9,8 @@ from pytest import approx
 
 from benchmarks.broken import check_broken_units
 from phasediag import ConvergenceError, Machine, scan, solve, stable_states
-from phasediag.theory.broken import ladder
+from phasediag.theory.parisi.theory import MORE_STEPS
+from tests.broken.support import never_converge
 
 ONE_STEP = json.loads((Path(__file__).parents[1] / "units_reference.json").read_text())["one_step"]
 HOPFIELD = Machine(
@@ -63,7 +64,8 @@ def test_the_energy_of_one_step_follows_from_its_overlaps(name):
 
 
 @pytest.mark.parametrize(("rsb", "temperature"), [(2, 0), ("full", 0.3)])
-def test_ternary_units_that_are_never_0_are_spins(rsb, temperature):
+def test_ternary_units_that_are_never_0_are_spins(rsb, temperature, monkeypatch):
+    monkeypatch.setitem(MORE_STEPS, 16, 16)  # Both are to take the same steps.
     spins = Machine(law="binary", w=1.2, kappa=0.6, bias=0.1, temperature=temperature)
     state, expected = solve(spins.replace(units="ternary:-9"), rsb=rsb), solve(spins, rsb=rsb)
     assert state.free_energy + 9 == approx(expected.free_energy, abs=1e-9)
@@ -122,7 +124,7 @@ def test_a_scan_equals_solve_and_names_where_there_is_no_equilibrium():
 
 
 def test_a_state_that_fails_is_reported(monkeypatch):
-    monkeypatch.setattr(ladder, "climb", lambda *_: None)
+    never_converge(monkeypatch)
     with pytest.raises(ConvergenceError, match="2-step RSB"):
         solve(GLASSES["relu"], rsb=2)
 
@@ -132,3 +134,22 @@ def test_random_machines(seed):
     """In the first, a Gaussian layer has only a sixteenth of its potential left. In the last, its
     q is 250 times the other layer's."""
     assert check_broken_units(seed) == ""
+
+
+def test_a_high_threshold_breaks_at_a_tiny_x():
+    """The values are those of a separate solver, by nested Gauss–Legendre panels."""
+    machine = Machine(
+        units="bernoulli,relu", kappa=0.2, gain=1, w=0, bias=(-0.1, -1.5), temperature=0.03
+    )
+    state = solve(machine, rsb=1)
+    assert state.free_energy == approx(-0.01445166612, abs=1e-10)
+    assert state.q == approx([0.4072000911, 0.807113472], abs=1e-6)
+    assert state.q_min == approx([0.2871156078, 0.4729879672], abs=1e-6)
+    assert state.q_of([0.014298, 0.014299])[0] == approx([state.q_min[0], state.q[0]])
+
+
+def test_a_ternary_glass_beside_its_first_order_line():
+    machine = Machine(units="ternary:0.955", w=0, temperature=0.36)
+    state = solve(machine, rsb=1)
+    assert state.phase == "SG" and (state.q > state.q_min).all()
+    assert state.free_energy > solve(machine).free_energy

@@ -83,7 +83,8 @@ def test_the_lines_are_written_as_they_were():
 def shapes(diagram):
     """The lines, points and regions of each kind, in a window of side 1.
 
-    The rim is cut off, since a line that runs along an edge may end anywhere on it.
+    The rim is cut off, since a line that runs along an edge may end anywhere on it. A spinodal is
+    cut at a vertex near its AT line, and the vertices are the tracer's choice, so it counts whole.
     """
     axes, pieces = (diagram.x_axis, diagram.y_axis), {}
     low, high = np.array([(axis.low, axis.high) for axis in axes]).T
@@ -93,7 +94,8 @@ def shapes(diagram):
         pieces.setdefault(key, []).append(shapely.make_valid(shape(scaled)))
 
     for x in diagram.lines:
-        add((x.kind, x.order, x.replica_symmetric, x.approximate), shapely.LineString, x)
+        marks = () if x.kind == "spinodal" else (x.replica_symmetric, x.approximate)
+        add((x.kind, x.order, *marks), shapely.LineString, x)
     for x in diagram.points:
         add((x.kind,), shapely.MultiPoint, x)
     for x in diagram.regions:

@@ -75,7 +75,9 @@ def test_so_they_are_with_broken_symmetry(name):
     machine, rsb = BROKEN[name]
     state = solve(machine, rsb=rsb)
     assert not state.replica_symmetric
-    check(state, 1e-4)
+    check(state, 1e-4, ("magnetisation", "susceptibility"))
+    step = 0.02 if rsb == "full" else 2e-3  # A shorter one would magnify the grids' errors.
+    assert state.specific_heat == pytest.approx(differences.specific_heat(state, step), rel=1e-4)
     assert abs(state.specific_heat / solve(machine).specific_heat - 1) > 1e-3
 
 

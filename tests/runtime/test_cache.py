@@ -125,6 +125,17 @@ def test_first_runs_at_once_leave_one_sound_folder_for_each_signature(folder):
     assert [cache._is_sealed(each) for each in folder.glob("*/*")] == [True, True]
 
 
+def test_code_that_was_edited_since_its_import_is_not_kept(fresh, folder, monkeypatch):
+    source = folder.with_name("tiny.py")
+    monkeypatch.setitem(cache._STAMPS, source, source.stat().st_mtime_ns)
+    imported = fresh()
+    source.write_text(SOURCE.replace("0x1234567", "1"))
+    os.utime(source, (0, 0))
+    assert not loads(imported)
+    cache._STAMPS[source] = 0
+    assert fresh()(1) == 2
+
+
 def test_the_users_own_kernels_keep_their_folder(fresh):
     loads(fresh())
     assert os.environ["NUMBA_CACHE_DIR"] == numba.config.CACHE_DIR

@@ -40,7 +40,7 @@ from numba.core import event
 from phasediag.runtime.jit import routine
 from tiny import COLUMN, Both, count, scale
 
-both = Both(table=np.ones((2, 3)), columns=np.array([(1, 0), (0, 1), (1, 2)], COLUMN))
+both = Both.of(table=np.ones((2, 3)), columns=np.array([(1, 0), (0, 1), (1, 2)], COLUMN))
 with event.install_recorder("numba:run_pass") as passes:
     scale(both, int(sys.argv[1]), routine(count))
 print(both.table.ravel().tolist(), both.columns["count"], "compiled" if passes.buffer else "loaded")
@@ -91,4 +91,4 @@ class One(Bundle):
 )
 def test_a_bundle_refuses_an_array_that_a_kernel_would_misread(table):
     with pytest.raises(TypeError, match=r"One\.table"):
-        One(table=table)
+        One.of(table=table)

@@ -6,8 +6,18 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 from pytest import approx
+from scipy.optimize import brentq
 
-from phasediag import AccuracyWarning, Diagram, Machine, boundary, diagram, scan, solve
+from phasediag import (
+    AccuracyWarning,
+    Diagram,
+    Machine,
+    boundary,
+    diagram,
+    scan,
+    solve,
+    stable_states,
+)
 from phasediag.model.axes import moved
 
 HOPFIELD = Machine.named("hopfield")
@@ -138,3 +148,18 @@ def test_relu_retrieval_sets_in_by_a_jump_however_faint(fixed, x, y):
         a, b = line.x[len(line.x) // 2], line.y[len(line.y) // 2]
         sides = (moved(machine, **{x[0]: a, y[0]: b + step}) for step in (-1e-5, 1e-5))
         assert {solve(side).phase for side in sides} == {"P", "F"}
+
+
+@pytest.mark.filterwarnings("ignore:all 1 retrieved")
+@pytest.mark.parametrize("kappa", [1e-6, 1.03e-4, 3e-3])
+def test_the_glass_of_a_very_light_load_is_found(kappa):
+    """Hopfield's glass obeys q = E tanh²(βz√(κq)/[1 − β(1 − q)]), here by Gauss–Hermite."""
+    beta, (z, weights) = 1 / 0.979365, np.polynomial.hermite_e.hermegauss(60)
+
+    def excess(q):
+        field = beta * z * np.sqrt(kappa * q) / (1 - beta * (1 - q))
+        return weights @ np.tanh(field) ** 2 / weights.sum() - q
+
+    states = stable_states(Machine.named("hopfield", kappa=kappa, temperature=1 / beta))
+    [glass] = [state for state in states if state.phase == "SG"]
+    assert glass.q[0] == approx(brentq(excess, 1 - 1 / beta + 1e-9, 0.9, xtol=1e-14), abs=1e-9)

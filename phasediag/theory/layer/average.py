@@ -16,12 +16,17 @@ AUTO, HERMITE, FOURIER = range(3)
 """The rules. Gauss–Hermite sums over a law's atoms, and the Fourier form never does."""
 
 
+@compiled
+def merges(point: Record, layer: Record) -> bool:
+    """Whether a layer's loadings merge with its noise, so that its field counts as Gaussian."""
+    return point.normal or layer.linear or layer.signal == 0
+
+
 @inlined
 def average_layer(room: Room, i: int) -> None:
     """Take the averages of layer i. Its unit's routines are those of `two_valued` or `general`."""
     point, layer = room.point[0], room.layers[i]
-    call_routine(layer.prepare, (room, i))
-    if point.normal or layer.linear or layer.signal == 0:
+    if merges(point, layer):
         variance = layer.variance + layer.signal
         call_routine(layer.over_gaussian, (room, i, layer.bias, variance, i))
         _merged_terms(room, layer.n_terms, room.averages[i])
@@ -58,7 +63,7 @@ def over_law(room: Room, i: int) -> None:
     if _list_atoms(room, point.sparsity, layer):
         _over_atoms(room, i)
     else:
-        levels.over_waves(room, layer, out)
+        levels.over_waves(room, i)
 
 
 @compiled
@@ -116,7 +121,7 @@ def _over_atoms(room: Room, i: int) -> None:
             else:
                 weight, rest = atoms.atom(room, p, listed[b].digits, split, count)
             if weight > 0:
-                mean = layer.bias + signal + rest
+                mean, point.chance = layer.bias + signal + rest, chance * weight
                 call_routine(layer.over_gaussian, (room, i, mean, layer.variance, spare))
                 atoms.add(one, chance * weight, out)
                 atoms.add_to_terms(room, one, chance * weight, count)

@@ -24,7 +24,7 @@ _HALF = 0.5 ** (1 / 3)
 
 
 @inlined
-def find_bends(room: Room, layer: Record, far: float) -> None:
+def list_bends(room: Room, layer: Record, far: float) -> None:
     """List a layer's bends, and its jumps between the fields −far and far."""
     pieces, T = room.pieces, layer.temperature
     layer.n_bends, layer.jumps = 0, False

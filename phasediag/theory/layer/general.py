@@ -3,9 +3,8 @@
 import math
 
 from phasediag.runtime.jit import Record, compiled
-from phasediag.theory import potential
 from phasediag.theory.layer import hermite
-from phasediag.theory.layer.bends import NODES, WEIGHTS, find_bends, panel_end, sharp_replicon
+from phasediag.theory.layer.bends import NODES, WEIGHTS, list_bends, panel_end, sharp_replicon
 from phasediag.theory.layer.unit import DECAY, phi, thermal
 from phasediag.theory.records import Room
 
@@ -13,13 +12,11 @@ REACH, WIDEST_PANEL = 9.3, 3.2
 """How far the panels extend, and how wide each may be, in standard deviations of the field."""
 
 
-def prepare(room: Room, i: int) -> None:
-    """Give layer i its a, if that is an unknown, and list the bends of its unit."""
+def find_bends(room: Room, i: int) -> None:
+    """List the bends of layer i's unit."""
     layer = room.layers[i]
-    if layer.unbounded:
-        potential.set_potential(room, layer)
     spread = math.sqrt(layer.variance + layer.signal) + layer.temperature
-    find_bends(room, layer, math.fabs(layer.bias) + 1e4 * spread + math.fabs(layer.potential))
+    list_bends(room, layer, math.fabs(layer.bias) + 1e4 * spread + math.fabs(layer.potential))
 
 
 def over_gaussian(room: Room, i: int, mean: float, variance: float, place: int) -> None:

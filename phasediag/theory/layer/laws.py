@@ -12,7 +12,7 @@ import numpy as np
 from phasediag.arrays import Array
 from phasediag.errors import InputError
 from phasediag.model.laws import Law, laplace, uniform
-from phasediag.runtime.jit import REORDERED, Record, compiled, compiled_with, inlined
+from phasediag.runtime.jit import Record, compiled, inlined
 from phasediag.theory.layer.parseval import CROSS, CURVE, PLAIN, SLOPE, TINY, Block, Spectra
 from phasediag.theory.records import Room
 
@@ -114,7 +114,7 @@ def start_factors(room: Room, step: float, cut: float, count: int) -> None:
                 factor.n_atoms += 1
 
 
-@compiled
+@inlined
 def next_factors(room: Room, spectra: Spectra, i: complex, block: Block, count: int) -> None:
     """Evaluate each factor and its two derivatives on the next block of waves.
 
@@ -136,7 +136,7 @@ def next_factors(room: Room, spectra: Spectra, i: complex, block: Block, count: 
             _of_atoms(room, f, own, i, size)
 
 
-@compiled_with(fastmath=REORDERED)
+@inlined
 def _of_atoms(room: Room, f: int, own: Spectra, i: complex, size: int) -> None:
     """Sum one factor over its atoms, whose phases turn on from each k to the next."""
     phases, n_atoms, absent = room.phases[f], room.factors[f].n_atoms, 1.0 - room.point[0].sparsity

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from phasediag.runtime.jit import Record, compiled
+from phasediag.runtime.jit import Record, call_routine, compiled, inlined, reordered
 from phasediag.theory.layer import laws, parseval, series
 from phasediag.theory.layer.parseval import BLOCK, PLAIN, WINDOW_REACH, Block, Spectra
 from phasediag.theory.layer.unit import DECAY
@@ -11,6 +11,8 @@ from phasediag.theory.records import MOST_WAVES, Room
 
 LEVEL = 256
 """A series that would be much longer than this is summed in levels. See `over_waves`."""
+FINITE = "nnan", "nsz"
+"""No NaN can arise in the sums. A complex number times a real one is then two products."""
 
 
 class Level(NamedTuple):
@@ -48,14 +50,14 @@ def _next_level(room: Room, p: float, layer: Record, k_low: float) -> Level:
 
 
 @compiled
-def over_waves(room: Room, layer: Record, out: Record) -> None:
+def over_waves(room: Room, i: int) -> None:
     """Parseval's sum. It has one level, unless the field is cold and nearly noiseless.
 
     Each level holds the waves between two windows. Short waves matter only where a bend of the unit
     meets a kink or an atom of the law. So a higher level can have a shorter period, and the levels
     end once they add nothing. If they grow too long first, the last one's share is the error.
     """
-    point, terms = room.point[0], room.terms
+    point, layer, out, terms = room.point[0], room.layers[i], room.averages[i], room.terms
     p, count = point.sparsity, layer.n_terms
     k_low, work, out.hermite = 0.0, 0.0, False  # The work is E[φ′ Σ c v].
     while True:
@@ -64,12 +66,9 @@ def over_waves(room: Room, layer: Record, out: Record) -> None:
             out.error = out.error if k_low else math.inf
             break
         size, chi, earlier, work = math.ceil(level.k_last / level.step), out.chi, work, 0.0
-        series.fill_waves(room, layer, level.step, size)
+        call_routine(layer.fill_waves, (room, i, level.step, size))
         laws.start_factors(room, level.step, level.cut, count)
-        if room.law[0].skewed:
-            _sum_level(room, layer, room.complex_spectra, 1j, level, out)
-        else:
-            _sum_level(room, layer, room.real_spectra, 0.0, level, out)
+        call_routine(point.sum_level, (room, i, level.k_low, level.k_high, level.step, size))
         for j in range(count):
             work += terms[j].c * terms[j].overlap
         spread, change = math.sqrt(layer.signal), math.fabs(out.chi - chi)
@@ -82,16 +81,35 @@ def over_waves(room: Room, layer: Record, out: Record) -> None:
     series.complete(room, layer, work, out)
 
 
-@compiled
+@reordered(*FINITE)
+def sum_real_level(room: Room, i: int, low: float, high: float, step: float, size: int) -> None:
+    """Add the waves between two windows to layer i's averages, under a symmetric law."""
+    _sum_level(room, i, room.real_spectra, 0.0, (low, high), Block(0, size, step))
+
+
+@reordered(*FINITE)
+def sum_complex_level(room: Room, i: int, low: float, high: float, step: float, size: int) -> None:
+    """The same under a skewed law."""
+    _sum_level(room, i, room.complex_spectra, 1j, (low, high), Block(0, size, step))
+
+
+@inlined
 def _sum_level(
-    room: Room, layer: Record, spectra: Spectra, i: complex, level: Level, out: Record
+    room: Room,
+    i: int,
+    spectra: Spectra,
+    imaginary: complex,
+    ends: tuple[float, float],
+    waves: Block,
 ) -> None:
-    """Add one level's waves to the averages. For i, see `laws.next_factors`."""
-    size, count, weights = math.ceil(level.k_last / level.step), layer.n_terms, spectra[-1, PLAIN]
-    for first in range(0, size, BLOCK):
-        block = Block(first, min(BLOCK, size - first), level.step)
-        parseval.weigh(weights, block, layer.variance, level.k_low, level.k_high)
-        laws.next_factors(room, spectra, i, block, count)
-        laws.multiply_by_characteristic(room, spectra, block.size, count)
+    """Sum some waves, a block at a time. For `imaginary`, see `laws.next_factors`."""
+    layer, out, weights = room.layers[i], room.averages[i], spectra[-1, PLAIN]
+    for first in range(0, waves.size, BLOCK):
+        block = Block(first, min(BLOCK, waves.size - first), waves.step)
+        parseval.weigh(weights, block, layer.variance, ends[0], ends[1])
+        laws.next_factors(room, spectra, imaginary, block, layer.n_terms)
+        laws.multiply_by_characteristic(room, spectra, block.size, layer.n_terms)
         parseval.add_waves(room, weights, block, layer.temperature, out)
-        parseval.add_waves_to_terms(room, spectra, block.size, count)
+        parseval.add_waves_to_terms(room, spectra, block.size, layer.n_terms)
+        if layer.spread_waves:
+            call_routine(layer.spread_waves, (room, i, first, block.size, waves.size))

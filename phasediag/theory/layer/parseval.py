@@ -8,7 +8,7 @@ and a loading v under the mean is a derivative of Φ.
 import math
 from typing import Any, NamedTuple
 
-from phasediag.runtime.jit import FINITE, Record, compiled, compiled_with, index
+from phasediag.runtime.jit import Record, compiled, index, inlined
 from phasediag.theory.records import Room
 
 MEAN, ENTROPY, SQUARE, CUBE, REPLICON, PHI, N_SERIES = range(7)
@@ -55,7 +55,7 @@ def weigh(weights: Spectra, block: Block, variance: float, low: float, high: flo
         damping, ratio = damping * ratio, ratio * quickening
 
 
-@compiled_with(fastmath=FINITE)
+@inlined
 def add_waves(room: Room, weights: Spectra, block: Block, T: float, out: Record) -> None:
     """Add a block of waves to the averages."""
     (first, size, step), waves, rows = block, room.waves, room.block
@@ -82,7 +82,7 @@ def add_waves(room: Room, weights: Spectra, block: Block, T: float, out: Record)
     out.entropy += entropy
 
 
-@compiled_with(fastmath=FINITE)
+@inlined
 def add_waves_to_terms(room: Room, spectra: Spectra, size: int, count: int) -> None:
     """Add that block to each average with a factor v, and to the lower triangle of E[v v′ φ″].
 

@@ -6,7 +6,7 @@ See `parseval` for what a series holds.
 
 import math
 
-from phasediag.runtime.jit import REORDERED, Record, compiled, compiled_with, inlined
+from phasediag.runtime.jit import Record, compiled, inlined, reordered
 from phasediag.theory.layer import two_valued
 from phasediag.theory.layer.bends import (
     NODES,
@@ -76,13 +76,10 @@ def atoms_per_wave(layer: Record, work: float) -> float:
     return work / 8 if layer.two_valued else 1 / 20
 
 
-@inlined
-def fill_waves(room: Room, layer: Record, step: float, size: int) -> None:
+@reordered()
+def fill_waves(room: Room, i: int, step: float, size: int) -> None:
     """The first `size` coefficients of each series, at k = 0, step, 2 step, …"""
-    waves = room.waves
-    if layer.two_valued:
-        two_valued.fill_waves(room, layer, step, size)
-        return
+    layer, waves = room.layers[i], room.waves
     for n in range(size):
         for row in range(N_SERIES):
             waves[n, row] = 0.0
@@ -137,7 +134,7 @@ def _sample(room: Room, layer: Record, left: float, reach: float, end: float) ->
     return count, left
 
 
-@compiled_with(fastmath=REORDERED)
+@inlined
 def _transform(room: Room, count: int, step: float, size: int) -> None:
     """Add Σ sample × exp(−iky) over some nodes to each series, for k = 0, step, 2 step, …"""
     samples, waves = room.samples, room.waves

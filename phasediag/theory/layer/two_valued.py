@@ -19,7 +19,7 @@ from phasediag.theory.layer.unit import DECAY, Thermal, energy, mixed
 from phasediag.theory.records import Room
 
 
-def prepare(room: Room, i: int) -> None:
+def find_bends(room: Room, i: int) -> None:
     """List layer i's one bend, where the field makes up for the difference of the two energies."""
     layer = room.layers[i]
     one, other = room.pieces[layer.first_piece], room.pieces[layer.first_piece + 1]
@@ -115,10 +115,9 @@ def by_trapezoid(layer: Record, bend: Record, mean: float, variance: float, out:
     out.entropy = 0.5 * math.pi * bend.width * step * entropy
 
 
-@compiled
-def fill_waves(room: Room, layer: Record, step: float, size: int) -> None:
+def fill_waves(room: Room, i: int, step: float, size: int) -> None:
     """The series of φ′ and of the entropy. See `parseval`."""
-    waves, bend = room.waves, room.bends[0]
+    layer, waves, bend = room.layers[i], room.waves, room.bends[0]
     y, dx = layer.bias - bend.field, 0.5 * math.pi * bend.width * step
     fall, turn = math.expm1(-dx), complex(math.cos(step * y), math.sin(step * y))
     decay, rest, phase = 1.0, 0.0, complex(0.5, 0.5 * TINY * step * y)

@@ -28,8 +28,9 @@ def scaling(chain: Chain) -> Array:
     """The factor by which each value is compressed, as a table, or 0 if it is held as it is.
 
     The values of an unbounded layer can be far larger than 1, and their factor is 1. That of a
-    retrieved column's m̄ makes it equal to m. That of χ is the layer's largest σ, and where that is
-    0 or no unit feels Γ, χ is no unknown and its entry is 0.
+    retrieved column's m̄ makes it equal to m. The q of a narrow layer is felt by a neighbour r²
+    times as wide only once it nears σ²r³, and counts beside that. The factor of χ is the layer's
+    largest σ, and where that is 0 or no unit feels Γ, χ is no unknown and its entry is 0.
     """
     shape, layers = chain.shape, chain.widths.shape[-1]
     table = np.zeros((*chain.widths.shape, 2 + 2 * len(shape.retrieved)))
@@ -39,6 +40,11 @@ def scaling(chain: Chain) -> Array:
         overlaps(table, 1)[1][..., 0, shape.retrieved] = ratio / (gain + (gain == 0))
     beside = np.arange(layers) + np.array([[-1], [0]])
     sigma = chain.sigma.take(beside, -1, mode="wrap" if shape.bonds == layers else "clip")
+    widths = chain.widths.take(beside + np.array([[0], [1]]), -1, mode="wrap")
+    sizes = sigma**2 * (widths / chain.widths[..., None, :]) ** 1.5
+    if shape.bonds < layers:
+        sizes[..., 0, 0] = sizes[..., 1, -1] = 0
+    table[..., Q] /= sizes.max(axis=-2, initial=1)
     table[..., CHI] = sigma.max(axis=-2) * shape.chi_is_unknown
     return table
 

@@ -69,7 +69,9 @@ class LayeredTheory(Theory):
     ) -> dict[str, Array]:
         """The named `RESPONSES`, likewise. They are NaN where they cannot be had."""
 
-    def overlap_function(self, theta: Array, x: Array) -> tuple[Array, Array] | None:
+    def overlap_function(
+        self, theta: Array, x: Array, readings: Array
+    ) -> tuple[Array, Array] | None:
         """The corners of q(y): y, (corner,), and q, (layer, corner). None if q is constant."""
         return None
 

@@ -28,7 +28,7 @@ def descend(room: Room, points: Points, goal: int) -> None:
         read_parameters(room, points.thetas[p])
         copy_table(points.x[p], room.x)
         point.goal, point.rounds, point.action, point.force = goal, 0, policy.NOTHING, 0.0
-        point.floor = corner.floor(room)
+        point.floor, point.fresh = corner.floor(room), True
         while True:
             newton.converge(room)
             point.fastest = bond.find_growth(room, potential.column_gain(room))

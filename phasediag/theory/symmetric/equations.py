@@ -7,13 +7,15 @@ c is one by h, with a factor v. One by Δ is half of two by h, and ∂φ/∂Γ =
 import math
 from typing import NamedTuple
 
-from phasediag.runtime.jit import Record, compiled, index, inlined
+from phasediag.runtime.jit import Record, call_routine, compiled, index, inlined
 from phasediag.theory import bond, corner
 from phasediag.theory.layer.average import average_layer
 from phasediag.theory.policy import is_paramagnet
 from phasediag.theory.records import LOWER_OVERLAP, POTENTIAL, UPPER_OVERLAP, Room
 from phasediag.theory.state import measure_groups, read_state
 
+SLOWER = 0.3
+"""How much more slowly a potential flows than q and χ. See `potential`."""
 LEAST_PIVOT = 1e-12
 """The pivot of a y is about a, but no less than this, so that it keeps some digits."""
 
@@ -49,9 +51,13 @@ def evaluate(room: Room) -> None:
             point.residual = math.inf
             break
         corner.set_temperature(point, layer)
+        if layer.unbounded:
+            call_routine(layer.set_potential, (room, i))
+        call_routine(layer.find_bends, (room, i))
         average_layer(room, i)
         bond.add_retrieved(room, layer, averages[i])
         _add_layer(room, layer, averages[i])
+    point.fresh = False
 
 
 @inlined
@@ -83,8 +89,9 @@ def _add_layer(room: Room, layer: Record, own: Record) -> None:
         for j in range(count):
             terms[j].by_c = 0.0
         a0, y = layer.bare_potential, room.unknowns[layer.y_slot].value
-        image = y + (a0 - layer.reaction - layer.potential) / a0
-        _add(room, layer, Equation(layer.y_slot, image, 0.0, 0.0, -1.0 / a0))
+        rate = SLOWER / max(a0, layer.reaction)
+        image = y + rate * (a0 - layer.reaction - layer.potential)
+        _add(room, layer, Equation(layer.y_slot, image, 0.0, 0.0, -rate))
 
 
 @compiled

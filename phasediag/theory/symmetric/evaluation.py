@@ -23,11 +23,11 @@ class Evaluations(Bundle):
 def evaluate_all(room: Room, points: Evaluations) -> None:
     """Fill in as much of each point's results as the arrays hold. The room keeps the last."""
     point, layers, averages, unknowns = room.point[0], room.layers, points.averages, points.unknowns
-    point.goal, point.steps, point.rounds = EVALUATE, 0, 0
+    point.goal, point.steps = EVALUATE, 0
     for p in range(len(averages)):
         read_parameters(room, points.thetas[p])
         copy_table(points.x[p], room.x)
-        point.floor = corner.floor(room)
+        point.floor, point.fresh = corner.floor(room), True
         for i in range(len(layers)):
             layers[i].log_potential = points.log_potentials[p, i]
         call_routine(point.equations, (room,))

@@ -5,9 +5,11 @@ import math
 from phasediag.arrays import Array
 from phasediag.runtime.jit import compiled, inlined
 from phasediag.theory import bond, corner, readings
-from phasediag.theory.policy import MARGINAL
 from phasediag.theory.protocol import ERROR, FREE_ENERGY, SCALE
 from phasediag.theory.records import Room
+from phasediag.theory.tolerances import TOLERANCES
+
+MARGINAL = TOLERANCES.marginal
 
 
 @inlined
@@ -33,7 +35,8 @@ def observe(room: Room, found: Array) -> None:
     found[ERROR], found[readings.RESIDUAL] = point.error, point.residual
     found[readings.F_ERROR] = scale * (point.error + (100 * corner.FLOOR if warmed else 1e-12))
     found[readings.USED_HERMITE], found[readings.AMPLITUDE] = hermite, point.strongest
-    found[readings.SADDLE], found[readings.PARTED] = not point.stable, 0.0
+    found[readings.SADDLE], found[readings.FOOT] = not point.stable, 1.0
+    found[readings.PLATEAU] = 0.0
     _replica_stability(room, found)
 
 

@@ -17,6 +17,7 @@ from phasediag.theory.room import new_room
 from phasediag.theory.symmetric.descent import Points, descend
 from phasediag.theory.symmetric.equations import evaluate
 from phasediag.theory.symmetric.evaluation import Evaluations, evaluate_all
+from phasediag.theory.symmetric.inverse import soft_mode
 from phasediag.theory.symmetric.quadrature import Rule
 
 
@@ -29,8 +30,15 @@ class Solver:
         growth, status: Those of its modes, (bond, mode).
     """
 
-    def __init__(self, machine: Machine, rule: Rule, n_readings: int, chi_is_unknown: bool) -> None:
-        self.room = room = new_room(machine, rule.kind, rule.nodes, chi_is_unknown)
+    def __init__(
+        self,
+        machine: Machine,
+        rule: Rule,
+        n_readings: int,
+        chi_is_unknown: bool,
+        dense: bool = False,
+    ) -> None:
+        self.room = room = new_room(machine, rule.kind, rule.nodes, chi_is_unknown, dense)
         room.point["equations"] = routine(evaluate)
         self._theta, self._x = pack(machine), np.zeros(room.x[:, :-1].size)
         self.readings = np.zeros(n_readings)
@@ -41,7 +49,7 @@ class Solver:
 
     def _points(self, wanted: Mask, thetas: Array, x: Array, readings: Array) -> Points:
         tables = x.reshape(len(x), len(self.room.x), -1)
-        return Points(wanted=wanted, thetas=thetas, x=tables, readings=readings)
+        return Points.of(wanted=wanted, thetas=thetas, x=tables, readings=readings)
 
     def solve(self, theta: Array, start: Array, goal: int) -> Array:
         """The x that a start leads to. See `records` for the goals."""
@@ -64,9 +72,16 @@ class Solver:
         tangent[unknowns["layer"], unknowns["column"]] = slope * unknowns["by_force"]
         return Held(x, float(point["force"]), slope, tangent[:, :-1].ravel())
 
-    def evaluate(self, theta: Array, table: Array, readings: Array) -> None:
+    def evaluate(self, theta: Array, x: Array, readings: Array) -> None:
         """Leave the equations at one state in the room."""
-        evaluate_all(self.room, _evaluations(theta[None], table[None], readings[None]))
+        tables = x.reshape(1, len(self.room.x), -1)
+        evaluate_all(self.room, new_evaluations(theta[None], tables, readings[None]))
+
+    def softest(self, theta: Array, x: Array, readings: Array) -> tuple[float, Array]:
+        """The leading eigenvalue of a state's Jacobian less 1, and its eigenvector."""
+        self.evaluate(theta, x, readings)
+        direction = np.zeros(self.room.x.shape)
+        return soft_mode(self.room, direction), direction[:, :-1].ravel()
 
     def evaluations(
         self, thetas: Array, tables: Array, readings: Array, heatings: Iterable[float]
@@ -77,7 +92,7 @@ class Solver:
         """
         self.evaluate(thetas[0], tables[0], readings[0])
         point = self.room.point
-        points = _evaluations(thetas, tables, readings, *point[["n_unknowns", "band"]].item())
+        points = new_evaluations(thetas, tables, readings, *point[["n_unknowns", "band"]].item())
         for heating in heatings:
             point["heating"] = heating
             evaluate_all(self.room, points)
@@ -85,11 +100,11 @@ class Solver:
             yield points
 
 
-def _evaluations(
+def new_evaluations(
     thetas: Array, tables: Array, readings: Array, n_unknowns: int = 0, band: int = 0
 ) -> Evaluations:
     """Room for the equations of some states, whose readings give each unbounded layer's ln a."""
-    return Evaluations(
+    return Evaluations.of(
         thetas=np.array(thetas, order="C"),
         x=np.array(tables, order="C"),
         log_potentials=np.array(of_layers(readings).log_potential, order="C"),

@@ -29,7 +29,6 @@ from phasediag.theory.protocol import (
 from phasediag.theory.records import CONDENSED, DESCEND, GROWING, NEAREST, STABLE
 from phasediag.theory.room import room_bytes
 from phasediag.theory.symmetric.evaluation import Evaluations
-from phasediag.theory.symmetric.inverse import soft_mode
 from phasediag.theory.symmetric.quadrature import Rule, make_rule
 from phasediag.theory.symmetric.response import responses
 from phasediag.theory.symmetric.solver import Solver
@@ -43,7 +42,7 @@ class ReplicaSymmetric(LayeredTheory):
         super().__init__(machine)
         self.cost = self.bonds * self.modes * (1 if self.law.normal else 8)
         self.cost *= (1 if machine.all_spins else 5) * (1 + len(self.law.atoms) // 16)
-        self._machine, self._rule = machine, rule or make_rule(machine)
+        self._machine, self.rule = machine, rule or make_rule(machine)
         self._thread = threading.local()
 
     @property
@@ -56,7 +55,7 @@ class ReplicaSymmetric(LayeredTheory):
             return self._thread.solver
 
     def _new_solver(self, chi_is_unknown: bool) -> Solver:
-        return Solver(self._machine, self._rule, self.n_readings, chi_is_unknown)
+        return Solver(self._machine, self.rule, self.n_readings, chi_is_unknown)
 
     def starts(self, theta: Array) -> Iterator[Array]:
         guesses = super().starts(theta)
@@ -65,26 +64,21 @@ class ReplicaSymmetric(LayeredTheory):
     def _settled(self, theta: Array, guesses: Iterable[Array]) -> Iterator[Array]:
         """The distinct states that the guesses lead to, before any mode is seeded."""
         known: list[Array] = []
-        for state in filter(None, (self._solution(theta, guess, DESCEND) for guess in guesses)):
+        for state in filter(None, (self.settle(theta, guess, DESCEND) for guess in guesses)):
             if not any(same_state(state.x, x) for x in known):
                 known.append(state.x)
                 yield state.x
 
     def relax(self, theta: Array, start: Array, stable: bool = True) -> Solution | None:
-        return self._solution(theta, start, STABLE if stable else NEAREST)
+        return self.settle(theta, start, STABLE if stable else NEAREST)
 
-    def _solution(self, theta: Array, start: Array, goal: int) -> Solution | None:
+    def settle(self, theta: Array, start: Array, goal: int) -> Solution | None:
+        """`relax`, with any of the goals in `records`."""
         if self._can_diverge and self._diverging(theta[None]).item():
             x, label = np.zeros_like(start), frozenset([DIVERGENCE])
             return Solution(theta, x, self._placeholder(), label, frozenset(), 0.0)
         solver = self.solver
-        x, readings = solver.solve(theta, start, goal), solver.readings.copy()
-        if not readings.item(FREE_ENERGY) < math.inf:
-            return None
-        broken, saddle = readings.item(read.BROKEN) == 1, readings.item(read.SADDLE) == 1
-        label, unstable = _labels(solver.status.tobytes(), self.modes, broken, saddle)
-        amplitude, growth = readings.item(read.AMPLITUDE), solver.growth.copy()
-        return Solution(theta, x, readings, label, unstable, amplitude, broken, growth)
+        return solution_of(solver, theta, solver.solve(theta, start, goal))
 
     def relaxer(self, wanted: Mask, thetas: Array, x: Array, readings: Array) -> Callable[[], None]:
         if not self._can_diverge:
@@ -134,11 +128,7 @@ class ReplicaSymmetric(LayeredTheory):
         return self.start(groups, q=0) if groups.any() else self._softest(solution)[1]
 
     def _softest(self, solution: Solution) -> tuple[float, Array]:
-        """The Jacobian's leading eigenvalue less 1, and its eigenvector."""
-        self.solver.evaluate(solution.theta, self.table(solution.x), solution.readings)
-        room = self.solver.room
-        direction = np.zeros(room.x.shape)
-        return soft_mode(room, direction), direction[:, :-1].ravel()
+        return self.solver.softest(solution.theta, solution.x, solution.readings)
 
     def evaluated(self, thetas: Array, tables: Array, readings: Array) -> Evaluations:
         """See `Solver.evaluations`."""
@@ -150,7 +140,7 @@ class ReplicaSymmetric(LayeredTheory):
     def approach(self, theta: Array, search: Callable[[Array], list[Solution]]) -> list[Solution]:
         def follow(theta: Array, guess: Array) -> Solution | None:
             """When very cold, round-off can spoil the verdict on a pinned state's stability."""
-            return self.relax(theta, guess) or self._solution(theta, guess, DESCEND)
+            return self.relax(theta, guess) or self.settle(theta, guess, DESCEND)
 
         if self.divergence(theta) >= 0:
             return search(theta)
@@ -169,6 +159,17 @@ class ReplicaSymmetric(LayeredTheory):
         if not names:
             return {}
         return responses(self, self._new_solver(chi_is_unknown=True), (thetas, x, readings), names)
+
+
+def solution_of(solver: Solver, theta: Array, x: Array) -> Solution | None:
+    """The state that a solver has just found, or None if it did not converge."""
+    readings = solver.readings.copy()
+    if not readings.item(FREE_ENERGY) < math.inf:
+        return None
+    broken, saddle = readings.item(read.BROKEN) == 1, readings.item(read.SADDLE) == 1
+    label, unstable = _labels(solver.status.tobytes(), solver.status.shape[1], broken, saddle)
+    amplitude, growth = readings.item(read.AMPLITUDE), solver.growth.copy()
+    return Solution(theta, x, readings, label, unstable, amplitude, broken, growth)
 
 
 @lru_cache(maxsize=256)

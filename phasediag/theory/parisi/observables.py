@@ -1,0 +1,117 @@
+"""The readings of a broken state, where they differ from what `bond` makes of its records."""
+
+import math
+
+import numpy as np
+
+from phasediag.arrays import Array, Mask
+from phasediag.theory import readings as read
+from phasediag.theory.corner import FLOOR
+from phasediag.theory.parisi.solver import BrokenSolver
+from phasediag.theory.protocol import ERROR, FREE_ENERGY, SCALE
+from phasediag.theory.tolerances import TOLERANCES
+
+GRID_ERROR, STEPS_ERROR = 2e-9, 4e-8
+"""What the grids leave in f, as a fraction of the largest σ, and what a smooth rise's steps do."""
+ROUGHNESS = 4.0
+"""The steps of a rough rise leave at most about this times the rough part of the `_deficit`."""
+
+
+def complete(solver: BrokenSolver) -> None:
+    """Correct the readings of the solver's last state, if that is broken."""
+    [own], point = solver.levels.staircase, solver.room.point[0]
+    if not own["n_steps"]:
+        return
+    T, layers, readings = point["temperature"], solver.room.layers, solver.readings
+    readings[read.BROKEN], sigma = 1, solver.room.bonds["sigma"].max()
+    readings[read.F_ERROR] = readings[SCALE] * readings[ERROR] + GRID_ERROR * point["floor"] / FLOOR
+    if own["full"]:
+        deficit, rough = _deficit(solver)
+        readings[[FREE_ENERGY, read.ENERGY]] += deficit
+        readings[read.F_ERROR] += STEPS_ERROR * sigma + ROUGHNESS * rough
+        readings[read.FOOT], readings[read.PLATEAU] = _foot(solver), _plateau(solver)
+        make_marginal(readings, T, ~layers["discrete"])
+    else:
+        jumps = not T and layers["jumps"].any()
+        readings[read.AT_EIGENVALUE] = (
+            math.inf if jumps else max(point["at_eigenvalue"], own["at_eigenvalue"])
+        )
+    if T * (readings[read.PLATEAU] if own["full"] else solver.levels.tilts["y"].max()) > 1:
+        readings[ERROR] = math.inf
+
+
+def make_marginal(readings: Array, T: float, continuous: Mask) -> None:
+    """The full solution's AT eigenvalue is 1, and the entropy of discrete units falls to 0 as T².
+
+    Errors can take that entropy slightly below 0. If it is far below, the state is refused.
+    """
+    readings[read.AT_EIGENVALUE], entropy = 1, readings[read.ENTROPY]
+    if not continuous.any() and (entropy < 0 or not T):
+        readings[read.ENTROPY], readings[read.ENERGY] = 0.0, readings[FREE_ENERGY]
+        readings[ERROR] = math.inf if entropy < -TOLERANCES.useless else readings[ERROR]
+
+
+def _deficit(solver: BrokenSolver) -> tuple[float, float]:
+    """By how much the f of a staircase lies below that of a smooth rise: Σ n E[φ″³] d⁵ y′²/1440.
+
+    Also the same sum for the part of y′ that is too rough for the steps, which it leaves unknown.
+    """
+    rises, y = solver.levels.rises, solver.levels.tilts["y"]
+    weights = solver.room.layers["share"] @ (rises["cubic"] * rises["d"] ** 3)
+    gaps = abs(np.diff(y))
+    rough = gaps[1:-1] - np.sqrt(gaps[:-2] * gaps[2:])
+    between = np.sqrt(abs(weights[1:-2] * weights[2:-1]))
+    return weights[1:-1] @ (gaps[1:] * gaps[:-1]) / 1440, between @ rough**2 / 1440
+
+
+def _foot(solver: BrokenSolver) -> float:
+    """The least q of the smooth rise, over the staircase's q₀.
+
+    In a weak field h, Γ = E φ′² is h² + λq + cq³ at the foot. The rise begins where Γ = q and
+    Γ′ = 1, so at q³ = h²/2c. The staircase gives h² and c, though its first step is far taller.
+    """
+    point, shares, levels = solver.room.point[0], solver.room.layers["share"], solver.levels
+    if point["even"] and not point["strongest"]:
+        return 0.0
+    first, weights = levels.rises[:, 0], shares * levels.rises["d"][:, 0]
+    q, rise = weights @ levels.feet["q"], weights @ first["e"]
+    curvature = 2 * levels.tilts["y"][0] * (weights @ (first["cubic"] * first["d"] ** 2)) / rise**2
+    excess = weights @ levels.feet["image"] / q - weights @ (first["replicon"] * first["d"]) / rise
+    cubed = 1 + 3 * excess * (q + rise / 2) / (curvature * q * q)
+    return float(np.cbrt(np.clip(cubed, 0, (1 + rise / q) ** 3)))
+
+
+def _plateau(solver: BrokenSolver) -> float:
+    """The y at the top, where the AT eigenvalue stays 1: Σ n d³ E φ‴² / 2 Σ n d³ E φ″³."""
+    d, feet = solver.levels.rises["d"][:, -1], solver.levels.feet
+    weights = solver.room.layers["share"] * (d / d.max()) ** 3
+    return float(weights @ feet["third"] / (2 * weights @ feet["cubic"]))
+
+
+def smooth_curve(
+    y: Array, top: float, levels: Array, q_min: Array, thermal: Array
+) -> tuple[Array, Array]:
+    """The corners of the q(y) that a staircase stands for: y, (corner,), and q, (layer, corner).
+
+    `levels` is (layer, level), and `thermal` is each layer's Q − q. With ℓ² for the sum of the
+    layers' Q − q(y), y grows towards a cold top as 1/ℓ. So yℓ is interpolated between the steps.
+    """
+    from scipy.interpolate import PchipInterpolator
+
+    ell = np.sqrt(thermal.sum() + (levels[:, -1:] - levels).sum(axis=0))
+    middles = (ell[1:] + ell[:-1]) / 2
+    foot = math.sqrt(thermal.sum() + (levels[:, -1] - q_min).sum())
+    fine = np.interp(np.arange(0, len(y) + 0.01, 1 / 8), np.arange(len(ell)), np.r_[foot, ell[1:]])
+    fine[-1] = fine[-1] or 1e-3 * fine[-2]
+    scaled = (
+        PchipInterpolator(-middles, y * middles)(-fine)
+        if np.diff(middles).all()
+        else y.mean() * fine
+    )
+    q = [
+        np.interp(-(fine**2), -(np.r_[foot, ell[1:]] ** 2), np.r_[low, row[1:]])
+        for low, row in zip(q_min, levels, strict=True)
+    ]
+    found = np.array(q)
+    found[:, -1] = levels[:, -1]
+    return np.maximum.accumulate(np.clip(np.r_[(scaled / fine)[:-1], top], 0, top)), found

@@ -1,0 +1,105 @@
+"""One thread's way into the kernels of the broken theory."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from phasediag.arrays import Array
+from phasediag.model.machine import Machine
+from phasediag.runtime.jit import routine
+from phasediag.theory.parisi import descent, foot, records, recursion, step
+from phasediag.theory.parisi.grid import STENCIL
+from phasediag.theory.parisi.records import FIRST_RISE, VALUE, Levels
+from phasediag.theory.records import MOST_WAVES
+from phasediag.theory.symmetric.evaluation import Evaluations
+from phasediag.theory.symmetric.quadrature import Rule
+from phasediag.theory.symmetric.solver import Solver, new_evaluations
+from phasediag.theory.tolerances import BROKEN_TOLERANCES
+
+NODES_PER_LEVEL, WIDEST_BAND = 1500, 50
+"""The room for a level's nodes and for a node's transitions, on average."""
+
+
+class Resolution(NamedTuple):
+    """How finely the equations are solved."""
+
+    n_steps: int
+    full: bool  # Whether the steps stand for a continuous rise.
+    pitch: float  # See `grid`.
+    coarseness: float  # How many times less closely than the symmetric equations.
+
+
+def shapes(machine: Machine, n_steps: int) -> dict[str, tuple[int, ...]]:
+    """Those of the arrays of `Levels`."""
+    layers, terms = machine.n_layers, min(machine.n_bonds, 2) * machine.n_overlaps
+    outer = 3 * layers + 2 * machine.n_bonds * machine.n_overlaps
+    size = layers * (FIRST_RISE + n_steps) + 2 * n_steps + outer + VALUE + 1
+    nodes, inputs = NODES_PER_LEVEL * (n_steps + 3), records.BY_STEPS + 2 * n_steps + 2 + terms
+    pieces = max(len(unit.pieces) for unit in machine.distinct_units)
+    samples = 0 if machine.loading_law.normal else 5 * MOST_WAVES
+    return {
+        "x": (layers, records.RISES + 2 * n_steps),
+        "staircase": (1,),
+        "feet": (layers,),
+        "rises": (layers, n_steps),
+        "tilts": (n_steps,),
+        "system": (size, size),
+        "factors": (size, size),
+        "followed": (outer,),
+        "scratch": (4, size),
+        "outputs": (records.OF_STEPS + 2 * n_steps + terms, inputs + 1),
+        "grids": (n_steps + 1,),
+        "bends": (n_steps + 1, pieces * (3 + pieces)),
+        "table": (records.N_ROWS, nodes),
+        "bands": (nodes, 3),
+        "transitions": (records.N_KINDS, nodes * WIDEST_BAND),
+        "chosen": (1,),
+        "points": (step.N_POINT_ROWS, nodes),
+        "cardinals": (step.N_CARDINAL_ROWS, STENCIL),
+        "phi_slopes": (nodes, records.BY_STEPS + 2 * n_steps),
+        "weight_slopes": (nodes, inputs),
+        "vectors": (3 + records.N_KINDS, nodes),
+        "loaded": (1 + terms, nodes),
+        "samples": (foot.DENSITIES + 1 + terms, samples),
+    }
+
+
+class BrokenSolver(Solver):
+    """A `Solver` whose states have levels too. Its x is the table, and then their part."""
+
+    def __init__(self, machine: Machine, rule: Rule, n_readings: int, fine: Resolution) -> None:
+        super().__init__(machine, rule, n_readings, not machine.all_spins, dense=True)
+        arrays = shapes(machine, fine.n_steps).items()
+        self.levels = Levels.of(**{k: np.zeros(shape, Levels.fields[k][0]) for k, shape in arrays})
+        point, own = self.room.point, self.levels.staircase
+        own["most_steps"], own["full"], own["pitch"], point["coarseness"] = fine
+        own["symmetric"] = point["equations"]
+        own["recursion"] = routine(recursion.solve_layer)
+        own["choose_points"] = routine(step.choose_points)
+        own["over_gaussian"] = routine(foot.over_gaussian)
+        if not machine.loading_law.normal:
+            own["fill_waves"] = routine(foot.fill_waves)
+            own["spread_waves"] = routine(foot.spread_waves)
+        point["equations"], point["levels"] = routine(descent.evaluate), self.levels.address
+        point["marginal"], point["slack"] = BROKEN_TOLERANCES.marginal, BROKEN_TOLERANCES.slack
+        point["fading"] = BROKEN_TOLERANCES.fall
+
+    def evaluate(self, theta: Array, x: Array, readings: Array) -> None:
+        self.levels.x.flat[:] = x[self._x.size :]
+        super().evaluate(theta, x[: self._x.size], readings)
+
+    def linearised(self, theta: Array, x: Array, readings: Array) -> Evaluations:
+        """The equations at a state. The levels then hold its slopes by the bias and by T."""
+        self.levels.staircase["responding"] = True
+        self.evaluate(theta, x, readings)
+        self.levels.staircase["responding"] = False
+        room, (size, band) = self.room, self.room.point[["n_unknowns", "band"]].item()
+        points = new_evaluations(theta[None], room.x[None], readings[None], size, band)
+        points.averages[0], points.unknowns[0] = room.averages[:-1], room.unknowns[:size]
+        points.jacobians[0] = room.jacobian[:size, : 2 * band + 1]
+        return points
+
+    def solve(self, theta: Array, start: Array, goal: int) -> Array:
+        size = self._x.size
+        self.levels.x.flat[:] = start[size:]
+        return np.concatenate([super().solve(theta, start[:size], goal), self.levels.x.ravel()])

@@ -1,0 +1,282 @@
+"""Broken replica symmetry behind the protocol.
+
+Wherever the symmetric solution is stable it is the answer, so that theory is asked first. Its x,
+the table of q, χ and the overlaps, begins this theory's x too. The levels follow: see `records`.
+"""
+
+import math
+import threading
+from collections.abc import Callable, Collection, Container, Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from phasediag.arrays import Array, Mask
+from phasediag.errors import InputError
+from phasediag.model.breaking import Rsb
+from phasediag.model.machine import Machine
+from phasediag.theory import readings as read
+from phasediag.theory.layered.overlaps import Q, actual, scaling
+from phasediag.theory.layered.parameters import TEMPERATURE
+from phasediag.theory.layered.report import table_fields
+from phasediag.theory.layered.symmetry import SYMMETRY
+from phasediag.theory.layered.theory import REPLICA, LayeredTheory
+from phasediag.theory.parisi import observables
+from phasediag.theory.parisi.records import DROP, EXTRA_CHI, RISES, SHRINKING
+from phasediag.theory.parisi.response import responses
+from phasediag.theory.parisi.solver import BrokenSolver, Resolution, shapes
+from phasediag.theory.protocol import (
+    DIVERGENCE,
+    ERROR,
+    Held,
+    Label,
+    Order,
+    Solution,
+    distance,
+    same_state,
+)
+from phasediag.theory.records import DESCEND, NEAREST, STABLE
+from phasediag.theory.symmetric.theory import ReplicaSymmetric, solution_of
+from phasediag.theory.tolerances import BROKEN_TOLERANCES
+
+MOST_UNKNOWNS = 14_000
+"""The equations of the levels are solved as one dense system, of at most this size."""
+IN_STEPS, IN_FULL = Resolution(1, False, 0.08, 1e3), Resolution(16, True, 0.1, 1e4)
+"""Those of a state. Their grids leave about 1e-10 and 1e-9 in f."""
+LINES_IN_STEPS, LINES_IN_FULL = Resolution(1, False, 0.1, 1e4), Resolution(8, True, 0.12, 1e6)
+"""Those that serve where only lines are wanted."""
+MORE_STEPS = {8: 12, 16: 32}
+"""What a rough rise takes in place of those steps."""
+SCOUTING = Resolution(1, False, 0.2, 1e7)
+"""That of a state that is only a guess."""
+STEADIED = 1.05
+"""Breaking can lower χ_eq by a per cent or so, and stop a mode whose growth was below this."""
+
+
+def _is_rough(machine: Machine) -> bool:
+    """Whether y can leap along the rise: two glasses can meet, or a unit has two jumps."""
+    return machine.n_layers > 3 or any(len(unit.pieces) > 2 for unit in machine.layer_units)
+
+
+class BrokenReplicas(LayeredTheory):
+    """Solves machines with k steps of breaking, or in full."""
+
+    tolerances = BROKEN_TOLERANCES
+
+    def __init__(
+        self, machine: Machine, rsb: Rsb, symmetric: ReplicaSymmetric, for_lines: bool = False
+    ) -> None:
+        self._full, self.symmetric, self._machine = rsb == "full", symmetric, machine
+        if self._full:
+            fine = LINES_IN_FULL if for_lines else IN_FULL
+            self.n_steps = MORE_STEPS[fine.n_steps] if _is_rough(machine) else fine.n_steps
+        else:
+            fine, self.n_steps = LINES_IN_STEPS if for_lines else IN_STEPS, int(rsb)
+        self._resolution = fine._replace(n_steps=self.n_steps)
+        sizes = shapes(machine, self.n_steps)
+        if (unknowns := sizes["system"][0]) > MOST_UNKNOWNS:
+            raise InputError(
+                f"with rsb, this machine has {unknowns:,} unknowns, and the limit is "
+                f"{MOST_UNKNOWNS:,}. Take fewer steps, bonds or modes, or depth inf."
+            )
+        super().__init__(machine, math.prod(sizes["x"]))
+        self.cost = 300 * self.layers * self.n_steps
+        self.workspace_bytes = 2 * symmetric.workspace_bytes + 8 * sum(
+            map(math.prod, sizes.values())
+        )
+        self._linear = all(unit.linear for unit in machine.layer_units)
+        self._thread = threading.local()
+
+    @property
+    def solver(self) -> BrokenSolver:
+        """This thread's own."""
+        return self._solver(self._resolution)
+
+    def _solver(self, fine: Resolution) -> BrokenSolver:
+        solvers = vars(self._thread).setdefault("solvers", {})
+        if fine not in solvers:
+            solvers[fine] = BrokenSolver(self._machine, self.symmetric.rule, self.n_readings, fine)
+        return solvers[fine]
+
+    def levels(self, x: Array) -> Array:
+        """A view of the levels' part of x, (…, layer, column)."""
+        return x[..., self._size :].reshape(*x.shape[:-1], self.layers, -1)
+
+    def _unpacked(self, x: Array) -> Array:
+        return np.sinh(self.levels(x) / SHRINKING)
+
+    def starts(self, theta: Array) -> Iterator[Array]:
+        return self._distinct(theta, super().starts(theta), [])
+
+    def unlikely_starts(self, theta: Array) -> Iterator[Array]:
+        return self._distinct(theta, super().unlikely_starts(theta), [])
+
+    def moves(self, found: list[Solution]) -> Iterator[Array]:
+        theta = found[0].theta
+        plain = (self._symmetric_state(theta, state.x[: self._size], STABLE) for state in found)
+        return self._distinct(theta, super().moves(found), (p.x for p in plain if p))
+
+    def _distinct(
+        self, theta: Array, guesses: Iterable[Array], known: Iterable[Array]
+    ) -> Iterator[Array]:
+        """One of the guesses that lead to each symmetric state, since breaking one is dear.
+
+        A guess that loses all its modes under replica symmetry may keep them once that is broken.
+        One step, which is cheap, shows whether it does.
+        """
+        tables = None
+        for guess in guesses:
+            tables, table = list(known) if tables is None else tables, guess[: self._size]
+            plain = self._symmetric_state(theta, table, STABLE)
+            kept = self._scouted(theta, table) if self._loses_modes(theta, table, plain) else None
+            end = plain.x if plain and kept is None else kept
+            if end is not None and not any(same_state(end, old) for old in tables):
+                tables.append(end)
+                yield self._padded(table)
+
+    def _scouted(self, theta: Array, table: Array) -> Array | None:
+        """The table that a guess leads to with one rough step, if that has a mode."""
+        scout = self._solver(SCOUTING)
+        x = scout.solve(theta, np.pad(table, (0, scout.levels.x.size)), STABLE)[: self._size]
+        return x if x[self.symmetric.roots].any() else None
+
+    def _symmetric_state(self, theta: Array, table: Array, goal: int) -> Solution | None:
+        """The one that a table leads to. A glass is not left for a mode that barely grows on it."""
+        plain = self.symmetric.settle(theta, table, goal)
+        if goal == STABLE and plain and plain.amplitude and not table[self.symmetric.roots].any():
+            glass = self.symmetric.settle(theta, table, DESCEND)
+            return glass if glass and glass.approximate and glass.detail.max() < STEADIED else plain
+        return plain
+
+    def _loses_modes(self, theta: Array, start: Array, plain: Solution | None) -> bool:
+        """A start with q = 0 has nothing to break. The active one beside it speaks for both."""
+        sizes = abs(start[self.places(self.chain(theta).w > 0)])
+        ordered = sizes.max(initial=0) > self.tolerances.merging
+        return bool(ordered and not (plain and plain.amplitude) and self.table(start)[:, Q].any())
+
+    def relax(self, theta: Array, start: Array, stable: bool = True) -> Solution | None:
+        table, broken = start[: self._size], start[self._size :].any()
+        goal = STABLE if stable else NEAREST
+        plain = self._symmetric_state(theta, table, goal)
+        if self._linear or (plain and DIVERGENCE in plain.label):  # There is nothing to break.
+            return plain and self._lifted(plain)
+        if plain and broken:
+            alike = not plain.approximate and distance(plain.x, table) < self.tolerances.merging
+        else:
+            alike = not broken and not self._loses_modes(theta, start, plain)
+        if alike and not (plain and plain.approximate):
+            return plain and self._lifted(plain)
+        x = self.solver.solve(theta, self._padded(plain.x) if plain and alike else start, goal)
+        observables.complete(self.solver)
+        found = solution_of(self.solver, theta, x)
+        if found and not x[self._size :].any():
+            plain = self.symmetric.settle(theta, x[: self._size], NEAREST)
+            return plain and self._lifted(plain)
+        if found:
+            found.approximate = not self._full
+            return found
+        return self._bound(plain) if plain and plain.approximate and stable else None
+
+    def short_of(self, theta: Array, start: Array, orders: Label) -> Solution | None:
+        if REPLICA not in orders:
+            return super().short_of(theta, start, orders)
+        plain = self.symmetric.settle(theta, start[: self._size], NEAREST)
+        return plain and self._lifted(plain)
+
+    def _bound(self, plain: Solution) -> Solution:
+        """All that is known of a state that did not converge: f is at least the symmetric f.
+
+        Its error is infinite, so it is reported as a failure wherever it could be the equilibrium.
+        """
+        solution = self._lifted(plain)
+        solution.readings[ERROR] = math.inf
+        return solution
+
+    def _lifted(self, plain: Solution) -> Solution:
+        """A symmetric solution, as one of this theory. Past the AT line, it is all but frozen."""
+        readings = plain.readings.copy()
+        if plain.approximate and self._full:
+            observables.make_marginal(readings, plain.theta[TEMPERATURE], self._machines.unbounded)
+        approximate = plain.approximate and not self._full
+        return replace(plain, x=self._padded(plain.x), readings=readings, approximate=approximate)
+
+    def _plain(self, solution: Solution) -> Solution:
+        return replace(solution, x=solution.x[: self._size])
+
+    def _padded(self, table: Array) -> Array:
+        return np.concatenate([table, np.zeros(self.roots.size - table.size)])
+
+    def margin(self, solution: Solution, order: Order) -> float:
+        if order.name == SYMMETRY.name and solution.x[self._size :].any():
+            return self.solver.softest(solution.theta, solution.x, solution.readings)[0]
+        return self.symmetric.margin(self._plain(solution), order)
+
+    def direction(self, solution: Solution, orders: Label) -> Array:
+        if all(order.name == SYMMETRY.name for order in orders) and solution.x[self._size :].any():
+            return self._padded(
+                self.solver.softest(solution.theta, solution.x, solution.readings)[1]
+            )
+        return self._padded(self.symmetric.direction(self._plain(solution), orders))
+
+    def hold(self, theta: Array, start: Array, direction: Array) -> Held | None:
+        held = self.solver.hold(theta, start, direction[: self._size])
+        return held and held._replace(tangent=self._padded(held.tangent))
+
+    def divergence(self, theta: Array) -> float:
+        return self.symmetric.divergence(theta)
+
+    def singular(self, thetas: Array) -> Mask:
+        return self.symmetric.singular(thetas)
+
+    def approach(self, theta: Array, search: Callable[[Array], list[Solution]]) -> list[Solution]:
+        """The symmetric theory cools a machine with no noise at all."""
+
+        def plain_search(theta: Array) -> list[Solution]:
+            return [self._plain(solution) for solution in search(theta)]
+
+        if self.chain(theta).sigma.any():
+            return search(theta)
+        return list(map(self._lifted, self.symmetric.approach(theta, plain_search)))
+
+    def _by_layer(self, x: Array, readings: Array) -> Iterable[Array]:
+        return (*super()._by_layer(x, readings), self.levels(x))
+
+    def responses(
+        self, thetas: Array, x: Array, readings: Array, names: Collection[str]
+    ) -> dict[str, Array]:
+        return (
+            responses(self, self.symmetric, lambda: self.solver, (thetas, x, readings), names)
+            if names
+            else {}
+        )
+
+    def report(
+        self, thetas: Array, x: Array, readings: Array, wanted: Container[str] | None = None
+    ) -> dict[str, Any]:
+        fields, levels = table_fields(self, thetas, x, readings, wanted), self._unpacked(x)
+        return fields | {
+            "approximate": ~fields["replica_symmetric"] & (not self._full),
+            "q_min": (fields["q"] - levels[..., DROP]) * readings[:, read.FOOT, None],
+            "chi_equilibrium": fields["chi"] + levels[..., EXTRA_CHI],
+        }
+
+    def overlap_function(
+        self, theta: Array, x: Array, readings: Array
+    ) -> tuple[Array, Array] | None:
+        own = self._unpacked(x)
+        if not own.any():
+            return None
+        rises, moments = np.split(own[:, RISES:], 2, axis=1)
+        q = actual(scaling(self.chain(theta)), self.table(x))[:, Q]
+        y = moments.sum(axis=0) / rises.sum(axis=0)
+        shares = (
+            np.column_stack([np.zeros(len(q)), rises.cumsum(axis=1)]) / rises.sum(axis=1)[:, None]
+        )
+        levels = q[:, None] - own[:, DROP, None] * (1 - shares)
+        if not self._full:
+            return y.repeat(2), levels.repeat(2, axis=1)[:, 1:-1]
+        thermal = theta[TEMPERATURE] * read.of_layers(readings).chi
+        return observables.smooth_curve(
+            y, readings[read.PLATEAU], levels, levels[:, 0] * readings[read.FOOT], thermal
+        )
