@@ -36,7 +36,8 @@ def trace_window(
     window: Window, with_spinodals: bool = False, workers: int = 1, progress: Progress | None = None
 ) -> Traced:
     """Every line, special point and region of a window of two axes."""
-    pieces, junctions, areas = _explore(window, workers, progress or (lambda *_: None))
+    with window.on_threads(workers):
+        pieces, junctions, areas = _explore(window, workers, progress or (lambda *_: None))
     kinds = {piece: piece.kind for piece in pieces}
     lines = [
         _line(window, kind, p.condition.order, p.points, p.ends, p.condition.states)

@@ -77,8 +77,8 @@ class Condition(ABC):
         if (node := self.window.node(sample.u)) != self._node:
             self._node, starts = node, [*starts, *self.window.nearby(sample.u)]
         known, own = list(sample.detail), len(sample.detail)
-        for start in [*starts, *self._victor]:
-            state = self.window.theory.relax(known[0].theta, start)
+        relax = partial(self.window.theory.relax, known[0].theta)
+        for state in self.window.each(relax, [*starts, *self._victor]):
             if state and all(distance(state.x, other.x) > self.tolerances.rival for other in known):
                 known.append(state)
         others = (state for state in known[own:] if not _is_expected(state, sample))

@@ -104,9 +104,8 @@ class _Forces(NamedTuple):
 
 def _forces(window: Window, state: Solution, direction: Array, push: float) -> _Forces | None:
     """The forces that hold a pushed state, if they are still nearly linear."""
-    near, far = (
-        window.theory.hold(state.theta, state.x + m * push * direction, direction) for m in (1, 2)
-    )
+    pushed = (state.x + m * push * direction for m in (1, 2))
+    near, far = window.each(lambda x: window.theory.hold(state.theta, x, direction), pushed)
     if near and far and abs(far.force) < window.tolerances.weakly_nonlinear * 2 * abs(push):
         values = [near.force / push, near.slope, far.force / (2 * push), far.slope]
         return _Forces(np.array(values), near.x - state.x)

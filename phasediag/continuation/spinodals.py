@@ -63,6 +63,7 @@ class Fold:
         self.states = (state,)
         self.resting: dict[complex, Solution] = {}
         self._direction = window.theory.direction(state, frozenset())
+        self._curvature = 0.0  # The latest d²h/da².
         self.noise = 30 * self.tolerances.force_noise
 
     def evaluate(self, u: complex, guess: Array) -> Sample | None:
@@ -73,10 +74,18 @@ class Fold:
         v, nudge = self._direction / np.linalg.norm(self._direction), 60 * resolution
         for _ in range(12):
             here = hold(theta, x, v)
+            if here and abs(here.slope * here.tangent).max() < resolution * abs(self._curvature):
+                return Sample(
+                    u,
+                    here.force,
+                    (here.x - here.slope / self._curvature * here.tangent)[None],
+                    here.tangent,
+                )
             there = here and hold(theta, here.x + nudge * here.tangent, v)
             if not here or not there or here.slope == there.slope:
                 break
-            x, last = here.x - here.tangent * here.slope * nudge / (there.slope - here.slope), x
+            self._curvature = (there.slope - here.slope) / nudge
+            x, last = here.x - here.tangent * here.slope / self._curvature, x
             if not distance(x, last) < 0.1:
                 break
             if distance(x, here.x) < resolution:

@@ -16,9 +16,10 @@ def transitions(
     """Each line that crosses a window of one axis, in increasing order."""
     tolerances = window.tolerances
     cells = round(FINER * tolerances.cells)
-    states = window.survey(cells, tolerances.on_edge, cells // 4 + 1, workers, progress).values()
-    jump = tolerances.jump / 8
-    found = [crossing for a, b in pairwise(states) for crossing in crossings(window, a, b, jump)]
+    with window.on_threads(workers):
+        states = window.survey(cells, tolerances.on_edge, cells // 4 + 1, workers, progress)
+        pairs, jump = pairwise(states.values()), tolerances.jump / 8
+        found = [crossing for a, b in pairs for crossing in crossings(window, a, b, jump)]
     found.sort(key=lambda crossing: crossing.sample.u.real)
     return found[:1] + [new for old, new in pairwise(found) if not _same_line(old, new)]
 

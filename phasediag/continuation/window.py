@@ -4,6 +4,8 @@ A point is the complex number u, whose two parts are the fractions along the two
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from operator import getitem
 
 import numpy as np
@@ -14,6 +16,7 @@ from phasediag.equilibrium.search import collect, search
 from phasediag.equilibrium.takeover import Node, neighbours, take_over
 from phasediag.equilibrium.ties import equilibria, representatives
 from phasediag.model.axes import Axis
+from phasediag.runtime.helpers import Map, helped_map
 from phasediag.runtime.resources import Progress
 from phasediag.theory.protocol import (
     DIVERGENCE,
@@ -27,6 +30,8 @@ from phasediag.theory.protocol import (
 
 TYPICAL = complex(0.5772156649, 0.3678794412)
 """A point at which no symmetry holds by chance."""
+DEAR = 500
+"""From this `Theory.cost` on, it pays to hand single solutions to another thread."""
 
 
 class Window:
@@ -55,6 +60,14 @@ class Window:
         self._places: dict[Node, complex] = {}
         self._searches: list[tuple[complex, list[Solution]]] = []
         self._cells = 1
+        self.each: Map = map
+
+    @contextmanager
+    def on_threads(self, workers: int) -> Iterator[None]:
+        """Let `each` share out independent solutions, if the theory's are `DEAR`."""
+        with helped_map(workers - 1 if self.theory.cost >= DEAR else 0) as self.each:
+            yield
+        self.each = map
 
     def _width(self, along: complex) -> float:
         """The largest change of any parameter along an axis, as a fraction of its size."""
@@ -96,9 +109,8 @@ class Window:
 
     def best(self, u: complex, starts: Iterable[Array]) -> Solution | None:
         """The stable state of least f that any of the starts leads to. A tie goes to the first."""
-        best, theta = None, self.theta(u)
-        for start in starts:
-            state = self.theory.relax(theta, start)
+        best = None
+        for state in self.each(partial(self.theory.relax, self.theta(u)), starts):
             if state is not None and (best is None or state.below(best)):
                 best = state
         return best and self._placed(best, u)
@@ -182,11 +194,12 @@ class Window:
         nodes = list(map(tuple, places.tolist()))
         counts = np.isfinite(readings[..., FREE_ENERGY]).sum(axis=1).tolist()
         x[:, 0] = equilibria(self.theory, thetas, x, readings)[0]
+        order = np.lexsort(places.T[::-1]).tolist()
+        states = self.each(lambda i: collect(self.theory, thetas[i], x[i, : counts[i]], []), order)
         self._cells, self._known = cells, {}
-        for i in np.lexsort(places.T[::-1]).tolist():
-            found = collect(self.theory, thetas[i], x[i, : counts[i]], [])
+        for i, found in zip(order, states, strict=True):
             self._known[nodes[i]] = representatives(self.theory, found)
-        take_over(self.theory, self._known, dict(zip(nodes, thetas, strict=True)))
+        take_over(self.theory, self._known, dict(zip(nodes, thetas, strict=True)), self.each)
         surveyed = {}
         for node, found in self._known.items():
             u = self._places[node] = complex(*map(getitem, fractions, node))

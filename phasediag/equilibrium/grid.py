@@ -135,7 +135,8 @@ class Grid:
         )
         states = {name: np.concatenate([found[i][name] for i in firsts]) for name in found[0]}
         states["thetas"] = thetas
-        run([Part("compare", states.copy, compare_nodes, partial(keep, len(nodes)))])
+        compare = partial(compare_nodes, not self._survey)  # A survey compares all its nodes later.
+        run([Part("compare", states.copy, compare, partial(keep, len(nodes)))])
         return found[len(nodes)]["known"]
 
     def _thetas(self, places: Indices) -> Array:

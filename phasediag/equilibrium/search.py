@@ -41,10 +41,16 @@ def collect(
 ) -> list[Solution]:
     """Add to `found` each new state that the starts lead to, and return it."""
     for start in starts:
-        new = theory.relax(theta, start)
-        if new is not None and not (found and any(same_state(new.x, old.x) for old in found)):
-            insort(found, new, key=lambda solution: solution.free_energy)
+        add_state(found, theory.relax(theta, start))
     return found
+
+
+def add_state(found: list[Solution], new: Solution | None) -> bool:
+    """Put a state in its place among those found, and return whether it was new."""
+    if new is None or any(same_state(new.x, old.x) for old in found):
+        return False
+    insort(found, new, key=lambda solution: solution.free_energy)
+    return True
 
 
 def _alike(theory: Theory, a: Solution, b: Solution) -> bool:

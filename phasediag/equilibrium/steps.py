@@ -52,14 +52,15 @@ def _rows(rows: list[Array], length: int) -> Array:
     return np.reshape(rows, (len(rows), length))
 
 
-def compare_nodes(theory: Theory, inputs: Arrays, stop: Event) -> Arrays:
+def compare_nodes(compare: bool, theory: Theory, inputs: Arrays, stop: Event) -> Arrays:
     """From all that `search_nodes` found, the `known` states: (…, candidate, size), NaN-padded."""
     thetas = inputs["thetas"].copy()
     found: dict[Node, list[Solution]] = {node: [] for node in np.ndindex(thetas.shape[:-1])}
     columns = inputs["x"].copy(), inputs["readings"], map(_label, inputs["labels"])
     for node, x, readings, label in zip(map(tuple, inputs["nodes"]), *columns, strict=True):
         found[node].append(Solution(thetas[node], x, readings, label, frozenset(), 0.0))
-    take_over(theory, found, thetas)
+    if compare:
+        take_over(theory, found, thetas)
     rooms = min(max(1, *map(len, found.values())) + 1, MOST_STATES)
     known = np.full((*thetas.shape[:-1], rooms, theory.roots.size), np.nan)
     for node, solutions in found.items():

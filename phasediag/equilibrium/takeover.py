@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from phasediag.arrays import Array
-from phasediag.equilibrium.search import collect
+from phasediag.equilibrium.search import add_state
 from phasediag.equilibrium.ties import representatives
+from phasediag.runtime.helpers import Map
 from phasediag.theory.protocol import Solution, Theory
 from phasediag.theory.tolerances import TOLERANCES
 
@@ -19,22 +20,31 @@ def neighbours(node: Node, step: int) -> tuple[Node, ...]:
 
 
 def take_over(
-    theory: Theory, found: dict[Node, list[Solution]], thetas: Mapping[Node, Array] | Array
+    theory: Theory,
+    found: dict[Node, list[Solution]],
+    thetas: Mapping[Node, Array] | Array,
+    each: Map = map,
 ) -> None:
     """Try each node's best state on its neighbours, since a search can miss one.
 
     `found` holds the states of each node, least f first, and gains the new ones. Only neighbours
-    that agree on a single state are passed over.
+    that agree on a single state are passed over. A node that gains a lower state has another turn.
     """
-    waiting = [node for node, solutions in found.items() if solutions]
+    waiting = {node for node, solutions in found.items() if solutions}
     while waiting:
-        ours = found[node := waiting.pop()]
-        for other in filter(found.__contains__, neighbours(node, 1) + neighbours(node, -1)):
-            theirs = found[other]
-            if len(ours) == len(theirs) == 1 and ours[0].label == theirs[0].label:
-                continue
-            states = collect(theory, thetas[other], [ours[0].x], list(theirs))
-            if len(states) > len(theirs):
-                found[other] = representatives(theory, states)
-                if not theirs or found[other][0].below(theirs[0], TOLERANCES.tie):
-                    waiting.append(other)
+        trials = [
+            (other, found[node][0].x)
+            for node in sorted(waiting)
+            for other in neighbours(node, 1) + neighbours(node, -1)
+            if other in found and not _agree(found[node], found[other])
+        ]
+        waiting, states = set(), each(lambda t: theory.relax(thetas[t[0]], t[1]), trials)
+        for (other, _), new in zip(trials, states, strict=True):
+            if add_state(theirs := list(before := found[other]), new):
+                found[other] = representatives(theory, theirs)
+                if not before or found[other][0].below(before[0], TOLERANCES.tie):
+                    waiting.add(other)
+
+
+def _agree(ours: list[Solution], theirs: list[Solution]) -> bool:
+    return len(ours) == len(theirs) == 1 and ours[0].label == theirs[0].label
