@@ -62,6 +62,9 @@ def threads() -> Iterator[Row]:
         calls.append(lambda: list(pool.map(half_scan, (0, 1))))
         threaded, apart = ratios(turns(calls, 25, clock=time.perf_counter))
     yield "1000 × 1000 scan, two threads / one, in wall time", threaded, 1 / 1.7
+    broken = [partial(diagram, rsb="full", workers=workers) for workers in (1, 2)]
+    [shared] = ratios(turns(broken, 9, clock=time.perf_counter))
+    yield "the default diagram in full, two threads / one, in wall time", shared, 1 / 1.5
     print(f"| the same in two separate processes | 1/{1 / apart:.3g} | | |")
 
 

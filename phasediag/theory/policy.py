@@ -20,6 +20,8 @@ KEPT = 0.9
 """An order is kept at a lower growth than it is seeded at, or round-off could do both in turn."""
 SEED = 0.01
 """The size of a seed or a push, unless the state's own order is weaker."""
+SEED_SHARE, LARGEST_SEED = 0.5, 0.15
+"""A mode grows to about √(growth − 1). Where that is large, its seed is this share of it."""
 
 
 @compiled
@@ -44,7 +46,8 @@ def revise(room: Room) -> bool:
     elif action == PUSH:
         _push(room, min(size, 0.3 * point.faintest) if point.faintest > 1e-6 else size)
     elif action == SEED_MODES:
-        _seed(room, size)
+        grown = min(SEED_SHARE * math.sqrt(point.fastest - 1.0), LARGEST_SEED)
+        _seed(room, min(max(SEED, grown), point.strongest or 1.0))
     point.action, point.rounds = action, point.rounds + 1
     return action != NOTHING
 

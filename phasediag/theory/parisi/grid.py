@@ -88,6 +88,14 @@ def lay_nodes(levels: Levels, level: int, radius: float) -> bool:
 
 
 @compiled
+def is_symmetric(levels: Levels, level: int) -> bool:
+    """Whether the nodes of a level lie in pairs at ±h."""
+    grid, fields = levels.grids[level], levels.table[FIELD]
+    lopsided = math.fabs(fields[grid.first] + fields[grid.end - 1]) > -1e-13 * fields[grid.first]
+    return 2 * grid.origin == grid.first + grid.end - 1 and not lopsided
+
+
+@compiled
 def half_stencil(grid: Record, node: int) -> int:
     """How many nodes on each side of one its polynomial runs through."""
     return min(HALF, min(node - grid.first, grid.end - 1 - node))

@@ -14,7 +14,7 @@ from phasediag.theory.layer.average import merges
 from phasediag.theory.layer.unit import phi, thermal
 from phasediag.theory.parisi import records as at
 from phasediag.theory.parisi.foot import weigh_foot
-from phasediag.theory.parisi.grid import STENCIL, lay_nodes, weigh_slope
+from phasediag.theory.parisi.grid import STENCIL, is_symmetric, lay_nodes, weigh_slope
 from phasediag.theory.parisi.records import CHI, FIELD, MEAN, PHI, WEIGHT, Levels, by_variance
 from phasediag.theory.parisi.step import OF_KINDS, add_on_nodes, step_down
 from phasediag.theory.records import Room
@@ -41,7 +41,7 @@ def solve_layer(room: Room, i: int) -> None:
     _fill_top(room, levels, layer)
     levels.staircase[0].n_transitions = 0
     for j in range(n_steps - 1, -1, -1):
-        if not _go_down(levels, j, levels.rises[i, j].d):
+        if not _go_down(levels, j, levels.rises[i, j].d, layer.mirrored):
             return
     n_inputs = by_variance(n_steps, -1) + 2 + layer.n_overlaps
     for row in range(at.OF_STEPS + 2 * n_steps + layer.n_overlaps):
@@ -145,16 +145,20 @@ def _fill_top(room: Room, levels: Levels, layer: Record) -> None:
 
 
 @compiled
-def _go_down(levels: Levels, j: int, d: float) -> bool:
-    """Take step j, and keep its transitions. False if there is no room for them."""
+def _go_down(levels: Levels, j: int, d: float, even: bool) -> bool:
+    """Take step j, and keep its transitions. False if there is no room for them.
+
+    If φ is `even`, only the negative fields need be solved.
+    """
     grid, table, bands = levels.grids[j], levels.table, levels.bands
     transitions, chosen = levels.transitions, levels.chosen[0]
     slopes, y = levels.phi_slopes, levels.tilts[j].y
     own, used = by_variance(levels.staircase[0].n_steps, j), levels.staircase[0].n_transitions
-    for node in range(grid.first, grid.end):
+    even = even and is_symmetric(levels, j) and is_symmetric(levels, j + 1)
+    for node in range(grid.first, grid.origin + 1 if even else grid.end):
         call_routine(levels.staircase[0].choose_points, (levels, j + 1, table[FIELD, node], d, y))
         first, count = chosen.first, chosen.n_nodes
-        if used + count + 1 > transitions.shape[1]:
+        if 2 * (used + count + 1) - levels.staircase[0].n_transitions > transitions.shape[1]:
             return False
         step_down(levels, j + 1, node, d, y)
         for kind in range(at.N_KINDS):
@@ -171,7 +175,32 @@ def _go_down(levels: Levels, j: int, d: float) -> bool:
         target[own] = 0.5 * (table[CHI, node] + y * table[MEAN, node] ** 2)
         target[own + 1], used = table[at.PHI_BY_Y, node], used + count
     levels.staircase[0].n_transitions = used
+    for node in range(grid.origin + 1, grid.end if even else 0):
+        _mirror(levels, j, node, own + 2)
     return True
+
+
+@compiled
+def _mirror(levels: Levels, j: int, node: int, n_inputs: int) -> None:
+    """Give a node what its image at −h has. φ′ changes sign, and the transitions are reversed."""
+    own, table, bands, transitions = (
+        levels.staircase[0],
+        levels.table,
+        levels.bands,
+        levels.transitions,
+    )
+    image, used = 2 * levels.grids[j].origin - node, own.n_transitions
+    count, last = bands[image, 1], bands[image, 2] + bands[image, 1] - 1
+    bands[node, 0] = 2 * levels.grids[j + 1].origin - (bands[image, 0] + count - 1)
+    bands[node, 1], bands[node, 2], own.n_transitions = count, used, used + count
+    for row in range(PHI, at.N_ROWS):
+        table[row, node] = -table[row, image] if row == MEAN else table[row, image]
+    for column in range(n_inputs):
+        levels.phi_slopes[node, column] = levels.phi_slopes[image, column]
+    for kind in range(at.N_KINDS):
+        weights, sign = transitions[kind], -1.0 if kind == at.WITH_MEAN else 1.0
+        for k in range(count):
+            weights[index(used + k)] = sign * weights[index(last - k)]
 
 
 @compiled

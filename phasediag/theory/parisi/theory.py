@@ -120,10 +120,10 @@ class BrokenReplicas(LayeredTheory):
     def _distinct(
         self, theta: Array, guesses: Iterable[Array], known: Iterable[Array]
     ) -> Iterator[Array]:
-        """One of the guesses that lead to each symmetric state, since breaking one is dear.
+        """The symmetric states that some guesses lead to, each once, since breaking one is dear.
 
         A guess that loses all its modes under replica symmetry may keep them once that is broken.
-        One step, which is cheap, shows whether it does.
+        One step, which is cheap, shows whether it does. That guess is then given as it is.
         """
         tables = None
         for guess in guesses:
@@ -133,7 +133,7 @@ class BrokenReplicas(LayeredTheory):
             end = plain.x if plain and kept is None else kept
             if end is not None and not any(same_state(end, old) for old in tables):
                 tables.append(end)
-                yield self._padded(table)
+                yield self._padded(end if kept is None else table)
 
     def _scouted(self, theta: Array, table: Array) -> Array | None:
         """The table that a guess leads to with one rough step, if that has a mode."""
