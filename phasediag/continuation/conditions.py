@@ -83,7 +83,8 @@ class Condition(ABC):
                 known.append(state)
         others = (state for state in known[own:] if not _is_expected(state, sample))
         rivals = sorted(others, key=lambda state: state.free_energy)[:MOST_RIVALS]
-        beaten = bool(rivals) and all(rivals[0].below(state) for state in sample.detail)
+        by = self.tolerances.round_off
+        beaten = bool(rivals) and all(rivals[0].below(state, by) for state in sample.detail)
         self._rivals = starts[:6] if beaten else [state.x for state in rivals]
         if beaten:
             self._victor = [rivals[0].x]

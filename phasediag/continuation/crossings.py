@@ -6,6 +6,8 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from phasediag.continuation.conditions import Coexistence, Condition, thresholds
 from phasediag.continuation.edge import Edge
 from phasediag.continuation.tracer import Sample, clamp, correct
@@ -174,7 +176,8 @@ def _exchange(jump: Coexistence, seed: Sample, direction: complex) -> bool:
 
     Where f is very flat, a state that grows out of the other only seems to coexist with it.
     """
-    gaps = (_beside(jump, seed, 10.0**-n * direction) for n in range(9, 2, -1))
+    least, most = jump.tolerances.hair, max(jump.tolerances.reach, jump.tolerances.aside)
+    gaps = (_beside(jump, seed, offset * direction) for offset in np.geomspace(least, most, 7))
     return any(a * b < 0 and min(abs(a), abs(b)) > 10 * jump.noise for a, b in gaps)
 
 

@@ -46,7 +46,10 @@ class Piece:
         return 0 < weakest < self.condition.tolerances.fading
 
     def end_at(self, end: int, u: complex, reason: str = "junction") -> None:
-        """Move one end onto a junction, or an edge."""
+        """Move one end onto a junction, or an edge. Vertices that overshot it are dropped."""
+        inner, old = -2 if end else 1, self.samples[end].u
+        while len(self.samples) > 3 and abs(self.samples[inner].u - old) < abs(u - old):
+            del self.samples[inner]
         self.samples[end] = self.samples[end]._replace(u=u)
         self.ends[end] = reason
 

@@ -111,7 +111,7 @@ class Window:
         """The stable state of least f that any of the starts leads to. A tie goes to the first."""
         best = None
         for state in self.each(partial(self.theory.relax, self.theta(u)), starts):
-            if state is not None and (best is None or state.below(best)):
+            if state is not None and (best is None or state.below(best, self.tolerances.round_off)):
                 best = state
         return best and self._placed(best, u)
 

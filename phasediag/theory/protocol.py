@@ -82,7 +82,7 @@ class Solution:
     def free_energy(self) -> float:
         return self.readings.item(FREE_ENERGY)
 
-    def below(self, other: "Solution", by: float = TOLERANCES.round_off) -> bool:
+    def below(self, other: "Solution", by: float) -> bool:
         """Whether its free energy is lower, by more than a fraction of the scale of energy."""
         return self.free_energy < other.free_energy - by * self.readings.item(SCALE)
 

@@ -118,14 +118,12 @@ class Tolerances:
         to it, so smaller jumps are sought.
         """
         zoom = min(zoom, 1)
-        floors = _FLOORS | {"hair": 10 * self.marginal}
+        floors = _FLOORS | {name: times * self.marginal for name, times in _MARGINS.items()}
         lengths = {k: max(getattr(self, k), min(v / zoom, 0.4)) for k, v in floors.items()}
         return replace(self, **lengths, zoom=zoom, jump=self.jump * zoom**0.5)  # type: ignore[arg-type]
 
 
 _FLOORS = {
-    "precision": 1e-15,
-    "same_line": 1e-10,
     "beside": 1e-8,
     "together": 1e-7,
     "aside": 1e-5,
@@ -134,15 +132,18 @@ _FLOORS = {
     "radius": 4e-5,
 }
 
+_MARGINS = {"precision": 1e-4, "sag": 5, "bracket": 10, "hair": 10, "same_line": 10, "reach": 100}
+"""Those that follow from how closely a margin is known, as multiples of `marginal`."""
+
 TOLERANCES = Tolerances()
 """Those of a single point, and of a wide window."""
 
 BROKEN_TOLERANCES = Tolerances(
-    noise=1e-12,
+    noise=1e-13,
     round_off=1e-11,
     margin_noise=1e-9,
-    marginal=1e-7,
-    slack=1e-5,
+    marginal=1e-8,
+    slack=1e-7,
     force_noise=1e-11,
     narrow_band=1e-5,
     least_push=1e-3,

@@ -112,5 +112,5 @@ def test_a_line_by_expansion_is_not_beaten_by_its_own_ordered_state():
     window.remember(u, ordered)
     line = Coexistence(window, plain, ordered)
     sample = line.evaluate(u, line.guess)
-    assert len(sample.detail) == 1 and ordered.below(plain)
+    assert len(sample.detail) == 1 and ordered.below(plain, 1e-13)
     assert line.admits(sample)

@@ -120,20 +120,21 @@ class BrokenReplicas(LayeredTheory):
     def _distinct(
         self, theta: Array, guesses: Iterable[Array], known: Iterable[Array]
     ) -> Iterator[Array]:
-        """The symmetric states that some guesses lead to, each once, since breaking one is dear.
+        """One of the guesses that lead to each symmetric state, since breaking one is dear.
 
         A guess that loses all its modes under replica symmetry may keep them once that is broken.
-        One step, which is cheap, shows whether it does. That guess is then given as it is.
+        One step, which is cheap, shows whether it does. If not, it is given without them.
         """
         tables = None
         for guess in guesses:
             tables, table = list(known) if tables is None else tables, guess[: self._size]
             plain = self._symmetric_state(theta, table, STABLE)
-            kept = self._scouted(theta, table) if self._loses_modes(theta, table, plain) else None
+            lost = self._loses_modes(theta, table, plain)
+            kept = self._scouted(theta, table) if lost else None
             end = plain.x if plain and kept is None else kept
             if end is not None and not any(same_state(end, old) for old in tables):
                 tables.append(end)
-                yield self._padded(end if kept is None else table)
+                yield self._padded(end if lost and kept is None else table)
 
     def _scouted(self, theta: Array, table: Array) -> Array | None:
         """The table that a guess leads to with one rough step, if that has a mode."""
