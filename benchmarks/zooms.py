@@ -16,7 +16,8 @@ WIDTHS = (1e-1, 1e-2, 1e-3, 1e-4)
 def zoom_faults(wide: Diagram, point: Point, rng: np.random.Generator) -> Iterator[str]:
     """The fault of each zoom, or "". Only the point and the lines that leave it may show.
 
-    The point lies off centre. A window is left out if the wide diagram has anything else near it.
+    The point lies off centre, at the place that the last zoom gave it. A window is left out if the
+    wide diagram has anything else near it.
     """
     centre, axes = np.array([point.x, point.y]), (wide.x_axis, wide.y_axis)
     arms, others = [], [shapely.Point(p.x, p.y) for p in wide.points if p is not point]
@@ -51,6 +52,7 @@ def zoom_faults(wide: Diagram, point: Point, rng: np.random.Generator) -> Iterat
             and len(narrow.points) == 1
             and phases <= named
         ):
+            centre = np.array([narrow.points[0].x, narrow.points[0].y])
             yield ""
         else:
             shown = [p.kind for p in narrow.points], lines, phases

@@ -63,6 +63,10 @@ class Condition(ABC):
     def kind(self, sample: Sample, normal: complex) -> str:
         """The phases on the two sides, such as "SG/F"."""
 
+    def _is_own(self, state: Solution, sample: Sample) -> bool:
+        """Whether a state is the one beyond the line, which the sample does not hold."""
+        return False
+
     def confirms(self, sample: Sample) -> bool:
         """`admits`, after a search for rivals."""
         self._rivals = [*self.window.search(sample.u), *self._rivals]
@@ -81,7 +85,7 @@ class Condition(ABC):
         for state in self.window.each(relax, [*starts, *self._victor]):
             if state and all(distance(state.x, other.x) > self.tolerances.rival for other in known):
                 known.append(state)
-        others = (state for state in known[own:] if not _is_expected(state, sample))
+        others = (state for state in known[own:] if not self._is_own(state, sample))
         rivals = sorted(others, key=lambda state: state.free_energy)[:MOST_RIVALS]
         by = self.tolerances.round_off
         beaten = bool(rivals) and all(rivals[0].below(state, by) for state in sample.detail)
@@ -158,6 +162,12 @@ class Threshold(Condition):
     def confirms(self, sample: Sample) -> bool:
         self._quartics = []
         return super().confirms(sample)
+
+    def _is_own(self, state: Solution, sample: Sample) -> bool:
+        """Within the error of the margin, the order may just have set in."""
+        [own] = sample.detail
+        ordered = state.label == own.label | self.orders
+        return ordered and distance(state.x, own.x) < self.tolerances.fall
 
     def is_first_instability(self, sample: Sample) -> bool:
         """Whether the state is stable, but for what is marginal on this line."""
@@ -282,15 +292,13 @@ class Coexistence(Condition):
         holds = not any(now.unstable or self.window.differences(now, first) for now, first in pairs)
         return holds and distance(*sample.unknowns) > 0 and self._unbeaten(sample)
 
+    def _is_own(self, state: Solution, sample: Sample) -> bool:
+        """A sample by expansion only predicts its second state."""
+        near = distance(state.x, sample.unknowns[1]) < 0.3 * distance(*sample.unknowns)
+        return near and len(sample.detail) == 1
+
     def kind(self, sample: Sample, normal: complex) -> str:
         return self._named(*(state.label for state in self.states))
-
-
-def _is_expected(state: Solution, sample: Sample) -> bool:
-    """Whether a state is the line's own second one, which a sample by expansion only predicts."""
-    if len(sample.detail) == len(sample.unknowns):
-        return False
-    return distance(state.x, sample.unknowns[1]) < 0.3 * distance(*sample.unknowns)
 
 
 def _cosine(a: Array, b: Array) -> float:

@@ -56,18 +56,19 @@ def revise(room: Room) -> bool:
 def _choose(room: Room) -> int:
     """What a state needs, given what was last done to it.
 
-    At a triple point, a group that barely grows vanishes each time that it is seeded. After half of
-    the rounds, it counts as marginal.
+    A group whose growth is within its own error, as at a triple point, vanishes each time that it
+    is seeded. After half of the rounds, it counts as marginal.
     """
     point, modes = room.point[0], room.modes
     most, may_shed = 60 + 2 * modes.size, point.action != RESTORE
+    marginal = point.marginal if 2 * point.rounds < most else 100 * point.slack
     if point.rounds > most:
         point.converged = False
         return NOTHING
     if point.action in (SHED_GROUP, SHED_GLASS):
         shed = modes[point.shed_bond, point.shed_mode]
         growth = shed.growth if point.action == SHED_GROUP else point.at_eigenvalue
-        if not point.converged or growth > 1 + KEPT * point.marginal:
+        if not point.converged or growth > 1 + KEPT * marginal:
             return RESTORE
     glass_grows = point.goal > NEAREST and point.at_eigenvalue > 1 + point.marginal
     if is_paramagnet(point) and (point.exhausted or glass_grows):
@@ -80,8 +81,7 @@ def _choose(room: Room) -> int:
         return SHED_GLASS
     if point.goal == STABLE and not point.stable:
         return PUSH
-    grows = point.fastest > 1 + (point.marginal if 2 * point.rounds < most else point.slack)
-    return SEED_MODES if point.goal == STABLE and grows else NOTHING
+    return SEED_MODES if point.goal == STABLE and point.fastest > 1 + marginal else NOTHING
 
 
 @compiled

@@ -32,6 +32,8 @@ IMMATERIAL = 1e-4
 """Noise of this much in q, relative to q or to the square of φ's scale, is let stand."""
 SETTLED = 1e-3
 """A symmetric state is not broken until the residual of q and χ is this share of its q."""
+FINE = 16
+"""So many steps are close enough to a smooth rise that more need no springs to hold them."""
 
 
 def evaluate(room: Room) -> None:
@@ -103,7 +105,8 @@ def _climb(room: Room, levels: Levels, carried: bool) -> int:
         if last or outcome != SOLVED:
             return outcome
         steps.accept(levels)
-        count, own.kind = own.most_steps, SPACED if own.n_steps < own.most_steps else kind
+        count = own.most_steps
+        own.kind = SPACED if own.n_steps < min(count, FINE) else kind
         while (count + 1) // 2 > own.n_steps:
             count = (count + 1) // 2
         if count > own.n_steps:
