@@ -55,6 +55,7 @@ def evaluate(room: Room, levels: Levels) -> bool:
     """Fill in the system and every layer's averages. False if some layer cannot be solved."""
     point, layers, own, system = room.point[0], room.layers, levels.staircase[0], levels.system
     _lay_out(point, own, len(layers))
+    _lift_to_source(levels)
     for row in range(own.value):
         for column in range(own.value + 1):
             system[row, column] = 0.0
@@ -103,6 +104,24 @@ def largest_rise(levels: Levels, j: int) -> float:
 
 
 @compiled
+def _source(levels: Levels, i: int) -> float:
+    """The least share of each step's largest rise that layer i has."""
+    own, whole, largest = levels.staircase[0], 0.0, 0.0
+    for j in range(own.n_steps):
+        whole, largest = whole + levels.rises[i, j].e, largest + largest_rise(levels, j)
+    return SOURCE if own.kind == at.FREE else SOURCE + SMOOTHING * whole / largest
+
+
+@compiled
+def _lift_to_source(levels: Levels) -> None:
+    """No solution has a rise far below its source, and Newton's steps would climb there slowly."""
+    for i in range(len(levels.feet)):
+        least = 0.5 * _source(levels, i)
+        for j in range(levels.staircase[0].n_steps):
+            levels.rises[i, j].e = max(levels.rises[i, j].e, least * largest_rise(levels, j))
+
+
+@compiled
 def _add_foot(room: Room, levels: Levels, i: int, tilted: float) -> None:
     """The equations of a layer's q₀, χ_eq and a_eq."""
     layer, foot, own, system = room.layers[i], levels.feet[i], levels.staircase[0], levels.system
@@ -128,10 +147,7 @@ def _add_foot(room: Room, levels: Levels, i: int, tilted: float) -> None:
 def _add_steps(room: Room, levels: Levels, i: int) -> None:
     """The equations of a layer's rises, and its part in those of the y."""
     own, system, outputs = levels.staircase[0], levels.system, levels.outputs
-    first, whole, largest = i * own.stride + FIRST_RISE, 0.0, 0.0
-    for j in range(own.n_steps):
-        whole, largest = whole + levels.rises[i, j].e, largest + largest_rise(levels, j)
-    source = SOURCE if own.kind == at.FREE else SOURCE + SMOOTHING * whole / largest
+    first, source = i * own.stride + FIRST_RISE, _source(levels, i)
     for j in range(own.n_steps):
         rise, row, of_variance = levels.rises[i, j], system[first + j], at.OF_STEPS + 2 * j
         variance, sag = max(outputs[of_variance, -1], 0.0), outputs[of_variance + 1, -1]
