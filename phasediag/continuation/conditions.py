@@ -164,9 +164,9 @@ class Threshold(Condition):
         return super().confirms(sample)
 
     def _is_own(self, state: Solution, sample: Sample) -> bool:
-        """Within the error of the margin, the order may just have set in."""
+        """Within the error of the margin, an order may just have set in continuously."""
         [own] = sample.detail
-        ordered = state.label == own.label | self.orders
+        ordered = self.order == 2 and state.label == own.label | self.orders
         return ordered and distance(state.x, own.x) < self.tolerances.fall
 
     def is_first_instability(self, sample: Sample) -> bool:

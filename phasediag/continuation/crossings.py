@@ -176,8 +176,8 @@ def _exchange(jump: Coexistence, seed: Sample, direction: complex) -> bool:
 
     Where f is very flat, a state that grows out of the other only seems to coexist with it.
     """
-    least, most = jump.tolerances.hair, max(jump.tolerances.reach, jump.tolerances.aside)
-    gaps = (_beside(jump, seed, offset * direction) for offset in np.geomspace(least, most, 7))
+    offsets = np.geomspace(1e-9, max(jump.tolerances.reach, jump.tolerances.aside), 7).tolist()
+    gaps = (_beside(jump, seed, offset * direction) for offset in offsets)
     return any(a * b < 0 and min(abs(a), abs(b)) > 10 * jump.noise for a, b in gaps)
 
 

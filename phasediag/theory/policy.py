@@ -56,12 +56,12 @@ def revise(room: Room) -> bool:
 def _choose(room: Room) -> int:
     """What a state needs, given what was last done to it.
 
-    A group whose growth is within its own error, as at a triple point, vanishes each time that it
-    is seeded. After half of the rounds, it counts as marginal.
+    At a triple point, a group that barely grows vanishes each time that it is seeded. After half of
+    the rounds, it counts as marginal.
     """
     point, modes = room.point[0], room.modes
     most, may_shed = 60 + 2 * modes.size, point.action != RESTORE
-    marginal = point.marginal if 2 * point.rounds < most else 100 * point.slack
+    marginal = point.marginal if 2 * point.rounds < most else point.slack
     if point.rounds > most:
         point.converged = False
         return NOTHING

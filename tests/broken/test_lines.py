@@ -113,3 +113,12 @@ def test_a_diagram_does_not_depend_on_the_number_of_threads():
     assert [(a.x.tolist(), a.y.tolist()) for a in one.lines] == [
         (b.x.tolist(), b.y.tolist()) for b in two.lines
     ]
+
+
+def test_a_narrow_zoom_shows_the_junction_and_nothing_else():
+    machine = Machine(kappa=0.08, law="laplace")
+    d = diagram(machine, ("w", 0.99994, 1.00004), ("T", 0.99997, 1.00007), rsb=1)
+    assert d.complete and sorted(line.kind for line in d.lines) == ["AT", "P/F", "P/SG", "SG/F"]
+    assert [(p.kind, p.x, p.y) for p in d.points] == [
+        ("triple", approx(1, abs=2e-7), approx(1, abs=2e-7))
+    ]

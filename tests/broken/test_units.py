@@ -153,3 +153,30 @@ def test_a_ternary_glass_beside_its_first_order_line():
     state = solve(machine, rsb=1)
     assert state.phase == "SG" and (state.q > state.q_min).all()
     assert state.free_energy > solve(machine).free_energy
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {  # The rise of the first layer dies out far below the top.
+            "units": "bernoulli,gaussian,bernoulli",
+            "depth": 2,
+            "kappa": 60.07,
+            "sigma": (1.512, 0.543),
+            "bias": (-0.25, 0, 0),
+            "bias_std": (0.245, 0.206, 0.106),
+            "temperature": 1.57e-4,
+        },
+        {  # y leaps in the middle of the rise.
+            "units": "ternary:0.662,gaussian",
+            "widths": (3.1496, 0.01365),
+            "gain": 1.948,
+            "bias": (-0.25, 0),
+            "temperature": 0.004176,
+        },
+    ],
+)
+def test_an_uneven_rise_is_the_limit_of_its_steps(options):
+    machine = Machine(w=0, **options)
+    four, eight, full = (solve(machine, rsb=rsb).free_energy for rsb in (4, 8, "full"))
+    assert 0 < full - eight < 0.3 * (eight - four)

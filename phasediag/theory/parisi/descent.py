@@ -32,8 +32,6 @@ IMMATERIAL = 1e-4
 """Noise of this much in q, relative to q or to the square of φ's scale, is let stand."""
 SETTLED = 1e-3
 """A symmetric state is not broken until the residual of q and χ is this share of its q."""
-FINE = 16
-"""So many steps are close enough to a smooth rise that more need no springs to hold them."""
 
 
 def evaluate(room: Room) -> None:
@@ -87,6 +85,7 @@ def _holds_overlaps(room: Room) -> bool:
 def _climb(room: Room, levels: Levels, carried: bool) -> int:
     """Solve one step, and then twice as many at a time, each at their spacing. Then let them go.
 
+    Spaced steps are only a guess, so they need not converge.
     Levels that were `carried` here are solved as they are. Unless Newton's steps are short
     from the first, it is quicker to merge them into one step, and to climb from there.
     """
@@ -102,11 +101,10 @@ def _climb(room: Room, levels: Levels, carried: bool) -> int:
             ladder.merge_steps(levels)
             patience, own.kind = CARRIED, FREE
             continue
-        if last or outcome != SOLVED:
+        if last or outcome == CLOSED or (outcome == FAILED and own.kind != SPACED):
             return outcome
         steps.accept(levels)
-        count = own.most_steps
-        own.kind = SPACED if own.n_steps < min(count, FINE) else kind
+        count, own.kind = own.most_steps, SPACED if own.n_steps < own.most_steps else kind
         while (count + 1) // 2 > own.n_steps:
             count = (count + 1) // 2
         if count > own.n_steps:

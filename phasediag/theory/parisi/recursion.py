@@ -272,6 +272,10 @@ def _average_foot(room: Room, levels: Levels, layer: Record, out: Record) -> Non
     for output in (at.OF_Q, at.OF_CHI, at.OF_MAGNETISATION):
         row, power = CHI if output == at.OF_CHI else MEAN, 2 if output == at.OF_Q else 1
         outputs[output, -1] = _add_mean(levels, 0, row, power, 1.0, n_inputs, outputs[output])
+    if not room.point[0].normal:  # The overlaps come from φ′, and must set in at a growth of 1.
+        outputs[at.OF_CHI, -1] = 0.0
+        for node in range(grid.first, grid.end):
+            outputs[at.OF_CHI, -1] += slopes[node, own + 1] * table[MEAN, node]
     if merges(room.point[0], layer):  # These keep more digits where q₀ is tiny.
         for node in range(grid.first, grid.end):
             vectors[0, node] = loaded[0, node] * table[MEAN, node]
