@@ -38,7 +38,7 @@ def diagram(
         spinodals: Also trace where the states of first-order lines lose their stability, and
             their AT lines where they are metastable.
         rsb, quadrature, nodes: As for `solve`.
-        workers: The number of threads for the first survey of the window.
+        workers: The number of threads. Without `rsb`, only the survey of the window uses them.
         progress: Called with (work done, work in all).
 
     Warns:
