@@ -40,6 +40,14 @@ class Piece:
         states = self.samples[end].unknowns
         return len(states) == 2 and distance(*states) < self.condition.tolerances.merging
 
+    def shortfall(self, end: int) -> float:
+        """How far beyond this end its jump would vanish, if it fell linearly. Else it is 0."""
+        last, inner = self.samples[end], self.samples[-2 if end else 1]
+        if not self.merges_at(end):
+            return 0.0
+        jump, before = distance(*last.unknowns), distance(*inner.unknowns)
+        return abs(last.u - inner.u) * jump / (before - jump) if before > jump else 0.0
+
     def fades_at(self, end: int) -> bool:
         """Whether the order of its states is about to vanish at this end."""
         weakest = min(state.amplitude for state in self.samples[end].detail)
@@ -157,9 +165,7 @@ def _cluster(pieces: list[Piece]) -> list[Junction]:
     """Each junction takes its place from the line that locates it best."""
     junctions: list[Junction] = []
     stops = [(p, end) for p in pieces for end in (0, -1) if p.ends[end] in ("stop", "failure")]
-    for piece, end in sorted(
-        stops, key=lambda arm: (arm[0].fades_at(arm[1]), arm[0].condition.rank)
-    ):
+    for piece, end in sorted(stops, key=lambda arm: _vagueness(*arm)):
         u, tolerances = piece.samples[end].u, piece.condition.tolerances
         home = min(junctions, key=lambda junction: abs(junction.u - u), default=None)
         near = tolerances.blur if piece.fades_at(end) else tolerances.together
@@ -169,16 +175,18 @@ def _cluster(pieces: list[Piece]) -> list[Junction]:
     return junctions
 
 
+def _vagueness(piece: Piece, end: int) -> tuple[bool, bool, int]:
+    """A line stops short of its junction if its order or its jump vanishes there."""
+    return piece.fades_at(end), piece.merges_at(end), piece.condition.rank
+
+
 def _host(lone: Junction, junctions: list[Junction]) -> Junction | None:
     """The junction that a lone end stalled short of."""
-    [(piece, _)] = lone.arms
+    [(piece, end)] = lone.arms
     others = [j for j in junctions if all(arm is not piece for arm, _ in j.arms)]
     host = min(others, key=lambda junction: abs(junction.u - lone.u), default=None)
-    return (
-        host
-        if host is not None and abs(host.u - lone.u) < piece.condition.tolerances.stall
-        else None
-    )
+    reach = max(piece.condition.tolerances.stall, 2 * piece.shortfall(end))
+    return host if host is not None and abs(host.u - lone.u) < reach else None
 
 
 def _onset_near(u: complex, pieces: list[Piece]) -> complex:

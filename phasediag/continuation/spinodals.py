@@ -19,6 +19,8 @@ STRIDE = 0.04
 """The longest step by which a state is carried away from its first-order line."""
 FOLD_WIDTH = 30
 """A distance d inside a fold, its state has moved by less than this times √d, except at a cusp."""
+BRINK_WIDTH = 1e-6
+"""How closely a `Brink` is located."""
 
 
 class AbruptThreshold(Threshold):
@@ -41,11 +43,9 @@ class AbruptThreshold(Threshold):
         """An order that is not soft has no expansion, so the state is moved across the line."""
         if self.leading.soft:
             return super().is_abrupt(sample)
-        [x], tolerances = sample.unknowns, self.tolerances
-        sides = (
-            self.window.relax(clamp(sample.u + tolerances.beside * 1j**k), x) for k in range(4)
-        )
-        return any(side and distance(side.x, x) > tolerances.distinct for side in sides)
+        [x], offset = sample.unknowns, 10 * self.tolerances.same_line
+        sides = (self.window.relax(clamp(sample.u + offset * 1j**k), x) for k in range(4))
+        return any(side and distance(side.x, x) > self.tolerances.distinct for side in sides)
 
     def confirms(self, sample: Sample) -> bool:
         return True
@@ -115,7 +115,57 @@ class Fold:
         return True
 
 
-Spinodal = AbruptThreshold | Fold
+class Brink:
+    """Where a state falls in a way that no force can hold, as it does along its levels.
+
+    g is the distance beyond the last point at which the state stays, which bisection finds.
+    """
+
+    def __init__(self, window: Window, state: Solution, outward: complex) -> None:
+        self.window, self.tolerances = window, window.tolerances
+        self.states = (state,)
+        self.resting: dict[complex, Solution] = {}
+        self._outward, self.noise = outward, max(self.tolerances.hair, BRINK_WIDTH)
+
+    def _staying(self, u: complex, x: Array) -> Solution | None:
+        state = self.window.relax(clamp(u), x)
+        alike = state and not self.window.differences(state, self.states[0])
+        return state if state and alike and distance(state.x, x) < self.tolerances.fall else None
+
+    def evaluate(self, u: complex, guess: Array) -> Sample | None:
+        """Step back until the state is found, then on until it falls, and then bisect."""
+        inside, step = 0.0, self.noise
+        while not (state := self._staying(u + inside * self._outward, guess[0])):
+            inside, step = inside - step, 4 * step
+            if step > 8 * self.tolerances.reach:
+                return None
+        step, growth = (step / 8, 0.5) if inside else (step, 4.0)
+        while step > 0.4 * self.noise:
+            if step > 8 * self.tolerances.reach:
+                return None
+            if further := self._staying(u + (inside + step) * self._outward, state.x):
+                state, inside = further, inside + step
+            else:
+                growth = 0.5
+            step *= growth
+        return Sample(u, -inside, state.x[None], state)
+
+    def admits(self, sample: Sample) -> bool:
+        """Whether the state jumps there. The outward direction turns with the line."""
+        beyond = self.window.relax(clamp(sample.u + self.noise * self._outward), sample.detail.x)
+        if beyond and distance(beyond.x, sample.detail.x) < self.tolerances.distinct:
+            return False
+        if self.resting and abs(chord := sample.u - next(reversed(self.resting))) > self.noise**0.5:
+            across = 1j * chord / abs(chord)
+            self._outward = across if (across / self._outward).real > 0 else -across
+        self.resting[sample.u] = sample.detail
+        return True
+
+    def confirms(self, sample: Sample) -> bool:
+        return True
+
+
+Spinodal = AbruptThreshold | Fold | Brink
 
 
 def stretches(strand: Strand[Spinodal]) -> Iterator[tuple[slice, Solution]]:
@@ -141,7 +191,7 @@ def spinodals(window: Window, pieces: list[Piece]) -> list[Strand[Spinodal]]:
     If a broken state falls where no spinodal could be traced, that point is marked unconverged.
     """
     strands: list[Strand[Spinodal]] = []
-    falls: list[complex] = []
+    falls: list[tuple[Solution, complex]] = []
     tolerances = window.tolerances
     for state, heading, gap in _departures(window, pieces):
         traced = [s for s in strands if soft_orders(s.curve.states[0]) == soft_orders(state)]
@@ -149,7 +199,7 @@ def spinodals(window: Window, pieces: list[Piece]) -> list[Strand[Spinodal]]:
         if last is None or abs(last.u - state.u) < tolerances.same_line:
             continue
         if not is_symmetric([last]):
-            falls.append(last.u)
+            falls.append((last, heading))
         beyond = clamp(last.u + 10 * max(tolerances.bracket, tolerances.hair) * heading)
         carried = window.relax(beyond, last.x, stable=False)
         curve: Spinodal = Fold(window, last)
@@ -160,10 +210,24 @@ def spinodals(window: Window, pieces: list[Piece]) -> list[Strand[Spinodal]]:
         alike = [strand for strand in strands if type(strand.curve) is type(curve)]
         if root is not None and (strand := new_strand(curve, root.sample, alike)):
             strands.append(strand)
-    window.unconverged += [
-        u for u in falls if all(nearest(s.points, u)[2] > tolerances.stall for s in strands)
-    ]
+    for last, heading in falls:
+        if all(nearest(s.points, last.u)[2] > tolerances.stall for s in strands):
+            strands = _with_brink(Brink(window, last, heading), heading, strands)
     return strands
+
+
+def _with_brink(
+    brink: Brink, heading: complex, strands: list[Strand[Spinodal]]
+) -> list[Strand[Spinodal]]:
+    """The strands with one more, and without those that are only parts of it."""
+    [last], tolerances = brink.states, brink.tolerances
+    root = correct(brink, last.u, heading, last.x[None], tolerances.reach)
+    new: Strand[Spinodal] | None = root and new_strand(brink, root.sample, [])
+    if new is None:
+        brink.window.unconverged.append(last.u)
+        return strands
+    apart = (max(nearest(new.points, u)[2] for u in s.points.tolist()) for s in strands)
+    return [*(s for s, gap in zip(strands, apart, strict=True) if gap > 3 * tolerances.sag), new]
 
 
 def _departures(window: Window, pieces: list[Piece]) -> Iterator[tuple[Solution, complex, float]]:

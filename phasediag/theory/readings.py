@@ -12,11 +12,8 @@ SADDLE = BROKEN + 1  # 1 if it is unstable to changes of its overlaps, q and χ.
 USED_HERMITE = SADDLE + 1  # 1 if Gauss–Hermite quadrature served every layer.
 AMPLITUDE = USED_HERMITE + 1  # The largest overlap with any mode.
 F_ERROR = AMPLITUDE + 1  # An estimate of the error in f.
-FOOT = (
-    F_ERROR + 1
-)  # The least q over the q₀ of a staircase that stands for a smooth rise, or else 1.
-PLATEAU = FOOT + 1  # The y at which such a rise ends, or else 0.
-FIRST_LAYER = PLATEAU + 1  # From here on come the fields of `OfLayers`, layer after layer.
+FOOT = F_ERROR + 1  # A smooth rise begins this share of its first step below q₀. Else it is 0.
+FIRST_LAYER = FOOT + 1  # From here on come the fields of `OfLayers`, layer after layer.
 
 
 class OfLayers(NamedTuple):

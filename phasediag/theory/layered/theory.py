@@ -110,13 +110,14 @@ class LayeredTheory(Theory):
     def _active_and_inactive(self, guesses: Iterable[Array]) -> Iterator[Array]:
         """Units that can be 0 may have an active state and an inactive one, with the same modes.
 
-        Two adjacent unbounded layers may also have one that is far more active than either.
+        An unbounded layer may also have a glass that is far more active than either. If it adjoins
+        another such layer, that state can have modes too.
         """
         for both in guesses:
             yield self.start(both)
             if self._machines.chi_is_unknown:
                 yield self.start(both, 0.0)
-            if self._can_diverge:
+            if self._can_diverge or (self._machines.unbounded.any() and not np.any(both)):
                 yield self.start(VERY_ACTIVE * both, VERY_ACTIVE)
 
     def unlikely_starts(self, theta: Array) -> Iterator[Array]:

@@ -7,6 +7,8 @@ import numpy as np
 from phasediag.arrays import Array, Mask
 from phasediag.theory import readings as read
 from phasediag.theory.corner import FLOOR
+from phasediag.theory.parisi.curve import last_tilt
+from phasediag.theory.parisi.equations import SMOOTHING
 from phasediag.theory.parisi.solver import BrokenSolver
 from phasediag.theory.protocol import ERROR, FREE_ENERGY, SCALE
 from phasediag.theory.tolerances import TOLERANCES
@@ -29,14 +31,14 @@ def complete(solver: BrokenSolver) -> None:
         deficit, rough = _deficit(solver)
         readings[[FREE_ENERGY, read.ENERGY]] += deficit
         readings[read.F_ERROR] += STEPS_ERROR * sigma + ROUGHNESS * rough
-        readings[read.FOOT], readings[read.PLATEAU] = _foot(solver), _plateau(solver)
+        readings[read.FOOT] = _foot(solver)
         make_marginal(readings, T, ~layers["discrete"])
     else:
         jumps = not T and layers["jumps"].any()
         readings[read.AT_EIGENVALUE] = (
             math.inf if jumps else max(point["at_eigenvalue"], own["at_eigenvalue"])
         )
-    if T * (readings[read.PLATEAU] if own["full"] else solver.levels.tilts["y"].max()) > 1:
+    if T * (last_tilt(solver) if own["full"] else solver.levels.tilts["y"].max()) > 1:
         readings[ERROR] = math.inf
 
 
@@ -65,53 +67,19 @@ def _deficit(solver: BrokenSolver) -> tuple[float, float]:
 
 
 def _foot(solver: BrokenSolver) -> float:
-    """The least q of the smooth rise, over the staircase's q₀.
+    """By what share of its first rise a staircase's q₀ lies above the least q of the smooth rise.
 
     In a weak field h, Γ = E φ′² is h² + λq + cq³ at the foot. The rise begins where Γ = q and
     Γ′ = 1, so at q³ = h²/2c. The staircase gives h² and c, though its first step is far taller.
+    Layers that have not yet begun to rise have no say.
     """
     point, shares, levels = solver.room.point[0], solver.room.layers["share"], solver.levels
     if point["even"] and not point["strongest"]:
-        return 0.0
+        return math.inf
     first, weights = levels.rises[:, 0], shares * levels.rises["d"][:, 0]
+    weights = weights * (first["weight"] > SMOOTHING * first["weight"].max())
     q, rise = weights @ levels.feet["q"], weights @ first["e"]
     curvature = 2 * levels.tilts["y"][0] * (weights @ (first["cubic"] * first["d"] ** 2)) / rise**2
     excess = weights @ levels.feet["image"] / q - weights @ (first["replicon"] * first["d"]) / rise
     cubed = 1 + 3 * excess * (q + rise / 2) / (curvature * q * q)
-    return float(np.cbrt(np.clip(cubed, 0, (1 + rise / q) ** 3)))
-
-
-def _plateau(solver: BrokenSolver) -> float:
-    """The y at the top, where the AT eigenvalue stays 1: Σ n d³ E φ‴² / 2 Σ n d³ E φ″³."""
-    d, feet = solver.levels.rises["d"][:, -1], solver.levels.feet
-    weights = solver.room.layers["share"] * (d / d.max()) ** 3
-    return float(weights @ feet["third"] / (2 * weights @ feet["cubic"]))
-
-
-def smooth_curve(
-    y: Array, top: float, levels: Array, q_min: Array, thermal: Array
-) -> tuple[Array, Array]:
-    """The corners of the q(y) that a staircase stands for: y, (corner,), and q, (layer, corner).
-
-    `levels` is (layer, level), and `thermal` is each layer's Q − q. With ℓ² for the sum of the
-    layers' Q − q(y), y grows towards a cold top as 1/ℓ. So yℓ is interpolated between the steps.
-    """
-    from scipy.interpolate import PchipInterpolator
-
-    ell = np.sqrt(thermal.sum() + (levels[:, -1:] - levels).sum(axis=0))
-    middles = (ell[1:] + ell[:-1]) / 2
-    foot = math.sqrt(thermal.sum() + (levels[:, -1] - q_min).sum())
-    fine = np.interp(np.arange(0, len(y) + 0.01, 1 / 8), np.arange(len(ell)), np.r_[foot, ell[1:]])
-    fine[-1] = fine[-1] or 1e-3 * fine[-2]
-    scaled = (
-        PchipInterpolator(-middles, y * middles)(-fine)
-        if np.diff(middles).all()
-        else y.mean() * fine
-    )
-    q = [
-        np.interp(-(fine**2), -(np.r_[foot, ell[1:]] ** 2), np.r_[low, row[1:]])
-        for low, row in zip(q_min, levels, strict=True)
-    ]
-    found = np.array(q)
-    found[:, -1] = levels[:, -1]
-    return np.maximum.accumulate(np.clip(np.r_[(scaled / fine)[:-1], top], 0, top)), found
+    return max((1 - float(np.cbrt(max(cubed, 0)))) * q / rise, -1.0)

@@ -33,7 +33,8 @@ NEAR, ROUGH = 0.03, 0.1
 """The longest step that may be left to the next evaluation, or to the next rung of the ladder."""
 LARGE_SHIFT = 1e3
 LOWEST = 1e-8
-"""A `relative_rise` below this is lost in the errors."""
+"""A `relative_rise` below this is lost in the errors, unless the unit is cold enough to feel it."""
+FEW = 1e-4
 FAINTEST = 1e-6
 """Below this `height`, the errors of the Jacobian can exceed its slope by the rise."""
 NEGLIGIBLE = 1e-3
@@ -53,14 +54,12 @@ def converge(room: Room, levels: Levels, tolerance: float, patience: int) -> int
     """
     own, radius, last, shift, first = levels.staircase[0], LONGEST_STEP, 0.0, 0.0, 0.0
     for count in range(max(patience, CARRIED)):
-        if relative_rise(levels) < LOWEST:
-            return CLOSED
         length = math.inf
         if equations.evaluate(room, levels):
             first = first if count else own.height
             _weigh(room, levels)
             positive = eliminate(levels, 0.0)
-            if _closes(levels, first):
+            if _closes(levels, first) or max(relative_rise(levels), FEW * own.height) < LOWEST:
                 return CLOSED
             length, shift = _restrain(levels, positive, radius, shift)
         settled = length < tolerance or (count > 0 and 0.5 * last < length < NEAR)

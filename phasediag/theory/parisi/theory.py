@@ -23,6 +23,7 @@ from phasediag.theory.layered.report import table_fields
 from phasediag.theory.layered.symmetry import SYMMETRY
 from phasediag.theory.layered.theory import REPLICA, LayeredTheory
 from phasediag.theory.parisi import observables
+from phasediag.theory.parisi.curve import smooth_curve
 from phasediag.theory.parisi.records import DROP, EXTRA_CHI, RISES, SHRINKING
 from phasediag.theory.parisi.response import responses
 from phasediag.theory.parisi.solver import BrokenSolver, Resolution, shapes
@@ -258,7 +259,7 @@ class BrokenReplicas(LayeredTheory):
         fields, levels = table_fields(self, thetas, x, readings, wanted), self._unpacked(x)
         return fields | {
             "approximate": ~fields["replica_symmetric"] & (not self._full),
-            "q_min": (fields["q"] - levels[..., DROP]) * readings[:, read.FOOT, None],
+            "q_min": _least_q(fields["q"], levels, readings),
             "chi_equilibrium": fields["chi"] + levels[..., EXTRA_CHI],
         }
 
@@ -278,6 +279,11 @@ class BrokenReplicas(LayeredTheory):
         if not self._full:
             return y.repeat(2), levels.repeat(2, axis=1)[:, 1:-1]
         thermal = theta[TEMPERATURE] * read.of_layers(readings).chi
-        return observables.smooth_curve(
-            y, readings[read.PLATEAU], levels, levels[:, 0] * readings[read.FOOT], thermal
-        )
+        self.solver.evaluate(theta, x, readings)
+        return smooth_curve(self.solver, levels, _least_q(q, own, readings), thermal)
+
+
+def _least_q(q: Array, levels: Array, readings: Array) -> Array:
+    """That of each layer, from its largest q, (…, layer), and its unpacked levels."""
+    sunk = np.minimum(readings[..., read.FOOT, None], 1e300) * levels[..., RISES]
+    return np.maximum(q - levels[..., DROP] - sunk, 0)

@@ -35,8 +35,7 @@ def observe(room: Room, found: Array) -> None:
     found[ERROR], found[readings.RESIDUAL] = point.error, point.residual
     found[readings.F_ERROR] = scale * (point.error + (100 * corner.FLOOR if warmed else 1e-12))
     found[readings.USED_HERMITE], found[readings.AMPLITUDE] = hermite, point.strongest
-    found[readings.SADDLE], found[readings.FOOT] = not point.stable, 1.0
-    found[readings.PLATEAU] = 0.0
+    found[readings.SADDLE], found[readings.FOOT] = not point.stable, 0.0
     _replica_stability(room, found)
 
 
