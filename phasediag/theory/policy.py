@@ -21,7 +21,8 @@ KEPT = 0.9
 SEED = 0.01
 """The size of a seed or a push, unless the state's own order is weaker."""
 SEED_SHARE, LARGEST_SEED = 0.5, 0.15
-"""A mode grows to about √(growth − 1). Where that is large, its seed is this share of it."""
+"""A mode grows to about √(growth − 1). Where that is large, its seed is this share of it.
+A bond on which it does not grow gets a small seed, which cannot carry it over a barrier."""
 
 
 @compiled
@@ -46,8 +47,7 @@ def revise(room: Room) -> bool:
     elif action == PUSH:
         _push(room, min(size, 0.3 * point.faintest) if point.faintest > 1e-6 else size)
     elif action == SEED_MODES:
-        grown = min(SEED_SHARE * math.sqrt(point.fastest - 1.0), LARGEST_SEED)
-        _seed(room, min(max(SEED, grown), point.strongest or 1.0))
+        _seed(room)
     point.action, point.rounds = action, point.rounds + 1
     return action != NOTHING
 
@@ -125,7 +125,7 @@ def _push(room: Room, size: float) -> None:
 
 
 @compiled
-def _seed(room: Room, seed: float) -> None:
+def _seed(room: Room) -> None:
     """Seed the modes that grow fastest: one, or as many as are condensed already.
 
     Each is seeded on every bond that lacks it. Where a bond is only neutral until its neighbour
@@ -139,9 +139,11 @@ def _seed(room: Room, seed: float) -> None:
                 if modes[b, alpha].growth > fastest * (1 + 1e-14):
                     fastest, chosen = modes[b, alpha].growth, alpha
         for b in range(len(bonds) if chosen >= 0 else 0):
-            modes[b, chosen].growth, point.seeded_mode = 0.0, chosen
-            if modes[b, chosen].slot < 0:
-                _set_overlaps(room, b, chosen, 0.0, seed)
+            mode, point.seeded_mode = modes[b, chosen], chosen
+            grown = min(SEED_SHARE * math.sqrt(max(mode.growth - 1.0, 0.0)), LARGEST_SEED)
+            if mode.slot < 0:
+                _set_overlaps(room, b, chosen, 0.0, min(max(SEED, grown), point.strongest or 1.0))
+            mode.growth = 0.0
 
 
 @compiled

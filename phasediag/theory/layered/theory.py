@@ -12,7 +12,7 @@ from phasediag.model.machine import Machine
 from phasediag.model.phases import PHASES, UNBOUNDED
 from phasediag.model.units import SPIN
 from phasediag.theory.layered import starts, symmetry
-from phasediag.theory.layered.overlaps import CHI, Q, compressed, overlaps, scaling
+from phasediag.theory.layered.overlaps import Q, compressed, overlaps, scaling
 from phasediag.theory.layered.parameters import Chain, as_chain, shape_of
 from phasediag.theory.protocol import DIVERGENCE, Label, Order, Solution, Theory
 from phasediag.theory.readings import FIRST_LAYER, PER_LAYER, of_layers
@@ -87,17 +87,17 @@ class LayeredTheory(Theory):
         """A view of x, (…, size), as tables of overlaps."""
         return x[..., : self._size].reshape(x.shape[:-1] + self.shape)
 
-    def start(self, both: Any, q: Any = 1.0) -> Array:
-        """A guess of x, from overlaps that broadcast to (side, bond, mode) and from q, (layer,)."""
+    def start(self, both: Any, q: Any = 1.0, chi: Any = 0.0) -> Array:
+        """A guess of x, from overlaps that broadcast to (side, bond, mode), q and χ, (layer,)."""
         x = np.zeros(self.roots.size)
+        x[self.shape[1] - 1 : self._size : self.shape[1]] = chi
         x[: self._size : self.shape[1]], x[self._overlaps] = q, both
         return x
 
     def resumed(self, theta: Array, both: Array, q: Array, chi: Array) -> Array:
         """The x that holds these actual overlaps, (side, bond, mode), q and χ."""
-        x = self.start(both, q)
+        x = self.start(both, q, chi)
         table = self.table(x)
-        table[:, CHI] = chi
         table[...] = compressed(scaling(self.chain(theta)), table)
         return x
 
@@ -110,15 +110,17 @@ class LayeredTheory(Theory):
     def _active_and_inactive(self, guesses: Iterable[Array]) -> Iterator[Array]:
         """Units that can be 0 may have an active state and an inactive one, with the same modes.
 
-        An unbounded layer may also have a glass that is far more active than either. If it adjoins
-        another such layer, that state can have modes too.
+        Two adjacent unbounded layers may also have one that is far more active than either. And a
+        glass may sustain itself by the reaction of its χ, which leaves such a layer less potential.
         """
         for both in guesses:
             yield self.start(both)
             if self._machines.chi_is_unknown:
                 yield self.start(both, 0.0)
-            if self._can_diverge or (self._machines.unbounded.any() and not np.any(both)):
+            if self._can_diverge:
                 yield self.start(VERY_ACTIVE * both, VERY_ACTIVE)
+            if self._machines.unbounded.any() and not np.any(both):
+                yield self.start(both, chi=1.0)
 
     def unlikely_starts(self, theta: Array) -> Iterator[Array]:
         return self._active_and_inactive(starts.unlikely_starts(self.chain(theta), self.lopsided))

@@ -116,9 +116,12 @@ def _source(levels: Levels, i: int) -> float:
 def _lift_to_source(levels: Levels) -> None:
     """No solution has a rise far below its source, and Newton's steps would climb there slowly."""
     for i in range(len(levels.feet)):
-        least = 0.5 * _source(levels, i)
+        least, foot = 0.5 * _source(levels, i), levels.feet[i]
+        foot.rises = False
         for j in range(levels.staircase[0].n_steps):
-            levels.rises[i, j].e = max(levels.rises[i, j].e, least * largest_rise(levels, j))
+            rise, largest = levels.rises[i, j], largest_rise(levels, j)
+            rise.e = max(rise.e, least * largest)
+            foot.rises = foot.rises or rise.e > 10.0 * SOURCE * largest
 
 
 @compiled

@@ -52,6 +52,7 @@ FOOT = record(
     third=float,  # E φ‴² and E φ″³ at the top level
     cubic=float,
     width=float,  # The least scale on which its unit's φ bends.
+    rises=bool,  # Whether its rise is more than its source. See `equations`.
 )
 """One layer, chiefly at its lowest level."""
 

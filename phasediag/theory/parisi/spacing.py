@@ -40,6 +40,12 @@ def height(levels: Levels, bond: Record, j: int) -> float:
 
 
 @compiled
+def _rises(levels: Levels, bond: Record) -> bool:
+    """Whether a bond has noise, and a rise that is more than its layers' source."""
+    return bond.sigma > 0 and levels.feet[bond.lower].rises and levels.feet[bond.upper].rises
+
+
+@compiled
 def _lift(point: Record, v: float) -> tuple[float, float]:
     """(v + 2T²)^POWER less its value at v = 0, over that value, and its derivative."""
     top = 2.0 * max(point.temperature, point.floor) ** 2
@@ -86,14 +92,14 @@ def _add_misfit(room: Room, levels: Levels, j: int, stiffness: float, row: Array
     own, bonds, share, count = levels.staircase[0], room.bonds, 0.0, 0
     full = own.full and own.n_steps > 2
     for b in range(len(bonds)):
-        if bonds[b].sigma > 0:
+        if _rises(levels, bonds[b]):
             share += _place_of(room, levels, bonds[b], j, full)[0]
             share, count = share - _place_of(room, levels, bonds[b], j + 1, full)[0], count + 1
     wanted = _stride(own.n_steps, full) * (LOWEST_SHARE if full and j == 0 else 1.0)
     row[own.value] += stiffness * math.log(share / (count * wanted))
     for b in range(len(bonds)):
         bond = bonds[b]
-        for level in range(j, j + 2 if bond.sigma > 0 else j):
+        for level in range(j, j + 2 if _rises(levels, bond) else j):
             _, by_any, by_above = _place_of(room, levels, bond, level, full)
             factor = (0.5 if level == j else -0.5) * stiffness / share
             for k in range(own.n_steps):
