@@ -3,13 +3,15 @@
 import math
 
 from phasediag.arrays import Array
-from phasediag.runtime.jit import compiled, inlined
+from phasediag.runtime.jit import Record, compiled, inlined
 from phasediag.theory import bond, corner, readings
 from phasediag.theory.protocol import ERROR, FREE_ENERGY, SCALE
 from phasediag.theory.records import Room
 from phasediag.theory.tolerances import TOLERANCES
 
 MARGINAL = TOLERANCES.marginal
+EMPTY = 1e-13
+"""A q below this is round-off."""
 
 
 @inlined
@@ -46,22 +48,38 @@ def _replica_stability(room: Room, found: Array) -> None:
     A glass with no field is always unstable, by Poincaré's inequality. Its λ exceeds 1 only by the
     square of its distance from the paramagnet, which round-off hides, so its margin is q/Q. As T
     falls, λ grows as 1/T between two layers that jump, and as 1/√T beside one. So there the margins
-    are T(λ − 1) and T(λ² − 1), over the scale. λ is reported on the side of 1 that the verdict is.
+    are T(λ − 1) and T(λ² − 1), over the scale. At T = 0 the margin is the `_activity`. λ is reported
+    on the side of 1 that the verdict is.
     """
     point, layers, bonds, averages = room.point[0], room.layers, room.bonds, room.averages
-    T, eigenvalue, most_jumping, infinite = point.temperature, point.at_eigenvalue, 0, False
+    T, eigenvalue, most_jumping, activity = point.temperature, point.at_eigenvalue, 0, -math.inf
     for b in range(len(bonds)):
         low, up = layers[bonds[b].lower], layers[bonds[b].upper]
         jumping = int(low.jumps) + int(up.jumps)
-        noisy = bonds[b].sigma > 0 and low.noisy and up.noisy
         most_jumping = max(most_jumping, jumping)
-        infinite = infinite or (jumping > 0 and noisy and not T)
+        if jumping and bonds[b].sigma > 0 and not T:
+            for i in (bonds[b].lower, bonds[b].upper):
+                activity = max(activity, _activity(layers[i], averages[i].q))
     excess, glass = eigenvalue - 1.0, point.even and not point.strongest and point.largest_q > 0
     if glass:
         for i in range(len(layers)):
             excess = max(excess, averages[i].q / bond.self_overlap(averages[i]), 2 * MARGINAL)
+    infinite = activity > 0
     broken, eigenvalue = infinite or excess > MARGINAL, math.inf if infinite else eigenvalue
     if most_jumping:
         excess *= max(T, corner.ZERO) / found[SCALE] * (1.0 if most_jumping == 2 else 2.0 + excess)
+    if activity > -math.inf and (infinite or not broken):
+        excess = activity
     found[readings.AT_EIGENVALUE] = max(eigenvalue, 1 + 3e-16) if broken else min(eigenvalue, 1.0)
     found[readings.AT_MARGIN], found[readings.BROKEN] = excess, broken
+
+
+@compiled
+def _activity(layer: Record, q: float) -> float:
+    """A number that is positive if some of a layer's units are not 0, at T = 0.
+
+    Their noise then brings some of a neighbour's units to each of its jumps, however few.
+    """
+    if q > EMPTY or layer.bias_std > 0:
+        return max(math.sqrt(q), layer.bias_std)
+    return layer.bias - layer.threshold if layer.unbounded and not layer.mirrored else -1.0
