@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,11 +32,13 @@ def crossings(
     b: Solution,
     jump: float,
     known: Callable[[Solution, Solution], bool] = lambda a, b: False,
+    rounds: int = 2,
 ) -> Iterator[Crossing]:
     """The lines between two equilibria, in order from a to b, but for an `Edge`.
 
     A segment is cut while its ends differ in label, or may hide a jump of more than `jump`, or keep
     most of the distance of the segment that it came from. Segments that are `known` are skipped.
+    Where an end proves to be no equilibrium, the line is sought further on, for so many `rounds`.
     """
     tolerances, stack = window.tolerances, [(a, b, jump, math.inf)]
     while stack:
@@ -53,6 +55,9 @@ def crossings(
         length = abs(b.u - a.u)
         if length < tolerances.bracket:
             lines = _identify(window, a, b)
+            lost = lines is None and length < tolerances.precision and rounds
+            if lost and (beyond := _missed(window, a, b)) is not None:
+                lines = [c for p, q in beyond for c in crossings(window, p, q, jump, known, rounds - 1)]
             if lines is not None or length < tolerances.precision:
                 window.unconverged += [a.u] * (lines is None)
                 yield from lines or ()
@@ -76,6 +81,27 @@ def _lowest(window: Window, a: Solution, b: Solution, u: complex) -> Solution | 
     others = nearby if abs(b.u - a.u) > window.tolerances.reach or len(nearby) > 1 else ()
     starts = [a.x, b.x, *(x for x in others if x is not a.x and x is not b.x)]
     return window.best(u, starts) or window.equilibrium(u)
+
+
+def _missed(window: Window, a: Solution, b: Solution) -> list[list[Solution]] | None:
+    """Search at the ends of a bracket that holds no line. None if they are the equilibria.
+
+    A state that beats one is followed outwards. Returns the segments in which it ceases to win.
+    """
+    found = [(end, window.equilibrium(end.u, [a.x, b.x]), end.u - a.u + end.u - b.u) for end in (a, b)]
+    beaten = [f for f in found if f[1] and f[1].below(f[0], window.tolerances.round_off)]
+    return [ends for each in beaten if (ends := _reign(window, *each))] if beaten else None
+
+
+def _reign(window: Window, loser: Solution, winner: Any, step: complex) -> list[Solution]:
+    """The last place at which a state wins and the next, in doubling steps. Or else nothing."""
+    while (u := winner.u + (step := 2 * step)) == clamp(u) and abs(step) < 2 / window.tolerances.cells:
+        if not (ahead := window.best(u, [winner.x, loser.x])):
+            break
+        if ahead.label != winner.label or distance(ahead.x, winner.x) > window.tolerances.jump:
+            return [winner, ahead]
+        window.remember(u, winner := ahead)
+    return []
 
 
 def _aimed(window: Window, a: Solution, b: Solution) -> list[Solution]:
