@@ -57,7 +57,9 @@ def crossings(
             lines = _identify(window, a, b)
             lost = lines is None and length < tolerances.precision and rounds
             if lost and (beyond := _missed(window, a, b)) is not None:
-                lines = [c for p, q in beyond for c in crossings(window, p, q, jump, known, rounds - 1)]
+                lines = [
+                    c for p, q in beyond for c in crossings(window, p, q, jump, known, rounds - 1)
+                ]
             if lines is not None or length < tolerances.precision:
                 window.unconverged += [a.u] * (lines is None)
                 yield from lines or ()
@@ -88,14 +90,18 @@ def _missed(window: Window, a: Solution, b: Solution) -> list[list[Solution]] | 
 
     A state that beats one is followed outwards. Returns the segments in which it ceases to win.
     """
-    found = [(end, window.equilibrium(end.u, [a.x, b.x]), end.u - a.u + end.u - b.u) for end in (a, b)]
+    found = [
+        (end, window.equilibrium(end.u, [a.x, b.x]), end.u - a.u + end.u - b.u) for end in (a, b)
+    ]
     beaten = [f for f in found if f[1] and f[1].below(f[0], window.tolerances.round_off)]
     return [ends for each in beaten if (ends := _reign(window, *each))] if beaten else None
 
 
 def _reign(window: Window, loser: Solution, winner: Any, step: complex) -> list[Solution]:
     """The last place at which a state wins and the next, in doubling steps. Or else nothing."""
-    while (u := winner.u + (step := 2 * step)) == clamp(u) and abs(step) < 2 / window.tolerances.cells:
+    while (u := winner.u + (step := 2 * step)) == clamp(u) and abs(
+        step
+    ) < 2 / window.tolerances.cells:
         if not (ahead := window.best(u, [winner.x, loser.x])):
             break
         if ahead.label != winner.label or distance(ahead.x, winner.x) > window.tolerances.jump:

@@ -34,9 +34,12 @@ Follow = Callable[[Array, Array], Solution | None]
 
 @compiled
 def floor(room: Room) -> float:
-    """The least temperature of a layer with no noise."""
+    """The least temperature of a layer with no noise, and of any layer that has levels.
+
+    Where σ is faint, the levels of a cold layer are only about σ²/largest apart.
+    """
     layers, bonds, modes = room.layers, room.bonds, room.modes
-    largest, faintest = 0.0, math.inf
+    largest, faintest, sigma = 0.0, math.inf, 0.0
     for i in range(len(layers)):
         for energy in (math.fabs(layers[i].bias), layers[i].bias_std):
             largest, faintest = max(largest, energy), min(faintest, energy or math.inf)
@@ -44,6 +47,9 @@ def floor(room: Room) -> float:
         for alpha in range(-1, modes.shape[1]):
             energy = bonds[b].sigma if alpha < 0 else modes[b, alpha].w
             largest, faintest = max(largest, energy), min(faintest, energy or math.inf)
+        sigma = max(sigma, bonds[b].sigma)
+    if room.point[0].levels and sigma:
+        faintest = min(faintest, max(0.1 * sigma * sigma / largest, 10 * FLOOR * largest))
     return max(min(FLOOR * largest, faintest / CLEARANCE), FLOOR * FLOOR * (largest == 0), ZERO)
 
 

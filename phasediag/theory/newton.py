@@ -51,9 +51,11 @@ def _step(room: Room) -> bool:
     if point.goal == HOLD:
         change, length = _constrain(room)
         point.force += change
-    # Beside a line, round-off keeps the steps from shrinking.
+    # Beside a line, round-off keeps the steps from shrinking. So does a state that is sliding off.
     residual = point.residual / point.coarseness
-    stalled = residual < (1e-13 if point.steps < 80 else 1e-10) and length > 0.9 * last
+    sliding = point.goal > NEAREST and not point.stable and point.shift > point.slack
+    stalled = residual < (1e-13 * (not sliding) if point.steps < 80 else 1e-10)
+    stalled = stalled and length > 0.9 * last
     point.converged = (length < 1e-12 * point.coarseness and residual < 1e-11) or stalled
     if point.converged and (point.goal == HOLD or not point.stable):
         # A marginal state counts as stable, and the slope of a force must not feel the shift.

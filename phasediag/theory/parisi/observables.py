@@ -6,7 +6,6 @@ import numpy as np
 
 from phasediag.arrays import Array, Mask
 from phasediag.theory import readings as read
-from phasediag.theory.corner import FLOOR
 from phasediag.theory.parisi.curve import last_tilt
 from phasediag.theory.parisi.equations import SMOOTHING
 from phasediag.theory.parisi.solver import BrokenSolver
@@ -15,6 +14,8 @@ from phasediag.theory.tolerances import TOLERANCES
 
 GRID_ERROR, STEPS_ERROR = 2e-9, 4e-8
 """What the grids leave in f, as a fraction of the largest σ, and what a smooth rise's steps do."""
+SWEPT = 3.0
+"""The multiple of χ by which the top step must lower it, for a layer to count as unresolved."""
 ROUGHNESS = 4.0
 """The steps of a rough rise leave at most about this times the rough part of the `_deficit`."""
 
@@ -26,12 +27,13 @@ def complete(solver: BrokenSolver) -> None:
         return
     T, layers, readings = point["temperature"], solver.room.layers, solver.readings
     readings[read.BROKEN], sigma = 1, solver.room.bonds["sigma"].max()
-    readings[read.F_ERROR] = readings[SCALE] * readings[ERROR] + GRID_ERROR * point["floor"] / FLOOR
+    readings[read.F_ERROR] = readings[SCALE] * readings[ERROR] + GRID_ERROR * sigma
     if own["full"]:
         deficit, rough = _deficit(solver)
         readings[[FREE_ENERGY, read.ENERGY]] += deficit
         readings[read.F_ERROR] += STEPS_ERROR * sigma + ROUGHNESS * rough
         readings[read.FOOT] = _foot(solver)
+        _deepen_gaps(solver)
         make_marginal(readings, T, ~layers["discrete"])
     else:
         jumps = not T and layers["jumps"].any()
@@ -51,6 +53,19 @@ def make_marginal(readings: Array, T: float, continuous: Mask) -> None:
     if not continuous.any() and (entropy < 0 or not T):
         readings[read.ENTROPY], readings[read.ENERGY] = 0.0, readings[FREE_ENERGY]
         readings[ERROR] = math.inf if entropy < -TOLERANCES.useless else readings[ERROR]
+
+
+def _deepen_gaps(solver: BrokenSolver) -> None:
+    """Correct the χ of each cold layer whose top step still sweeps units away from their jumps.
+
+    A smooth rise would go on until the AT eigenvalue is 1. That goes as the root of χχ̃.
+    """
+    point, chi, levels = solver.room.point[0], read.of_layers(solver.readings).chi, solver.levels
+    swept = levels.tilts["y"][-1] * levels.rises["e"][:, -1] > SWEPT * chi
+    gapped = np.pad(swept & solver.room.layers["discrete"], 1)
+    power = np.where(gapped[:-2] | gapped[2:], 1, 2)
+    deeper = chi / max(point["at_eigenvalue"], 1) ** power * (point["temperature"] > 0)
+    chi[:] = np.where(gapped[1:-1], deeper, chi)
 
 
 def _deficit(solver: BrokenSolver) -> tuple[float, float]:

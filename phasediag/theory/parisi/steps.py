@@ -32,8 +32,8 @@ LONGEST_STEP, SHORT_STEP, LEAST_RADIUS = 1.0, 1e-2, 1e-3
 NEAR, ROUGH = 0.03, 0.1
 """The longest step that may be left to the next evaluation, or to the next rung of the ladder."""
 LARGE_SHIFT = 1e3
-LOWEST = 1e-8
-"""A `relative_rise` below this is lost in the errors, unless the unit is cold enough to feel it."""
+LOWEST = 2e-9
+"""A `relative_rise` below this is lost in the errors."""
 FAINTEST = 1e-6
 """Below this `height`, the errors of the Jacobian can exceed its slope by the rise."""
 NEGLIGIBLE = 1e-3
@@ -58,7 +58,7 @@ def converge(room: Room, levels: Levels, tolerance: float, patience: int) -> int
             first = first if count else own.height
             _weigh(room, levels)
             positive = eliminate(levels, 0.0)
-            if _closes(levels, first) or relative_rise(levels) < LOWEST * min(1.0, 1e-2 / own.height):
+            if _closes(levels, first) or relative_rise(levels) < LOWEST:
                 return CLOSED
             length, shift = _restrain(levels, positive, radius, shift)
         settled = length < tolerance or (count > 0 and 0.5 * last < length < NEAR)
