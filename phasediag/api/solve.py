@@ -167,4 +167,6 @@ def _starting_point(theory: LayeredTheory, theta: Array, state: State) -> Array:
     if state.m.shape != (theory.bonds, theory.modes) or len(state.q) != theory.layers:
         raise InputError("start has other numbers of layers or modes. Start from a like machine.")
     both = signs(theory.chain(pack(state.machine))) * [state.m, state.m_bar]
-    return theory.resumed(theta, both, state.q, np.nan_to_num(state.chi))
+    chi, extra_chi = np.nan_to_num([state.chi, state.chi_equilibrium - state.chi])
+    x = theory.resumed(theta, both, state.q, chi)
+    return theory.stepped(x, state.q - state.q_min, extra_chi)

@@ -41,12 +41,13 @@ class Piece:
         return len(states) == 2 and distance(*states) < self.condition.tolerances.merging
 
     def shortfall(self, end: int) -> float:
-        """How far beyond this end its jump would vanish, if it fell linearly. Else it is 0."""
+        """If it stalled here for want of a jump, how far on that would vanish. Else it is 0."""
         last, inner = self.samples[end], self.samples[-2 if end else 1]
         if not self.merges_at(end):
             return 0.0
         jump, before = distance(*last.unknowns), distance(*inner.unknowns)
-        return abs(last.u - inner.u) * jump / (before - jump) if before > jump else 0.0
+        stalled = jump < min(before, 2 * self.condition.tolerances.distinct)
+        return abs(last.u - inner.u) * jump / (before - jump) if stalled else 0.0
 
     def fades_at(self, end: int) -> bool:
         """Whether the order of its states is about to vanish at this end."""
@@ -177,7 +178,7 @@ def _cluster(pieces: list[Piece]) -> list[Junction]:
 
 def _vagueness(piece: Piece, end: int) -> tuple[bool, bool, int]:
     """A line stops short of its junction if its order or its jump vanishes there."""
-    return piece.fades_at(end), piece.merges_at(end), piece.condition.rank
+    return piece.fades_at(end), piece.shortfall(end) > 0, piece.condition.rank
 
 
 def _host(lone: Junction, junctions: list[Junction]) -> Junction | None:

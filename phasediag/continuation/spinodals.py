@@ -217,12 +217,12 @@ def spinodals(window: Window, pieces: list[Piece]) -> list[Strand[Spinodal]]:
 
 
 def _with_brink(
-    brink: Brink, heading: complex, strands: list[Strand[Spinodal]]
+    brink: Spinodal, heading: complex, strands: list[Strand[Spinodal]]
 ) -> list[Strand[Spinodal]]:
     """The strands with one more, and without those that are only parts of it."""
     [last], tolerances = brink.states, brink.tolerances
     root = correct(brink, last.u, heading, last.x[None], tolerances.reach)
-    new: Strand[Spinodal] | None = root and new_strand(brink, root.sample, [])
+    new = root and new_strand(brink, root.sample, [])
     if new is None:
         brink.window.unconverged.append(last.u)
         return strands

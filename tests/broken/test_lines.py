@@ -1,6 +1,7 @@
 """Lines that rest on broken states."""
 
 import json
+import math
 from pathlib import Path
 
 import pytest
@@ -122,3 +123,24 @@ def test_a_narrow_zoom_shows_the_junction_and_nothing_else():
     assert [(p.kind, p.x, p.y) for p in d.points] == [
         ("triple", approx(1, abs=2e-7), approx(1, abs=2e-7))
     ]
+
+
+@pytest.mark.parametrize("rsb", [0, 1])
+def test_a_zoom_on_the_tricritical_point_of_ternary_units(rsb):
+    """It lies at T = 1/3 and D = 1/2 + (2/3) ln 2, as in Ghatak and Sherrington's model."""
+    traced = diagram(Machine(units="ternary", w=0), ("D", 0.94, 0.98), ("T", 0.3, 0.36), rsb=rsb)
+    [point] = traced.points
+    assert traced.complete and point.kind == "tricritical"
+    assert (point.x, point.y) == approx((0.5 + 2 / 3 * math.log(2), 1 / 3), abs=5e-6)
+
+
+def test_the_spinodal_of_a_glass_with_no_mode():
+    machine = Machine(units="ternary:0.85", w=0, temperature=0.15)
+    traced = diagram(machine, ("D", 0.88, 1), ("T", 0.1, 0.2), spinodals=True, rsb=1)
+    [line] = [line for line in traced.lines if line.kind == "spinodal"]
+    assert traced.complete and line.ends == ("window", "window")
+    D, T = line.x[len(line.x) // 2], line.y[len(line.y) // 2]
+    state = solve(machine.replace(temperature=T), rsb=1)
+    for cost, phase in [*((D - d, "SG") for d in (0.04, 0.01, 1e-3, 1e-4)), (D + 1e-5, "P")]:
+        nearby = machine.replace(units=f"ternary:{cost}", temperature=T)
+        assert (state := solve(nearby, start=state, rsb=1)).phase == phase

@@ -250,3 +250,43 @@ def test_the_mixed_phase_beside_the_glass(w):
     assert (np.diff([state.free_energy for state in states]) > 0).all()
     for state in states:
         assert state.phase == "F" and w * state.chi_equilibrium == approx([1, 1], abs=1e-8)
+
+
+@pytest.mark.parametrize("temperature", [0.05, 0.4, 0.9])
+def test_the_overlap_function_is_smooth_at_both_ends(temperature):
+    """Ternary units that are never 0 are spins, and take twice the steps.
+
+    At its foot, y = E φ‴² / 2 E φ″³ is q φ⁗² / 2, so q(x) is a straight line there.
+    """
+    spins, ternary = (
+        solve(Machine(w=0, temperature=temperature, units=units), rsb="full")
+        for units in ("spin", "ternary:-50")
+    )
+    x = np.linspace(0, 1, 2001)
+    assert spins.q_of(x) == approx(ternary.q_of(x), abs=2e-3 if temperature < 0.2 else 1e-3)
+    foot = temperature * np.array([0.001, 0.01, 0.03])
+    assert (slopes := spins.q_of(foot)[0] / foot) == approx(slopes[0], rel=5e-3)
+
+
+@pytest.mark.parametrize("joint", [0, 1e-6])
+def test_two_unlike_glasses_each_get_their_own_least_q(joint):
+    alone = solve(Machine(w=0, sigma=0.7, bias=0.3, temperature=0.3), rsb="full")
+    machine = Machine(w=0, depth=3, sigma=(1, joint, 0.7), bias=(0, 0, 0.3, 0.3), temperature=0.3)
+    assert solve(machine, rsb="full").q_min == approx([0, 0, *alone.q_min], abs=2e-4)
+
+
+@pytest.mark.parametrize(("units", "sigma"), [("spin", 0.3), ("bernoulli", 1)])
+def test_a_glass_beside_a_machine_that_does_not_break(units, sigma):
+    parts = Machine(w=0, temperature=0.35), Machine(w=0, units=units, sigma=sigma, temperature=0.35)
+    kinds = ("spin", "spin", units, units)
+    whole = Machine(w=0, depth=3, sigma=(1, 0, sigma), units=kinds, temperature=0.35)
+    expected = np.concatenate([solve(part, rsb="full").q for part in parts])
+    assert solve(whole, rsb="full").q == approx(expected, abs=2e-4)
+
+
+def test_the_cold_chi_is_that_of_a_marginal_state():
+    """χ is 1.59 T in the glass. With a faint noise, one step leaves a χ that σ does not move."""
+    assert solve(Machine(w=0, temperature=0), rsb="full").chi.tolist() == [0, 0]
+    assert solve(Machine(w=0, temperature=1e-4), rsb="full").chi == approx(1.59e-4, rel=0.06)
+    faint, fainter = (solve(Machine(w=1, sigma=s, temperature=0), rsb=1) for s in (3e-3, 1e-4))
+    assert fainter.chi == approx(faint.chi, abs=1e-3) and faint.chi[0] < 0.3

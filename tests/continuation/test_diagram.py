@@ -234,6 +234,20 @@ def test_random_diagrams(seed):
     assert check_diagram(seed) == ""
 
 
+def test_a_weak_bond_is_not_carried_over_its_barrier():
+    """Three states compete here, and the lowest has its mode on the last bond alone."""
+    widths = (0.9702053619917379, 5.6902263931087305, 1.7864895521829225, 0.5957550305765866)
+    machine = Machine(
+        widths=(*widths, 0.30007591187383803),
+        sigma=0.9777071594828393,
+        w=2.60876,
+        law="laplace",
+        bias=1.20145,
+        temperature=0,
+    )
+    assert solve(machine).condensed_modes.tolist() == [0, 0, 0, 1]
+
+
 def test_random_machines():
     """The last is a mixture whose modes ρ reorders."""
     assert [fault for seed in (*range(30), 8100) if (fault := check_machine(seed))] == []

@@ -150,3 +150,21 @@ def test_stable_states_have_no_eigenvalue_above_1(seed):
 def test_a_forced_rule_is_refused():
     with pytest.raises(InputError, match="serves only spins"):
         solve(Machine(units="bernoulli"), quadrature="hermite")
+
+
+@pytest.mark.parametrize(
+    ("bias", "phase"), [((-0.3, 0), "P"), ((0.01, 0), "SG"), ((-0.9, -0.9), "SG")]
+)
+def test_a_cold_machine_is_a_glass_unless_every_unit_is_off(bias, phase):
+    """In the last two, one layer's activity is below 1e-100."""
+    machine = Machine(units=("relu", "ternary:0.2"), w=0, gain=0.02, bias=bias, temperature=0)
+    assert solve(machine).phase == phase
+    assert solve(Machine(units="bernoulli", w=0, bias=-3, temperature=0)).phase == "P"
+
+
+def test_a_glass_that_its_own_reaction_sustains_is_found():
+    machine = Machine(
+        units=("bernoulli", "relu"), w=0, kappa=0.018, gain=1.48, bias=(-0.578, 0), temperature=1e-3
+    )
+    state, quiet = solve(machine), min(stable_states(machine), key=lambda state: state.q[1])
+    assert state.phase == "SG" and state.q[1] > 10 and state.free_energy < quiet.free_energy - 1e-3

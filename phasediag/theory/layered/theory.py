@@ -101,6 +101,13 @@ class LayeredTheory(Theory):
         table[...] = compressed(scaling(self.chain(theta)), table)
         return x
 
+    def stepped(self, x: Array, rises: Array, extra_chi: Array) -> Array:
+        """x with one step below its q, given as each layer's q − q₀ and χ_eq − χ.
+
+        A theory that has no levels ignores it.
+        """
+        return x
+
     def starts(self, theta: Array) -> Iterator[Array]:
         chain = self.chain(theta)
         guesses = starts.likely_starts(chain, self._rugged)

@@ -92,7 +92,7 @@ def _climb(room: Room, levels: Levels, carried: bool) -> int:
     own = levels.staircase[0]
     kind = SMOOTH if own.full else FREE
     tolerance = min(NEAR, 0.3 * room.point[0].faintest)  # A faint mode feels any error.
-    own.kind = kind if carried else FREE
+    own.kind = kind if carried and own.n_steps > 1 else FREE
     patience = OPENED if not carried else NEARBY if own.n_steps > 1 else CARRIED
     while True:
         last = own.n_steps == own.most_steps and own.kind == kind

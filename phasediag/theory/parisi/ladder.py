@@ -167,21 +167,22 @@ def _unpacked(entry: float) -> float:
 
 @compiled
 def read_levels(room: Room, levels: Levels) -> None:
-    """Take the levels from a state's x, whose table the room holds. If one lacks, none counts."""
+    """Take the levels from a state's x, whose table the room holds. Its last steps may be empty."""
     own, x, layers, feet = levels.staircase[0], levels.x, room.layers, levels.feet
     rises = levels.rises
-    own.n_steps = most = own.most_steps
+    own.n_steps, most = 0, own.most_steps
     for j in range(most):
         total = moment = 0.0
         for i in range(len(layers)):
             rises[i, j].e = max(_unpacked(x[i, RISES + j]), 0.0)
             total, moment = total + rises[i, j].e, moment + _unpacked(x[i, RISES + most + j])
         if not (total > 0 and moment > 0):
-            own.n_steps = 0
-            return
-        levels.tilts[j].y, levels.tilts[j].pull = moment / total, 0.0
+            break
+        own.n_steps, levels.tilts[j].y, levels.tilts[j].pull = j + 1, moment / total, 0.0
         for i in range(len(layers)):
             rises[i, j].e = max(rises[i, j].e, 1e-13 * total)
+    if not own.n_steps:
+        return
     for i in range(len(layers)):
         feet[i].q = max(layers[i].q - _unpacked(x[i, DROP]), 0.1 * rises[i, 0].e)
         feet[i].chi = layers[i].chi + _unpacked(x[i, EXTRA_CHI])
@@ -204,7 +205,7 @@ def write_levels(room: Room, levels: Levels) -> None:
         for j in range(own.n_steps):
             rise, y = levels.rises[i, j], levels.tilts[j].y
             x[i, RISES + j] = _packed(rise.e)
-            x[i, RISES + own.n_steps + j] = _packed(y * rise.e)
+            x[i, RISES + own.most_steps + j] = _packed(y * rise.e)
             tilted += y * rise.d
         if own.n_steps:
             x[i, DROP], x[i, EXTRA_CHI] = _packed(top.q - foot.q), _packed(layer.extra_chi)

@@ -12,8 +12,8 @@ from phasediag.theory.parisi.solver import BrokenSolver
 from phasediag.theory.protocol import ERROR, FREE_ENERGY, SCALE
 from phasediag.theory.tolerances import TOLERANCES
 
-GRID_ERROR, STEPS_ERROR = 2e-9, 4e-8
-"""What the grids leave in f, as a fraction of the largest σ, and what a smooth rise's steps do."""
+GRID_ERROR, STEPS_ERROR = 3e-9, 4e-8
+"""What the grids leave in f, over the scale of energy, and a smooth rise's steps, over σ."""
 SWEPT = 3.0
 """The multiple of χ by which the top step must lower it, for a layer to count as unresolved."""
 ROUGHNESS = 4.0
@@ -27,14 +27,13 @@ def complete(solver: BrokenSolver) -> None:
         return
     T, layers, readings = point["temperature"], solver.room.layers, solver.readings
     readings[read.BROKEN], sigma = 1, solver.room.bonds["sigma"].max()
-    readings[read.F_ERROR] = readings[SCALE] * readings[ERROR] + GRID_ERROR * sigma
+    readings[read.F_ERROR] = readings[SCALE] * (readings[ERROR] + GRID_ERROR)
     if own["full"]:
         deficit, rough = _deficit(solver)
         readings[[FREE_ENERGY, read.ENERGY]] += deficit
         readings[read.F_ERROR] += STEPS_ERROR * sigma + ROUGHNESS * rough
-        readings[read.FOOT] = _foot(solver)
-        _deepen_gaps(solver)
-        make_marginal(readings, T, ~layers["discrete"])
+        readings[read.FOOT], readings[read.AT_EIGENVALUE] = _foot(solver), point["at_eigenvalue"]
+        settle_entropy(readings, T, ~layers["discrete"])
     else:
         jumps = not T and layers["jumps"].any()
         readings[read.AT_EIGENVALUE] = (
@@ -44,28 +43,27 @@ def complete(solver: BrokenSolver) -> None:
         readings[ERROR] = math.inf
 
 
-def make_marginal(readings: Array, T: float, continuous: Mask) -> None:
-    """The full solution's AT eigenvalue is 1, and the entropy of discrete units falls to 0 as T².
+def settle_entropy(readings: Array, T: float, continuous: Mask) -> None:
+    """In the full solution, the entropy of discrete units falls to 0 as T².
 
     Errors can take that entropy slightly below 0. If it is far below, the state is refused.
     """
-    readings[read.AT_EIGENVALUE], entropy = 1, readings[read.ENTROPY]
+    entropy = readings[read.ENTROPY]
     if not continuous.any() and (entropy < 0 or not T):
         readings[read.ENTROPY], readings[read.ENERGY] = 0.0, readings[FREE_ENERGY]
         readings[ERROR] = math.inf if entropy < -TOLERANCES.useless else readings[ERROR]
 
 
-def _deepen_gaps(solver: BrokenSolver) -> None:
-    """Correct the χ of each cold layer whose top step still sweeps units away from their jumps.
+def marginal_chi(chi: Array, swept: Array, eigenvalue: Array, T: Array) -> Array:
+    """The χ of a smooth rise, from that of its staircase, (point, layer).
 
-    A smooth rise would go on until the AT eigenvalue is 1. That goes as the root of χχ̃.
+    The top step of a cold layer may still sweep its units away from their jumps, which lowers χ by
+    `swept`. A smooth rise would go on until the top's AT `eigenvalue`, ∝ √(χχ̃), is 1.
     """
-    point, chi, levels = solver.room.point[0], read.of_layers(solver.readings).chi, solver.levels
-    swept = levels.tilts["y"][-1] * levels.rises["e"][:, -1] > SWEPT * chi
-    gapped = np.pad(swept & solver.room.layers["discrete"], 1)
-    power = np.where(gapped[:-2] | gapped[2:], 1, 2)
-    deeper = chi / max(point["at_eigenvalue"], 1) ** power * (point["temperature"] > 0)
-    chi[:] = np.where(gapped[1:-1], deeper, chi)
+    gapped = np.pad(swept > SWEPT * chi, ((0, 0), (1, 1)))
+    power = np.where(gapped[:, :-2] | gapped[:, 2:], 1, 2)
+    deeper = chi / np.fmax(eigenvalue, 1)[:, None] ** power * (T > 0)[:, None]
+    return np.where(gapped[:, 1:-1], deeper, chi)
 
 
 def _deficit(solver: BrokenSolver) -> tuple[float, float]:

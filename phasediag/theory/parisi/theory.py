@@ -107,6 +107,12 @@ class BrokenReplicas(LayeredTheory):
     def _unpacked(self, x: Array) -> Array:
         return np.sinh(self.levels(x) / SHRINKING)
 
+    def stepped(self, x: Array, rises: Array, extra_chi: Array) -> Array:
+        own = self.levels(stepped := x.copy())
+        own[:, [DROP, RISES]] = SHRINKING * np.arcsinh(rises)[:, None]
+        own[:, [EXTRA_CHI, RISES + self.n_steps]] = SHRINKING * np.arcsinh(extra_chi)[:, None]
+        return stepped
+
     def starts(self, theta: Array) -> Iterator[Array]:
         return self._distinct(theta, super().starts(theta), [])
 
@@ -199,7 +205,7 @@ class BrokenReplicas(LayeredTheory):
         """A symmetric solution, as one of this theory. Past the AT line, it is all but frozen."""
         readings = plain.readings.copy()
         if plain.approximate and self._full:
-            observables.make_marginal(readings, plain.theta[TEMPERATURE], self._machines.unbounded)
+            observables.settle_entropy(readings, plain.theta[TEMPERATURE], self._machines.unbounded)
         approximate = plain.approximate and not self._full
         return replace(plain, x=self._padded(plain.x), readings=readings, approximate=approximate)
 
@@ -257,11 +263,16 @@ class BrokenReplicas(LayeredTheory):
         self, thetas: Array, x: Array, readings: Array, wanted: Container[str] | None = None
     ) -> dict[str, Any]:
         fields, levels = table_fields(self, thetas, x, readings, wanted), self._unpacked(x)
-        return fields | {
+        fields |= {
             "approximate": ~fields["replica_symmetric"] & (not self._full),
             "q_min": _least_q(fields["q"], levels, readings),
             "chi_equilibrium": fields["chi"] + levels[..., EXTRA_CHI],
         }
+        if self._full:
+            chi, eigenvalue, T = fields["chi"], fields["at_eigenvalue"], thetas[:, TEMPERATURE]
+            fields["chi"] = observables.marginal_chi(chi, levels[..., -1], eigenvalue, T)
+            fields["at_eigenvalue"] = np.where(fields["replica_symmetric"], eigenvalue, 1.0)
+        return fields
 
     def overlap_function(
         self, theta: Array, x: Array, readings: Array

@@ -48,8 +48,8 @@ def _replica_stability(room: Room, found: Array) -> None:
     A glass with no field is always unstable, by Poincaré's inequality. Its λ exceeds 1 only by the
     square of its distance from the paramagnet, which round-off hides, so its margin is q/Q. As T
     falls, λ grows as 1/T between two layers that jump, and as 1/√T beside one. So there the margins
-    are T(λ − 1) and T(λ² − 1), over the scale. At T = 0 the margin is the `_activity`. λ is reported
-    on the side of 1 that the verdict is.
+    are T(λ − 1) and T(λ² − 1), over the scale. At T = 0 the margin is the `_activity`.
+    λ is reported on the side of 1 that the verdict is.
     """
     point, layers, bonds, averages = room.point[0], room.layers, room.bonds, room.averages
     T, eigenvalue, most_jumping, activity = point.temperature, point.at_eigenvalue, 0, -math.inf
