@@ -50,10 +50,10 @@ def evaluate(room: Room) -> None:
         own.n_steps = 0
     elif carried:
         _follow_overlaps(room, levels)
-        outcome = _climb(room, levels, True)
     elif excess > UNSTABLE and point.largest_q > 0 and not _holds_overlaps(room):
         ladder.open_step(room, levels, excess)
-        outcome = _climb(room, levels, False)
+    if own.n_steps:
+        outcome = _climb(room, levels, carried)
     if outcome == SOLVED:
         _hand_over(room, levels)
     elif outcome == FAILED and not carried:
