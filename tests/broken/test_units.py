@@ -180,3 +180,14 @@ def test_an_uneven_rise_is_the_limit_of_its_steps(options):
     machine = Machine(w=0, **options)
     four, eight, full = (solve(machine, rsb=rsb).free_energy for rsb in (4, 8, "full"))
     assert 0 < full - eight < 0.3 * (eight - four)
+
+
+@pytest.mark.parametrize("rsb", [1, "full"])
+def test_a_glass_near_its_collapse_is_still_broken(rsb):
+    """The symmetric glass wins from σ = 1.3864, but the broken one only from about 1.403."""
+    machine = Machine(
+        units=("bernoulli", "relu"), w=0, kappa=2.12, bias=(-0.3343, -1.5), temperature=1e-4
+    )
+    assert solve(machine.replace(sigma=1.395), rsb=rsb).phase == "P"
+    symmetric, broken = (solve(machine.replace(sigma=1.41), rsb=k) for k in (0, rsb))
+    assert broken.phase == "SG" and broken.free_energy > symmetric.free_energy + 1e-3

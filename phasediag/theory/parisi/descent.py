@@ -59,7 +59,7 @@ def evaluate(room: Room) -> None:
     elif outcome == FAILED and not carried:
         own.n_steps, point.residual = 0, math.inf
     elif own.n_steps:
-        _close(room, levels, carried and outcome == CLOSED)
+        _close(room, levels, outcome == CLOSED and (carried or _has_slid(room, levels)))
     _add_to_records(room, levels)
     ladder.write_levels(room, levels)
 
@@ -132,6 +132,15 @@ def _set_entry(room: Room, own: Record, value: float) -> None:
     layer = room.layers[own.layer]
     scale = layer.chi_scale if own.role == NOISE_CHI else layer.q_scale
     room.x[own.layer, own.column] = math.asinh(scale * value) if scale else value
+
+
+@compiled
+def _has_slid(room: Room, levels: Levels) -> bool:
+    """Whether newly opened levels have left their glass for another state, before they closed."""
+    slid = False
+    for i in range(len(levels.feet)):
+        slid = slid or levels.feet[i].q < 0.1 * room.layers[i].q - 1e-6
+    return slid
 
 
 @compiled

@@ -11,6 +11,8 @@ from phasediag.theory.records import Room
 
 OPENING = 1.6
 """Past the AT line, a step opens by about this times (Q − q)Q/q times the eigenvalue less 1."""
+CAUTIOUS = 0.2
+"""A glass of units that can be 0 may collapse if a guess lowers its q by more than this share."""
 
 
 @compiled
@@ -29,10 +31,11 @@ def open_step(room: Room, levels: Levels, excess: float) -> None:
         near = min(max(OPENING * excess * thermal * (1.0 + thermal / q) / q, 1e-11), 2.0 / 3.0)
         rises[i, 0].e = q * (0.5 if excess >= 1 else 2.0 / 3.0 if fieldless else near)
         feet[i].chi, feet[i].potential = chi, layers[i].potential
+    share = CAUTIOUS if layers[0].chi_is_unknown and not fieldless else 0.5
     for _ in range(20):
         for i in range(len(layers)):
             gather_steps(room, levels, i)
-            rise, most = rises[i, 0], 0.5 * (layers[i].q + least)
+            rise, most = rises[i, 0], share * (layers[i].q + least)
             image = averages[i].replicon * rise.d
             flipped = image if layers[i].unbounded else 2.0 * averages[i].chi * math.sqrt(rise.d)
             near = 0.5 * (rise.e + image / (1.0 + excess))

@@ -30,6 +30,7 @@ from phasediag.theory.parisi.solver import BrokenSolver, Resolution, shapes
 from phasediag.theory.protocol import (
     DIVERGENCE,
     ERROR,
+    FREE_ENERGY,
     Held,
     Label,
     Order,
@@ -145,9 +146,14 @@ class BrokenReplicas(LayeredTheory):
 
     def _scouted(self, theta: Array, table: Array) -> Array | None:
         """The table that a guess leads to with one rough step, if that has a mode."""
-        scout = self._solver(SCOUTING)
-        x = scout.solve(theta, np.pad(table, (0, scout.levels.x.size)), STABLE)[: self._size]
+        x = self._scout(theta, table)[0]
         return x if x[self.symmetric.roots].any() else None
+
+    def _scout(self, theta: Array, table: Array) -> tuple[Array, float]:
+        """The table and the f that a guess leads to with one rough step."""
+        scout = self._solver(SCOUTING)
+        x = scout.solve(theta, np.pad(table, (0, scout.levels.x.size)), STABLE)
+        return x[: self._size], scout.readings.item(FREE_ENERGY)
 
     def _symmetric_state(self, theta: Array, table: Array, goal: int) -> Solution | None:
         """The one that a table leads to. A glass is not left for a mode that barely grows on it."""
@@ -193,12 +199,14 @@ class BrokenReplicas(LayeredTheory):
         return plain and self._lifted(plain)
 
     def _bound(self, plain: Solution) -> Solution:
-        """All that is known of a state that did not converge: f is at least the symmetric f.
+        """All that is known of a state that did not converge: f is at least that with fewer steps.
 
         Its error is infinite, so it is reported as a failure wherever it could be the equilibrium.
         """
         solution = self._lifted(plain)
         solution.readings[ERROR] = math.inf
+        if plain.free_energy < (stepped := self._scout(plain.theta, plain.x)[1]) < math.inf:
+            solution.readings[FREE_ENERGY] = stepped
         return solution
 
     def _lifted(self, plain: Solution) -> Solution:
