@@ -70,6 +70,8 @@ def mode_susceptibility(state, mode=0, step=1e-5):
             machine=taller,
             q=np.r_[1, state.q],
             chi=np.r_[0, state.chi],
+            q_min=np.r_[1, state.q_min],
+            chi_equilibrium=np.r_[0, state.chi_equilibrium],
             m=np.array([0.7 * seed, *(state.m + field * seed)]),
             m_bar=np.array([state.m[0] * seed + field * seed, *state.m_bar]),
         )
