@@ -13,16 +13,26 @@ from phasediag.errors import InputError
 from phasediag.model.axes import Axis
 from phasediag.model.breaking import Rsb, checked_rsb
 from phasediag.model.machine import Machine
+from phasediag.model.units import SPIN
 from phasediag.runtime.resources import require_memory
 from phasediag.theory.layered.theory import LayeredTheory
 from phasediag.theory.protocol import ERROR, Solution
 from phasediag.theory.symmetric.law_error import LawError
-from phasediag.theory.symmetric.quadrature import make_rule
+from phasediag.theory.symmetric.quadrature import Rule, make_rule
 from phasediag.theory.symmetric.theory import ReplicaSymmetric
 from phasediag.theory.tolerances import TOLERANCES
 
 Measure = Callable[[LayeredTheory], tuple[dict[str, Any], float]]
 """Computes fields of `State` with a theory, and gives the largest numerical error among them."""
+
+
+def _symmetric(machine: Machine, rule: Rule) -> ReplicaSymmetric:
+    """Machines of spins and Gaussian units break their symmetry only past the AT line."""
+    if all(unit is SPIN or unit.linear for unit in machine.distinct_units):
+        return ReplicaSymmetric(machine, rule)
+    from phasediag.theory.parisi.freezing import Freezing
+
+    return Freezing(machine, rule)
 
 
 class Choice:
@@ -48,7 +58,7 @@ class Choice:
         self.rsb = checked_rsb(rsb)
         if self.rsb and self.forced:
             raise InputError("rsb takes its averages on its own grids. Set quadrature to auto.")
-        symmetric = ReplicaSymmetric(machine, rule)
+        symmetric = _symmetric(machine, rule)
         self.theory = self._broken(symmetric, for_lines) if self.rsb else symmetric
         require_memory(self.theory.workspace_bytes, "this machine", "Use fewer bonds or modes.")
         self._law_error = None if machine.loading_law.exact else LawError(machine)

@@ -53,6 +53,9 @@ class State(Approximable):
         condensed_modes: How many modes are condensed, (bond,).
         q: The Edwards–Anderson overlaps, which are the largest, (layer,).
         q_min: The least overlaps, (layer,). They equal q where replica symmetry holds.
+        q_plateau: The overlaps within one pure state, (layer,). They exceed q only between the
+            dynamic and Kauzmann lines.
+        complexity: The logarithm of the number of pure states between those lines, and else 0.
         self_overlap: Q, the mean of s², (layer,). It is 1 for spins.
         chi: The susceptibility within one pure state, (Q − q)/T, (layer,).
         chi_equilibrium: That at equilibrium, (Q − ∫ q dx)/T, (layer,).
@@ -96,6 +99,8 @@ class State(Approximable):
     chi_equilibrium: Array = None  # type: ignore[assignment]
     error: float = 0.0
     self_overlap: Array = None  # type: ignore[assignment]
+    q_plateau: Array = None  # type: ignore[assignment]
+    complexity: float = 0.0
     magnetisation: _OnFirstUse[Array] = _OnFirstUse()
     susceptibility: _OnFirstUse[float] = _OnFirstUse()
     mode_susceptibility: _OnFirstUse[Array] = _OnFirstUse()
@@ -110,7 +115,7 @@ class State(Approximable):
         chi = gap if self.chi is None else self.chi
         own = np.ones(np.shape(self.q))
         implied = {"q_min": self.q, "chi": chi, "chi_equilibrium": chi, "self_overlap": own}
-        for name, value in implied.items():
+        for name, value in (implied | {"q_plateau": self.q}).items():
             if getattr(self, name) is None:
                 object.__setattr__(self, name, np.array(value))
 

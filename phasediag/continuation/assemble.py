@@ -79,7 +79,8 @@ def _explore(
     while True:
         explorer.around_junctions()
         pieces, junctions = join(explorer.strands)
-        areas = cells(window, [piece.points for piece in pieces], list(states.values()))
+        borders = [piece.points for piece in pieces if not piece.condition.silent]
+        areas = cells(window, borders, list(states.values()))
         before = explorer.strands
         for cell in areas:
             for other in cell.contrary[:3]:
@@ -136,7 +137,8 @@ def _hidden_lines(window: Window, kinds: dict[Piece, str]) -> Iterator[Line]:
     """
     for piece in kinds:
         condition, (sample, normal) = piece.condition, piece.middle
-        lost = {o for o in condition.states[0].label if not o.soft and o.name not in kinds.values()}
+        plain = (o for o in condition.states[0].label - window.theory.steep if not o.silent)
+        lost = {o for o in plain if not o.soft and o.name not in kinds.values()}
         if lost and isinstance(condition, Threshold) and condition.leading.soft:
             for order in lost - (condition.ordered_side(sample.detail[0], normal) or lost):
                 yield Line(order.name, 2, *_values(window, piece.points), tuple(piece.ends), True)

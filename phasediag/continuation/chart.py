@@ -18,8 +18,8 @@ from phasediag.theory.protocol import Solution
 
 
 def is_symmetric(states: Iterable[Solution]) -> bool:
-    """Whether replica symmetry holds in all the states. It is the only order that is not soft."""
-    return all(order.soft for state in states for order in state.label)
+    """Whether replica symmetry holds in all the states. Any order but a soft or a silent one breaks it."""
+    return all(order.soft or order.silent for state in states for order in state.label)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,6 +5,7 @@ only while its states keep their labels, stay locally stable, and are beaten by 
 that ends there is a junction.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import partial
@@ -37,8 +38,10 @@ class Condition(ABC):
         order: 1 if the state jumps across the line, else 2.
         rank: Where several lines meet, the one of least rank locates the junction best.
         noise: How far round-off can move g.
+        silent: Whether its order is, so that it parts no regions.
     """
 
+    silent = False
     order: int
     rank: int
     noise: float
@@ -109,11 +112,13 @@ class Threshold(Condition):
     def __init__(self, window: Window, state: Solution, orders: Label) -> None:
         super().__init__(window, state)
         self.orders, self.noise = orders, self.tolerances.margin_noise
-        self.leading = max(sorted(orders), key=partial(window.theory.margin, state))
+        first, *others = sorted(order for order in orders if order.soft) or [min(orders)]
+        margin = partial(window.theory.margin, state)
+        self.leading = max(first, *others, key=margin) if others else first
         if state.amplitude and not self.leading.soft:  # Round-off moves a faint order far.
             self.noise += self.tolerances.force_noise / state.amplitude
         self.rank, self.order = self.leading.rank, 1 if orders & window.theory.steep else 2
-        self._soft = self._direction(state)
+        self._soft, self.silent = self._direction(state), self.leading.silent
         self._quartics: list[tuple[complex, float]] = []
         if abs(self._soft @ state.x) > self.tolerances.margin_noise:
             self._remove_trace_of_order(state)
@@ -139,7 +144,8 @@ class Threshold(Condition):
     def evaluate(self, u: complex, guess: Array) -> Sample | None:
         if (state := self.follow(u, guess[0])) is None:
             return None
-        return Sample(u, self.window.theory.margin(state, self.leading), state.x[None], [state])
+        margin = self.window.theory.margin(state, self.leading)
+        return None if math.isnan(margin) else Sample(u, margin, state.x[None], [state])
 
     def follow(self, u: complex, x: Array) -> Solution | None:
         """The state at u. Nothing pulls it back along its soft direction, so drift is removed."""

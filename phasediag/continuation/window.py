@@ -226,7 +226,7 @@ class Window:
 
     def divided(self, a: Solution, b: Solution) -> bool:
         """Whether two states must lie in different regions of a diagram."""
-        differences, theory = self.differences(a, b), self.theory
+        differences, theory = [o for o in self.differences(a, b) if not o.silent], self.theory
         if any(not order.soft for order in differences):
             return True
         names = ((theory.phase(state.label), theory.retrieved(state.label)) for state in (a, b))

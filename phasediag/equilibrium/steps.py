@@ -71,7 +71,7 @@ def compare_nodes(compare: bool, theory: Theory, inputs: Arrays, stop: Event) ->
 
 def _label(text: str) -> Label:
     orders: Iterable[list] = json.loads(text)
-    return frozenset(Order(rank, name, tuple(which), soft) for rank, name, which, soft in orders)
+    return frozenset(Order(rank, name, tuple(which), *kind) for rank, name, which, *kind in orders)
 
 
 def sweep_rows(finish: Finish, theory: Theory, inputs: Arrays, stop: Event) -> Arrays:

@@ -38,12 +38,14 @@ class Order(NamedTuple):
         which: Tells such orders apart.
         soft: Whether a positive margin makes the state unstable along a direction of x. If not,
             the state goes on with a new label, and within one phase the line takes `name`.
+        silent: Whether the thermodynamics shows nothing of it. Its line then parts no regions.
     """
 
     rank: int
     name: str
     which: tuple[int, ...] = ()
     soft: bool = True
+    silent: bool = False
 
 
 Label = frozenset[Order]
@@ -120,7 +122,7 @@ class Theory(ABC):
         workspace_bytes: The memory that each thread needs.
         crowded: Whether so many states can compete that a scan must search a finer grid.
         lopsided: Whether an order can set in differently along its direction and against it.
-        steep: The orders whose force is too steep a function of them for Landau's expansion.
+        steep: The orders that always set in with a jump, though at the zero of a margin.
     """
 
     phases: tuple[str, ...]
@@ -150,7 +152,10 @@ class Theory(ABC):
 
     @abstractmethod
     def margin(self, solution: Solution, order: Order) -> float:
-        """A pure number that is negative until the order sets in, and positive after."""
+        """A pure number that is negative until the order sets in, and positive after.
+
+        Far from the order's line it may be NaN.
+        """
 
     @abstractmethod
     def direction(self, solution: Solution, orders: Label) -> Array:

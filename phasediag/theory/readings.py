@@ -13,7 +13,8 @@ USED_HERMITE = SADDLE + 1  # 1 if Gauss–Hermite quadrature served every layer.
 AMPLITUDE = USED_HERMITE + 1  # The largest overlap with any mode.
 F_ERROR = AMPLITUDE + 1  # An estimate of the error in f.
 FOOT = F_ERROR + 1  # A smooth rise begins this share of its first step below q₀. Else it is 0.
-FIRST_LAYER = FOOT + 1  # From here on come the fields of `OfLayers`, layer after layer.
+SUSPECT = FOOT + 1  # 1 if it may hide a plateau. See `symmetric.screen`.
+FIRST_LAYER = SUSPECT + 1  # From here on come the fields of `OfLayers`, layer after layer.
 
 
 class OfLayers(NamedTuple):

@@ -33,6 +33,7 @@ POINT = record(
     over_law=int,  # `layer.average.over_law`
     sum_level=int,  # One of the two in `layer.levels`.
     restrain=int,  # `potential.restrain`
+    screen=int,  # `symmetric.screen.screen`
     # The present state.
     fresh=bool,  # Whether x is a start, whose y must still be guessed.
     chance=float,  # That of the atom that is being averaged.
@@ -48,6 +49,7 @@ POINT = record(
     error=float,  # The largest error of any layer's averages.
     fastest=float,  # The largest growth of an uncondensed group.
     at_eigenvalue=float,
+    suspect=bool,  # Whether it may hide a plateau.
     # The descent.
     goal=int,
     steps=int,  # How many have been taken since the state was last revised.
@@ -85,6 +87,7 @@ LAYER = record(
     unbounded=bool,
     linear=bool,
     q_bound=float,  # The largest s².
+    span=float,  # The largest s less the least.
     two_valued=bool,  # Whether it is middle ± half, with equal weights.
     middle=float,
     half=float,
@@ -119,6 +122,7 @@ LAYER = record(
     log_by_variance=float,
     slope=float,  # See `bond.noise_eigenvalue`.
     extra_chi=float,  # χ_eq − χ, which is 0 under replica symmetry.
+    rise=float,  # See `symmetric.screen`.
     # For `existence`.
     chi_step=float,
     chi_link=float,

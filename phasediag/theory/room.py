@@ -118,6 +118,7 @@ def _described(unit: Unit, first: int, normal: bool) -> dict[str, Any]:
         "unbounded": not unit.bounded,
         "linear": unit.linear,
         "q_bound": max(unit.low**2, unit.high**2),
+        "span": unit.high - unit.low,
         "two_valued": two,
         "set_potential": 0 if unit.bounded else routine(set_potential),
         "find_bends": routine(averages.find_bends),

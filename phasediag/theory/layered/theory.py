@@ -20,7 +20,11 @@ from phasediag.theory.readings import FIRST_LAYER, PER_LAYER, of_layers
 MODE = Order(0, "mode")
 """The order of a condensed mode. Its `which` is (bond, mode)."""
 REPLICA = Order(4, "AT", soft=False)
-"""The order of a state whose replica symmetry is broken."""
+"""The order of a state that is past its AT line, or whose replica symmetry is broken."""
+KAUZMANN = Order(5, "Kauzmann", soft=False)
+"""That of a state whose plateau has a negative complexity, so that it freezes by a jump."""
+DYNAMIC = Order(6, "dynamic", soft=False, silent=True)
+"""That of a symmetric state that hides a plateau."""
 
 VERY_ACTIVE = 4.0
 """The size of the most active start. It is compressed, so it stands for 27."""
@@ -46,7 +50,7 @@ class LayeredTheory(Theory):
         self._compressed = np.repeat(self._machines.unbounded, 2 * self.modes)
         self.lopsided = self.law.skewed
         columns = range(machine.n_modes, self.modes)  # See `potential.column_gain`.
-        self.steep = frozenset(MODE._replace(which=(0, alpha)) for alpha in columns)
+        self.steep = frozenset(MODE._replace(which=(0, alpha)) for alpha in columns) | {KAUZMANN}
         self.crowded = self.modes > 1
         self._rugged = self.crowded and bool(self.law.atoms)
         self.spins = np.array([unit is SPIN for unit in machine.layer_units])
@@ -154,7 +158,7 @@ class LayeredTheory(Theory):
         if DIVERGENCE in label:
             return UNBOUNDED
         counts = Counter(order.which[0] for order in label if order.name == MODE.name)
-        return PHASES[phase_index(max(counts.values(), default=0), REPLICA in label)]
+        return PHASES[phase_index(max(counts.values(), default=0), bool(label & {REPLICA, KAUZMANN}))]
 
     def retrieved(self, label: Label) -> int:
         return sum(order.name == MODE.name and order.which[1] >= self._own_modes for order in label)

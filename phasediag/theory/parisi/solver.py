@@ -64,12 +64,15 @@ def shapes(machine: Machine, n_steps: int) -> dict[str, tuple[int, ...]]:
     }
 
 
-class BrokenSolver(Solver):
-    """A `Solver` whose states have levels too. Its x is the table, and then their part."""
+class LevelSolver(Solver):
+    """A `Solver` with the room for a layer's recursion. Only a `dense` one can solve the levels."""
 
-    def __init__(self, machine: Machine, rule: Rule, n_readings: int, fine: Resolution) -> None:
-        super().__init__(machine, rule, n_readings, not machine.all_spins, dense=True)
-        arrays = shapes(machine, fine.n_steps).items()
+    def __init__(
+        self, machine: Machine, rule: Rule, n_readings: int, fine: Resolution, dense: bool = False
+    ) -> None:
+        super().__init__(machine, rule, n_readings, not machine.all_spins, dense)
+        unused = {} if dense else dict.fromkeys(("system", "factors"), (0, 0))
+        arrays = (shapes(machine, fine.n_steps) | unused).items()
         self.levels = Levels.of(**{k: np.zeros(shape, Levels.fields[k][0]) for k, shape in arrays})
         point, own = self.room.point, self.levels.staircase
         own["most_steps"], own["full"], own["pitch"], point["coarseness"] = fine
@@ -80,7 +83,16 @@ class BrokenSolver(Solver):
         if not machine.loading_law.normal:
             own["fill_waves"] = routine(foot.fill_waves)
             own["spread_waves"] = routine(foot.spread_waves)
-        point["equations"], point["levels"] = routine(descent.evaluate), self.levels.address
+        point["levels"] = self.levels.address
+
+
+class BrokenSolver(LevelSolver):
+    """A `Solver` whose states have levels too. Its x is the table, and then their part."""
+
+    def __init__(self, machine: Machine, rule: Rule, n_readings: int, fine: Resolution) -> None:
+        super().__init__(machine, rule, n_readings, fine, dense=True)
+        point = self.room.point
+        point["equations"] = routine(descent.evaluate)
         point["marginal"], point["slack"] = BROKEN_TOLERANCES.marginal, BROKEN_TOLERANCES.slack
         point["fading"] = BROKEN_TOLERANCES.fall
 

@@ -3,13 +3,15 @@
 import math
 
 from phasediag.arrays import Array
-from phasediag.runtime.jit import Record, compiled, inlined
+from phasediag.runtime.jit import Record, call_routine, compiled, inlined
 from phasediag.theory import bond, corner, readings
 from phasediag.theory.protocol import ERROR, FREE_ENERGY, SCALE
 from phasediag.theory.records import Room
 from phasediag.theory.tolerances import TOLERANCES
 
 MARGINAL = TOLERANCES.marginal
+NEARLY_STABLE = 1.001
+"""Below this AT eigenvalue a state is screened, so that those on the line surely are."""
 EMPTY = 1e-13
 """A q below this is round-off."""
 
@@ -39,6 +41,10 @@ def observe(room: Room, found: Array) -> None:
     found[readings.USED_HERMITE], found[readings.AMPLITUDE] = hermite, point.strongest
     found[readings.SADDLE], found[readings.FOOT] = not point.stable, 0.0
     _replica_stability(room, found)
+    point.suspect = False
+    if point.screen and T > 0 and point.converged and point.at_eigenvalue < NEARLY_STABLE:
+        call_routine(point.screen, (room,))
+    found[readings.SUSPECT] = point.suspect
 
 
 @compiled

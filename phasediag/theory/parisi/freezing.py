@@ -1,0 +1,106 @@
+"""The symmetric theory of machines that may freeze by a jump, before their AT line.
+
+Its states are those of `ReplicaSymmetric`. Each that `symmetric.screen` has not cleared is tested
+for a plateau, which may give it two more orders.
+"""
+
+import math
+from collections.abc import Container
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from phasediag.arrays import Array
+from phasediag.runtime.jit import routine
+from phasediag.theory import readings as read
+from phasediag.theory.layered.overlaps import from_neighbours
+from phasediag.theory.layered.theory import DYNAMIC, KAUZMANN, REPLICA
+from phasediag.theory.parisi.plateau import Plateaus
+from phasediag.theory.parisi.solver import LevelSolver, Resolution
+from phasediag.theory.protocol import ERROR, Label, Order, Solution
+from phasediag.theory.records import NEAREST
+from phasediag.theory.symmetric.screen import screen
+from phasediag.theory.symmetric.solver import Solver
+from phasediag.theory.symmetric.theory import ReplicaSymmetric
+
+AT_ONE = Resolution(1, False, 0.1, 1)
+"""That of a plateau."""
+
+
+class Plateau(NamedTuple):
+    """The one that a state hides."""
+
+    rise: Array  # δ, (layer,)
+    complexity: float
+    frozen: bool  # Whether it, or a part of it, has a negative complexity.
+
+
+class Freezing(ReplicaSymmetric):
+    """Solves the machines with the shape and law of a given one, and tests their states."""
+
+    def _new_solver(self, chi_is_unknown: bool) -> Solver:
+        solver = super()._new_solver(chi_is_unknown)
+        solver.room.point["screen"] = routine(screen)
+        return solver
+
+    def _plateaus(self, theta: Array, x: Array, readings: Array) -> Plateaus:
+        if not hasattr(self._thread, "tester"):
+            self._thread.tester = LevelSolver(self._machine, self.rule, self.n_readings, AT_ONE)
+        self._thread.tester.evaluate(theta, x, readings)
+        couplings = from_neighbours(self.chain(theta), np.eye(self.layers)).T
+        return Plateaus(self._thread.tester, couplings)
+
+    def plateau(self, theta: Array, x: Array, readings: Array) -> Plateau | None:
+        """That of a state, if it has one. If that cannot be told, its error becomes infinite."""
+        try:
+            plateaus = self._plateaus(theta, x, readings)
+            if (found := plateaus.largest()) is None:
+                return None
+            total = plateaus.complexity(found)
+            return Plateau(found.rise, total, total < 0 or plateaus.complexity(plateaus.simplest(found)) < 0)
+        except FloatingPointError:
+            readings[ERROR] = math.inf
+            return None
+
+    def relax(self, theta: Array, start: Array, stable: bool = True) -> Solution | None:
+        state = super().relax(theta, start, stable)
+        return state if state is None or state.approximate else self.tested(state)
+
+    def short_of(self, theta: Array, start: Array, orders: Label) -> Solution | None:
+        """On its AT line, a state is tested whichever side round-off puts it on."""
+        if REPLICA not in orders:
+            return self.relax(theta, start, stable=False)
+        state = self.settle(theta, start, NEAREST)
+        return state and self.tested(state)
+
+    def tested(self, state: Solution) -> Solution:
+        """The same state, with the orders of its plateau."""
+        suspect = state.readings.item(read.SUSPECT)
+        if suspect and (found := self.plateau(state.theta, state.x, state.readings)):
+            state.label |= {DYNAMIC, KAUZMANN} if found.frozen else {DYNAMIC}
+            state.approximate = state.approximate or found.frozen
+        return state
+
+    def margin(self, solution: Solution, order: Order) -> float:
+        if order not in (DYNAMIC, KAUZMANN):
+            return super().margin(solution, order)
+        if not solution.readings.item(read.SUSPECT):
+            return math.nan
+        plateaus = self._plateaus(solution.theta, solution.x, solution.readings)
+        try:
+            return plateaus.dynamic_margin() if order == DYNAMIC else plateaus.kauzmann_margin()
+        except FloatingPointError:
+            return math.nan
+
+    def report(
+        self, thetas: Array, x: Array, readings: Array, wanted: Container[str] | None = None
+    ) -> dict[str, Any]:
+        rises, complexity, tested = np.zeros((len(x), self.layers)), np.zeros(len(x)), readings.copy()
+        for i in np.flatnonzero((readings[:, read.SUSPECT] == 1) & (readings[:, read.BROKEN] == 0)):
+            found = self.plateau(thetas[i], x[i, : self._size], readings[i])
+            if found and found.frozen:
+                tested[i, read.BROKEN] = 1
+            elif found:
+                rises[i], complexity[i] = found.rise, found.complexity
+        fields = super().report(thetas, x, tested, wanted)
+        return fields | {"q_plateau": fields["q"] + rises, "complexity": complexity}
