@@ -17,7 +17,7 @@ from phasediag.arrays import Array
 from phasediag.continuation.landau import expand
 from phasediag.continuation.tracer import Sample, clamp
 from phasediag.continuation.window import Window
-from phasediag.theory.protocol import COEXISTENCE_RANK, SCALE, Label, Solution, distance
+from phasediag.theory.protocol import COEXISTENCE_RANK, SCALE, Label, Solution, distance, soft_orders
 
 MOST_RIVALS = 4
 """How many other stable states are carried along a line."""
@@ -38,10 +38,11 @@ class Condition(ABC):
         order: 1 if the state jumps across the line, else 2.
         rank: Where several lines meet, the one of least rank locates the junction best.
         noise: How far round-off can move g.
-        silent: Whether its order is, so that it parts no regions.
+        of_replicas: Whether an order that is not soft sets in on it.
+        silent: Whether that order is, so that the line parts no regions.
     """
 
-    silent = False
+    of_replicas = silent = False
     order: int
     rank: int
     noise: float
@@ -118,7 +119,8 @@ class Threshold(Condition):
         if state.amplitude and not self.leading.soft:  # Round-off moves a faint order far.
             self.noise += self.tolerances.force_noise / state.amplitude
         self.rank, self.order = self.leading.rank, 1 if orders & window.theory.steep else 2
-        self._soft, self.silent = self._direction(state), self.leading.silent
+        self.of_replicas, self.silent = not self.leading.soft, self.leading.silent
+        self._soft = self._direction(state)
         self._quartics: list[tuple[complex, float]] = []
         if abs(self._soft @ state.x) > self.tolerances.margin_noise:
             self._remove_trace_of_order(state)
@@ -172,7 +174,8 @@ class Threshold(Condition):
     def _is_own(self, state: Solution, sample: Sample) -> bool:
         """Within the error of the margin, an order may just have set in continuously."""
         [own] = sample.detail
-        ordered = self.order == 2 and state.label == own.label | self.orders
+        gained = soft_orders(state) - own.label <= self.orders <= state.label
+        ordered = self.order == 2 and gained and soft_orders(own) <= state.label
         return ordered and distance(state.x, own.x) < self.tolerances.fall
 
     def is_first_instability(self, sample: Sample) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from phasediag.continuation.conditions import Coexistence, Condition, thresholds
+from phasediag.continuation.conditions import Coexistence, Condition, Threshold, thresholds
 from phasediag.continuation.edge import Edge
 from phasediag.continuation.tracer import Sample, clamp, correct
 from phasediag.continuation.window import Window
@@ -164,6 +164,8 @@ def _identify(window: Window, a: Solution, b: Solution) -> list[Crossing] | None
     close = distance(a.x, b.x) < window.tolerances.merging
     for threshold in thresholds(window, a, b):
         root = correct(threshold, a.u, direction, threshold.guess, reach)
+        if root and threshold.of_replicas and _is_past_a_jump(threshold, root.sample):
+            continue
         if root and threshold.is_abrupt(root.sample):
             # The jump is too small for f to show, so the bracket has closed on a spinodal.
             jump = Coexistence(window, a, b)
@@ -184,6 +186,12 @@ def _identify(window: Window, a: Solution, b: Solution) -> list[Crossing] | None
     if root and len(root.sample.detail) == 2 and _exchange(jump, root.sample, direction):
         return [Crossing(jump, root.sample, (a, b))]
     return None
+
+
+def _is_past_a_jump(threshold: Threshold, sample: Sample) -> bool:
+    """Whether another order has set in by a jump, before the state reaches this line."""
+    gained = sample.detail[0].label - threshold.states[0].label - threshold.orders
+    return any(not order.soft for order in gained & threshold.window.theory.steep)
 
 
 def _coexist(window: Window, a: Solution, b: Solution) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from phasediag.continuation.conditions import Condition, Threshold
+from phasediag.continuation.conditions import Condition
 from phasediag.continuation.geometry import Points, middle_vertex, nearest
 from phasediag.continuation.strands import Strand, segment_through
 from phasediag.continuation.tracer import Sample, correct
@@ -72,7 +72,8 @@ class Junction:
 
     def kind(self, kinds: dict[Piece, str]) -> str | None:
         """What is marked here: nothing at a kink."""
-        lines = [(piece, end) for piece, end in self.arms if "/" in kinds[piece]]
+        arms = [(piece, end) for piece, end in self.arms if not piece.condition.silent]
+        lines = [(piece, end) for piece, end in arms if "/" in kinds[piece]]
         merging = any(piece.merges_at(end) for piece, end in lines)
         if DIVERGENCE.name in (kinds[piece] for piece, _ in self.arms):
             return None
@@ -83,9 +84,11 @@ class Junction:
             return "critical"
         if merging and {piece.condition.order for piece, _ in lines} == {1, 2}:
             return "tricritical"
+        if all(p.condition.of_replicas for p, _ in arms) and {p.condition.order for p, _ in arms} == {1, 2}:
+            return "tricritical"
         if len(self.arms) == 1:
             return "unconverged"
-        return "AT junction" if 0 < len(lines) < len(self.arms) else None
+        return "AT junction" if 0 < len(lines) < len(arms) else None
 
 
 def join(strands: list[Strand[Condition]]) -> tuple[list[Piece], list[Junction]]:
@@ -127,8 +130,7 @@ def _carry_to_edge(junction: Junction) -> None:
     That stretch was too short to trace, but it parts two regions.
     """
     (piece, end), (other, _) = sorted(junction.arms, key=lambda arm: arm[0].condition.rank)
-    meets = isinstance(other.condition, Threshold) and not other.condition.leading.soft
-    if meets and (landing := _edge_ahead(piece, end)) is not None:
+    if other.condition.of_replicas and (landing := _edge_ahead(piece, end)) is not None:
         piece.samples.insert(len(piece.samples) if end else 0, piece.samples[end])
         piece.end_at(end, landing, "window")
 

@@ -28,7 +28,9 @@ def metastable_thresholds(window: Window, pieces: list[Piece]) -> list[Strand[Th
     }
     strands: list[Strand[Threshold]] = []
     for a, b in _changes(window, coexisting, strands):
-        orders = a.label ^ b.label
+        orders = frozenset([min(a.label ^ b.label)])
+        if any(order.silent or order in window.theory.steep for order in orders):
+            continue
         curve = MetastableThreshold(window, b if orders <= a.label else a, orders)
         root = correct(
             curve, a.u, (b.u - a.u) / abs(b.u - a.u), curve.guess, window.tolerances.reach

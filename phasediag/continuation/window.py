@@ -11,6 +11,7 @@ from operator import getitem
 import numpy as np
 
 from phasediag.arrays import Array
+from phasediag.continuation.chart import is_symmetric
 from phasediag.equilibrium.grid import Batch, Grid, ParameterMap
 from phasediag.equilibrium.search import collect, search
 from phasediag.equilibrium.takeover import Node, neighbours, take_over
@@ -227,7 +228,8 @@ class Window:
     def divided(self, a: Solution, b: Solution) -> bool:
         """Whether two states must lie in different regions of a diagram."""
         differences, theory = [o for o in self.differences(a, b) if not o.silent], self.theory
-        if any(not order.soft for order in differences):
+        changed = is_symmetric([a]) != is_symmetric([b]) or a.approximate != b.approximate
+        if changed and any(not order.soft for order in differences):
             return True
         names = ((theory.phase(state.label), theory.retrieved(state.label)) for state in (a, b))
         return bool(differences) and len(set(names)) > 1

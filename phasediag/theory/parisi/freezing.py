@@ -13,7 +13,8 @@ import numpy as np
 from phasediag.arrays import Array
 from phasediag.runtime.jit import routine
 from phasediag.theory import readings as read
-from phasediag.theory.layered.overlaps import from_neighbours
+from phasediag.theory.layered.overlaps import CHI, Q, actual, compressed, from_neighbours, scaling
+from phasediag.theory.layered.parameters import TEMPERATURE
 from phasediag.theory.layered.theory import DYNAMIC, KAUZMANN, REPLICA
 from phasediag.theory.parisi.plateau import Plateaus
 from phasediag.theory.parisi.solver import LevelSolver, Resolution
@@ -25,6 +26,8 @@ from phasediag.theory.symmetric.theory import ReplicaSymmetric
 
 AT_ONE = Resolution(1, False, 0.1, 1)
 """That of a plateau."""
+NEAR_AT_LINE = 2.0
+"""Up to this AT eigenvalue, the levels may have to open from a plateau."""
 
 
 class Plateau(NamedTuple):
@@ -81,11 +84,29 @@ class Freezing(ReplicaSymmetric):
             state.approximate = state.approximate or found.frozen
         return state
 
+    def jumped(self, state: Solution) -> tuple[Array, Array] | None:
+        """The x and the δ of a state's upper level at x = 1, if it freezes by a jump.
+
+        Not far past the AT line, a distant plateau may still come first.
+        """
+        theta, x, readings = state.theta, state.x, state.readings.copy()
+        if KAUZMANN not in state.label:
+            near = theta[TEMPERATURE] > 0 and readings[read.AT_EIGENVALUE] < NEAR_AT_LINE
+            if not (near and self._margin(state, KAUZMANN) > 0):
+                return None
+        if not (found := self.plateau(theta, x, readings)):
+            return None
+        table = actual(scaling(self.chain(theta)), self.table(x)).copy()
+        table[:, Q] += found.rise
+        table[:, CHI] -= found.rise / theta[TEMPERATURE]
+        return compressed(scaling(self.chain(theta)), table).ravel(), found.rise
+
     def margin(self, solution: Solution, order: Order) -> float:
         if order not in (DYNAMIC, KAUZMANN):
             return super().margin(solution, order)
-        if not solution.readings.item(read.SUSPECT):
-            return math.nan
+        return self._margin(solution, order) if solution.readings[read.SUSPECT] else math.nan
+
+    def _margin(self, solution: Solution, order: Order) -> float:
         plateaus = self._plateaus(solution.theta, solution.x, solution.readings)
         try:
             return plateaus.dynamic_margin() if order == DYNAMIC else plateaus.kauzmann_margin()

@@ -14,6 +14,8 @@ from phasediag.theory.tolerances import TOLERANCES
 
 GRID_ERROR, STEPS_ERROR = 3e-9, 4e-8
 """What the grids leave in f, over the scale of energy, and a smooth rise's steps, over σ."""
+CLEAR = 1e-4
+"""A shallow step is marginal to within this, whatever its kind."""
 SWEPT = 3.0
 """The multiple of χ by which the top step must lower it, for a layer to count as unresolved."""
 ROUGHNESS = 4.0
@@ -41,6 +43,12 @@ def complete(solver: BrokenSolver) -> None:
         )
     if T * (last_tilt(solver) if own["full"] else solver.levels.tilts["y"].max()) > 1:
         readings[ERROR] = math.inf
+
+
+def jumps(solver: BrokenSolver) -> bool:
+    """Whether the last state's one step is a jump: some level beside it is clearly stable."""
+    replicons = solver.levels.staircase["at_eigenvalue"][0], solver.room.point["at_eigenvalue"][0]
+    return bool(min(replicons) < 1 - CLEAR)
 
 
 def settle_entropy(readings: Array, T: float, continuous: Mask) -> None:

@@ -17,13 +17,14 @@ from phasediag.errors import InputError
 from phasediag.model.breaking import Rsb
 from phasediag.model.machine import Machine
 from phasediag.theory import readings as read
-from phasediag.theory.layered.overlaps import Q, actual, scaling
+from phasediag.theory.layered.overlaps import CHI, Q, actual, scaling
 from phasediag.theory.layered.parameters import TEMPERATURE
 from phasediag.theory.layered.report import table_fields
 from phasediag.theory.layered.symmetry import SYMMETRY
-from phasediag.theory.layered.theory import REPLICA, LayeredTheory
+from phasediag.theory.layered.theory import KAUZMANN, LayeredTheory
 from phasediag.theory.parisi import observables
 from phasediag.theory.parisi.curve import smooth_curve
+from phasediag.theory.parisi.freezing import Freezing
 from phasediag.theory.parisi.records import DROP, EXTRA_CHI, RISES, SHRINKING
 from phasediag.theory.parisi.response import responses
 from phasediag.theory.parisi.solver import BrokenSolver, Resolution, shapes
@@ -76,6 +77,8 @@ class BrokenReplicas(LayeredTheory):
         else:
             fine, self.n_steps = LINES_IN_STEPS if for_lines else IN_STEPS, int(rsb)
         self._resolution = fine._replace(n_steps=self.n_steps)
+        self._one_step = LINES_IN_STEPS if for_lines else IN_STEPS
+        self._freezing = symmetric if isinstance(symmetric, Freezing) else None
         sizes = shapes(machine, self.n_steps)
         if (unknowns := sizes["system"][0]) > MOST_UNKNOWNS:
             raise InputError(
@@ -172,7 +175,7 @@ class BrokenReplicas(LayeredTheory):
     def relax(self, theta: Array, start: Array, stable: bool = True) -> Solution | None:
         table, broken = start[: self._size], start[self._size :].any()
         goal = STABLE if stable else NEAREST
-        plain = self._symmetric_state(theta, table, goal)
+        plain = self._tested(self._symmetric_state(theta, table, goal))
         if self._linear or (plain and DIVERGENCE in plain.label):  # There is nothing to break.
             return plain and self._lifted(plain)
         if plain and broken:
@@ -181,21 +184,64 @@ class BrokenReplicas(LayeredTheory):
             alike = not broken and not self._loses_modes(theta, start, plain)
         if alike and not (plain and plain.approximate):
             return plain and self._lifted(plain)
-        x = self.solver.solve(theta, self._padded(plain.x) if plain and alike else start, goal)
-        observables.complete(self.solver)
-        found = solution_of(self.solver, theta, x)
-        if found and not x[self._size :].any():
-            plain = self.symmetric.settle(theta, x[: self._size], NEAREST)
-            return plain and self._lifted(plain)
-        if found:
-            found.approximate = not self._full
+        found = self._broken(theta, self._opened(plain) if plain and alike else start, goal)
+        if found and not found.x[self._size :].any():
+            plain = self._tested(self.symmetric.settle(theta, found.x[: self._size], NEAREST))
+            if not (plain and KAUZMANN in plain.label):
+                return plain and self._lifted(plain)
+            found = None if alike else self._broken(theta, self._opened(plain), goal)
+        if found and found.x[self._size :].any():
             return found
+        if self._freezing and broken and plain and not plain.approximate:
+            return self._lifted(plain)
         return self._bound(plain) if plain and plain.approximate and stable else None
 
+    def _tested(self, plain: Solution | None) -> Solution | None:
+        return plain if plain is None or plain.approximate else self.symmetric.tested(plain)
+
+    def _opened(self, plain: Solution) -> Array:
+        """The start that breaks a symmetric state. Unless it jumps, the kernels open its levels."""
+        if self._freezing and (jump := self._freezing.jumped(plain)):
+            table, rises = jump
+            return self.stepped(self._padded(table), rises, rises / plain.theta[TEMPERATURE])
+        return self._padded(plain.x)
+
+    def _broken(self, theta: Array, start: Array, goal: int) -> Solution | None:
+        """The state with levels that a start leads to. One step is tried first if it may jump.
+
+        Past the Kauzmann line that step has x > 1. Its levels are then taken away.
+        """
+        if self._freezing and not self.levels(start)[:, RISES + 1 : RISES + self.n_steps].any():
+            step = self._solved(self._one_step, theta, start, goal)
+            if step and step.x[self._size :].any():
+                own, T = self._unpacked(step.x), theta[TEMPERATURE]
+                if T * own[:, RISES + self.n_steps].sum() > own[:, RISES].sum():
+                    table = self.table(step.x).copy()
+                    table[:, [Q, CHI]] += own[:, [DROP, EXTRA_CHI]] * [-1, 1]
+                    return replace(step, x=self._padded(table.ravel()))
+                if self.n_steps == 1 or observables.jumps(self._solver(self._one_step)):
+                    return step
+            elif self.n_steps == 1:
+                return step
+        return self._solved(self._resolution, theta, start, goal)
+
+    def _solved(self, fine: Resolution, theta: Array, start: Array, goal: int) -> Solution | None:
+        """What the kernels find with some resolution, which may have fewer steps than x holds."""
+        solver, steps = self._solver(fine), np.arange(fine.n_steps)
+        columns = np.r_[:RISES, RISES + steps, RISES + self.n_steps + steps]
+        places = np.r_[: self._size, self.levels(np.arange(len(start)))[:, columns].ravel()]
+        x = np.zeros_like(start)
+        x[places] = solver.solve(theta, start[places], goal)
+        observables.complete(solver)
+        if found := solution_of(solver, theta, x):
+            found.approximate = not fine.full
+            found.label |= {KAUZMANN} if self._freezing else set()
+        return found
+
     def short_of(self, theta: Array, start: Array, orders: Label) -> Solution | None:
-        if REPLICA not in orders:
+        if all(order.soft for order in orders):
             return super().short_of(theta, start, orders)
-        plain = self.symmetric.settle(theta, start[: self._size], NEAREST)
+        plain = self.symmetric.short_of(theta, start[: self._size], orders)
         return plain and self._lifted(plain)
 
     def _bound(self, plain: Solution) -> Solution:
