@@ -25,6 +25,8 @@ KAUZMANN = Order(5, "Kauzmann", soft=False)
 """That of a state whose plateau has a negative complexity, so that it freezes by a jump."""
 DYNAMIC = Order(6, "dynamic", soft=False, silent=True)
 """That of a symmetric state that hides a plateau."""
+GARDNER = Order(7, "Gardner", soft=False)
+"""That of a broken state of a machine that may freeze, unless its one step is stable."""
 
 VERY_ACTIVE = 4.0
 """The size of the most active start. It is compressed, so it stands for 27."""

@@ -39,7 +39,7 @@ def smooth_curve(
 ) -> tuple[Array, Array]:
     """The corners of q(y) in the solver's last state: y, (corner,), and q, (layer, corner).
 
-    `levels` is (layer, level), and `thermal` is each layer's Q − q. With ℓ² for the sum of the
+    `levels` are those of its rise, (layer, level), and `thermal` is each layer's Q − q. With ℓ² for the sum of the
     layers' Q − q(y), y grows towards a cold top as 1/ℓ. So ∫ y dq is a spline in ℓ.
     """
     from scipy.interpolate import CubicSpline
@@ -52,7 +52,7 @@ def smooth_curve(
     fine[-1] = fine[-1] or 1e-3 * fine[-2]
     y = np.full(len(fine), top)
     if np.diff(ell).all():
-        integral = np.r_[0, np.cumsum(_marginal_tilts(solver) * rises)]
+        integral = np.r_[0, np.cumsum(_marginal_tilts(solver)[-len(rises) :] * rises)]
         y[:-1] = (CubicSpline(-ell, integral)(-fine, 1) / (2 * fine))[:-1]
     ends = np.column_stack([q_min, levels[:, 1:]])
     q = np.array([np.interp(-(fine**2), -(np.r_[foot, ell[1:]] ** 2), row) for row in ends])

@@ -56,7 +56,7 @@ def evaluate(room: Room) -> None:
         outcome = _climb(room, levels, carried)
     if outcome == SOLVED:
         _hand_over(room, levels)
-    elif outcome == FAILED and not carried:
+    elif own.jump or (outcome == FAILED and not carried):
         own.n_steps, point.residual = 0, math.inf
     elif own.n_steps:
         _close(room, levels, outcome == CLOSED and (carried or _has_slid(room, levels)))
@@ -92,23 +92,42 @@ def _climb(room: Room, levels: Levels, carried: bool) -> int:
     own = levels.staircase[0]
     kind = SMOOTH if own.full else FREE
     tolerance = min(NEAR, 0.3 * room.point[0].faintest)  # A faint mode feels any error.
-    own.kind = kind if carried and own.n_steps > 1 else FREE
-    patience = OPENED if not carried else NEARBY if own.n_steps > 1 else CARRIED
+    own.kind = kind if carried and own.n_steps > 1 + own.jump else FREE
+    patience = OPENED if not carried else NEARBY if own.n_steps > 1 + own.jump else CARRIED
     while True:
         last = own.n_steps == own.most_steps and own.kind == kind
         outcome = steps.converge(room, levels, tolerance if last else ROUGH, patience)
-        if outcome == FAILED and patience == NEARBY:
-            ladder.merge_steps(levels)
-            patience, own.kind = CARRIED, FREE
-            continue
-        if last or outcome == CLOSED or (outcome == FAILED and own.kind != SPACED):
+        merging = outcome == FAILED and patience == NEARBY
+        if not merging and (last or outcome == CLOSED or (outcome == FAILED and own.kind != SPACED)):
             return outcome
-        steps.accept(levels)
-        count, own.kind = own.most_steps, SPACED if own.n_steps < own.most_steps else kind
+        if merging:
+            patience, own.kind = CARRIED, FREE
+        else:
+            steps.accept(levels)
+            own.kind = SPACED if own.n_steps < own.most_steps else kind
+        if merging or own.n_steps < own.most_steps:
+            _reshape(room, levels, merging)
+
+
+@compiled
+def _reshape(room: Room, levels: Levels, merging: bool) -> None:
+    """Merge the rise into one step, or take it to the next rung. Above a jump, it must first open."""
+    own, layers = levels.staircase[0], room.layers
+    if own.jump:
+        ladder.set_jump_aside(levels)
+    count = own.most_steps - own.jump
+    if merging:
+        ladder.merge_steps(levels)
+    elif own.n_steps:
         while (count + 1) // 2 > own.n_steps:
             count = (count + 1) // 2
-        if count > own.n_steps:
-            ladder.refine(room, levels, count)
+        ladder.refine(room, levels, count)
+    else:
+        for i in range(len(layers)):
+            layers[i].q = room.averages[i].q
+        ladder.open_step(room, levels, bond.at_eigenvalue(room) - 1.0)
+    if own.jump:
+        ladder.restore_jump(levels)
 
 
 @compiled
@@ -168,9 +187,10 @@ def _hand_over(room: Room, levels: Levels) -> None:
     """
     point, own, factors = room.point[0], levels.staircase[0], levels.factors
     length, effect = steps.step_length(levels, False), min(own.height, steps.relative_rise(levels))
+    felt = 1.0 if own.jump else min(own.height, 1.0)
     own.stalls += length > max(0.5 * own.last_length, point.length)
     stalled = own.stalls > 1 and length * effect < IMMATERIAL
-    point.residual = point.inner_residual = 0.0 if stalled else length * min(own.height, 1.0)
+    point.residual = point.inner_residual = 0.0 if stalled else length * felt
     own.last_length, point.exhausted = length, False
     for row in range(point.n_unknowns):
         for column in range(2 * point.band + 1):

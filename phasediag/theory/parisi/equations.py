@@ -68,15 +68,16 @@ def evaluate(room: Room, levels: Levels) -> bool:
         call_routine(own.recursion, (room, i))
         if not math.fabs(room.averages[i].phi) < math.inf:
             return False
-        for j in range(own.n_steps):
+        for j in range(own.first, own.n_steps):
             total += levels.rises[i, j].d
-        height = total / levels.feet[i].width ** 2 + layer.unbounded * tilted / layer.potential
+        tilted_below, below = own.first * levels.tilts[0].y * levels.rises[i, 0].d, layer.variance + own.first * levels.rises[i, 0].d
+        height = total / levels.feet[i].width ** 2 + layer.unbounded * (tilted - tilted_below) / layer.potential
         point.error, own.height = max(point.error, room.averages[i].error), max(own.height, height)
-        own.breadth = max(own.breadth, height * min(1.0 + layer.variance / total, 1e9))
+        own.breadth = max(own.breadth, height * min(1.0 + below / total, 1e9))
         _add_foot(room, levels, i, tilted)
         _add_steps(room, levels, i)
         _add_outputs(room, levels, i)
-    for i in range(len(layers)):
+    for i in range(0 if own.jump else len(layers)):
         spacing.hold_foot(room, levels, i)
     for j in range(own.n_steps):
         _divide_tilt(levels, j)
@@ -87,6 +88,7 @@ def evaluate(room: Room, levels: Levels) -> bool:
 @compiled
 def _lay_out(point: Record, own: Record, n_layers: int) -> None:
     """Find the places in the system."""
+    own.first = own.jump and own.n_steps > 1
     own.stride = FIRST_RISE + own.n_steps
     own.first_tilt = n_layers * own.stride
     own.first_pull, own.size = own.first_tilt + own.n_steps, own.first_tilt + 2 * own.n_steps
@@ -176,7 +178,7 @@ def _divide_tilt(levels: Levels, j: int) -> None:
         total += rises[i, j].weight
     for column in range(own.value + 1):
         row[column] *= 1.0 / total
-    power = 2.0 + (own.kind != at.SMOOTH) / (1.0 + own.height)
+    power = 2.0 + (own.kind != at.SMOOTH and j >= own.first) / (1.0 + own.height)
     for i in range(len(rises)):
         part, place = row[own.value] * rises[i, j].weight / total, i * own.stride + FIRST_RISE + j
         for column in range(own.value):

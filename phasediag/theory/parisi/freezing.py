@@ -28,6 +28,8 @@ AT_ONE = Resolution(1, False, 0.1, 1)
 """That of a plateau."""
 NEAR_AT_LINE = 2.0
 """Up to this AT eigenvalue, the levels may have to open from a plateau."""
+DISTANT = 0.3
+"""They do so if it has a hump, or lies this share of the way from q to Q."""
 
 
 class Plateau(NamedTuple):
@@ -90,11 +92,11 @@ class Freezing(ReplicaSymmetric):
         Not far past the AT line, a distant plateau may still come first.
         """
         theta, x, readings = state.theta, state.x, state.readings.copy()
-        if KAUZMANN not in state.label:
-            near = theta[TEMPERATURE] > 0 and readings[read.AT_EIGENVALUE] < NEAR_AT_LINE
-            if not (near and self._margin(state, KAUZMANN) > 0):
-                return None
-        if not (found := self.plateau(theta, x, readings)):
+        near = theta[TEMPERATURE] > 0 and readings[read.AT_EIGENVALUE] < NEAR_AT_LINE
+        if not (near and (found := self.plateau(theta, x, readings)) and found.frozen):
+            return None
+        distant = (found.rise > DISTANT * theta[TEMPERATURE] * read.of_layers(readings).chi).any()
+        if not (KAUZMANN in state.label or distant or self._margin(state, KAUZMANN) > 0):
             return None
         table = actual(scaling(self.chain(theta)), self.table(x)).copy()
         table[:, Q] += found.rise

@@ -13,6 +13,8 @@ OPENING = 1.6
 """Past the AT line, a step opens by about this times (Q − q)Q/q times the eigenvalue less 1."""
 CAUTIOUS = 0.2
 """A glass of units that can be 0 may collapse if a guess lowers its q by more than this share."""
+APART = 1.2
+"""A guess puts the y of a rise at least this many times as high as that of the jump below it."""
 
 
 @compiled
@@ -24,7 +26,7 @@ def open_step(room: Room, levels: Levels, excess: float) -> None:
     """
     layers, averages, feet, rises = room.layers, room.averages, levels.feet, levels.rises
     levels.staircase[0].n_steps, least = 1, 1e-9 * room.point[0].largest_q
-    fieldless = room.point[0].even and not room.point[0].strongest
+    fieldless = room.point[0].even and not (room.point[0].strongest or levels.staircase[0].jump)
     for i in range(len(layers)):
         q, chi = layers[i].q + least, averages[i].chi
         thermal = averages[i].temperature * chi
@@ -70,6 +72,36 @@ def _guess_tilt(room: Room, levels: Levels, near: bool) -> None:
         cubic += weight * r * math.sqrt(r)
     if near and third > 0:
         tilt.y = min(tilt.y, 0.5 * third / cubic)
+
+
+@compiled
+def set_jump_aside(levels: Levels) -> None:
+    """Leave only the rise, so that it can be guessed like any other. `restore_jump` undoes this."""
+    own, rises, tilts = levels.staircase[0], levels.rises, levels.tilts
+    own.n_steps, own.jump_y = own.n_steps - 1, tilts[0].y
+    for i in range(len(rises)):
+        foot = levels.feet[i]
+        foot.below_q, foot.below_chi, foot.below_potential = foot.q, foot.chi, foot.potential
+        foot.q += rises[i, 0].e
+        for j in range(own.n_steps):
+            rises[i, j].e = rises[i, j + 1].e
+    for j in range(own.n_steps):
+        tilts[j].y = tilts[j + 1].y
+
+
+@compiled
+def restore_jump(levels: Levels) -> None:
+    """The jump reaches up to the rise's foot, and lies well before it in y."""
+    own, rises, tilts = levels.staircase[0], levels.rises, levels.tilts
+    for j in range(own.n_steps, 0, -1):
+        tilts[j].y, tilts[j].pull = max(tilts[j - 1].y, APART * own.jump_y), 0.0
+        for i in range(len(rises)):
+            rises[i, j].e = rises[i, j - 1].e
+    own.n_steps, own.first, tilts[0].y = own.n_steps + 1, 1, own.jump_y
+    for i in range(len(rises)):
+        foot = levels.feet[i]
+        rises[i, 0].e = max(foot.q - foot.below_q, rises[i, 1].e)
+        foot.q, foot.chi, foot.potential = foot.below_q, foot.below_chi, foot.below_potential
 
 
 @compiled
@@ -173,8 +205,8 @@ def read_levels(room: Room, levels: Levels) -> None:
     """Take the levels from a state's x, whose table the room holds. Its last steps may be empty."""
     own, x, layers, feet = levels.staircase[0], levels.x, room.layers, levels.feet
     rises = levels.rises
-    own.n_steps, most = 0, own.most_steps
-    for j in range(most):
+    own.n_steps, most = 0, len(levels.tilts)
+    for j in range(own.most_steps):
         total = moment = 0.0
         for i in range(len(layers)):
             rises[i, j].e = max(_unpacked(x[i, RISES + j]), 0.0)
@@ -208,7 +240,7 @@ def write_levels(room: Room, levels: Levels) -> None:
         for j in range(own.n_steps):
             rise, y = levels.rises[i, j], levels.tilts[j].y
             x[i, RISES + j] = _packed(rise.e)
-            x[i, RISES + own.most_steps + j] = _packed(y * rise.e)
+            x[i, RISES + len(levels.tilts) + j] = _packed(y * rise.e)
             tilted += y * rise.d
         if own.n_steps:
             x[i, DROP], x[i, EXTRA_CHI] = _packed(top.q - foot.q), _packed(layer.extra_chi)

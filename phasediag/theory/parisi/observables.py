@@ -14,8 +14,6 @@ from phasediag.theory.tolerances import TOLERANCES
 
 GRID_ERROR, STEPS_ERROR = 3e-9, 4e-8
 """What the grids leave in f, over the scale of energy, and a smooth rise's steps, over σ."""
-CLEAR = 1e-4
-"""A shallow step is marginal to within this, whatever its kind."""
 SWEPT = 3.0
 """The multiple of χ by which the top step must lower it, for a layer to count as unresolved."""
 ROUGHNESS = 4.0
@@ -41,14 +39,8 @@ def complete(solver: BrokenSolver) -> None:
         readings[read.AT_EIGENVALUE] = (
             math.inf if jumps else max(point["at_eigenvalue"], own["at_eigenvalue"])
         )
-    if T * (last_tilt(solver) if own["full"] else solver.levels.tilts["y"].max()) > 1:
+    if T * (last_tilt(solver) if own["full"] else solver.levels.tilts["y"][: own["n_steps"]].max()) > 1:
         readings[ERROR] = math.inf
-
-
-def jumps(solver: BrokenSolver) -> bool:
-    """Whether the last state's one step is a jump: some level beside it is clearly stable."""
-    replicons = solver.levels.staircase["at_eigenvalue"][0], solver.room.point["at_eigenvalue"][0]
-    return bool(min(replicons) < 1 - CLEAR)
 
 
 def settle_entropy(readings: Array, T: float, continuous: Mask) -> None:
@@ -79,7 +71,8 @@ def _deficit(solver: BrokenSolver) -> tuple[float, float]:
 
     Also the same sum for the part of y′ that is too rough for the steps, which it leaves unknown.
     """
-    rises, y = solver.levels.rises, solver.levels.tilts["y"]
+    first = solver.levels.staircase["first"][0]
+    rises, y = solver.levels.rises[:, first:], solver.levels.tilts["y"][first:]
     weights = solver.room.layers["share"] @ (rises["cubic"] * rises["d"] ** 3)
     gaps = abs(np.diff(y))
     rough = gaps[1:-1] - np.sqrt(gaps[:-2] * gaps[2:])
@@ -95,6 +88,8 @@ def _foot(solver: BrokenSolver) -> float:
     Layers that have not yet begun to rise have no say.
     """
     point, shares, levels = solver.room.point[0], solver.room.layers["share"], solver.levels
+    if levels.staircase["jump"][0]:
+        return 0.0
     if point["even"] and not point["strongest"]:
         return math.inf
     first, weights = levels.rises[:, 0], shares * levels.rises["d"][:, 0]

@@ -5,10 +5,13 @@ from phasediag.runtime.bundle import Bundle, array_of
 from phasediag.runtime.jit import Records, compiled, record
 
 STAIRCASE = record(
-    most_steps=int,  # How many the theory takes.
+    most_steps=int,  # How many the state is to have.
     full=bool,  # Whether they stand for a continuous rise.
+    jump=bool,  # Whether the lowest stands apart from that rise.
     pitch=float,  # See `grid`.
     n_steps=int,  # How many there are now. It is 0 while the state is symmetric.
+    jump_y=float,  # See `ladder.set_jump_aside`.
+    first=int,  # The lowest step of the rise. It is 1 once there is a rise above a jump.
     kind=int,  # See `spacing`.
     height=float,  # The whole rise's variance, over the square of the scale on which φ bends.
     breadth=float,  # The same with Δ₀ added.
@@ -52,6 +55,9 @@ FOOT = record(
     third=float,  # E φ‴² and E φ″³ at the top level
     cubic=float,
     width=float,  # The least scale on which its unit's φ bends.
+    below_q=float,  # The same three, while a jump is set aside.
+    below_chi=float,
+    below_potential=float,
     rises=bool,  # Whether its rise is more than its source. See `equations`.
 )
 """One layer, chiefly at its lowest level."""
@@ -110,9 +116,11 @@ OF_Q, OF_CHI, OF_MAGNETISATION, OF_ENTROPY, OF_STEPS = range(5)
 # Its inputs: a, T, then d and y of each step from the top down, then Δ₀, the bias and each c.
 BY_POTENTIAL, BY_TEMPERATURE, BY_STEPS = range(3)
 
-# What a state's x holds for each layer besides its table: q − q₀, χ_eq − χ and ln(a/a_eq), then
-# each step's e, and then each step's y e. All are 0 in a symmetric state.
-DROP, EXTRA_CHI, STRETCH, RISES = range(4)
+# What a state's x holds for each layer besides its table: q − q₀, χ_eq − χ, ln(a/a_eq) and its
+# shape, then each step's e, and then each step's y e. All are 0 in a symmetric state.
+DROP, EXTRA_CHI, STRETCH, SHAPE, RISES = range(5)
+RISE_ALONE, STEP_ALONE, JUMP_AND_RISE = 0.0, 1e-9, 2e-9
+"""The shapes of q(x). They are too small to count in a distance."""
 SHRINKING = 0.1
 """x holds this times their asinh. They follow from the table, so they count less in a distance."""
 

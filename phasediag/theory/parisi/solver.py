@@ -9,7 +9,7 @@ from phasediag.model.machine import Machine
 from phasediag.runtime.jit import routine
 from phasediag.theory.parisi import descent, foot, records, recursion, step
 from phasediag.theory.parisi.grid import STENCIL
-from phasediag.theory.parisi.records import FIRST_RISE, VALUE, Levels
+from phasediag.theory.parisi.records import FIRST_RISE, JUMP_AND_RISE, RISE_ALONE, SHAPE, STEP_ALONE, VALUE, Levels
 from phasediag.theory.records import MOST_WAVES
 from phasediag.theory.symmetric.evaluation import Evaluations
 from phasediag.theory.symmetric.quadrature import Rule
@@ -75,7 +75,7 @@ class LevelSolver(Solver):
         arrays = (shapes(machine, fine.n_steps) | unused).items()
         self.levels = Levels.of(**{k: np.zeros(shape, Levels.fields[k][0]) for k, shape in arrays})
         point, own = self.room.point, self.levels.staircase
-        own["most_steps"], own["full"], own["pitch"], point["coarseness"] = fine
+        own["pitch"], point["coarseness"], self._fine = fine.pitch, fine.coarseness, fine
         own["symmetric"] = point["equations"]
         own["recursion"] = routine(recursion.solve_layer)
         own["choose_points"] = routine(step.choose_points)
@@ -96,8 +96,16 @@ class BrokenSolver(LevelSolver):
         point["marginal"], point["slack"] = BROKEN_TOLERANCES.marginal, BROKEN_TOLERANCES.slack
         point["fading"] = BROKEN_TOLERANCES.fall
 
+    def _take_levels(self, x: Array) -> float:
+        """Hand the kernels those of x, and return their shape."""
+        self.levels.x.flat[:], own = x[self._x.size :], self.levels.staircase
+        shape = shape_of(self.levels.x)
+        own["most_steps"], own["full"] = (1, False) if shape == STEP_ALONE else self._fine[:2]
+        own["jump"] = shape == JUMP_AND_RISE
+        return shape
+
     def evaluate(self, theta: Array, x: Array, readings: Array) -> None:
-        self.levels.x.flat[:] = x[self._x.size :]
+        self._take_levels(x)
         super().evaluate(theta, x[: self._x.size], readings)
 
     def linearised(self, theta: Array, x: Array, readings: Array) -> Evaluations:
@@ -112,6 +120,12 @@ class BrokenSolver(LevelSolver):
         return points
 
     def solve(self, theta: Array, start: Array, goal: int) -> Array:
-        size = self._x.size
-        self.levels.x.flat[:] = start[size:]
-        return np.concatenate([super().solve(theta, start[:size], goal), self.levels.x.ravel()])
+        shape, table = self._take_levels(start), super().solve(theta, start[: self._x.size], goal)
+        self.levels.x[:, SHAPE] = shape * self.levels.x.any()
+        return np.concatenate([table, self.levels.x.ravel()])
+
+
+def shape_of(levels: Array) -> float:
+    """That of a state's levels, (layer, column). A guess may lie between two shapes."""
+    shapes = RISE_ALONE, STEP_ALONE, JUMP_AND_RISE
+    return min(shapes, key=lambda shape: abs(shape - levels.item(0, SHAPE)))

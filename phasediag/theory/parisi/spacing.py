@@ -12,6 +12,8 @@ exceeds 1.
 - SMOOTH: the full solution. The steps are even in asin √s, averaged over the bonds, and the y bring
   the pulls close to 0. A staircase then differs from a smooth rise mostly by its two end steps.
   Those are so low that the errors fall about as the fourth power of the number of steps.
+
+A jump below the rise is always a free step, with no spring and no pull.
 """
 
 import math
@@ -73,10 +75,10 @@ def _place_of(
     room: Room, levels: Levels, bond: Record, level: int, full: bool
 ) -> tuple[float, float, float]:
     """A level's place on a bond, and its derivatives by any height and by those above the level."""
-    n_steps, above, whole = levels.staircase[0].n_steps, 0.0, 0.0
-    if level == 0 or level == n_steps:
-        return 1.0 * (level == 0), 0.0, 0.0
-    for j in range(n_steps):
+    first, n_steps, above, whole = levels.staircase[0].first, levels.staircase[0].n_steps, 0.0, 0.0
+    if level == first or level == n_steps:
+        return 1.0 * (level == first), 0.0, 0.0
+    for j in range(first, n_steps):
         own = height(levels, bond, j)
         above, whole = above + own * (j >= level), whole + own
     (lift, by_above), (total, by_whole) = _lift(room.point[0], above), _lift(room.point[0], whole)
@@ -90,19 +92,19 @@ def _place_of(
 def _add_misfit(room: Room, levels: Levels, j: int, stiffness: float, row: Array) -> None:
     """Add a multiple of ln(step j's share of the places, over its due) to an equation."""
     own, bonds, share, count = levels.staircase[0], room.bonds, 0.0, 0
-    full = own.full and own.n_steps > 2
+    full = own.full and own.n_steps - own.first > 2
     for b in range(len(bonds)):
         if _rises(levels, bonds[b]):
             share += _place_of(room, levels, bonds[b], j, full)[0]
             share, count = share - _place_of(room, levels, bonds[b], j + 1, full)[0], count + 1
-    wanted = _stride(own.n_steps, full) * (LOWEST_SHARE if full and j == 0 else 1.0)
+    wanted = _stride(own.n_steps - own.first, full) * (LOWEST_SHARE if full and j == own.first else 1.0)
     row[own.value] += stiffness * math.log(share / (count * wanted))
     for b in range(len(bonds)):
         bond = bonds[b]
         for level in range(j, j + 2 if _rises(levels, bond) else j):
             _, by_any, by_above = _place_of(room, levels, bond, level, full)
             factor = (0.5 if level == j else -0.5) * stiffness / share
-            for k in range(own.n_steps):
+            for k in range(own.first, own.n_steps):
                 slope = factor * (by_any + by_above * (k >= level)) * height(levels, bond, k)
                 row[bond.lower * own.stride + FIRST_RISE + k] += slope
                 row[bond.upper * own.stride + FIRST_RISE + k] += slope
@@ -119,9 +121,9 @@ def hold_step(room: Room, levels: Levels, j: int) -> None:
     """Add the equation of step j's pull. The lowest step of a smooth rise has none, and no sag."""
     own, pull = levels.staircase[0], levels.tilts[j].pull
     of_y, of_pull = levels.system[own.first_tilt + j], levels.system[own.first_pull + j]
-    if own.kind != SMOOTH or j > 0:
+    if j >= own.first + (own.kind == SMOOTH):
         _add_misfit(room, levels, j, _shallowness(own.height) if own.kind == FREE else 1.0, of_pull)
-    if own.kind != SMOOTH or j == 0:
+    if own.kind != SMOOTH or j <= own.first:
         of_pull[own.value], of_pull[own.first_pull + j] = of_pull[own.value] - pull, -1.0
     else:
         of_y[own.first_pull + j] = ratio = PULL_OVER_SAG * (1.0 - _shallowness(own.height))

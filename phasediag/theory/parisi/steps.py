@@ -121,7 +121,7 @@ def relative_rise(levels: Levels) -> float:
     rise, q = 0.0, 1e-2
     for i in range(len(levels.feet)):
         total = 0.0
-        for j in range(levels.staircase[0].n_steps):
+        for j in range(levels.staircase[0].first, levels.staircase[0].n_steps):
             total += levels.rises[i, j].e
         rise, q = max(rise, total), max(q, total + levels.feet[i].q)
     return rise / q
@@ -136,7 +136,7 @@ def _closes(levels: Levels, first: float) -> bool:
     """
     own, rise, change = levels.staircase[0], 0.0, 0.0
     for i in range(len(levels.feet)):
-        for j in range(own.n_steps):
+        for j in range(own.first, own.n_steps):
             e, step = levels.rises[i, j].e, levels.factors[i * own.stride + FIRST_RISE + j]
             rise, change = rise + e, change + e * step[own.value]
     fallen = own.height < 0.1 * min(first, 1.0)
@@ -157,7 +157,8 @@ def _weigh(room: Room, levels: Levels) -> None:
         weights[first + FOOT_POTENTIAL] = 1.0
     for j in range(own.n_steps):
         share = min(tilts[j].y / tilts[own.n_steps // 2].y, 1.0)
-        weights[own.first_tilt + j] = share * min(max(own.breadth / SHALLOW, SHORT_STEP), 1.0)
+        felt = min(max(own.breadth / SHALLOW, SHORT_STEP), 1.0)
+        weights[own.first_tilt + j] = share * felt if j >= own.first else 1.0
         weights[own.first_pull + j] = 0.0
 
 

@@ -17,17 +17,17 @@ from phasediag.errors import InputError
 from phasediag.model.breaking import Rsb
 from phasediag.model.machine import Machine
 from phasediag.theory import readings as read
-from phasediag.theory.layered.overlaps import CHI, Q, actual, scaling
+from phasediag.theory.layered.overlaps import CHI, Q, actual, compressed, scaling
 from phasediag.theory.layered.parameters import TEMPERATURE
 from phasediag.theory.layered.report import table_fields
 from phasediag.theory.layered.symmetry import SYMMETRY
-from phasediag.theory.layered.theory import KAUZMANN, LayeredTheory
+from phasediag.theory.layered.theory import GARDNER, KAUZMANN, LayeredTheory
 from phasediag.theory.parisi import observables
 from phasediag.theory.parisi.curve import smooth_curve
 from phasediag.theory.parisi.freezing import Freezing
-from phasediag.theory.parisi.records import DROP, EXTRA_CHI, RISES, SHRINKING
+from phasediag.theory.parisi.records import DROP, EXTRA_CHI, JUMP_AND_RISE, RISE_ALONE, RISES, SHAPE, SHRINKING, STEP_ALONE
 from phasediag.theory.parisi.response import responses
-from phasediag.theory.parisi.solver import BrokenSolver, Resolution, shapes
+from phasediag.theory.parisi.solver import BrokenSolver, Resolution, shape_of, shapes
 from phasediag.theory.protocol import (
     DIVERGENCE,
     ERROR,
@@ -53,6 +53,9 @@ MORE_STEPS = {8: 12, 16: 32}
 """What a rough rise takes in place of those steps."""
 SCOUTING = Resolution(1, False, 0.2, 1e7)
 """That of a state that is only a guess."""
+MARGINAL_STEP, CLEAR = 1e-7, 1e-4
+"""A shallow step is all but marginal. It is stable if both of its AT eigenvalues are the first of
+these below 1, and a jump if either is the second."""
 STEADIED = 1.05
 """Breaking can lower χ_eq by a per cent or so, and stop a mode whose growth was below this."""
 
@@ -77,7 +80,6 @@ class BrokenReplicas(LayeredTheory):
         else:
             fine, self.n_steps = LINES_IN_STEPS if for_lines else IN_STEPS, int(rsb)
         self._resolution = fine._replace(n_steps=self.n_steps)
-        self._one_step = LINES_IN_STEPS if for_lines else IN_STEPS
         self._freezing = symmetric if isinstance(symmetric, Freezing) else None
         sizes = shapes(machine, self.n_steps)
         if (unknowns := sizes["system"][0]) > MOST_UNKNOWNS:
@@ -207,40 +209,65 @@ class BrokenReplicas(LayeredTheory):
         return self._padded(plain.x)
 
     def _broken(self, theta: Array, start: Array, goal: int) -> Solution | None:
-        """The state with levels that a start leads to. One step is tried first if it may jump.
+        """The state with levels that a start leads to, in the shape that suits it.
 
-        Past the Kauzmann line that step has x > 1. Its levels are then taken away.
+        If the machine may freeze, one step shows that shape. It is the answer if it is stable. If
+        only its upper level is unstable, it stays as a jump, and a rise opens above it.
         """
-        if self._freezing and not self.levels(start)[:, RISES + 1 : RISES + self.n_steps].any():
-            step = self._solved(self._one_step, theta, start, goal)
-            if step and step.x[self._size :].any():
-                own, T = self._unpacked(step.x), theta[TEMPERATURE]
-                if T * own[:, RISES + self.n_steps].sum() > own[:, RISES].sum():
-                    table = self.table(step.x).copy()
-                    table[:, [Q, CHI]] += own[:, [DROP, EXTRA_CHI]] * [-1, 1]
-                    return replace(step, x=self._padded(table.ravel()))
-                if self.n_steps == 1 or observables.jumps(self._solver(self._one_step)):
-                    return step
-            elif self.n_steps == 1:
-                return step
-        return self._solved(self._resolution, theta, start, goal)
+        shape = shape_of(own := self.levels(start))
+        rising = shape == RISE_ALONE and own[:, RISES + 1 : RISES + self.n_steps].any()
+        if not self._freezing or rising:
+            found = self._solved(theta, start, RISE_ALONE, goal)
+            if not self._freezing or self._ascends(found):
+                return found
+        step = self._step(theta, start, goal)
+        if not (step and GARDNER in step.label) or self.n_steps == 1:
+            return step if step or self.n_steps == 1 else self._solved(theta, start, RISE_ALONE, goal)
+        lower, upper = self.solver.levels.staircase["at_eigenvalue"][0], self.solver.room.point["at_eigenvalue"][0]
+        if min(lower, upper) > 1 - CLEAR:
+            return self._solved(theta, start if rising else step.x, RISE_ALONE, goal)
+        if lower < upper:
+            found = self._solved(theta, start if shape == JUMP_AND_RISE else step.x, JUMP_AND_RISE, goal)
+        else:
+            found = None if self._full else self._solved(theta, step.x, RISE_ALONE, goal)
+        return found if self._ascends(found) else step
 
-    def _solved(self, fine: Resolution, theta: Array, start: Array, goal: int) -> Solution | None:
-        """What the kernels find with some resolution, which may have fewer steps than x holds."""
-        solver, steps = self._solver(fine), np.arange(fine.n_steps)
-        columns = np.r_[:RISES, RISES + steps, RISES + self.n_steps + steps]
-        places = np.r_[: self._size, self.levels(np.arange(len(start)))[:, columns].ravel()]
-        x = np.zeros_like(start)
-        x[places] = solver.solve(theta, start[places], goal)
-        observables.complete(solver)
-        if found := solution_of(solver, theta, x):
-            found.approximate = not fine.full
-            found.label |= {KAUZMANN} if self._freezing else set()
+    def _ascends(self, state: Solution | None) -> bool:
+        """Whether the solver's last state has converged, with y that rise from step to step."""
+        y = self.solver.levels.tilts["y"][: self.solver.levels.staircase["n_steps"][0]]
+        return bool(state and state.readings[ERROR] < math.inf and (y[2:] > y[:-2]).all() and y[-1:].sum() >= y[:1].sum())
+
+    def _step(self, theta: Array, start: Array, goal: int) -> Solution | None:
+        """The state with one step. Short of the Kauzmann line its x exceeds 1, and it is symmetric."""
+        own, steps = self._unpacked(start), slice(RISES, RISES + self.n_steps)
+        if own[:, steps][:, 1:].any():
+            start = self.stepped(self._padded(start[: self._size]), own[:, DROP], own[:, EXTRA_CHI])
+        step = self._solved(theta, start, STEP_ALONE, goal)
+        if step and theta[TEMPERATURE] * self.solver.levels.tilts["y"][0] > 1 and step.x[self._size :].any():
+            scales, own = scaling(self.chain(theta)), self._unpacked(step.x)
+            table = actual(scales, self.table(step.x)).copy()
+            table[:, [Q, CHI]] += own[:, [DROP, EXTRA_CHI]] * [-1, 1]
+            return replace(step, x=self._padded(compressed(scales, table).ravel()), label=frozenset())
+        return step
+
+    def _solved(self, theta: Array, start: Array, shape: float, goal: int) -> Solution | None:
+        """What the kernels find, with levels of some shape."""
+        self.levels(start := start.copy())[:, SHAPE] = shape
+        x = self.solver.solve(theta, start, goal)
+        observables.complete(self.solver)
+        if (found := solution_of(self.solver, theta, x)) and x[self._size :].any():
+            stable = shape == STEP_ALONE and self.margin(found, GARDNER) < 0
+            found.approximate = not (stable or self.solver.levels.staircase["full"][0])
+            if self._freezing:
+                found.label |= {KAUZMANN} if stable else {KAUZMANN, GARDNER}
         return found
 
     def short_of(self, theta: Array, start: Array, orders: Label) -> Solution | None:
         if all(order.soft for order in orders):
             return super().short_of(theta, start, orders)
+        if orders == {GARDNER}:
+            step = self._step(theta, start, NEAREST)
+            return step if step and step.x[self._size :].any() else None
         plain = self.symmetric.short_of(theta, start[: self._size], orders)
         return plain and self._lifted(plain)
 
@@ -270,6 +297,8 @@ class BrokenReplicas(LayeredTheory):
         return np.concatenate([table, np.zeros(self.roots.size - table.size)])
 
     def margin(self, solution: Solution, order: Order) -> float:
+        if order == GARDNER:
+            return min(solution.readings.item(read.AT_EIGENVALUE), 2) - (1 - MARGINAL_STEP)
         if order.name == SYMMETRY.name and solution.x[self._size :].any():
             return self.solver.softest(solution.theta, solution.x, solution.readings)[0]
         return self.symmetric.margin(self._plain(solution), order)
@@ -317,15 +346,21 @@ class BrokenReplicas(LayeredTheory):
         self, thetas: Array, x: Array, readings: Array, wanted: Container[str] | None = None
     ) -> dict[str, Any]:
         fields, levels = table_fields(self, thetas, x, readings, wanted), self._unpacked(x)
+        single = self.levels(x)[:, 0, SHAPE] == STEP_ALONE
+        smooth = ~(single | fields["replica_symmetric"]) & self._full
+        stable = fields["at_eigenvalue"] < 1 - MARGINAL_STEP
         fields |= {
-            "approximate": ~fields["replica_symmetric"] & (not self._full),
+            "approximate": ~(fields["replica_symmetric"] | smooth | (single & stable)),
             "q_min": _least_q(fields["q"], levels, readings),
             "chi_equilibrium": fields["chi"] + levels[..., EXTRA_CHI],
         }
         if self._full:
             chi, eigenvalue, T = fields["chi"], fields["at_eigenvalue"], thetas[:, TEMPERATURE]
             fields["chi"] = observables.marginal_chi(chi, levels[..., -1], eigenvalue, T)
-            fields["at_eigenvalue"] = np.where(fields["replica_symmetric"], eigenvalue, 1.0)
+            fields["at_eigenvalue"] = np.where(smooth, 1.0, eigenvalue)
+        if self._freezing:
+            plain = self._freezing.report(thetas, x[:, : self._size], readings, ())
+            fields |= {name: plain[name] for name in ("q_plateau", "complexity")}
         return fields
 
     def overlap_function(
@@ -336,16 +371,20 @@ class BrokenReplicas(LayeredTheory):
             return None
         rises, moments = np.split(own[:, RISES:], 2, axis=1)
         q = actual(scaling(self.chain(theta)), self.table(x))[:, Q]
+        rises, moments = (part[:, rises.any(axis=0)] for part in (rises, moments))
         y = moments.sum(axis=0) / rises.sum(axis=0)
         shares = (
             np.column_stack([np.zeros(len(q)), rises.cumsum(axis=1)]) / rises.sum(axis=1)[:, None]
         )
         levels = q[:, None] - own[:, DROP, None] * (1 - shares)
-        if not self._full:
+        if not self._full or len(y) == 1:
             return y.repeat(2), levels.repeat(2, axis=1)[:, 1:-1]
         thermal = theta[TEMPERATURE] * read.of_layers(readings).chi
         self.solver.evaluate(theta, x, readings)
-        return smooth_curve(self.solver, levels, _least_q(q, own, readings), thermal)
+        if shape_of(self.levels(x)) == RISE_ALONE:
+            return smooth_curve(self.solver, levels, _least_q(q, own, readings), thermal)
+        corners, curve = smooth_curve(self.solver, levels[:, 1:], levels[:, 1], thermal)
+        return np.r_[y[0], y[0], np.fmax(corners, y[0])], np.column_stack([levels[:, :2], curve])
 
 
 def _least_q(q: Array, levels: Array, readings: Array) -> Array:
