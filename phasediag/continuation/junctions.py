@@ -4,11 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
+import shapely
 
 from phasediag.continuation.conditions import Condition
-from phasediag.continuation.geometry import Points, middle_vertex, nearest
+from phasediag.continuation.geometry import Points, as_line, middle_vertex, nearest
 from phasediag.continuation.strands import Strand, segment_through
-from phasediag.continuation.tracer import Sample, correct
+from phasediag.continuation.tracer import Sample, clamp, correct
 from phasediag.theory.protocol import DIVERGENCE, distance
 
 
@@ -102,6 +103,8 @@ def join(strands: list[Strand[Condition]]) -> tuple[list[Piece], list[Junction]]
             junctions.remove(junction)
         elif all(piece.fades_at(end) for piece, end in junction.arms):
             junction.u = _onset_near(junction.u, pieces)
+        elif len(junction.arms) == 1:
+            junction.u = _line_ahead(*junction.arms[0], pieces) or junction.u
         junction.u = _edge_near(junction, pieces)
     for junction in junctions:
         for piece, end in junction.arms:
@@ -199,6 +202,27 @@ def _onset_near(u: complex, pieces: list[Piece]) -> complex:
         if onset and (foot := _foot(piece, u, 2 * piece.condition.tolerances.blur)) is not None:
             return foot
     return u
+
+
+def _line_ahead(piece: Piece, end: int, pieces: list[Piece]) -> complex | None:
+    """Where a line whose order has become vague would meet the line at which its state begins."""
+    last, points = piece.samples[end], piece.points[:: 1 if end else -1]
+    chord = last.u - points[max(len(points) - 4, 0)]
+    way = chord / abs(chord) if piece.condition.of_replicas and chord else 0
+    ahead = piece.condition.window.relax(
+        clamp(last.u + piece.condition.tolerances.together * way), last.unknowns[0]
+    )
+    if not (way and ahead and ahead.vague):
+        return None
+    ray = as_line(np.array([last.u, last.u + way]))
+    hits = (
+        (complex(*xy), other)
+        for other in pieces
+        if other.condition.of_replicas and other.condition.rank < piece.condition.rank
+        for xy in shapely.get_coordinates(ray.intersection(as_line(other.points)))
+    )
+    u, other = min(hits, key=lambda hit: abs(hit[0] - last.u), default=(last.u, None))
+    return other and _foot(other, u, piece.condition.tolerances.reach)
 
 
 def _edge_near(junction: Junction, pieces: list[Piece]) -> complex:

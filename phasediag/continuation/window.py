@@ -221,7 +221,7 @@ class Window:
 
         Just past an onset, the soft orders are too faint to show which of them a state keeps.
         """
-        if (orders := a.label ^ b.label) and self.is_faint(a, b):
+        if (orders := (a.label ^ b.label) - a.vague - b.vague) and self.is_faint(a, b):
             return frozenset(order for order in orders if not order.soft)
         return orders
 

@@ -68,6 +68,7 @@ class Solution:
         approximate: Whether the theory is known to be only an approximation for it.
         detail: Whatever else the theory needs in order to give its margins.
         u: Its place in a window, if it was solved in one.
+        vague: The orders of which round-off hides whether it has them.
     """
 
     theta: Array
@@ -79,6 +80,7 @@ class Solution:
     approximate: bool = False
     detail: Any = None
     u: complex = 0j
+    vague: Label = frozenset()
 
     @property
     def free_energy(self) -> float:

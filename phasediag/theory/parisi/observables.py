@@ -43,6 +43,17 @@ def complete(solver: BrokenSolver) -> None:
         readings[ERROR] = math.inf
 
 
+def step_margin(solver: BrokenSolver) -> float:
+    """The larger AT eigenvalue of the last state's one step, less 1.
+
+    With no field, a lower level with q₀ > 0 is unstable, but only by q₀². So q₀ counts instead.
+    """
+    point, levels = solver.room.point[0], solver.levels
+    margin = min(solver.readings[read.AT_EIGENVALUE], 2) - 1
+    foot = levels.feet["q"].sum() / levels.rises["e"][:, 0].sum()
+    return max(margin, foot) if point["even"] and not point["strongest"] and foot > 1e-9 else margin
+
+
 def settle_entropy(readings: Array, T: float, continuous: Mask) -> None:
     """In the full solution, the entropy of discrete units falls to 0 as T².
 

@@ -18,6 +18,8 @@ from phasediag.theory.tolerances import BROKEN_TOLERANCES
 
 NODES_PER_LEVEL, WIDEST_BAND = 1500, 50
 """The room for a level's nodes and for a node's transitions, on average."""
+STEP_COARSENESS = 30
+"""That of a step alone, whose AT eigenvalues decide whether it is exact."""
 
 
 class Resolution(NamedTuple):
@@ -102,6 +104,7 @@ class BrokenSolver(LevelSolver):
         shape = shape_of(self.levels.x)
         own["most_steps"], own["full"] = (1, False) if shape == STEP_ALONE else self._fine[:2]
         own["jump"] = shape == JUMP_AND_RISE
+        self.room.point["coarseness"] = STEP_COARSENESS if shape == STEP_ALONE else self._fine.coarseness
         return shape
 
     def evaluate(self, theta: Array, x: Array, readings: Array) -> None:

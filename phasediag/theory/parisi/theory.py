@@ -53,9 +53,13 @@ MORE_STEPS = {8: 12, 16: 32}
 """What a rough rise takes in place of those steps."""
 SCOUTING = Resolution(1, False, 0.2, 1e7)
 """That of a state that is only a guess."""
-MARGINAL_STEP, CLEAR = 1e-7, 1e-4
+LOW = 0.04
+"""The Gardner line is not traced where the step is lower than this. See `records.STAIRCASE`."""
+MARGINAL_STEP, CLEAR = 1e-9, 1e-4
 """A shallow step is all but marginal. It is stable if both of its AT eigenvalues are the first of
 these below 1, and a jump if either is the second."""
+LEVEL = 0.9
+"""The errors of a rise can lower a y to this share of an earlier one."""
 STEADIED = 1.05
 """Breaking can lower χ_eq by a per cent or so, and stop a mode whose growth was below this."""
 
@@ -225,17 +229,18 @@ class BrokenReplicas(LayeredTheory):
             return step if step or self.n_steps == 1 else self._solved(theta, start, RISE_ALONE, goal)
         lower, upper = self.solver.levels.staircase["at_eigenvalue"][0], self.solver.room.point["at_eigenvalue"][0]
         if min(lower, upper) > 1 - CLEAR:
-            return self._solved(theta, start if rising else step.x, RISE_ALONE, goal)
+            found = self._solved(theta, start if rising else step.x, RISE_ALONE, goal)
+            return step if self._full and not self._ascends(found, LEVEL) else found
         if lower < upper:
             found = self._solved(theta, start if shape == JUMP_AND_RISE else step.x, JUMP_AND_RISE, goal)
         else:
             found = None if self._full else self._solved(theta, step.x, RISE_ALONE, goal)
-        return found if self._ascends(found) else step
+        return found if self._ascends(found, LEVEL) else step
 
-    def _ascends(self, state: Solution | None) -> bool:
+    def _ascends(self, state: Solution | None, share: float = 1.0) -> bool:
         """Whether the solver's last state has converged, with y that rise from step to step."""
         y = self.solver.levels.tilts["y"][: self.solver.levels.staircase["n_steps"][0]]
-        return bool(state and state.readings[ERROR] < math.inf and (y[2:] > y[:-2]).all() and y[-1:].sum() >= y[:1].sum())
+        return bool(state and state.readings[ERROR] < math.inf and (y[2:] > share * y[:-2]).all() and y[-1:].sum() >= share * y[:1].sum())
 
     def _step(self, theta: Array, start: Array, goal: int) -> Solution | None:
         """The state with one step. Short of the Kauzmann line its x exceeds 1, and it is symmetric."""
@@ -256,10 +261,13 @@ class BrokenReplicas(LayeredTheory):
         x = self.solver.solve(theta, start, goal)
         observables.complete(self.solver)
         if (found := solution_of(self.solver, theta, x)) and x[self._size :].any():
-            stable = shape == STEP_ALONE and self.margin(found, GARDNER) < 0
-            found.approximate = not (stable or self.solver.levels.staircase["full"][0])
+            [own], margin = self.solver.levels.staircase, observables.step_margin(self.solver)
+            stable = shape == STEP_ALONE and margin < -MARGINAL_STEP
+            found.readings[read.AT_MARGIN] = margin + MARGINAL_STEP
+            found.approximate = not (stable or own["full"])
             if self._freezing:
                 found.label |= {KAUZMANN} if stable else {KAUZMANN, GARDNER}
+                found.vague = frozenset([GARDNER] * bool(own["height"] < LOW and not own["jump"]))
         return found
 
     def short_of(self, theta: Array, start: Array, orders: Label) -> Solution | None:
@@ -298,7 +306,7 @@ class BrokenReplicas(LayeredTheory):
 
     def margin(self, solution: Solution, order: Order) -> float:
         if order == GARDNER:
-            return min(solution.readings.item(read.AT_EIGENVALUE), 2) - (1 - MARGINAL_STEP)
+            return math.nan if solution.vague else solution.readings.item(read.AT_MARGIN)
         if order.name == SYMMETRY.name and solution.x[self._size :].any():
             return self.solver.softest(solution.theta, solution.x, solution.readings)[0]
         return self.symmetric.margin(self._plain(solution), order)
@@ -348,7 +356,7 @@ class BrokenReplicas(LayeredTheory):
         fields, levels = table_fields(self, thetas, x, readings, wanted), self._unpacked(x)
         single = self.levels(x)[:, 0, SHAPE] == STEP_ALONE
         smooth = ~(single | fields["replica_symmetric"]) & self._full
-        stable = fields["at_eigenvalue"] < 1 - MARGINAL_STEP
+        stable = readings[:, read.AT_MARGIN] < 0
         fields |= {
             "approximate": ~(fields["replica_symmetric"] | smooth | (single & stable)),
             "q_min": _least_q(fields["q"], levels, readings),
