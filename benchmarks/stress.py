@@ -3,7 +3,7 @@
     python -m benchmarks.stress [--machines 10000] [--diagrams 200] [--mixtures 2000] [--scans 100]
         [--zooms 100] [--glasses 500] [--broken-diagrams 20] [--broken-zooms 20] [--lines 100]
         [--general-machines 400] [--general-diagrams 40] [--general-glasses 40]
-        [--biased-diagrams 20]
+        [--biased-diagrams 20] [--freezings 60]
 
 Case i is seeded by i, and `--first i` begins there. Set a count to 0 to leave that part out.
 """
@@ -27,6 +27,7 @@ from benchmarks.broken import (
     random_biased,
     random_broken_window,
 )
+from benchmarks.freezing import check_freezing
 from benchmarks.random_machines import random_general, random_machine, random_mixture, random_window
 from benchmarks.zooms import zoom_faults
 from phasediag import ConvergenceError, Diagram, InputError, Machine, boundary, diagram, scan, solve
@@ -204,6 +205,7 @@ PARTS = {
     "general-diagram": (check_general_diagram, 40),
     "general-glass": (check_broken_units, 40),
     "biased-diagram": (partial(check_broken_diagram, draw=random_biased), 20),
+    "freezing": (check_freezing, 60),
 }
 
 if __name__ == "__main__":

@@ -13,7 +13,6 @@ from phasediag.errors import InputError
 from phasediag.model.axes import Axis
 from phasediag.model.breaking import Rsb, checked_rsb
 from phasediag.model.machine import Machine
-from phasediag.model.units import SPIN
 from phasediag.runtime.resources import require_memory
 from phasediag.theory.layered.theory import LayeredTheory
 from phasediag.theory.protocol import ERROR, Solution
@@ -22,13 +21,16 @@ from phasediag.theory.symmetric.quadrature import Rule, make_rule
 from phasediag.theory.symmetric.theory import ReplicaSymmetric
 from phasediag.theory.tolerances import TOLERANCES
 
+ROUND_OFF = 1e-14
+"""That of an entropy."""
+
 Measure = Callable[[LayeredTheory], tuple[dict[str, Any], float]]
 """Computes fields of `State` with a theory, and gives the largest numerical error among them."""
 
 
 def _symmetric(machine: Machine, rule: Rule) -> ReplicaSymmetric:
-    """Machines of spins and Gaussian units break their symmetry only past the AT line."""
-    if all(unit is SPIN or unit.linear for unit in machine.distinct_units):
+    """The theory that tests its states for a plateau, unless the machine cannot have one."""
+    if not machine.can_freeze:
         return ReplicaSymmetric(machine, rule)
     from phasediag.theory.parisi.freezing import Freezing
 
@@ -91,9 +93,12 @@ class Choice:
     ) -> tuple[dict[str, Any], float]:
         """The theory's report, and the largest relative error of an average over a compressed law.
 
-        Such a law adds to the report's `error` too.
+        Such a law adds to the report's `error` too. Discrete units have no negative entropy, so
+        whatever the theory says of such a state, it is approximate.
         """
         fields, law_error = theory.report(thetas, x, readings, wanted), 0.0
+        if all(unit.values for unit in self.machine.distinct_units):
+            fields["approximate"] = fields["approximate"] | (fields["entropy"] < -ROUND_OFF)
         if self._law_error:
             for point in np.flatnonzero(readings[:, ERROR] <= TOLERANCES.useless):
                 in_f, largest = self._law_error(

@@ -13,7 +13,7 @@ from phasediag.api.accuracy import COMPARED, warn, warn_of_spent_columns
 from phasediag.api.choice import Choice
 from phasediag.api.plane import Plane, grid_values, over_grid
 from phasediag.api.scanner import Results, Scanner, Tally
-from phasediag.api.variables import VARIABLES, at_one_point, checked_variables, labels, source_of
+from phasediag.api.variables import CONSTANTS, VARIABLES, at_one_point, checked_variables, labels, source_of
 from phasediag.arrays import Array
 from phasediag.equilibrium.grid import Grid
 from phasediag.equilibrium.parts import Runner
@@ -169,7 +169,7 @@ def _dataset(
                 fields[name] = fields[name].take(distinct.searchsorted(given), axis)
     variables, shape = {}, tuple(map(len, values.values()))
     for name, source in sources.items():
-        array = fields[source] if source else 1.0
+        array = fields[source] if source else CONSTANTS[name]
         if source != name:
             array = np.broadcast_to(array, shape + at_one_point(name, machine).shape)
         variables[name] = (*values, *VARIABLES[name].dims), array

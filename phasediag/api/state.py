@@ -133,6 +133,7 @@ class State(Approximable):
     def _repr_html_(self) -> str:
         shown = ["replica_symmetric", "q", *["q_min", "chi_equilibrium"] * bool(self.rsb)]
         shown += ["self_overlap"] * (not self.machine.all_spins) + ["m", "m_bar"]
+        shown += ["q_plateau", "complexity"] * bool(self.complexity)
         shown += ["free_energy", "energy", "entropy", "at_eigenvalue", *RESPONSES]
         values = {"machine": repr(self.machine)} | {name: getattr(self, name) for name in shown}
         caution = "Further breaking would change these values, and perhaps the phase."

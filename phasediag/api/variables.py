@@ -48,11 +48,15 @@ VARIABLES = {
     "chi_equilibrium": _BY_LAYER,
     "error": Variable(),
     "self_overlap": _BY_LAYER,
+    "q_plateau": _BY_LAYER,
+    "complexity": Variable(),
     **{name: Variable(dims) for name, dims in RESPONSES.items()},
 }
 
 _COPIES = {"q_min": "q", "chi_equilibrium": "chi"}
 """Under replica symmetry these variables are read-only views of others."""
+CONSTANTS = {"self_overlap": 1.0, "complexity": 0.0}
+"""For some machines, these have the same value everywhere."""
 
 
 def checked_variables(given: str | Iterable[str] | None) -> list[str]:
@@ -71,9 +75,11 @@ def checked_variables(given: str | Iterable[str] | None) -> list[str]:
 
 
 def source_of(name: str, machine: Machine, rsb: Rsb) -> str | None:
-    """The variable that is computed for this one. None if it is 1 everywhere."""
+    """The variable that is computed for this one. None if it is one of the `CONSTANTS`."""
     if name == "self_overlap" and machine.all_spins:
         return None
+    if name in ("q_plateau", "complexity") and not machine.can_freeze:
+        return "q" if name == "q_plateau" else None
     return name if rsb else _COPIES.get(name, name)
 
 

@@ -52,12 +52,14 @@ def state_lines(state: "State", precise: dict[str, Any] | None = None) -> str:
         rows += [(k, _row(fields[k])) for k in ("self_overlap", "chi")[: 1 if state.rsb else 2]]
     if state.rsb:
         rows += [(k, _row(fields[k])) for k in ("q_min", "chi", "chi_equilibrium")]
+    if state.complexity:
+        rows += [("q_plateau", _row(fields["q_plateau"])), ("complexity", _row([state.complexity]))]
     rows += _by_bond("m", fields["m"]) + _by_bond("m_bar", fields["m_bar"])
     rows += [(k, _row([fields[k]])) for k in ("free_energy", "energy", "entropy", "at_eigenvalue")]
     rows += [("residual", f"{float(fields['residual']):.1e}"), ("quadrature", fields["quadrature"])]
     if state.rsb:
         rows[-1] = ("error", f"{state.error:.0e} in free_energy")
-    if state.approximate:
+    if state.approximate and state.rsb != "full":
         rows.append(("note", "The phase may be wrong too. --rsb full gives the exact state."))
     lines = [f"{name:18} {text}" for name, text in rows]
     return "\n".join([*lines, *_response_lines(state, precise is not None)])

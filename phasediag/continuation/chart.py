@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import shapely
 
@@ -22,13 +23,25 @@ def is_symmetric(states: Iterable[Solution]) -> bool:
     return all(order.soft or order.silent for state in states for order in state.label)
 
 
+def order_name(line: Any) -> str:
+    """The order of a line or a transition, in words. It is empty if that is no phase boundary.
+
+    Only the Kauzmann line is a jump into a glass whose place rests on symmetric states alone.
+    """
+    if line.kind == "Kauzmann" or (line.kind, line.order, line.replica_symmetric) == ("P/SG", 1, True):
+        return "random first order"
+    named = "/" in line.kind or line.kind in ("AT", "Gardner")
+    return ("first order" if line.order == 1 else "continuous") * named
+
+
 @dataclass(frozen=True, eq=False)
 class Line(Approximable):
     """A line of the diagram, between two junctions or edges.
 
     Attributes:
-        kind: The two phases, like "SG/F" or "F/F"; "AT"; "spinodal"; "metastable AT", that of a
-            state which spinodals bound; or "unbounded", beyond which there is no equilibrium.
+        kind: The two phases, like "SG/F" or "F/F"; "AT", "Kauzmann", "dynamic" or "Gardner";
+            "spinodal"; "metastable AT", that of a state which spinodals bound;
+            or "unbounded", beyond which there is no equilibrium.
         order: 1 where the state jumps, 2 where it changes continuously.
         x, y: The vertices.
         ends: Why each end is one: "window", "junction", "loop" or "failure".

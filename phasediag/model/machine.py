@@ -199,6 +199,11 @@ class Machine:
         return self.units == "spin" or set(self.units) == {"spin"}
 
     @property
+    def can_freeze(self) -> bool:
+        """Whether a glass may set in by a jump. With only spins and Gaussian units, none does."""
+        return not all(unit.name == "spin" or unit.linear for unit in self.distinct_units)
+
+    @property
     def can_diverge(self) -> bool:
         """Whether two unbounded layers are adjacent, so that there may be no equilibrium."""
         if all(unit.bounded for unit in self.distinct_units):

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from phasediag.continuation.chart import Chart, Line
+from phasediag.continuation.chart import Chart, Line, order_name
 from phasediag.model.phases import PHASE_NAMES, UNBOUNDED
 from phasediag.plotting.labels import fixed_parts
 from phasediag.plotting.style import hatch, hatch_label, ink, line_width, paper
@@ -20,7 +20,10 @@ _HEAVY = 2.2  # A first-order line is this many times as wide as the others.
 _DASHES: dict[str, Any] = {
     "continuous": "-",
     "first order": "-",
+    "random first order": (0, (3, 0.7)),
     "AT line": (0, (4, 2)),
+    "dynamic line": (0, (1, 1)),
+    "Gardner line": (0, (6, 1.5, 1, 1.5, 1, 1.5)),
     "spinodal": (0, (1, 1.5)),
     "metastable AT": (0, (4, 1.5, 1, 1.5)),
     "end of equilibrium": "-",
@@ -74,15 +77,15 @@ def shared_parameters(keys: Sequence[Key]) -> list[str]:
 
 def line_kind(line: Line) -> str:
     """What the legend calls a line."""
-    kind = {"AT": "AT line", UNBOUNDED: "end of equilibrium"}.get(line.kind, line.kind)
-    return kind if kind in _DASHES else "first order" if line.order == 1 else "continuous"
+    kind = "end of equilibrium" if line.kind == UNBOUNDED else line.kind
+    return next(name for name in (kind, f"{kind} line", order_name(line)) if name in _DASHES)
 
 
 def line_look(kind: str, look: Mapping[str, Any]) -> dict[str, Any]:
     """The keywords of a kind of line, under the user's. A first-order line stays the heavier."""
     usual = line_width(0.6 if kind == "end of equilibrium" else 1.2)
     own = {"linestyle": _DASHES[kind], "linewidth": usual, "marker": "None", **look}
-    if kind == "first order":
+    if kind.endswith("first order"):
         return {"solid_capstyle": "butt"} | own | {"linewidth": _HEAVY * own["linewidth"]}
     return own
 

@@ -43,6 +43,7 @@ _TITLES = {
     "m_bar": r"$\bar m$",
     "q": "$q$",
     "q_min": r"$q_\mathrm{min}$",
+    "q_plateau": r"$q$ within one pure state",
     "chi": r"$\chi$",
     "chi_equilibrium": r"$\chi$ at equilibrium",
     "at_eigenvalue": "AT eigenvalue",

@@ -98,7 +98,7 @@ def verify_along(
         not equilibration_doubt(point, plan, own, order)
         for point, own, order in zip(machines, measured, orders, strict=True)
     ]
-    continuous = [line for line in lines if line.order == 2 and line.kind != "AT"]
+    continuous = [line for line in lines if line.order == 2 and "/" in line.kind]
     return VerificationAlong(
         *_overall(axis, grid, points, settled.count(False)),
         machine,

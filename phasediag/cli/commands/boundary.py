@@ -58,11 +58,13 @@ def command(
         }
         print(to_json(result | stamp("boundary", FORMAT_VERSION)))
         return
+    from phasediag.continuation.chart import order_name
+
     print(machine_line(machine, [along.name]))
     for transition in found:
-        order = "first order" if transition.order == 1 else "continuous"
+        order = order_name(transition)
         note = f"  ({approximate_note(steps)})" * transition.approximate
         value = f"{transition.value:.{6 if steps else 10}g}"
-        print(f"{transition.kind:7}{order:13}{along.name} = {value}{note}")
+        print(f"{transition.kind:6} {order:12} {along.name} = {value}{note}")
     if not found:
         print(f"No transition for {along.name} from {along.low:g} to {along.high:g}.")

@@ -107,15 +107,16 @@ def command(
 
 
 def _summarise(result: "Diagram") -> None:
+    from phasediag.continuation.chart import order_name
+
     x, y = result.x_axis.name, result.y_axis.name
     print(machine_line(result.machine, [x, y]))
     print(f"lines, as ({x}, {y}):" if result.lines else "No line crosses this window.")
     for line in result.lines:
-        named = "/" in line.kind or line.kind == "AT"
-        order = ("first order" if line.order == 1 else "continuous") * named
+        order = order_name(line)
         ends = " to ".join(f"({line.x[i]:.6g}, {line.y[i]:.6g})" for i in (0, -1))
         note = f"  ({approximate_note(result.rsb)})" * line.approximate
-        print(f"  {f'{line.kind:9}{order}':22}{ends}{note}")
+        print(f"  {f'{line.kind:9}{order}':21} {ends}{note}")
     for point in result.points:
         digits = 4 if result.rsb or point.kind in ("critical", "tricritical") else 8
         print(f"{point.kind} point: {x} = {point.x:.{digits}g}, {y} = {point.y:.{digits}g}")

@@ -14,6 +14,8 @@ from phasediag.theory.tolerances import TOLERANCES
 
 GRID_ERROR, STEPS_ERROR = 3e-9, 4e-8
 """What the grids leave in f, over the scale of energy, and a smooth rise's steps, over σ."""
+LEAST_FOOT = 1e-5
+"""A q₀ below this share of its step is all but marginal, and converges poorly."""
 SWEPT = 3.0
 """The multiple of χ by which the top step must lower it, for a layer to count as unresolved."""
 ROUGHNESS = 4.0
@@ -46,12 +48,13 @@ def complete(solver: BrokenSolver) -> None:
 def step_margin(solver: BrokenSolver) -> float:
     """The larger AT eigenvalue of the last state's one step, less 1.
 
-    With no field, a lower level with q₀ > 0 is unstable, but only by q₀². So q₀ counts instead.
+    With no field, a lower level with q₀ > 0 is unstable, but only by q₀². So q₀ is added.
     """
     point, levels = solver.room.point[0], solver.levels
-    margin = min(solver.readings[read.AT_EIGENVALUE], 2) - 1
-    foot = levels.feet["q"].sum() / levels.rises["e"][:, 0].sum()
-    return max(margin, foot) if point["even"] and not point["strongest"] and foot > 1e-9 else margin
+    lower = levels.staircase["at_eigenvalue"][0]
+    if point["even"] and not point["strongest"]:
+        lower += levels.feet["q"].sum() / levels.rises["e"][:, 0].sum() - LEAST_FOOT
+    return min(max(lower, point["at_eigenvalue"]), 2) - 1
 
 
 def settle_entropy(readings: Array, T: float, continuous: Mask) -> None:

@@ -356,7 +356,7 @@ class BrokenReplicas(LayeredTheory):
         fields, levels = table_fields(self, thetas, x, readings, wanted), self._unpacked(x)
         single = self.levels(x)[:, 0, SHAPE] == STEP_ALONE
         smooth = ~(single | fields["replica_symmetric"]) & self._full
-        stable = readings[:, read.AT_MARGIN] < 0
+        stable = (readings[:, read.AT_MARGIN] < 0) & (fields["at_eigenvalue"] < math.inf)
         fields |= {
             "approximate": ~(fields["replica_symmetric"] | smooth | (single & stable)),
             "q_min": _least_q(fields["q"], levels, readings),
