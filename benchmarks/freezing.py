@@ -26,7 +26,7 @@ def random_sparse(rng: np.random.Generator) -> Machine:
 def check_freezing(seed: int) -> str:
     """The fault, if f jumps across an exact line, falls with k, or has a negative exact entropy."""
     rng, rsb = np.random.default_rng([10, seed]), THEORIES[seed % len(THEORIES)]
-    machine = random_sparse(rng)
+    machine = latest = random_sparse(rng)
     try:
         with warnings.catch_warnings(action="error"):
             lines = boundary(machine, ("T", 0.02, 0.8), rsb=rsb, workers=1)
@@ -36,12 +36,12 @@ def check_freezing(seed: int) -> str:
                 if abs(cold.free_energy - warm.free_energy) > 4e-6 * warm.entropy + 2e-8:
                     return f"f jumps across {line}: {machine}, rsb={rsb}"
             for temperature in lines[-1].value * rng.uniform(0.02, 1, 4) if lines else ():
-                cold_machine = machine.replace(temperature=temperature)
-                states = [solve(cold_machine, rsb=k) for k in (0, 1, 2, 4, "full")]
+                latest = machine.replace(temperature=temperature)
+                states = [solve(latest, rsb=k) for k in (0, 1, 2, 4, "full")]
                 if any(b.free_energy < a.free_energy - a.error - b.error for a, b in pairwise(states)):
-                    return f"f falls with k: {cold_machine}"
+                    return f"f falls with k: {latest}"
                 if any(state.entropy < 0 and not state.approximate for state in states):
-                    return f"an exact entropy is negative: {cold_machine}"
+                    return f"an exact entropy is negative: {latest}"
     except (ConvergenceError, Warning) as error:
-        return f"{error} {machine}, rsb={rsb}"
+        return f"{error} {latest}, rsb={rsb}"
     return ""

@@ -119,8 +119,10 @@ BY_POTENTIAL, BY_TEMPERATURE, BY_STEPS = range(3)
 # What a state's x holds for each layer besides its table: q − q₀, χ_eq − χ, ln(a/a_eq) and its
 # shape, then each step's e, and then each step's y e. All are 0 in a symmetric state.
 DROP, EXTRA_CHI, STRETCH, SHAPE, RISES = range(5)
-RISE_ALONE, STEP_ALONE, JUMP_AND_RISE = 0.0, 1e-9, 2e-9
-"""The shapes of q(x). They are too small to count in a distance."""
+JUMP_AND_RISE, RISE_ALONE, STEP_ALONE = -1, 0, 1
+"""The shapes of q(x). A higher one stands for that many free steps, whatever the theory takes."""
+PER_SHAPE = 1e-9
+"""x holds a shape times this, so that it does not count in a distance."""
 SHRINKING = 0.1
 """x holds this times their asinh. They follow from the table, so they count less in a distance."""
 

@@ -9,7 +9,7 @@ from phasediag.model.machine import Machine
 from phasediag.runtime.jit import routine
 from phasediag.theory.parisi import descent, foot, records, recursion, step
 from phasediag.theory.parisi.grid import STENCIL
-from phasediag.theory.parisi.records import FIRST_RISE, JUMP_AND_RISE, RISE_ALONE, SHAPE, STEP_ALONE, VALUE, Levels
+from phasediag.theory.parisi.records import FIRST_RISE, JUMP_AND_RISE, PER_SHAPE, RISES, SHAPE, STEP_ALONE, VALUE, Levels
 from phasediag.theory.records import MOST_WAVES
 from phasediag.theory.symmetric.evaluation import Evaluations
 from phasediag.theory.symmetric.quadrature import Rule
@@ -98,11 +98,11 @@ class BrokenSolver(LevelSolver):
         point["marginal"], point["slack"] = BROKEN_TOLERANCES.marginal, BROKEN_TOLERANCES.slack
         point["fading"] = BROKEN_TOLERANCES.fall
 
-    def _take_levels(self, x: Array) -> float:
+    def _take_levels(self, x: Array) -> int:
         """Hand the kernels those of x, and return their shape."""
         self.levels.x.flat[:], own = x[self._x.size :], self.levels.staircase
         shape = shape_of(self.levels.x)
-        own["most_steps"], own["full"] = (1, False) if shape == STEP_ALONE else self._fine[:2]
+        own["most_steps"], own["full"] = (shape, False) if shape > 0 else self._fine[:2]
         own["jump"] = shape == JUMP_AND_RISE
         self.room.point["coarseness"] = STEP_COARSENESS if shape == STEP_ALONE else self._fine.coarseness
         return shape
@@ -124,11 +124,10 @@ class BrokenSolver(LevelSolver):
 
     def solve(self, theta: Array, start: Array, goal: int) -> Array:
         shape, table = self._take_levels(start), super().solve(theta, start[: self._x.size], goal)
-        self.levels.x[:, SHAPE] = shape * self.levels.x.any()
+        self.levels.x[:, SHAPE] = shape * PER_SHAPE * self.levels.x.any()
         return np.concatenate([table, self.levels.x.ravel()])
 
 
-def shape_of(levels: Array) -> float:
+def shape_of(levels: Array) -> int:
     """That of a state's levels, (layer, column). A guess may lie between two shapes."""
-    shapes = RISE_ALONE, STEP_ALONE, JUMP_AND_RISE
-    return min(shapes, key=lambda shape: abs(shape - levels.item(0, SHAPE)))
+    return min(max(round(levels.item(0, SHAPE) / PER_SHAPE), JUMP_AND_RISE), (levels.shape[1] - RISES) // 2)

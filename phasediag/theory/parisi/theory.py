@@ -25,7 +25,7 @@ from phasediag.theory.layered.theory import GARDNER, KAUZMANN, LayeredTheory
 from phasediag.theory.parisi import observables
 from phasediag.theory.parisi.curve import smooth_curve
 from phasediag.theory.parisi.freezing import Freezing
-from phasediag.theory.parisi.records import DROP, EXTRA_CHI, JUMP_AND_RISE, RISE_ALONE, RISES, SHAPE, SHRINKING, STEP_ALONE
+from phasediag.theory.parisi.records import DROP, EXTRA_CHI, JUMP_AND_RISE, PER_SHAPE, RISE_ALONE, RISES, SHAPE, SHRINKING, STEP_ALONE
 from phasediag.theory.parisi.response import responses
 from phasediag.theory.parisi.solver import BrokenSolver, Resolution, shape_of, shapes
 from phasediag.theory.protocol import (
@@ -216,7 +216,8 @@ class BrokenReplicas(LayeredTheory):
         """The state with levels that a start leads to, in the shape that suits it.
 
         If the machine may freeze, one step shows that shape. It is the answer if it is stable. If
-        only its upper level is unstable, it stays as a jump, and a rise opens above it.
+        only its upper level is unstable, it stays as a jump, and a rise opens above it. Where
+        q(x) takes neither shape, the answer is the most steps that can be had.
         """
         shape = shape_of(own := self.levels(start))
         rising = shape == RISE_ALONE and own[:, RISES + 1 : RISES + self.n_steps].any()
@@ -230,12 +231,16 @@ class BrokenReplicas(LayeredTheory):
         lower, upper = self.solver.levels.staircase["at_eigenvalue"][0], self.solver.room.point["at_eigenvalue"][0]
         if min(lower, upper) > 1 - CLEAR:
             found = self._solved(theta, start if rising else step.x, RISE_ALONE, goal)
-            return step if self._full and not self._ascends(found, LEVEL) else found
-        if lower < upper:
+            if not self._full:
+                return found
+        elif lower < upper:
             found = self._solved(theta, start if shape == JUMP_AND_RISE else step.x, JUMP_AND_RISE, goal)
         else:
             found = None if self._full else self._solved(theta, step.x, RISE_ALONE, goal)
-        return found if self._ascends(found, LEVEL) else step
+        if self._ascends(found, LEVEL):
+            return found
+        fewer = (self._solved(theta, step.x, k, goal) for k in (8, 4, 2) if k <= self.n_steps)
+        return next((state for state in fewer if self._ascends(state, LEVEL)), step)
 
     def _ascends(self, state: Solution | None, share: float = 1.0) -> bool:
         """Whether the solver's last state has converged, with y that rise from step to step."""
@@ -255,9 +260,9 @@ class BrokenReplicas(LayeredTheory):
             return replace(step, x=self._padded(compressed(scales, table).ravel()), label=frozenset())
         return step
 
-    def _solved(self, theta: Array, start: Array, shape: float, goal: int) -> Solution | None:
+    def _solved(self, theta: Array, start: Array, shape: int, goal: int) -> Solution | None:
         """What the kernels find, with levels of some shape."""
-        self.levels(start := start.copy())[:, SHAPE] = shape
+        self.levels(start := start.copy())[:, SHAPE] = shape * PER_SHAPE
         x = self.solver.solve(theta, start, goal)
         observables.complete(self.solver)
         if (found := solution_of(self.solver, theta, x)) and x[self._size :].any():
@@ -354,8 +359,9 @@ class BrokenReplicas(LayeredTheory):
         self, thetas: Array, x: Array, readings: Array, wanted: Container[str] | None = None
     ) -> dict[str, Any]:
         fields, levels = table_fields(self, thetas, x, readings, wanted), self._unpacked(x)
-        single = self.levels(x)[:, 0, SHAPE] == STEP_ALONE
-        smooth = ~(single | fields["replica_symmetric"]) & self._full
+        kinds = np.round(self.levels(x)[:, 0, SHAPE] / PER_SHAPE)
+        single = kinds == STEP_ALONE
+        smooth = ~((kinds > 0) | fields["replica_symmetric"]) & self._full
         stable = (readings[:, read.AT_MARGIN] < 0) & (fields["at_eigenvalue"] < math.inf)
         fields |= {
             "approximate": ~(fields["replica_symmetric"] | smooth | (single & stable)),
@@ -385,7 +391,7 @@ class BrokenReplicas(LayeredTheory):
             np.column_stack([np.zeros(len(q)), rises.cumsum(axis=1)]) / rises.sum(axis=1)[:, None]
         )
         levels = q[:, None] - own[:, DROP, None] * (1 - shares)
-        if not self._full or len(y) == 1:
+        if not self._full or shape_of(self.levels(x)) > 0:
             return y.repeat(2), levels.repeat(2, axis=1)[:, 1:-1]
         thermal = theta[TEMPERATURE] * read.of_layers(readings).chi
         self.solver.evaluate(theta, x, readings)
