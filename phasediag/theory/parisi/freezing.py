@@ -26,7 +26,7 @@ from phasediag.theory.symmetric.theory import ReplicaSymmetric
 
 AT_ONE = Resolution(1, False, 0.1, 1)
 """That of a plateau."""
-NEAR_AT_LINE = 2.0
+NEAR_AT_LINE = 8.0
 """Up to this AT eigenvalue, the levels may have to open from a plateau."""
 DISTANT = 0.03
 """They do so if it has a hump, or lies this share of the way from q to Q."""

@@ -195,7 +195,7 @@ class BrokenReplicas(LayeredTheory):
             plain = self._tested(self.symmetric.settle(theta, found.x[: self._size], NEAREST))
             if not (plain and KAUZMANN in plain.label):
                 return plain and self._lifted(plain)
-            found = None if alike else self._broken(theta, self._opened(plain), goal)
+            found = self._broken(theta, self._opened(plain), goal)
         if found and found.x[self._size :].any():
             return found
         if self._freezing and broken and plain and not plain.approximate:
