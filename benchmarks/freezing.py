@@ -16,7 +16,10 @@ def random_sparse(rng: np.random.Generator) -> Machine:
     ternary = rng.random() < 0.5
     return Machine(
         units=("spin", f"ternary:{threshold:.3f}" if ternary else "bernoulli"),
-        bias=(biased * rng.uniform(0, 0.03), biased * rng.uniform(0, 0.1) - threshold * (not ternary)),
+        bias=(
+            biased * rng.uniform(0, 0.03),
+            biased * rng.uniform(0, 0.1) - threshold * (not ternary),
+        ),
         kappa=10 ** rng.uniform(-0.5, 2.5),
         gain=1,
         w=0,
@@ -38,7 +41,9 @@ def check_freezing(seed: int) -> str:
             for temperature in lines[-1].value * rng.uniform(0.02, 1, 4) if lines else ():
                 latest = machine.replace(temperature=temperature)
                 states = [solve(latest, rsb=k) for k in (0, 1, 2, 4, "full")]
-                if any(b.free_energy < a.free_energy - a.error - b.error for a, b in pairwise(states)):
+                if any(
+                    b.free_energy < a.free_energy - a.error - b.error for a, b in pairwise(states)
+                ):
                     return f"f falls with k: {latest}"
                 if any(state.entropy < 0 and not state.approximate for state in states):
                     return f"an exact entropy is negative: {latest}"

@@ -13,7 +13,14 @@ from phasediag.api.accuracy import COMPARED, warn, warn_of_spent_columns
 from phasediag.api.choice import Choice
 from phasediag.api.plane import Plane, grid_values, over_grid
 from phasediag.api.scanner import Results, Scanner, Tally
-from phasediag.api.variables import CONSTANTS, VARIABLES, at_one_point, checked_variables, labels, source_of
+from phasediag.api.variables import (
+    CONSTANTS,
+    VARIABLES,
+    at_one_point,
+    checked_variables,
+    labels,
+    source_of,
+)
 from phasediag.arrays import Array
 from phasediag.equilibrium.grid import Grid
 from phasediag.equilibrium.parts import Runner

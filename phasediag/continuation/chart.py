@@ -28,7 +28,11 @@ def order_name(line: Any) -> str:
 
     Only the Kauzmann line is a jump into a glass whose place rests on symmetric states alone.
     """
-    if line.kind == "Kauzmann" or (line.kind, line.order, line.replica_symmetric) == ("P/SG", 1, True):
+    if line.kind == "Kauzmann" or (line.kind, line.order, line.replica_symmetric) == (
+        "P/SG",
+        1,
+        True,
+    ):
         return "random first order"
     named = "/" in line.kind or line.kind in ("AT", "Gardner")
     return ("first order" if line.order == 1 else "continuous") * named

@@ -17,7 +17,14 @@ from phasediag.arrays import Array
 from phasediag.continuation.landau import expand
 from phasediag.continuation.tracer import Sample, clamp
 from phasediag.continuation.window import Window
-from phasediag.theory.protocol import COEXISTENCE_RANK, SCALE, Label, Solution, distance, soft_orders
+from phasediag.theory.protocol import (
+    COEXISTENCE_RANK,
+    SCALE,
+    Label,
+    Solution,
+    distance,
+    soft_orders,
+)
 
 MOST_RIVALS = 4
 """How many other stable states are carried along a line."""

@@ -60,14 +60,18 @@ def test_the_gardner_line(machine, expected):
 def test_past_the_gardner_line_the_full_solution_is_the_limit_of_steps(machine, temperature):
     *steps, full = (solve(machine.replace(T=temperature), rsb=k) for k in (1, 2, 3, 8, "full"))
     assert all(a.free_energy < b.free_energy for a, b in pairwise([*steps, full]))
-    assert full.free_energy - steps[-1].free_energy < 1e-3 * (full.free_energy - steps[0].free_energy)
+    assert full.free_energy - steps[-1].free_energy < 1e-3 * (
+        full.free_energy - steps[0].free_energy
+    )
     assert full.entropy >= 0 and not full.approximate and steps[-1].approximate
     assert np.diff(full.q_of(y=np.linspace(0, 20, 2001))[0]).max() > 0.7
 
 
 @pytest.mark.parametrize("temperature", [0.15, 0.04])
 def test_the_entropy_and_the_specific_heat_are_slopes(temperature):
-    cold, state, warm = (solve(SPARSE.replace(T=temperature + d), rsb="full") for d in (-1e-3, 0, 1e-3))
+    cold, state, warm = (
+        solve(SPARSE.replace(T=temperature + d), rsb="full") for d in (-1e-3, 0, 1e-3)
+    )
     assert state.entropy == approx((cold.free_energy - warm.free_energy) / 2e-3, rel=1e-3)
     assert state.specific_heat == approx((warm.energy - cold.energy) / 2e-3, rel=3e-3)
 

@@ -160,7 +160,9 @@ class LayeredTheory(Theory):
         if DIVERGENCE in label:
             return UNBOUNDED
         counts = Counter(order.which[0] for order in label if order.name == MODE.name)
-        return PHASES[phase_index(max(counts.values(), default=0), bool(label & {REPLICA, KAUZMANN}))]
+        return PHASES[
+            phase_index(max(counts.values(), default=0), bool(label & {REPLICA, KAUZMANN}))
+        ]
 
     def retrieved(self, label: Label) -> int:
         return sum(order.name == MODE.name and order.which[1] >= self._own_modes for order in label)

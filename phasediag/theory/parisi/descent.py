@@ -98,7 +98,9 @@ def _climb(room: Room, levels: Levels, carried: bool) -> int:
         last = own.n_steps == own.most_steps and own.kind == kind
         outcome = steps.converge(room, levels, tolerance if last else ROUGH, patience)
         merging = outcome == FAILED and patience == NEARBY
-        if not merging and (last or outcome == CLOSED or (outcome == FAILED and own.kind != SPACED)):
+        if not merging and (
+            last or outcome == CLOSED or (outcome == FAILED and own.kind != SPACED)
+        ):
             return outcome
         if merging:
             patience, own.kind = CARRIED, FREE

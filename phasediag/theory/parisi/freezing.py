@@ -62,7 +62,9 @@ class Freezing(ReplicaSymmetric):
             if (found := plateaus.largest()) is None:
                 return None
             total = plateaus.complexity(found)
-            return Plateau(found.rise, total, total < 0 or plateaus.complexity(plateaus.simplest(found)) < 0)
+            return Plateau(
+                found.rise, total, total < 0 or plateaus.complexity(plateaus.simplest(found)) < 0
+            )
         except FloatingPointError:
             readings[ERROR] = math.inf
             return None
@@ -118,7 +120,11 @@ class Freezing(ReplicaSymmetric):
     def report(
         self, thetas: Array, x: Array, readings: Array, wanted: Container[str] | None = None
     ) -> dict[str, Any]:
-        rises, complexity, tested = np.zeros((len(x), self.layers)), np.zeros(len(x)), readings.copy()
+        rises, complexity, tested = (
+            np.zeros((len(x), self.layers)),
+            np.zeros(len(x)),
+            readings.copy(),
+        )
         for i in np.flatnonzero((readings[:, read.SUSPECT] == 1) & (readings[:, read.BROKEN] == 0)):
             found = self.plateau(thetas[i], x[i, : self._size], readings[i])
             if found and found.frozen:

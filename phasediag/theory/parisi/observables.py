@@ -41,7 +41,10 @@ def complete(solver: BrokenSolver) -> None:
         readings[read.AT_EIGENVALUE] = (
             math.inf if jumps else max(point["at_eigenvalue"], own["at_eigenvalue"])
         )
-    if T * (last_tilt(solver) if own["full"] else solver.levels.tilts["y"][: own["n_steps"]].max()) > 1:
+    if (
+        T * (last_tilt(solver) if own["full"] else solver.levels.tilts["y"][: own["n_steps"]].max())
+        > 1
+    ):
         readings[ERROR] = math.inf
 
 

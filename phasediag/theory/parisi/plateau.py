@@ -116,7 +116,9 @@ class Plateaus:
 
     def is_fixed(self, sweep: Sweep) -> bool:
         """Whether a sweep leaves δ as it was."""
-        return bool((abs(sweep.given - sweep.image) < 1e-12 * (sweep.given + 1e-9 * self._most)).all())
+        return bool(
+            (abs(sweep.given - sweep.image) < 1e-12 * (sweep.given + 1e-9 * self._most)).all()
+        )
 
     def _is_concave(self, sweep: Sweep, jacobian: Array) -> bool:
         """Whether the step is low, and the square term of F is negative and leads its cubic term."""
@@ -143,10 +145,14 @@ class Plateaus:
         """The δ of the runs of bonds that hold the least of Σ, in all or for their weight."""
         if (count := len(self._shares)) < 3:
             return
-        weights = self._shares[:-1] * self._couplings.diagonal(1) * plateau.rise[1:] * plateau.rise[:-1]
+        weights = (
+            self._shares[:-1] * self._couplings.diagonal(1) * plateau.rise[1:] * plateau.rise[:-1]
+        )
         shapes = plateau.sag / plateau.rise
         first, last = np.triu_indices(count, 1)
-        total, part = (np.r_[0, v.cumsum()] for v in (weights, weights * (shapes[1:] + shapes[:-1])))
+        total, part = (
+            np.r_[0, v.cumsum()] for v in (weights, weights * (shapes[1:] + shapes[:-1]))
+        )
         total, part = total[last] - total[first] + 1e-300, part[last] - part[first]
         even = np.arange(0, count, 2)
         for run in {run for key in (part, part / total) for run in np.argsort(key)[:MOST_RUNS]}:
@@ -162,7 +168,10 @@ class Plateaus:
         return self._margin(lambda sweep, _: self.complexity(sweep), 1e-12, self.simplest)
 
     def _margin(
-        self, excess: Callable[[Sweep, float], float], within: float, choose: Callable[[Sweep], Sweep]
+        self,
+        excess: Callable[[Sweep, float], float],
+        within: float,
+        choose: Callable[[Sweep], Sweep],
     ) -> float:
         """The gain less 1 at the zero of a function of the branch, which is positive below it."""
         from scipy.optimize import brentq

@@ -89,7 +89,10 @@ class _Broken(Linearised):
         own = slopes[: self._size - 2 * n_steps].reshape(len(levels.feet), -1)
         of_y, of_pull = slopes[own.size : self._size].reshape(2, -1)
         of_steps = own[:, at.FIRST_RISE :] + of_y + of_pull
-        of_chi = own[:, at.FOOT_CHI] - (of_steps * levels.rises["e"][:, :n_steps]) @ levels.tilts["y"][:n_steps]
+        of_chi = (
+            own[:, at.FOOT_CHI]
+            - (of_steps * levels.rises["e"][:, :n_steps]) @ levels.tilts["y"][:n_steps]
+        )
         reaction = from_neighbours(self._chain, self._layers.chi)
         direct = slopes[self._last + at.MEAN_ENTROPY] - 0.5 * self._mean(reaction * of_chi)
         return Drive(direct, push, self._mode_weights(push) / self._chain.theta[0, TEMPERATURE])

@@ -9,7 +9,16 @@ from phasediag.model.machine import Machine
 from phasediag.runtime.jit import routine
 from phasediag.theory.parisi import descent, foot, records, recursion, step
 from phasediag.theory.parisi.grid import STENCIL
-from phasediag.theory.parisi.records import FIRST_RISE, JUMP_AND_RISE, PER_SHAPE, RISES, SHAPE, STEP_ALONE, VALUE, Levels
+from phasediag.theory.parisi.records import (
+    FIRST_RISE,
+    JUMP_AND_RISE,
+    PER_SHAPE,
+    RISES,
+    SHAPE,
+    STEP_ALONE,
+    VALUE,
+    Levels,
+)
 from phasediag.theory.records import MOST_WAVES
 from phasediag.theory.symmetric.evaluation import Evaluations
 from phasediag.theory.symmetric.quadrature import Rule
@@ -104,7 +113,9 @@ class BrokenSolver(LevelSolver):
         shape = shape_of(self.levels.x)
         own["most_steps"], own["full"] = (shape, False) if shape > 0 else self._fine[:2]
         own["jump"] = shape == JUMP_AND_RISE
-        self.room.point["coarseness"] = STEP_COARSENESS if shape == STEP_ALONE else self._fine.coarseness
+        self.room.point["coarseness"] = (
+            STEP_COARSENESS if shape == STEP_ALONE else self._fine.coarseness
+        )
         return shape
 
     def evaluate(self, theta: Array, x: Array, readings: Array) -> None:
@@ -130,4 +141,6 @@ class BrokenSolver(LevelSolver):
 
 def shape_of(levels: Array) -> int:
     """That of a state's levels, (layer, column). A guess may lie between two shapes."""
-    return min(max(round(levels.item(0, SHAPE) / PER_SHAPE), JUMP_AND_RISE), (levels.shape[1] - RISES) // 2)
+    return min(
+        max(round(levels.item(0, SHAPE) / PER_SHAPE), JUMP_AND_RISE), (levels.shape[1] - RISES) // 2
+    )

@@ -97,7 +97,9 @@ def _add_misfit(room: Room, levels: Levels, j: int, stiffness: float, row: Array
         if _rises(levels, bonds[b]):
             share += _place_of(room, levels, bonds[b], j, full)[0]
             share, count = share - _place_of(room, levels, bonds[b], j + 1, full)[0], count + 1
-    wanted = _stride(own.n_steps - own.first, full) * (LOWEST_SHARE if full and j == own.first else 1.0)
+    wanted = _stride(own.n_steps - own.first, full) * (
+        LOWEST_SHARE if full and j == own.first else 1.0
+    )
     row[own.value] += stiffness * math.log(share / (count * wanted))
     for b in range(len(bonds)):
         bond = bonds[b]

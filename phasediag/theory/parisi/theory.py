@@ -25,7 +25,17 @@ from phasediag.theory.layered.theory import GARDNER, KAUZMANN, LayeredTheory
 from phasediag.theory.parisi import observables
 from phasediag.theory.parisi.curve import smooth_curve
 from phasediag.theory.parisi.freezing import Freezing
-from phasediag.theory.parisi.records import DROP, EXTRA_CHI, JUMP_AND_RISE, PER_SHAPE, RISE_ALONE, RISES, SHAPE, SHRINKING, STEP_ALONE
+from phasediag.theory.parisi.records import (
+    DROP,
+    EXTRA_CHI,
+    JUMP_AND_RISE,
+    PER_SHAPE,
+    RISE_ALONE,
+    RISES,
+    SHAPE,
+    SHRINKING,
+    STEP_ALONE,
+)
 from phasediag.theory.parisi.response import responses
 from phasediag.theory.parisi.solver import BrokenSolver, Resolution, shape_of, shapes
 from phasediag.theory.protocol import (
@@ -227,14 +237,21 @@ class BrokenReplicas(LayeredTheory):
                 return found
         step = self._step(theta, start, goal)
         if not (step and GARDNER in step.label) or self.n_steps == 1:
-            return step if step or self.n_steps == 1 else self._solved(theta, start, RISE_ALONE, goal)
-        lower, upper = self.solver.levels.staircase["at_eigenvalue"][0], self.solver.room.point["at_eigenvalue"][0]
+            return (
+                step if step or self.n_steps == 1 else self._solved(theta, start, RISE_ALONE, goal)
+            )
+        lower, upper = (
+            self.solver.levels.staircase["at_eigenvalue"][0],
+            self.solver.room.point["at_eigenvalue"][0],
+        )
         if min(lower, upper) > 1 - CLEAR:
             found = self._solved(theta, start if rising else step.x, RISE_ALONE, goal)
             if not self._full:
                 return found
         elif lower < upper:
-            found = self._solved(theta, start if shape == JUMP_AND_RISE else step.x, JUMP_AND_RISE, goal)
+            found = self._solved(
+                theta, start if shape == JUMP_AND_RISE else step.x, JUMP_AND_RISE, goal
+            )
         else:
             found = None if self._full else self._solved(theta, step.x, RISE_ALONE, goal)
         if self._ascends(found, LEVEL):
@@ -245,7 +262,12 @@ class BrokenReplicas(LayeredTheory):
     def _ascends(self, state: Solution | None, share: float = 1.0) -> bool:
         """Whether the solver's last state has converged, with y that rise from step to step."""
         y = self.solver.levels.tilts["y"][: self.solver.levels.staircase["n_steps"][0]]
-        return bool(state and state.readings[ERROR] < math.inf and (y[2:] > share * y[:-2]).all() and y[-1:].sum() >= share * y[:1].sum())
+        return bool(
+            state
+            and state.readings[ERROR] < math.inf
+            and (y[2:] > share * y[:-2]).all()
+            and y[-1:].sum() >= share * y[:1].sum()
+        )
 
     def _step(self, theta: Array, start: Array, goal: int) -> Solution | None:
         """The state with one step. Short of the Kauzmann line its x exceeds 1, and it is symmetric."""
@@ -253,11 +275,17 @@ class BrokenReplicas(LayeredTheory):
         if own[:, steps][:, 1:].any():
             start = self.stepped(self._padded(start[: self._size]), own[:, DROP], own[:, EXTRA_CHI])
         step = self._solved(theta, start, STEP_ALONE, goal)
-        if step and theta[TEMPERATURE] * self.solver.levels.tilts["y"][0] > 1 and step.x[self._size :].any():
+        if (
+            step
+            and theta[TEMPERATURE] * self.solver.levels.tilts["y"][0] > 1
+            and step.x[self._size :].any()
+        ):
             scales, own = scaling(self.chain(theta)), self._unpacked(step.x)
             table = actual(scales, self.table(step.x)).copy()
             table[:, [Q, CHI]] += own[:, [DROP, EXTRA_CHI]] * [-1, 1]
-            return replace(step, x=self._padded(compressed(scales, table).ravel()), label=frozenset())
+            return replace(
+                step, x=self._padded(compressed(scales, table).ravel()), label=frozenset()
+            )
         return step
 
     def _solved(self, theta: Array, start: Array, shape: int, goal: int) -> Solution | None:

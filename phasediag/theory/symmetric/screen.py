@@ -59,4 +59,8 @@ def _bound(room: Room, layer: Record, own: Record) -> float:
     u = T * own.replicon / (own.chi * square)
     if u < CONCAVE:
         layer.slope *= math.expm1(min(height, 200.0)) / min(height, 200.0)
-    return variance if height > 200 else -variance * math.expm1(-0.2 * math.log1p(5.0 * u * math.expm1(height)))
+    return (
+        variance
+        if height > 200
+        else -variance * math.expm1(-0.2 * math.log1p(5.0 * u * math.expm1(height)))
+    )
