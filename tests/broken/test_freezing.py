@@ -73,7 +73,7 @@ def test_the_entropy_and_the_specific_heat_are_slopes(temperature):
         solve(SPARSE.replace(T=temperature + d), rsb="full") for d in (-1e-3, 0, 1e-3)
     )
     assert state.entropy == approx((cold.free_energy - warm.free_energy) / 2e-3, rel=1e-3)
-    assert state.specific_heat == approx((warm.energy - cold.energy) / 2e-3, rel=3e-3)
+    assert state.specific_heat == approx((warm.energy - cold.energy) / 2e-3, rel=5e-4)
 
 
 def test_a_scan_tests_every_point():

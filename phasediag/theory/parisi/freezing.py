@@ -16,6 +16,7 @@ from phasediag.theory import readings as read
 from phasediag.theory.layered.overlaps import CHI, Q, actual, compressed, from_neighbours, scaling
 from phasediag.theory.layered.parameters import TEMPERATURE
 from phasediag.theory.layered.theory import DYNAMIC, KAUZMANN, REPLICA
+from phasediag.theory.parisi.hump import dynamic_margin, kauzmann_margin
 from phasediag.theory.parisi.plateau import Plateaus
 from phasediag.theory.parisi.solver import LevelSolver, Resolution
 from phasediag.theory.protocol import ERROR, Label, Order, Solution
@@ -113,7 +114,7 @@ class Freezing(ReplicaSymmetric):
     def _margin(self, solution: Solution, order: Order) -> float:
         plateaus = self._plateaus(solution.theta, solution.x, solution.readings)
         try:
-            return plateaus.dynamic_margin() if order == DYNAMIC else plateaus.kauzmann_margin()
+            return (dynamic_margin if order == DYNAMIC else kauzmann_margin)(plateaus)
         except FloatingPointError:
             return math.nan
 

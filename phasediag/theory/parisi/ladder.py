@@ -4,7 +4,7 @@ import math
 
 from phasediag.arrays import Array
 from phasediag.runtime.jit import compiled
-from phasediag.theory.parisi.equations import gather_steps
+from phasediag.theory.parisi.equations import SOURCE, gather_steps
 from phasediag.theory.parisi.records import DROP, EXTRA_CHI, RISES, SHRINKING, STRETCH, Levels
 from phasediag.theory.parisi.spacing import height, variance_above
 from phasediag.theory.records import Room
@@ -219,7 +219,7 @@ def read_levels(room: Room, levels: Levels) -> None:
     if not own.n_steps:
         return
     for i in range(len(layers)):
-        feet[i].q = max(layers[i].q - _unpacked(x[i, DROP]), 0.1 * rises[i, 0].e)
+        feet[i].q = math.hypot(layers[i].q - _unpacked(x[i, DROP]), SOURCE * rises[i, 0].e)
         feet[i].chi = layers[i].chi + _unpacked(x[i, EXTRA_CHI])
     for i in range(len(layers)):
         stretch = math.expm1(_unpacked(x[i, STRETCH]))

@@ -6,13 +6,10 @@ R = E φ″² of the upper level. A *sweep* takes the even layers' δ through th
 That map F is increasing, and its largest fixed point is the plateau. Its complexity is
 
     Σ = Σ n d × sag / 2T²
-
-The solutions of F(δ) = gδ form a branch, along which the gain g has a hump. The plateau appears
-where g is 1 at the top of the hump, and freezes where g is 1 at the place with Σ = 0.
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -76,6 +73,10 @@ class Plateaus:
     """The one-step states at x = 1 about the symmetric state that a solver has just evaluated.
 
     `couplings` gives the d from the δ, (layer, layer).
+
+    Attributes:
+        most: The even layers' largest δ, which is V = Tχ.
+        shares: Each layer's share n of the units.
     """
 
     def __init__(self, solver: LevelSolver, couplings: Array) -> None:
@@ -84,44 +85,46 @@ class Plateaus:
         levels.staircase["n_steps"], levels.tilts["y"] = 1, 1 / self._temperature
         levels.feet["q"], levels.feet["chi"] = room.layers["q"], own["chi"]
         levels.feet["potential"] = room.layers["potential"]
-        self._couplings, self._shares = couplings, room.layers["share"]
-        self._most = self._temperature * own["chi"][::2] + 1e-100
-        self._flat = self._jacobian(own["replicon"])
+        self._couplings, self.shares = couplings, room.layers["share"]
+        self.most = self._temperature * own["chi"][::2] + 1e-100
+        self._flat = self.jacobian(own["replicon"])
 
-    def _jacobian(self, replicons: Array) -> Array:
+    def jacobian(self, replicons: Array) -> Array:
+        """F′, from each layer's R."""
         both = replicons[:, None] * self._couplings
         return both[::2, 1::2] @ both[1::2, ::2]
 
-    def _swept(self, given: Array) -> Sweep:
-        self._levels.rises["e"][::2, 0], found = given, np.empty((5, len(self._shares)))
+    def swept(self, given: Array) -> Sweep:
+        """F at some δ. Raises `FloatingPointError` if a layer cannot be solved."""
+        self._levels.rises["e"][::2, 0], found = given, np.empty((5, len(self.shares)))
         if math.isnan(eigenvalue := _sweep(self._room, found)):
             raise FloatingPointError
         return Sweep(given, eigenvalue, *found)
 
-    def _fall(self, given: Array) -> Iterator[Sweep]:
+    def fall(self, given: Array) -> Iterator[Sweep]:
         """Newton's steps along the flow of the map. They end at a fixed point, or short of 0."""
         for _ in range(MOST_SWEEPS):
-            yield (sweep := self._swept(given))
-            jacobian, miss = self._jacobian(sweep.replicon), given - sweep.image
+            yield (sweep := self.swept(given))
+            jacobian, miss = self.jacobian(sweep.replicon), given - sweep.image
             shifted = max(sweep.eigenvalue + 1e-9, 1) * np.eye(len(given)) - jacobian
             step = np.linalg.solve(shifted, miss)
             if self.is_fixed(sweep) or self._is_concave(sweep, jacobian):
                 return
             if sweep.eigenvalue >= 1:
                 step *= LONGEST_FALL / abs(step / given).max()
-            ceiling = np.where(miss > 0, sweep.image, self._most)
+            ceiling = np.where(miss > 0, sweep.image, self.most)
             given = np.minimum(np.maximum(given - step, (1 - LONGEST_FALL) * given), ceiling)
-            if ((given := np.maximum(given, NONE * self._most)) < LOWEST * self._most).all():
+            if ((given := np.maximum(given, NONE * self.most)) < LOWEST * self.most).all():
                 return
 
     def is_fixed(self, sweep: Sweep) -> bool:
         """Whether a sweep leaves δ as it was."""
         return bool(
-            (abs(sweep.given - sweep.image) < 1e-12 * (sweep.given + 1e-9 * self._most)).all()
+            (abs(sweep.given - sweep.image) < 1e-12 * (sweep.given + 1e-9 * self.most)).all()
         )
 
     def _is_concave(self, sweep: Sweep, jacobian: Array) -> bool:
-        """Whether the step is low, and the square term of F is negative and leads its cubic term."""
+        """Whether the step is low, and F has a negative square term that leads its cubic term."""
         linear = self._flat @ sweep.given
         chord, tangent = sweep.image - linear, jacobian @ sweep.given - linear
         square, cubic = 3 * chord - tangent, tangent - 2 * chord
@@ -129,12 +132,12 @@ class Plateaus:
 
     def largest(self, given: Array | None = None) -> Sweep | None:
         """The plateau, or else the fixed point that some δ flow to. None if there is none."""
-        *_, last = self._fall(self._most if given is None else given)
+        *_, last = self.fall(self.most if given is None else given)
         return last if self.is_fixed(last) else None
 
     def complexity(self, sweep: Sweep) -> float:
         """Σ, per unit."""
-        return float(self._shares @ (sweep.d * sweep.sag)) / (2 * self._temperature**2)
+        return float(self.shares @ (sweep.d * sweep.sag)) / (2 * self._temperature**2)
 
     def simplest(self, plateau: Sweep) -> Sweep:
         """The fixed point of least Σ. In a deep machine, a run of bonds may freeze by itself."""
@@ -143,10 +146,10 @@ class Plateaus:
 
     def _runs(self, plateau: Sweep) -> Iterator[Array]:
         """The δ of the runs of bonds that hold the least of Σ, in all or for their weight."""
-        if (count := len(self._shares)) < 3:
+        if (count := len(self.shares)) < 3:
             return
         weights = (
-            self._shares[:-1] * self._couplings.diagonal(1) * plateau.rise[1:] * plateau.rise[:-1]
+            self.shares[:-1] * self._couplings.diagonal(1) * plateau.rise[1:] * plateau.rise[:-1]
         )
         shapes = plateau.sag / plateau.rise
         first, last = np.triu_indices(count, 1)
@@ -157,64 +160,4 @@ class Plateaus:
         even = np.arange(0, count, 2)
         for run in {run for key in (part, part / total) for run in np.argsort(key)[:MOST_RUNS]}:
             if not (inside := (first[run] <= even) & (even <= last[run])).all():
-                yield np.where(inside, plateau.given, NONE * self._most)
-
-    def dynamic_margin(self) -> float:
-        """The gain at the top of the hump, less 1. It is NaN if there is no hump."""
-        return self._margin(lambda _, slope: slope, 1e-7, lambda plateau: plateau)
-
-    def kauzmann_margin(self) -> float:
-        """The gain where Σ is 0, less 1. Likewise."""
-        return self._margin(lambda sweep, _: self.complexity(sweep), 1e-12, self.simplest)
-
-    def _margin(
-        self,
-        excess: Callable[[Sweep, float], float],
-        within: float,
-        choose: Callable[[Sweep], Sweep],
-    ) -> float:
-        """The gain less 1 at the zero of a function of the branch, which is positive below it."""
-        from scipy.optimize import brentq
-
-        fall = list(self._fall(self._most))
-        humped = (s for s in fall if s.eigenvalue > (s.image / s.given).max())
-        if (start := choose(fall[-1]) if self.is_fixed(fall[-1]) else next(humped, None)) is None:
-            return math.nan
-        branch = _Branch(self, start)
-
-        def at(size: float) -> float:
-            return excess(*branch.move(size))
-
-        way = math.copysign(0.5, at(size := 0.0))
-        while way * at(size + way) > 0:
-            size += way
-            if not LOWEST < (branch.given / self._most).max() < 10:
-                return math.nan
-        at(brentq(at, size, size + way, xtol=within))
-        return math.expm1(branch.log_gain)
-
-
-class _Branch:
-    """The solutions of F(δ) = gδ near a sweep. Their size is a mean of ln δ, less the sweep's."""
-
-    def __init__(self, plateaus: Plateaus, start: Sweep) -> None:
-        self._plateaus, self.given, self.log_gain = plateaus, start.given, 0.0
-        weights = (plateaus._shares * start.d * start.rise)[::2]
-        self._weights, self._origin = weights / weights.sum(), np.log(start.given)
-        self._tangent = np.ones(len(weights))
-
-    def move(self, size: float) -> tuple[Sweep, float]:
-        """Go to a size, by Newton's method. Returns the sweep there, and the slope of ln g."""
-        count, logs = len(self.given), np.log(self.given)
-        logs += self._tangent * (size - self._weights @ (logs - self._origin))
-        for _ in range(MOST_SWEEPS):
-            sweep = self._plateaus._swept(given := np.exp(logs))
-            elastic = self._plateaus._jacobian(sweep.replicon) * given / sweep.image[:, None]
-            system = np.block([[np.eye(count) - elastic, np.ones((count, 1))], [self._weights, 0]])
-            sides = np.column_stack([np.r_[np.log(sweep.image) - logs, 0], np.eye(count + 1)[-1]])
-            step, tangent = np.linalg.solve(system, sides).T
-            logs += np.clip(step[:-1], -3, 1)
-            if self._weights @ abs(step[:-1]) < 1e-11:
-                self.given, self.log_gain, self._tangent = np.exp(logs), step[-1], tangent[:-1]
-                return sweep, tangent[-1]
-        raise FloatingPointError
+                yield np.where(inside, plateau.given, NONE * self.most)
