@@ -168,10 +168,14 @@ class Threshold(Condition):
             return None  # It has lost its order, and the margin of what is left says nothing of it.
         return state
 
+    def changes(self, sample: Sample) -> Label:
+        """The other orders in which a sample's state differs from the line's own."""
+        state = self.window.theory.tested(sample.detail[0])
+        return self.window.differences(state, self.states[0]) - self.orders
+
     def admits(self, sample: Sample) -> bool:
-        changed = self.window.differences(sample.detail[0], self.states[0]) - self.orders
         vanishing = self.leading.soft and 0 < sample.detail[0].amplitude < self.tolerances.vestige
-        holds = not changed and not vanishing and self.is_first_instability(sample)
+        holds = not vanishing and self.is_first_instability(sample) and not self.changes(sample)
         return holds and self._unbeaten(sample) and not self.is_abrupt(sample)
 
     def confirms(self, sample: Sample) -> bool:

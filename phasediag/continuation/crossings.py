@@ -190,7 +190,7 @@ def _identify(window: Window, a: Solution, b: Solution) -> list[Crossing] | None
 
 def _is_past_a_jump(threshold: Threshold, sample: Sample) -> bool:
     """Whether another order has set in by a jump, before the state reaches this line."""
-    gained = sample.detail[0].label - threshold.states[0].label - threshold.orders
+    gained = threshold.changes(sample) - threshold.states[0].label
     return any(not order.soft for order in gained & threshold.window.theory.steep)
 
 

@@ -14,8 +14,8 @@ class MetastableThreshold(Threshold):
     """A threshold of a state that is locally stable, but beaten by another."""
 
     def admits(self, sample: Sample) -> bool:
-        changed = self.window.differences(sample.detail[0], self.states[0]) - self.orders
-        return not changed and self.is_first_instability(sample) and not self._unbeaten(sample)
+        holds = self.is_first_instability(sample) and not self.changes(sample)
+        return holds and not self._unbeaten(sample)
 
     def confirms(self, sample: Sample) -> bool:
         return True

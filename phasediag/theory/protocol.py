@@ -181,8 +181,15 @@ class Theory(ABC):
         return relax
 
     def short_of(self, theta: Array, start: Array, orders: Label) -> Solution | None:
-        """The nearest solution in which some orders have not set in, even where they would."""
+        """The nearest solution in which some orders have not set in, even where they would.
+
+        Its label may lack those that are dear to test for, until it has been `tested`.
+        """
         return self.relax(theta, start, stable=False)
+
+    def tested(self, state: Solution) -> Solution:
+        """The same state, with its label made whole."""
+        return state
 
     def unlikely_starts(self, theta: Array) -> Iterable[Array]:
         """Further guesses, which lead to metastable states."""

@@ -15,12 +15,11 @@ from phasediag.runtime.jit import routine
 from phasediag.theory import readings as read
 from phasediag.theory.layered.overlaps import CHI, Q, actual, compressed, from_neighbours, scaling
 from phasediag.theory.layered.parameters import TEMPERATURE
-from phasediag.theory.layered.theory import DYNAMIC, KAUZMANN, REPLICA
+from phasediag.theory.layered.theory import DYNAMIC, KAUZMANN
 from phasediag.theory.parisi.hump import dynamic_margin, kauzmann_margin
 from phasediag.theory.parisi.plateau import Plateaus
 from phasediag.theory.parisi.solver import LevelSolver, Resolution
 from phasediag.theory.protocol import ERROR, Label, Order, Solution
-from phasediag.theory.records import NEAREST
 from phasediag.theory.symmetric.screen import screen
 from phasediag.theory.symmetric.solver import Solver
 from phasediag.theory.symmetric.theory import ReplicaSymmetric
@@ -30,13 +29,16 @@ AT_ONE = Resolution(1, False, 0.1, 1)
 NEAR_AT_LINE = 8.0
 """Up to this AT eigenvalue, the levels may have to open from a plateau."""
 DISTANT = 0.03
-"""They do so if it has a hump, or lies this share of the way from q to Q."""
+"""They do so if it has a hump, or if its `share` exceeds this."""
+FAINT = 1e-3
+"""With a smaller `share`, round-off cannot tell the dynamic, Kauzmann and AT lines apart."""
 
 
 class Plateau(NamedTuple):
     """The one that a state hides."""
 
     rise: Array  # δ, (layer,)
+    share: float  # The largest δ, over the thermal variance Q − q of its layer.
     complexity: float
     frozen: bool  # Whether it, or a part of it, has a negative complexity.
 
@@ -62,10 +64,9 @@ class Freezing(ReplicaSymmetric):
             plateaus = self._plateaus(theta, x, readings)
             if (found := plateaus.largest()) is None:
                 return None
-            total = plateaus.complexity(found)
-            return Plateau(
-                found.rise, total, total < 0 or plateaus.complexity(plateaus.simplest(found)) < 0
-            )
+            total, share = plateaus.complexity(found), (found.given / plateaus.most).max()
+            frozen = total < 0 or plateaus.complexity(plateaus.simplest(found)) < 0
+            return Plateau(found.rise, share, total, frozen)
         except FloatingPointError:
             readings[ERROR] = math.inf
             return None
@@ -75,18 +76,15 @@ class Freezing(ReplicaSymmetric):
         return state if state is None or state.approximate else self.tested(state)
 
     def short_of(self, theta: Array, start: Array, orders: Label) -> Solution | None:
-        """On its AT line, a state is tested whichever side round-off puts it on."""
-        if REPLICA not in orders:
-            return self.relax(theta, start, stable=False)
-        state = self.settle(theta, start, NEAREST)
-        return state and self.tested(state)
+        return super().relax(theta, start, stable=False)
 
     def tested(self, state: Solution) -> Solution:
-        """The same state, with the orders of its plateau."""
+        """On its AT line, a state is tested whichever side round-off puts it on."""
         suspect = state.readings.item(read.SUSPECT)
-        if suspect and (found := self.plateau(state.theta, state.x, state.readings)):
+        if suspect and (found := self.plateau(state.theta, state.x[: self._size], state.readings)):
             state.label |= {DYNAMIC, KAUZMANN} if found.frozen else {DYNAMIC}
             state.approximate = state.approximate or found.frozen
+            state.vague = frozenset([DYNAMIC, KAUZMANN] * (found.share < FAINT))
         return state
 
     def jumped(self, state: Solution) -> tuple[Array, Array] | None:
@@ -98,7 +96,7 @@ class Freezing(ReplicaSymmetric):
         near = theta[TEMPERATURE] > 0 and readings[read.AT_EIGENVALUE] < NEAR_AT_LINE
         if not (near and (found := self.plateau(theta, x, readings)) and found.frozen):
             return None
-        distant = (found.rise > DISTANT * theta[TEMPERATURE] * read.of_layers(readings).chi).any()
+        distant = found.share > DISTANT
         if not (KAUZMANN in state.label or distant or self._margin(state, KAUZMANN) > 0):
             return None
         table = actual(scaling(self.chain(theta)), self.table(x)).copy()

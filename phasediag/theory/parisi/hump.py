@@ -14,6 +14,9 @@ import numpy as np
 from phasediag.theory.parisi.plateau import MOST_SWEEPS, Plateaus, Sweep
 from phasediag.theory.symmetric.screen import LOWEST
 
+NEAR = 1e-3
+"""A sweep that changes δ by less than this share is near a plateau."""
+
 
 def dynamic_margin(plateaus: Plateaus) -> float:
     """The gain at the top of the hump, less 1."""
@@ -25,15 +28,17 @@ def kauzmann_margin(plateaus: Plateaus) -> float:
     """The gain where Σ is 0, less 1."""
     if (start := _on_hump(plateaus)) is None:
         return math.nan
-    branch = _Branch(plateaus, plateaus.simplest(start) if plateaus.is_fixed(start) else start)
-    return branch.gain_at(lambda sweep, _: plateaus.complexity(sweep), 1e-12)
+    if len(plateaus.shares) > 2 and (plateau := plateaus.largest(start.given)):
+        start = plateaus.simplest(plateau)
+    return _Branch(plateaus, start).gain_at(lambda sweep, _: plateaus.complexity(sweep), 1e-12)
 
 
 def _on_hump(plateaus: Plateaus) -> Sweep | None:
-    """The plateau, or else the largest δ at which the gain rises with δ."""
-    fall = list(plateaus.fall(plateaus.most))
-    humped = (sweep for sweep in fall if sweep.eigenvalue > (sweep.image / sweep.given).max())
-    return fall[-1] if plateaus.is_fixed(fall[-1]) else next(humped, None)
+    """The first sweep that comes near a plateau, or at which the gain rises with δ."""
+    for sweep in plateaus.fall(plateaus.most):
+        if plateaus.is_fixed(sweep, NEAR) or sweep.eigenvalue > (sweep.image / sweep.given).max():
+            return sweep
+    return None
 
 
 class _Branch:

@@ -117,10 +117,10 @@ class Plateaus:
             if ((given := np.maximum(given, NONE * self.most)) < LOWEST * self.most).all():
                 return
 
-    def is_fixed(self, sweep: Sweep) -> bool:
+    def is_fixed(self, sweep: Sweep, within: float = 1e-12) -> bool:
         """Whether a sweep leaves δ as it was."""
         return bool(
-            (abs(sweep.given - sweep.image) < 1e-12 * (sweep.given + 1e-9 * self.most)).all()
+            (abs(sweep.given - sweep.image) < within * (sweep.given + 1e-9 * self.most)).all()
         )
 
     def _is_concave(self, sweep: Sweep, jacobian: Array) -> bool:

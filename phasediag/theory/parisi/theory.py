@@ -312,6 +312,9 @@ class BrokenReplicas(LayeredTheory):
         plain = self.symmetric.short_of(theta, start[: self._size], orders)
         return plain and self._lifted(plain)
 
+    def tested(self, state: Solution) -> Solution:
+        return state if state.x[self._size :].any() else self.symmetric.tested(state)
+
     def _bound(self, plain: Solution) -> Solution:
         """All that is known of a state that did not converge: f is at least that with fewer steps.
 

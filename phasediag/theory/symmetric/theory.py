@@ -80,10 +80,6 @@ class ReplicaSymmetric(LayeredTheory):
         solver = self.solver
         return solution_of(solver, theta, solver.solve(theta, start, goal))
 
-    def tested(self, state: Solution) -> Solution:
-        """A state from `settle`, with any further orders that `relax` would give it."""
-        return state
-
     def relaxer(self, wanted: Mask, thetas: Array, x: Array, readings: Array) -> Callable[[], None]:
         if not self._can_diverge:
             return self.solver.relaxer(wanted, thetas, x, readings)
