@@ -67,9 +67,11 @@ class Choice:
         self.law_errors: list[float] = []
 
     def _broken(self, symmetric: ReplicaSymmetric, for_lines: bool) -> LayeredTheory:
+        from phasediag.theory.parisi.jump import Jumping
         from phasediag.theory.parisi.theory import BrokenReplicas
 
-        return BrokenReplicas(self.machine, self.rsb, symmetric, for_lines)
+        theory = Jumping if self.machine.can_freeze else BrokenReplicas
+        return theory(self.machine, self.rsb, symmetric, for_lines)
 
     def window(self, plane: Plane, axes: Sequence[Axis]) -> Window:
         """The window in which the lines of a plane are traced."""

@@ -19,7 +19,7 @@ from phasediag.theory.protocol import Solution
 
 
 def is_symmetric(states: Iterable[Solution]) -> bool:
-    """Whether replica symmetry holds in all the states. Any order but a soft or a silent one breaks it."""
+    """Whether replica symmetry holds in all the states. Only soft and silent orders keep it."""
     return all(order.soft or order.silent for state in states for order in state.label)
 
 

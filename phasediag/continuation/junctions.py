@@ -85,9 +85,7 @@ class Junction:
             return "critical"
         if merging and {piece.condition.order for piece, _ in lines} == {1, 2}:
             return "tricritical"
-        if all(p.condition.of_replicas for p, _ in arms) and {
-            p.condition.order for p, _ in arms
-        } == {1, 2}:
+        if {piece.condition.of_replicas and piece.condition.order for piece, _ in arms} == {1, 2}:
             return "tricritical"
         if len(self.arms) == 1:
             return "unconverged"

@@ -39,8 +39,9 @@ def smooth_curve(
 ) -> tuple[Array, Array]:
     """The corners of q(y) in the solver's last state: y, (corner,), and q, (layer, corner).
 
-    `levels` are those of its rise, (layer, level), and `thermal` is each layer's Q − q. With ℓ² for the sum of the
-    layers' Q − q(y), y grows towards a cold top as 1/ℓ. So ∫ y dq is a spline in ℓ.
+    `levels` are those of its rise, (layer, level), and `thermal` is each layer's Q − q. With ℓ²
+    for the sum of the layers' Q − q(y), y grows towards a cold top as 1/ℓ. So ∫ y dq is a spline
+    in ℓ.
     """
     from scipy.interpolate import CubicSpline
 

@@ -113,7 +113,7 @@ def _climb(room: Room, levels: Levels, carried: bool) -> int:
 
 @compiled
 def _reshape(room: Room, levels: Levels, merging: bool) -> None:
-    """Merge the rise into one step, or take it to the next rung. Above a jump, it must first open."""
+    """Merge the rise into one step, or take it to the next rung. Above a jump, it first opens."""
     own, layers = levels.staircase[0], room.layers
     if own.jump:
         ladder.set_jump_aside(levels)

@@ -70,16 +70,11 @@ def evaluate(room: Room, levels: Levels) -> bool:
             return False
         for j in range(own.first, own.n_steps):
             total += levels.rises[i, j].d
-        tilted_below, below = (
-            own.first * levels.tilts[0].y * levels.rises[i, 0].d,
-            layer.variance + own.first * levels.rises[i, 0].d,
-        )
-        height = (
-            total / levels.feet[i].width ** 2
-            + layer.unbounded * (tilted - tilted_below) / layer.potential
-        )
+        jump = own.first * levels.rises[i, 0].d
+        height = total / levels.feet[i].width ** 2
+        height += layer.unbounded * (tilted - levels.tilts[0].y * jump) / layer.potential
         point.error, own.height = max(point.error, room.averages[i].error), max(own.height, height)
-        own.breadth = max(own.breadth, height * min(1.0 + below / total, 1e9))
+        own.breadth = max(own.breadth, height * min(1.0 + (layer.variance + jump) / total, 1e9))
         _add_foot(room, levels, i, tilted)
         _add_steps(room, levels, i)
         _add_outputs(room, levels, i)

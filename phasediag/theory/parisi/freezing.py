@@ -64,7 +64,7 @@ class Freezing(ReplicaSymmetric):
             plateaus = self._plateaus(theta, x, readings)
             if (found := plateaus.largest()) is None:
                 return None
-            total, share = plateaus.complexity(found), (found.given / plateaus.most).max()
+            total, share = plateaus.complexity(found), float((found.given / plateaus.most).max())
             frozen = total < 0 or plateaus.complexity(plateaus.simplest(found)) < 0
             return Plateau(found.rise, share, total, frozen)
         except FloatingPointError:
@@ -87,22 +87,24 @@ class Freezing(ReplicaSymmetric):
             state.vague = frozenset([DYNAMIC, KAUZMANN] * (found.share < FAINT))
         return state
 
-    def jumped(self, state: Solution) -> tuple[Array, Array] | None:
-        """The x and the δ of a state's upper level at x = 1, if it freezes by a jump.
+    def jump(self, state: Solution) -> Array | None:
+        """Each layer's δ at x = 1, if a state freezes by a jump.
 
         Not far past the AT line, a distant plateau may still come first.
         """
-        theta, x, readings = state.theta, state.x, state.readings.copy()
+        theta, readings = state.theta, state.readings.copy()
         near = theta[TEMPERATURE] > 0 and readings[read.AT_EIGENVALUE] < NEAR_AT_LINE
-        if not (near and (found := self.plateau(theta, x, readings)) and found.frozen):
+        if not (near and (found := self.plateau(theta, state.x, readings)) and found.frozen):
             return None
-        distant = found.share > DISTANT
-        if not (KAUZMANN in state.label or distant or self._margin(state, KAUZMANN) > 0):
-            return None
-        table = actual(scaling(self.chain(theta)), self.table(x)).copy()
-        table[:, Q] += found.rise
-        table[:, CHI] -= found.rise / theta[TEMPERATURE]
-        return compressed(scaling(self.chain(theta)), table).ravel(), found.rise
+        sure = KAUZMANN in state.label or found.share > DISTANT
+        return found.rise if sure or self._margin(state, KAUZMANN) > 0 else None
+
+    def raised(self, theta: Array, x: Array, of_q: Array, of_chi: Array) -> Array:
+        """An x with something added to each layer's q and χ."""
+        scales = scaling(self.chain(theta))
+        table = actual(scales, self.table(x)).copy()
+        table[:, [Q, CHI]] += np.column_stack([of_q, of_chi])
+        return compressed(scales, table).ravel()
 
     def margin(self, solution: Solution, order: Order) -> float:
         if order not in (DYNAMIC, KAUZMANN):

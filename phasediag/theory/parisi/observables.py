@@ -41,23 +41,26 @@ def complete(solver: BrokenSolver) -> None:
         readings[read.AT_EIGENVALUE] = (
             math.inf if jumps else max(point["at_eigenvalue"], own["at_eigenvalue"])
         )
-    if (
-        T * (last_tilt(solver) if own["full"] else solver.levels.tilts["y"][: own["n_steps"]].max())
-        > 1
-    ):
+    y = last_tilt(solver) if own["full"] else solver.levels.tilts["y"][: own["n_steps"]].max()
+    if T * y > 1:
         readings[ERROR] = math.inf
 
 
+def replicons(solver: BrokenSolver) -> tuple[float, float]:
+    """The AT eigenvalues of the lower and the upper level of the last state's one step."""
+    return solver.levels.staircase["at_eigenvalue"][0], solver.room.point["at_eigenvalue"][0]
+
+
 def step_margin(solver: BrokenSolver) -> float:
-    """The larger AT eigenvalue of the last state's one step, less 1.
+    """The larger of the `replicons`, less 1.
 
     With no field, a lower level with q₀ > 0 is unstable, but only by q₀². So q₀ is added.
     """
     point, levels = solver.room.point[0], solver.levels
-    lower = levels.staircase["at_eigenvalue"][0]
+    lower, upper = replicons(solver)
     if point["even"] and not point["strongest"]:
         lower += levels.feet["q"].sum() / levels.rises["e"][:, 0].sum() - LEAST_FOOT
-    return min(max(lower, point["at_eigenvalue"]), 2) - 1
+    return min(max(lower, upper), 2) - 1
 
 
 def settle_entropy(readings: Array, T: float, continuous: Mask) -> None:

@@ -76,7 +76,7 @@ def _place_of(
 ) -> tuple[float, float, float]:
     """A level's place on a bond, and its derivatives by any height and by those above the level."""
     first, n_steps, above, whole = levels.staircase[0].first, levels.staircase[0].n_steps, 0.0, 0.0
-    if level == first or level == n_steps:
+    if not first < level < n_steps:
         return 1.0 * (level == first), 0.0, 0.0
     for j in range(first, n_steps):
         own = height(levels, bond, j)
@@ -97,9 +97,8 @@ def _add_misfit(room: Room, levels: Levels, j: int, stiffness: float, row: Array
         if _rises(levels, bonds[b]):
             share += _place_of(room, levels, bonds[b], j, full)[0]
             share, count = share - _place_of(room, levels, bonds[b], j + 1, full)[0], count + 1
-    wanted = _stride(own.n_steps - own.first, full) * (
-        LOWEST_SHARE if full and j == own.first else 1.0
-    )
+    wanted = _stride(own.n_steps - own.first, full)
+    wanted *= LOWEST_SHARE if full and j == own.first else 1.0
     row[own.value] += stiffness * math.log(share / (count * wanted))
     for b in range(len(bonds)):
         bond = bonds[b]

@@ -17,24 +17,21 @@ from phasediag.errors import InputError
 from phasediag.model.breaking import Rsb
 from phasediag.model.machine import Machine
 from phasediag.theory import readings as read
-from phasediag.theory.layered.overlaps import CHI, Q, actual, compressed, scaling
+from phasediag.theory.layered.overlaps import Q, actual, scaling
 from phasediag.theory.layered.parameters import TEMPERATURE
 from phasediag.theory.layered.report import table_fields
 from phasediag.theory.layered.symmetry import SYMMETRY
-from phasediag.theory.layered.theory import GARDNER, KAUZMANN, LayeredTheory
+from phasediag.theory.layered.theory import KAUZMANN, LayeredTheory
 from phasediag.theory.parisi import observables
 from phasediag.theory.parisi.curve import smooth_curve
-from phasediag.theory.parisi.freezing import Freezing
 from phasediag.theory.parisi.records import (
     DROP,
     EXTRA_CHI,
-    JUMP_AND_RISE,
     PER_SHAPE,
     RISE_ALONE,
     RISES,
     SHAPE,
     SHRINKING,
-    STEP_ALONE,
 )
 from phasediag.theory.parisi.response import responses
 from phasediag.theory.parisi.solver import BrokenSolver, Resolution, shape_of, shapes
@@ -63,13 +60,6 @@ MORE_STEPS = {8: 12, 16: 32}
 """What a rough rise takes in place of those steps."""
 SCOUTING = Resolution(1, False, 0.2, 1e7)
 """That of a state that is only a guess."""
-LOW = 0.04
-"""The Gardner line is not traced where the step is lower than this. See `records.STAIRCASE`."""
-MARGINAL_STEP, CLEAR = 1e-9, 1e-4
-"""A shallow step is all but marginal. It is stable if both of its AT eigenvalues are the first of
-these below 1, and a jump if either is the second."""
-LEVEL = 0.9
-"""The errors of a rise can lower a y to this share of an earlier one."""
 STEADIED = 1.05
 """Breaking can lower χ_eq by a per cent or so, and stop a mode whose growth was below this."""
 
@@ -94,7 +84,6 @@ class BrokenReplicas(LayeredTheory):
         else:
             fine, self.n_steps = LINES_IN_STEPS if for_lines else IN_STEPS, int(rsb)
         self._resolution = fine._replace(n_steps=self.n_steps)
-        self._freezing = symmetric if isinstance(symmetric, Freezing) else None
         sizes = shapes(machine, self.n_steps)
         if (unknowns := sizes["system"][0]) > MOST_UNKNOWNS:
             raise InputError(
@@ -123,6 +112,10 @@ class BrokenReplicas(LayeredTheory):
     def levels(self, x: Array) -> Array:
         """A view of the levels' part of x, (…, layer, column)."""
         return x[..., self._size :].reshape(*x.shape[:-1], self.layers, -1)
+
+    def _shapes(self, x: Array) -> Array:
+        """The shape of each state's q(x). See `records`."""
+        return np.round(self.levels(x)[..., 0, SHAPE] / PER_SHAPE)
 
     def _unpacked(self, x: Array) -> Array:
         return np.sinh(self.levels(x) / SHRINKING)
@@ -189,7 +182,7 @@ class BrokenReplicas(LayeredTheory):
         return bool(ordered and not (plain and plain.amplitude) and self.table(start)[:, Q].any())
 
     def relax(self, theta: Array, start: Array, stable: bool = True) -> Solution | None:
-        table, broken = start[: self._size], start[self._size :].any()
+        table, broken = start[: self._size], self._has_levels(start)
         goal = STABLE if stable else NEAREST
         plain = self._tested(self._symmetric_state(theta, table, goal))
         if self._linear or (plain and DIVERGENCE in plain.label):  # There is nothing to break.
@@ -201,119 +194,41 @@ class BrokenReplicas(LayeredTheory):
         if alike and not (plain and plain.approximate):
             return plain and self._lifted(plain)
         found = self._broken(theta, self._opened(plain) if plain and alike else start, goal)
-        if found and not found.x[self._size :].any():
+        if found and not self._has_levels(found.x):
             plain = self._tested(self.symmetric.settle(theta, found.x[: self._size], NEAREST))
             if not (plain and KAUZMANN in plain.label):
                 return plain and self._lifted(plain)
             found = self._broken(theta, self._opened(plain), goal)
-        if found and found.x[self._size :].any():
+        if found and self._has_levels(found.x):
             return found
-        if self._freezing and broken and plain and not plain.approximate:
-            return self._lifted(plain)
         return self._bound(plain) if plain and plain.approximate and stable else None
 
+    def _has_levels(self, x: Array) -> bool:
+        return bool(x[self._size :].any())
+
+    def tested(self, state: Solution) -> Solution:
+        return state if self._has_levels(state.x) else self.symmetric.tested(state)
+
     def _tested(self, plain: Solution | None) -> Solution | None:
-        return plain if plain is None or plain.approximate else self.symmetric.tested(plain)
+        return plain if plain is None or plain.approximate else self.tested(plain)
 
     def _opened(self, plain: Solution) -> Array:
-        """The start that breaks a symmetric state. Unless it jumps, the kernels open its levels."""
-        if self._freezing and (jump := self._freezing.jumped(plain)):
-            table, rises = jump
-            return self.stepped(self._padded(table), rises, rises / plain.theta[TEMPERATURE])
+        """The start that breaks a symmetric state. The kernels open its levels."""
         return self._padded(plain.x)
 
     def _broken(self, theta: Array, start: Array, goal: int) -> Solution | None:
-        """The state with levels that a start leads to, in the shape that suits it.
-
-        If the machine may freeze, one step shows that shape. It is the answer if it is stable. If
-        only its upper level is unstable, it stays as a jump, and a rise opens above it. Where
-        q(x) takes neither shape, the answer is the most steps that can be had.
-        """
-        shape = shape_of(own := self.levels(start))
-        rising = shape == RISE_ALONE and own[:, RISES + 1 : RISES + self.n_steps].any()
-        if not self._freezing or rising:
-            found = self._solved(theta, start, RISE_ALONE, goal)
-            if not self._freezing or self._ascends(found):
-                return found
-        step = self._step(theta, start, goal)
-        if not (step and GARDNER in step.label) or self.n_steps == 1:
-            return (
-                step if step or self.n_steps == 1 else self._solved(theta, start, RISE_ALONE, goal)
-            )
-        lower, upper = (
-            self.solver.levels.staircase["at_eigenvalue"][0],
-            self.solver.room.point["at_eigenvalue"][0],
-        )
-        if min(lower, upper) > 1 - CLEAR:
-            found = self._solved(theta, start if rising else step.x, RISE_ALONE, goal)
-            if not self._full:
-                return found
-        elif lower < upper:
-            found = self._solved(
-                theta, start if shape == JUMP_AND_RISE else step.x, JUMP_AND_RISE, goal
-            )
-        else:
-            found = None if self._full else self._solved(theta, step.x, RISE_ALONE, goal)
-        if self._ascends(found, LEVEL):
-            return found
-        fewer = (self._solved(theta, step.x, k, goal) for k in (8, 4, 2) if k <= self.n_steps)
-        return next((state for state in fewer if self._ascends(state, LEVEL)), step)
-
-    def _ascends(self, state: Solution | None, share: float = 1.0) -> bool:
-        """Whether the solver's last state has converged, with y that rise from step to step."""
-        y = self.solver.levels.tilts["y"][: self.solver.levels.staircase["n_steps"][0]]
-        return bool(
-            state
-            and state.readings[ERROR] < math.inf
-            and (y[2:] > share * y[:-2]).all()
-            and y[-1:].sum() >= share * y[:1].sum()
-        )
-
-    def _step(self, theta: Array, start: Array, goal: int) -> Solution | None:
-        """The state with one step. Short of the Kauzmann line its x exceeds 1, and it is symmetric."""
-        own, steps = self._unpacked(start), slice(RISES, RISES + self.n_steps)
-        if own[:, steps][:, 1:].any():
-            start = self.stepped(self._padded(start[: self._size]), own[:, DROP], own[:, EXTRA_CHI])
-        step = self._solved(theta, start, STEP_ALONE, goal)
-        if (
-            step
-            and theta[TEMPERATURE] * self.solver.levels.tilts["y"][0] > 1
-            and step.x[self._size :].any()
-        ):
-            scales, own = scaling(self.chain(theta)), self._unpacked(step.x)
-            table = actual(scales, self.table(step.x)).copy()
-            table[:, [Q, CHI]] += own[:, [DROP, EXTRA_CHI]] * [-1, 1]
-            return replace(
-                step, x=self._padded(compressed(scales, table).ravel()), label=frozenset()
-            )
-        return step
-
-    def _solved(self, theta: Array, start: Array, shape: int, goal: int) -> Solution | None:
-        """What the kernels find, with levels of some shape."""
-        self.levels(start := start.copy())[:, SHAPE] = shape * PER_SHAPE
+        """What the kernels find from a start, with levels of its shape."""
         x = self.solver.solve(theta, start, goal)
         observables.complete(self.solver)
-        if (found := solution_of(self.solver, theta, x)) and x[self._size :].any():
-            [own], margin = self.solver.levels.staircase, observables.step_margin(self.solver)
-            stable = shape == STEP_ALONE and margin < -MARGINAL_STEP
-            found.readings[read.AT_MARGIN] = margin + MARGINAL_STEP
-            found.approximate = not (stable or own["full"])
-            if self._freezing:
-                found.label |= {KAUZMANN} if stable else {KAUZMANN, GARDNER}
-                found.vague = frozenset([GARDNER] * bool(own["height"] < LOW and not own["jump"]))
+        if (found := solution_of(self.solver, theta, x)) and self._has_levels(x):
+            found.approximate = not self.solver.levels.staircase["full"][0]
         return found
 
     def short_of(self, theta: Array, start: Array, orders: Label) -> Solution | None:
         if all(order.soft for order in orders):
             return super().short_of(theta, start, orders)
-        if orders == {GARDNER}:
-            step = self._step(theta, start, NEAREST)
-            return step if step and step.x[self._size :].any() else None
         plain = self.symmetric.short_of(theta, start[: self._size], orders)
         return plain and self._lifted(plain)
-
-    def tested(self, state: Solution) -> Solution:
-        return state if state.x[self._size :].any() else self.symmetric.tested(state)
 
     def _bound(self, plain: Solution) -> Solution:
         """All that is known of a state that did not converge: f is at least that with fewer steps.
@@ -341,14 +256,12 @@ class BrokenReplicas(LayeredTheory):
         return np.concatenate([table, np.zeros(self.roots.size - table.size)])
 
     def margin(self, solution: Solution, order: Order) -> float:
-        if order == GARDNER:
-            return math.nan if solution.vague else solution.readings.item(read.AT_MARGIN)
-        if order.name == SYMMETRY.name and solution.x[self._size :].any():
+        if order.name == SYMMETRY.name and self._has_levels(solution.x):
             return self.solver.softest(solution.theta, solution.x, solution.readings)[0]
         return self.symmetric.margin(self._plain(solution), order)
 
     def direction(self, solution: Solution, orders: Label) -> Array:
-        if all(order.name == SYMMETRY.name for order in orders) and solution.x[self._size :].any():
+        if all(order.name == SYMMETRY.name for order in orders) and self._has_levels(solution.x):
             return self._padded(
                 self.solver.softest(solution.theta, solution.x, solution.readings)[1]
             )
@@ -390,12 +303,9 @@ class BrokenReplicas(LayeredTheory):
         self, thetas: Array, x: Array, readings: Array, wanted: Container[str] | None = None
     ) -> dict[str, Any]:
         fields, levels = table_fields(self, thetas, x, readings, wanted), self._unpacked(x)
-        kinds = np.round(self.levels(x)[:, 0, SHAPE] / PER_SHAPE)
-        single = kinds == STEP_ALONE
-        smooth = ~((kinds > 0) | fields["replica_symmetric"]) & self._full
-        stable = (readings[:, read.AT_MARGIN] < 0) & (fields["at_eigenvalue"] < math.inf)
+        smooth = ~((self._shapes(x) > 0) | fields["replica_symmetric"]) & self._full
         fields |= {
-            "approximate": ~(fields["replica_symmetric"] | smooth | (single & stable)),
+            "approximate": ~(fields["replica_symmetric"] | smooth),
             "q_min": _least_q(fields["q"], levels, readings),
             "chi_equilibrium": fields["chi"] + levels[..., EXTRA_CHI],
         }
@@ -403,9 +313,6 @@ class BrokenReplicas(LayeredTheory):
             chi, eigenvalue, T = fields["chi"], fields["at_eigenvalue"], thetas[:, TEMPERATURE]
             fields["chi"] = observables.marginal_chi(chi, levels[..., -1], eigenvalue, T)
             fields["at_eigenvalue"] = np.where(smooth, 1.0, eigenvalue)
-        if self._freezing:
-            plain = self._freezing.report(thetas, x[:, : self._size], readings, ())
-            fields |= {name: plain[name] for name in ("q_plateau", "complexity")}
         return fields
 
     def overlap_function(

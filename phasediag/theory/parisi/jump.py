@@ -1,0 +1,132 @@
+"""The broken theory of machines that may freeze by a jump. `freezing` is their symmetric one.
+
+One step shows the shape of their q(x). If it is stable, it is the exact state. If only its upper
+level is unstable, it stays as a jump, and a rise opens above it. If both are, q(x) is a rise alone.
+"""
+
+import math
+from collections.abc import Container
+from dataclasses import replace
+from typing import Any
+
+from phasediag.arrays import Array
+from phasediag.theory import readings as read
+from phasediag.theory.layered.parameters import TEMPERATURE
+from phasediag.theory.layered.theory import GARDNER, KAUZMANN
+from phasediag.theory.parisi import observables
+from phasediag.theory.parisi.freezing import Freezing
+from phasediag.theory.parisi.records import (
+    DROP,
+    EXTRA_CHI,
+    JUMP_AND_RISE,
+    PER_SHAPE,
+    RISE_ALONE,
+    RISES,
+    SHAPE,
+    STEP_ALONE,
+)
+from phasediag.theory.parisi.solver import shape_of
+from phasediag.theory.parisi.theory import BrokenReplicas
+from phasediag.theory.protocol import ERROR, Label, Order, Solution
+from phasediag.theory.records import NEAREST
+
+LOW = 0.04
+"""The Gardner line is not traced where the step is lower than this. See `records.STAIRCASE`."""
+MARGINAL, CLEAR = 1e-9, 1e-4
+"""A shallow step is all but marginal. It is stable if both of its AT eigenvalues are the first of
+these below 1, and a jump if either is the second."""
+LEVEL = 0.9
+"""The errors of a rise can lower a y to this share of an earlier one."""
+
+
+class Jumping(BrokenReplicas):
+    """Solves such machines with k steps of breaking, or in full."""
+
+    symmetric: Freezing
+
+    def relax(self, theta: Array, start: Array, stable: bool = True) -> Solution | None:
+        """A jump ends in a fold. Beyond that, a start falls to the state without its levels."""
+        found = super().relax(theta, start, stable)
+        if found is None and self._has_levels(start):
+            return super().relax(theta, self._padded(start[: self._size]), stable)
+        return found
+
+    def _opened(self, plain: Solution) -> Array:
+        if (rises := self.symmetric.jump(plain)) is None:
+            return super()._opened(plain)
+        extra_chi = rises / plain.theta[TEMPERATURE]
+        top = self.symmetric.raised(plain.theta, plain.x, rises, -extra_chi)
+        return self.stepped(self._padded(top), rises, extra_chi)
+
+    def _broken(self, theta: Array, start: Array, goal: int) -> Solution | None:
+        """The state in the shape that suits it, or else with the most steps that can be had."""
+        own = self.levels(start)
+        split = shape_of(own) if own[:, RISES + 1 : RISES + self.n_steps].any() else None
+        if split == RISE_ALONE and self._ascends(found := self._shaped(theta, start, split, goal)):
+            return found
+        step = self._step(theta, start, goal)
+        if self.n_steps == 1 or (step and GARDNER not in step.label):
+            return step
+        if step is None:
+            return self._shaped(theta, start, RISE_ALONE, goal)
+        lower, upper = observables.replicons(self.solver)
+        jumps = min(lower, upper) < 1 - CLEAR
+        shape = JUMP_AND_RISE if jumps and lower < upper else RISE_ALONE
+        if not (self._full and jumps and shape == RISE_ALONE):  # Else it would rise below its jump.
+            found = self._shaped(theta, start if split == shape else step.x, shape, goal)
+            if self._ascends(found, LEVEL) or not (jumps or self._full):
+                return found
+        fewer = (self._shaped(theta, step.x, k, goal) for k in (8, 4, 2) if k <= self.n_steps)
+        return next((state for state in fewer if self._ascends(state, LEVEL)), step)
+
+    def _ascends(self, state: Solution | None, share: float = 1.0) -> bool:
+        """Whether the solver's last state has converged, with y that rise from step to step."""
+        y = self.solver.levels.tilts["y"][: self.solver.levels.staircase["n_steps"][0]]
+        rising = (y[2:] > share * y[:-2]).all() and (y[-1:] >= share * y[:1]).all()
+        return bool(state and state.readings[ERROR] < math.inf and rising)
+
+    def _step(self, theta: Array, start: Array, goal: int) -> Solution | None:
+        """The state with one step. Short of the Kauzmann line its x exceeds 1, and it closes."""
+        own = self._unpacked(start)
+        if own[:, RISES + 1 : RISES + self.n_steps].any():
+            start = self.stepped(self._padded(start[: self._size]), own[:, DROP], own[:, EXTRA_CHI])
+        step = self._shaped(theta, start, STEP_ALONE, goal)
+        x = theta[TEMPERATURE] * self.solver.levels.tilts["y"][0]
+        if not (step and self._has_levels(step.x) and x > 1):
+            return step
+        own = self._unpacked(step.x)
+        foot = self.symmetric.raised(theta, step.x[: self._size], -own[:, DROP], own[:, EXTRA_CHI])
+        return replace(step, x=self._padded(foot), label=frozenset())
+
+    def _shaped(self, theta: Array, start: Array, shape: int, goal: int) -> Solution | None:
+        """What the kernels find, with levels of some shape."""
+        self.levels(start := start.copy())[:, SHAPE] = shape * PER_SHAPE
+        found = super()._broken(theta, start, goal)
+        if found and self._has_levels(found.x):
+            [own], margin = self.solver.levels.staircase, observables.step_margin(self.solver)
+            found.readings[read.AT_MARGIN] = margin + MARGINAL
+            stable = shape == STEP_ALONE and margin < -MARGINAL
+            found.approximate = found.approximate and not stable
+            found.label |= {KAUZMANN} if stable else {KAUZMANN, GARDNER}
+            found.vague = frozenset([GARDNER] * bool(own["height"] < LOW and not own["jump"]))
+        return found
+
+    def short_of(self, theta: Array, start: Array, orders: Label) -> Solution | None:
+        if orders != {GARDNER}:
+            return super().short_of(theta, start, orders)
+        step = self._step(theta, start, NEAREST)
+        return step if step and self._has_levels(step.x) else None
+
+    def margin(self, solution: Solution, order: Order) -> float:
+        if order != GARDNER:
+            return super().margin(solution, order)
+        return math.nan if solution.vague else solution.readings.item(read.AT_MARGIN)
+
+    def report(
+        self, thetas: Array, x: Array, readings: Array, wanted: Container[str] | None = None
+    ) -> dict[str, Any]:
+        fields = super().report(thetas, x, readings, wanted)
+        stable = (readings[:, read.AT_MARGIN] < 0) & (fields["at_eigenvalue"] < math.inf)
+        fields["approximate"] &= ~(stable & (self._shapes(x) == STEP_ALONE))
+        plain = self.symmetric.report(thetas, x[:, : self._size], readings, ())
+        return fields | {name: plain[name] for name in ("q_plateau", "complexity")}
