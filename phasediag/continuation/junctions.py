@@ -222,7 +222,7 @@ def _line_ahead(piece: Piece, end: int, pieces: list[Piece]) -> complex | None:
         for xy in shapely.get_coordinates(ray.intersection(as_line(other.points)))
     )
     u, other = min(hits, key=lambda hit: abs(hit[0] - last.u), default=(last.u, None))
-    return other and _foot(other, u, piece.condition.tolerances.reach)
+    return _foot(other, u, piece.condition.tolerances.reach) if other else None
 
 
 def _edge_near(junction: Junction, pieces: list[Piece]) -> complex:
