@@ -16,7 +16,7 @@ from phasediag.theory import readings as read
 from phasediag.theory.layered.overlaps import CHI, Q, actual, compressed, from_neighbours, scaling
 from phasediag.theory.layered.parameters import TEMPERATURE
 from phasediag.theory.layered.theory import DYNAMIC, KAUZMANN
-from phasediag.theory.parisi.hump import dynamic_margin, kauzmann_margin
+from phasediag.theory.parisi.hump import Place, freezing_point, summit
 from phasediag.theory.parisi.plateau import Plateaus
 from phasediag.theory.parisi.solver import LevelSolver, Resolution
 from phasediag.theory.protocol import ERROR, Label, Order, Solution
@@ -88,16 +88,18 @@ class Freezing(ReplicaSymmetric):
         return state
 
     def jump(self, state: Solution) -> Array | None:
-        """Each layer's δ at x = 1, if a state freezes by a jump.
+        """A guess of each layer's δ, if a state freezes by a jump.
 
-        Not far past the AT line, a distant plateau may still come first.
+        The plateau grows fast as the machine cools, while the glass keeps about the δ at which Σ
+        is 0. Not far past the AT line, a distant plateau may still come first.
         """
         theta, readings = state.theta, state.readings.copy()
         near = theta[TEMPERATURE] > 0 and readings[read.AT_EIGENVALUE] < NEAR_AT_LINE
         if not (near and (found := self.plateau(theta, state.x, readings)) and found.frozen):
             return None
-        sure = KAUZMANN in state.label or found.share > DISTANT
-        return found.rise if sure or self._margin(state, KAUZMANN) > 0 else None
+        if (place := self._place(state, KAUZMANN)) and place.margin > 0:
+            return place.sweep.rise / (1 + place.margin)
+        return found.rise if KAUZMANN in state.label or found.share > DISTANT else None
 
     def raised(self, theta: Array, x: Array, of_q: Array, of_chi: Array) -> Array:
         """An x with something added to each layer's q and χ."""
@@ -109,14 +111,16 @@ class Freezing(ReplicaSymmetric):
     def margin(self, solution: Solution, order: Order) -> float:
         if order not in (DYNAMIC, KAUZMANN):
             return super().margin(solution, order)
-        return self._margin(solution, order) if solution.readings[read.SUSPECT] else math.nan
+        place = self._place(solution, order) if solution.readings[read.SUSPECT] else None
+        return place.margin if place else math.nan
 
-    def _margin(self, solution: Solution, order: Order) -> float:
-        plateaus = self._plateaus(solution.theta, solution.x, solution.readings)
+    def _place(self, state: Solution, order: Order) -> Place | None:
+        """The place on the hump that decides an order."""
+        plateaus = self._plateaus(state.theta, state.x, state.readings)
         try:
-            return (dynamic_margin if order == DYNAMIC else kauzmann_margin)(plateaus)
+            return summit(plateaus) if order == DYNAMIC else freezing_point(plateaus)
         except FloatingPointError:
-            return math.nan
+            return None
 
     def report(
         self, thetas: Array, x: Array, readings: Array, wanted: Container[str] | None = None

@@ -2,12 +2,13 @@
 
 With the map F of `plateau`, the solutions of F(δ) = gδ form a branch, along which the gain g has a
 hump. The plateau appears where g is 1 at the top of the hump, and freezes where g is 1 at the place
-with Σ = 0. So each margin is g − 1 at its place, or NaN if there is no hump.
+with Σ = 0. So each margin is g − 1 at its place.
 """
 
 import math
 from collections.abc import Callable
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,19 +19,27 @@ NEAR = 1e-3
 """A sweep that changes δ by less than this share is near a plateau."""
 
 
-def dynamic_margin(plateaus: Plateaus) -> float:
-    """The gain at the top of the hump, less 1."""
+class Place(NamedTuple):
+    """A point of the branch."""
+
+    sweep: Sweep
+    margin: float  # g − 1
+    slope: float  # That of ln g, by the size of δ.
+
+
+def summit(plateaus: Plateaus) -> Place | None:
+    """The top of the hump, if there is one."""
     start = _on_hump(plateaus)
-    return _Branch(plateaus, start).gain_at(lambda _, slope: slope, 1e-7) if start else math.nan
+    return _Branch(plateaus, start).zero_of(lambda place: place.slope, 1e-7) if start else None
 
 
-def kauzmann_margin(plateaus: Plateaus) -> float:
-    """The gain where Σ is 0, less 1."""
+def freezing_point(plateaus: Plateaus) -> Place | None:
+    """The place where Σ is 0, if there is one."""
     if (start := _on_hump(plateaus)) is None:
-        return math.nan
+        return None
     if len(plateaus.shares) > 2 and (plateau := plateaus.largest(start.given)):
         start = plateaus.simplest(plateau)
-    return _Branch(plateaus, start).gain_at(lambda sweep, _: plateaus.complexity(sweep), 1e-12)
+    return _Branch(plateaus, start).zero_of(lambda place: plateaus.complexity(place.sweep), 1e-12)
 
 
 def _on_hump(plateaus: Plateaus) -> Sweep | None:
@@ -45,26 +54,25 @@ class _Branch:
     """The solutions of F(δ) = gδ near a sweep. Their size is a mean of ln δ, less the sweep's."""
 
     def __init__(self, plateaus: Plateaus, start: Sweep) -> None:
-        self._plateaus, self._given, self._log_gain = plateaus, start.given, 0.0
+        self._plateaus, self._given = plateaus, start.given
         weights = (plateaus.shares * start.d * start.rise)[::2]
         self._weights, self._origin = weights / weights.sum(), np.log(start.given)
         self._tangent = np.ones(len(weights))
 
-    def gain_at(self, excess: Callable[[Sweep, float], float], within: float) -> float:
-        """g − 1 at the zero of a function of what `_move` gives, which is positive below it."""
+    def zero_of(self, excess: Callable[[Place], float], within: float) -> Place | None:
+        """That of a function of the branch, which is positive below it."""
         from scipy.optimize import brentq
 
-        at = cache(lambda size: excess(*self._move(size)))
-        way = math.copysign(0.5, at(size := 0.0))
-        while way * at(size + way) > 0:
+        at = cache(self._move)
+        way = math.copysign(0.5, excess(at(size := 0.0)))
+        while way * excess(at(size + way)) > 0:
             size += way
             if not LOWEST < (self._given / self._plateaus.most).max() < 10:
-                return math.nan
-        self._move(brentq(at, size, size + way, xtol=within))
-        return math.expm1(self._log_gain)
+                return None
+        return at(brentq(lambda size: excess(at(size)), size, size + way, xtol=within))
 
-    def _move(self, size: float) -> tuple[Sweep, float]:
-        """Go to a size, by Newton's method. Returns the sweep there, and the slope of ln g."""
+    def _move(self, size: float) -> Place:
+        """Go to a size, by Newton's method."""
         count, logs = len(self._given), np.log(self._given)
         logs += self._tangent * (size - self._weights @ (logs - self._origin))
         for _ in range(MOST_SWEEPS):
@@ -75,6 +83,6 @@ class _Branch:
             step, tangent = np.linalg.solve(system, sides).T
             logs += np.clip(step[:-1], -3, 1)
             if self._weights @ abs(step[:-1]) < 1e-11:
-                self._given, self._log_gain, self._tangent = np.exp(logs), step[-1], tangent[:-1]
-                return sweep, tangent[-1]
+                self._given, self._tangent = np.exp(logs), tangent[:-1]
+                return Place(sweep, math.expm1(step[-1]), tangent[-1])
         raise FloatingPointError
