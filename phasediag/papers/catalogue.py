@@ -29,6 +29,7 @@ FIGURES = {
     "rsb-diagram": Entry("broken_figures.exact_diagram", None, "ours", "The RBM's exact diagram"),
     "rsb-overlaps": Entry("broken_figures.overlaps", None, "ours", "q(x) at several T"),
     "rsb-steps": Entry("broken_figures.steps", None, "ours", "f against the steps of breaking"),
+    "freezing": Entry("freezing_figure.freezing", None, "ours", "A glass that sets in by a jump"),
     "hopfield": Entry("unit_figures.hopfield", None, "others", "Hopfield's model, by load and T"),
     "compositional": Entry(
         "unit_figures.compositional", None, "others", "Units retrieved together"
