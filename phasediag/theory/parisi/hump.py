@@ -74,15 +74,17 @@ class _Branch:
     def _move(self, size: float) -> Place:
         """Go to a size, by Newton's method."""
         count, logs = len(self._given), np.log(self._given)
-        logs += self._tangent * (size - self._weights @ (logs - self._origin))
+        last = np.eye(count + 1)[-1]
+        change = self._tangent * (size - self._weights @ (logs - self._origin))
         for _ in range(MOST_SWEEPS):
+            logs += np.clip(change, -3, 1)
+            short = size - self._weights @ (logs - self._origin)
             sweep = self._plateaus.swept(given := np.exp(logs))
             elastic = self._plateaus.jacobian(sweep.replicon) * given / sweep.image[:, None]
             system = np.block([[np.eye(count) - elastic, np.ones((count, 1))], [self._weights, 0]])
-            sides = np.column_stack([np.r_[np.log(sweep.image) - logs, 0], np.eye(count + 1)[-1]])
+            sides = np.column_stack([np.r_[np.log(sweep.image) - logs, short], last])
             step, tangent = np.linalg.solve(system, sides).T
-            logs += np.clip(step[:-1], -3, 1)
-            if self._weights @ abs(step[:-1]) < 1e-11:
-                self._given, self._tangent = np.exp(logs), tangent[:-1]
+            if self._weights @ abs(change := step[:-1]) < 1e-11:
+                self._given, self._tangent = given, tangent[:-1]
                 return Place(sweep, math.expm1(step[-1]), tangent[-1])
         raise FloatingPointError
