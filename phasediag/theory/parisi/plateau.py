@@ -27,6 +27,8 @@ MOST_SWEEPS, LONGEST_FALL = 200, 0.6
 """A step lowers δ by at most this share, so that it cannot pass a hump unseen."""
 NONE = 1e-30
 """The δ/V that stands for 0."""
+LEAST_POTENTIAL = 1e-8
+"""The share of a₀ that an unbounded layer keeps. The step adds y d to it, and takes that away."""
 MOST_RUNS = 4
 """How many runs of bonds are tried alone, for each of two reasons."""
 
@@ -84,7 +86,8 @@ class Plateaus:
         own, self._temperature = room.averages[:-1], float(room.point["temperature"][0])
         levels.staircase["n_steps"], levels.tilts["y"] = 1, 1 / self._temperature
         levels.feet["q"], levels.feet["chi"] = room.layers["q"], own["chi"]
-        levels.feet["potential"] = room.layers["potential"]
+        least = LEAST_POTENTIAL * room.layers["bare_potential"]
+        levels.feet["potential"] = np.maximum(room.layers["potential"], least)
         self._couplings, self.shares = couplings, room.layers["share"]
         self.most = self._temperature * own["chi"][::2] + 1e-100
         self._flat = self.jacobian(own["replicon"])
