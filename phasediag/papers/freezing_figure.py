@@ -29,8 +29,8 @@ def planted_runs(temperature: float) -> np.ndarray:
 def freezing() -> Plate:
     """The diagram of a sparse hidden layer, and Gibbs sampling on each side of its dynamic line."""
     diagrams = {
-        "whole": diagram(SPARSE, ("D1", 1, 6), ("temperature", 0.02, 0.6), rsb=1),
-        "inset": diagram(SPARSE, ("D1", 3.9, 4.1), ("temperature", 0.18, 0.198), rsb=1),
+        "whole": diagram(SPARSE, ("D", 1, 6), ("temperature", 0.02, 0.6), rsb=1),
+        "inset": diagram(SPARSE, ("D", 3.9, 4.1), ("temperature", 0.18, 0.198), rsb=1),
     }
     figure, (upper, lower) = panels(2, height=6.2, height_ratios=(3, 2))
     diagrams["whole"].plot(upper, caption=False, legend=False)
@@ -46,7 +46,7 @@ def _draw_inset(ax: Axes, zoom: Diagram) -> None:
     inset = zoom.plot(ax.inset_axes((0.62, 0.58, 0.35, 0.39)), caption=False, legend=False)
     inset.set(xlabel="", ylabel="", title="", xticks=(3.9, 4, 4.1), yticks=(0.185, 0.195))
     inset.tick_params(labelsize="small")
-    inset.scatter([THRESHOLD] * 2, (BELOW, ABOVE), s=14, c=COLOURS[:2], zorder=5)
+    inset.scatter([THRESHOLD] * 2, (BELOW, ABOVE), s=14, c=[COLOURS[0], COLOURS[1]], zorder=5)
 
 
 def _draw_runs(ax: Axes) -> list[pd.DataFrame]:
