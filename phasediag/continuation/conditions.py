@@ -183,11 +183,17 @@ class Threshold(Condition):
         return super().confirms(sample)
 
     def _is_own(self, state: Solution, sample: Sample) -> bool:
-        """Within the error of the margin, an order may just have set in continuously."""
+        """Within the error of the margin, an order may just have set in.
+
+        One that is steep but not soft does so with a jump in x, and none in f.
+        """
         [own] = sample.detail
         gained = soft_orders(state) - own.label <= self.orders <= state.label
-        ordered = self.order == 2 and gained and soft_orders(own) <= state.label
-        return ordered and distance(state.x, own.x) < self.tolerances.fall
+        if not (gained and soft_orders(own) <= state.label):
+            return False
+        if self.order == 1:
+            return self.of_replicas and not state.below(own, self.tolerances.marginal)
+        return distance(state.x, own.x) < self.tolerances.fall
 
     def is_first_instability(self, sample: Sample) -> bool:
         """Whether the state is stable, but for what is marginal on this line."""

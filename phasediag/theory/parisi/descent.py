@@ -185,7 +185,8 @@ def _hand_over(room: Room, levels: Levels) -> None:
     """Give the descent its F(x) − x and its Jacobian. Its residual includes the levels' own step.
 
     That counts in proportion to a shallow rise. It does not count once it is too short to matter
-    and has twice failed to fall, although the overlaps stood still.
+    and has twice failed to fall, although the overlaps stood still. A longer one that goes on
+    failing to fall ends the descent.
     """
     point, own, factors = room.point[0], levels.staircase[0], levels.factors
     length, effect = steps.step_length(levels, False), min(own.height, steps.relative_rise(levels))
@@ -193,6 +194,7 @@ def _hand_over(room: Room, levels: Levels) -> None:
     own.stalls += length > max(0.5 * own.last_length, point.length)
     stalled = own.stalls > 1 and length * effect < IMMATERIAL
     point.residual = point.inner_residual = 0.0 if stalled else length * felt
+    point.residual = math.inf if own.stalls > CARRIED and not stalled else point.residual
     own.last_length, point.exhausted = length, False
     for row in range(point.n_unknowns):
         for column in range(2 * point.band + 1):

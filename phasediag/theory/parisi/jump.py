@@ -9,6 +9,8 @@ from collections.abc import Container
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from phasediag.arrays import Array
 from phasediag.theory import readings as read
 from phasediag.theory.layered.parameters import TEMPERATURE
@@ -76,13 +78,14 @@ class Jumping(BrokenReplicas):
             found = self._shaped(theta, start if split == shape else step.x, shape, goal)
             if self._ascends(found, LEVEL) or not (jumps or self._full):
                 return found
-        fewer = (self._shaped(theta, step.x, k, goal) for k in (8, 4, 2) if k <= self.n_steps)
+        most = self.n_steps // 2 if self._full else self.n_steps
+        fewer = (self._shaped(theta, step.x, k, goal) for k in (8, 4, 2) if k <= most)
         return next((state for state in fewer if self._ascends(state, LEVEL)), step)
 
     def _ascends(self, state: Solution | None, share: float = 1.0) -> bool:
         """Whether the solver's last state has converged, with y that rise from step to step."""
         y = self.solver.levels.tilts["y"][: self.solver.levels.staircase["n_steps"][0]]
-        rising = (y[2:] > share * y[:-2]).all() and (y[-1:] >= share * y[:1]).all()
+        rising = (y[2:] > share * np.maximum.accumulate(y[:-2])).all() and (y[-1:] >= share * y[:1]).all()
         return bool(state and state.readings[ERROR] < math.inf and rising)
 
     def _step(self, theta: Array, start: Array, goal: int) -> Solution | None:
