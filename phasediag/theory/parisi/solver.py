@@ -27,8 +27,6 @@ from phasediag.theory.tolerances import BROKEN_TOLERANCES
 
 NODES_PER_LEVEL, WIDEST_BAND = 1500, 50
 """The room for a level's nodes and for a node's transitions, on average."""
-STEP_COARSENESS = 30
-"""That of a step alone, whose AT eigenvalues decide whether it is exact."""
 
 
 class Resolution(NamedTuple):
@@ -38,6 +36,10 @@ class Resolution(NamedTuple):
     full: bool  # Whether the steps stand for a continuous rise.
     pitch: float  # See `grid`.
     coarseness: float  # How many times less closely than the symmetric equations.
+
+
+OF_A_STEP = Resolution(1, False, 0.06, 30)
+"""That of a step alone, whose AT eigenvalues decide whether it is exact."""
 
 
 def shapes(machine: Machine, n_steps: int) -> dict[str, tuple[int, ...]]:
@@ -111,11 +113,10 @@ class BrokenSolver(LevelSolver):
         """Hand the kernels those of x, and return their shape."""
         self.levels.x.flat[:], own = x[self._x.size :], self.levels.staircase
         shape = shape_of(self.levels.x)
-        own["most_steps"], own["full"] = (shape, False) if shape > 0 else self._fine[:2]
-        own["jump"] = shape == JUMP_AND_RISE
-        self.room.point["coarseness"] = (
-            STEP_COARSENESS if shape == STEP_ALONE else self._fine.coarseness
-        )
+        fine = OF_A_STEP if shape == STEP_ALONE else self._fine
+        own["most_steps"], own["full"] = (shape, False) if shape > 0 else fine[:2]
+        own["jump"], own["pitch"] = shape == JUMP_AND_RISE, fine.pitch
+        self.room.point["coarseness"] = fine.coarseness
         return shape
 
     def evaluate(self, theta: Array, x: Array, readings: Array) -> None:
