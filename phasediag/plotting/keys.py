@@ -123,11 +123,15 @@ def _areas(keys: Sequence[Key], terse: bool) -> list[Artist]:
     ]
     if any(key.diagram.machine.retrieved > 1 for key in filled) and {"F", "CM"} & set(colours):
         marks.append(Patch(visible=False, label="1, 2, …: units retrieved"))
-    for rsb in dict.fromkeys(key.diagram.rsb for key, patch in seen if patch.get_hatch()):
-        label = hatch_label(rsb)
+    hatched = (key.diagram for key, patch in seen if patch.get_hatch())
+    for label in dict.fromkeys(hatch_label(d.rsb, _has_exact_glass(d)) for d in hatched):
         label = label.replace(": values approximate", " (approx.)") if terse else label
         marks.append(Patch(facecolor="none", linewidth=0.4, label=label, **hatch()))
     return marks
+
+
+def _has_exact_glass(diagram: Chart) -> bool:
+    return any(r.phase and not (r.replica_symmetric or r.approximate) for r in diagram.regions)
 
 
 def _strokes(keys: Sequence[Key], terse: bool) -> list[Artist]:

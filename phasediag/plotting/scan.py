@@ -85,7 +85,8 @@ def plot_scan(
             ax.set_ylabel("" if number % columns else axis_label(machine, axes[1], axes, varied))
     heading(figure, fixed_parameters(machine, axes, rsb, varied))
     if _broken(grid).any():
-        keys.append(Patch(facecolor="none", linewidth=0.4, label=hatch_label(rsb), **hatch()))
+        label = hatch_label(rsb, (_broken(grid) & ~grid.approximate.values).any())
+        keys.append(Patch(facecolor="none", linewidth=0.4, label=label, **hatch()))
     if not grid.converged.all():
         keys.append(Patch(facecolor=_FAILED, label="not converged"))
     if keys := list({key.get_label(): key for key in keys}.values()):

@@ -64,9 +64,11 @@ def hatch() -> dict[str, Any]:
     }
 
 
-def hatch_label(rsb: Rsb) -> str:
+def hatch_label(rsb: Rsb, partly_exact: bool = False) -> str:
     """What the hatching of broken replica symmetry means, in a given theory."""
-    return "RSB" if rsb == "full" else "RSB: values approximate"
+    if rsb == "full":
+        return "RSB"
+    return "RSB: exact up to Gardner" if partly_exact else "RSB: values approximate"
 
 
 DPI = 200

@@ -7,7 +7,6 @@ from there keeps the plateau's overlap with it below the dynamic line, and loses
 The weights are ±g/√N, one bit each, since a sparse layer freezes only if it is very wide.
 """
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -37,15 +36,15 @@ def _count_unlike(weights: Bits, spins: Bits, counts: NDArray[np.int64]) -> None
 def planted_overlaps(machine: Machine, n_visible: int, seed: int) -> Iterator[float]:
     """The spins' overlap with the planted ones, after each sweep.
 
-    The machine has spins and ternary units, a `gain`, and no modes or biases. `n_visible` is a
+    The machine has spins and ternary units, and no modes or biases. `n_visible` is a
     multiple of 64. By a change of gauge, every planted spin and active unit is +1. Those are as
     many as their mean, since a few hundred would scatter by more than the lines lie apart.
     """
     rng, values = np.random.default_rng(seed), np.array([-1.0, 0.0, 1.0])
-    coupling = machine.gain / math.sqrt(n_visible) / machine.temperature
+    n_hidden = round(n_visible * machine.layer_widths[1] / machine.layer_widths[0])
+    coupling = machine.bond_sigma[0] / (n_visible * n_hidden) ** 0.25 / machine.temperature
     costs = 0.5 * machine.layer_units[1].potential / machine.temperature * values**2
     _, quiet, _ = softmax(n_visible * np.log(np.cosh(coupling * values)) - costs)
-    n_hidden = round(machine.kappa * n_visible)
     weights = rng.integers(2**64, size=(n_hidden, n_visible // 64), dtype=np.uint64)
     for unit in range(round((1 - quiet) * n_hidden)):
         weights[unit] = _packed(rng.random(n_visible) < expit(2 * coupling))

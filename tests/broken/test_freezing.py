@@ -1,7 +1,7 @@
 """The glass that sets in by a jump, against a separate solver with nested panels."""
 
 import json
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +11,7 @@ from pytest import approx
 from benchmarks.freezing import check_freezing
 from phasediag import Machine, boundary, diagram, scan, solve
 from phasediag.plotting.keys import line_kind
+from phasediag.simulation.planted import planted_overlaps
 
 REFERENCE = json.loads((Path(__file__).parents[1] / "glass_reference.json").read_text())
 SPARSE = Machine(units=("spin", "bernoulli"), kappa=100, gain=1, w=0, bias=(0, -4))
@@ -106,6 +107,36 @@ def test_the_three_lines_meet_where_the_transition_turns_continuous():
     assert (point.x, point.y) == approx((-2.518018, 0.365128), abs=1e-4)
     kinds = {"AT line", "continuous", "random first order", "dynamic line"}
     assert {line_kind(line) for line in traced.lines} == kinds
+
+
+def test_the_glass_on_a_kauzmann_line_is_no_rival_of_that_line():
+    traced = diagram(SPARSE.replace(kappa=10), ("bias1", -3.3, -3.1), ("T", 0.22, 0.26), rsb=1)
+    assert traced.complete and sorted(line.kind for line in traced.lines) == ["P/SG", "dynamic"]
+    assert not any(region.approximate for region in traced.regions)
+    legend = [text.get_text() for text in traced.plot().get_legend().get_texts()]
+    assert "RSB: exact up to Gardner" in legend
+
+
+def test_a_glass_whose_plateau_grows_fast_keeps_the_overlap_of_its_kauzmann_line():
+    machine = Machine(units="spin,ternary:7.013", kappa=122.9, gain=1, w=0, temperature=0.0811045)
+    symmetric, state = solve(machine), solve(machine, rsb=1)
+    assert state.free_energy > symmetric.free_energy and state.entropy > 0
+    *_, kauzmann, _ = boundary(machine, ("T", 0.081, 0.09))
+    plateau = solve(machine.replace(T=kauzmann.value + 1e-7)).q_plateau
+    assert state.q[0] == approx(plateau[0], abs=0.02) and not state.approximate
+
+
+def test_a_rise_whose_x_would_fall_back_is_not_called_exact():
+    machine = Machine(units="spin,ternary:2.5068", kappa=10, gain=1, w=0, temperature=0.2537)
+    step, full = solve(machine, rsb=1), solve(machine, rsb="full")
+    assert full.approximate and full.free_energy > step.free_energy
+
+
+@pytest.mark.parametrize("temperature", [0.15, 0.25])
+def test_a_planted_sample_keeps_its_overlap_only_where_there_is_a_plateau(temperature):
+    machine = Machine(units="spin,ternary:4", kappa=40, gain=1, w=0, temperature=temperature)
+    late = np.mean(list(islice(planted_overlaps(machine, 1024, seed=0), 50, 100)))
+    assert late > 0.8 if temperature < 0.18887 else abs(late) < 0.1
 
 
 @pytest.mark.parametrize("seed", [3, 12])

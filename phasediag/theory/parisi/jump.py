@@ -85,7 +85,9 @@ class Jumping(BrokenReplicas):
     def _ascends(self, state: Solution | None, share: float = 1.0) -> bool:
         """Whether the solver's last state has converged, with y that rise from step to step."""
         y = self.solver.levels.tilts["y"][: self.solver.levels.staircase["n_steps"][0]]
-        rising = (y[2:] > share * np.maximum.accumulate(y[:-2])).all() and (y[-1:] >= share * y[:1]).all()
+        rising = (y[2:] > share * np.maximum.accumulate(y[:-2])).all() and (
+            y[-1:] >= share * y[:1]
+        ).all()
         return bool(state and state.readings[ERROR] < math.inf and rising)
 
     def _step(self, theta: Array, start: Array, goal: int) -> Solution | None:

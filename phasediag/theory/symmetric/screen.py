@@ -7,6 +7,9 @@ the unit's values span B. With V = Tχ and u = T²R/(V B²), that bounds the ris
     δ ≤ V [1 − (1 + 5u (exp(γB²) − 1))^(−1/5)]
 
 If this map has no fixed point above 0, the true one has none.
+
+At T = 0 every AT-stable state is clear. No field then lies on a jump of φ′, so only the continuous
+units have a rise, δ/T = E[1/a − 1/(a + d/T)]. That map is concave, and its slope at 0 is below 1.
 """
 
 import math
