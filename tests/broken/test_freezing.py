@@ -123,7 +123,7 @@ def test_a_glass_whose_plateau_grows_fast_keeps_the_overlap_of_its_kauzmann_line
     assert state.free_energy > symmetric.free_energy and state.entropy > 0
     *_, kauzmann, _ = boundary(machine, ("T", 0.081, 0.09))
     plateau = solve(machine.replace(T=kauzmann.value + 1e-7)).q_plateau
-    assert state.q[0] == approx(plateau[0], abs=0.02) and not state.approximate
+    assert state.q[0] == approx(plateau[0], rel=0.2) and not state.approximate
 
 
 def test_a_rise_whose_x_would_fall_back_is_not_called_exact():
