@@ -93,7 +93,8 @@ def _climb(room: Room, levels: Levels, carried: bool) -> int:
     kind = SMOOTH if own.full else FREE
     tolerance = min(NEAR, 0.3 * room.point[0].faintest)  # A faint mode feels any error.
     own.kind = kind if carried and own.n_steps > 1 + own.jump else FREE
-    patience = OPENED if not carried else NEARBY if own.n_steps > 1 + own.jump else CARRIED
+    may_merge = own.n_steps > 1 + own.jump and not own.as_given
+    patience = OPENED if not carried else NEARBY if may_merge else CARRIED
     while True:
         last = own.n_steps == own.most_steps and own.kind == kind
         outcome = steps.converge(room, levels, tolerance if last else ROUGH, patience)

@@ -83,6 +83,8 @@ def evaluate(room: Room, levels: Levels) -> bool:
     for j in range(own.n_steps):
         _divide_tilt(levels, j)
         spacing.hold_step(room, levels, j)
+        for column in range((own.value + 1) * own.held):
+            system[own.first_tilt + j, column] = -1.0 * (column == own.first_tilt + j)
     return True
 
 

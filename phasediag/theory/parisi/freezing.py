@@ -17,19 +17,18 @@ from phasediag.theory.layered.overlaps import CHI, Q, actual, compressed, from_n
 from phasediag.theory.layered.parameters import TEMPERATURE
 from phasediag.theory.layered.theory import DYNAMIC, KAUZMANN
 from phasediag.theory.parisi.hump import Place, freezing_point, summit
-from phasediag.theory.parisi.plateau import Plateaus
+from phasediag.theory.parisi.plateau import DISTANT, Plateaus
+from phasediag.theory.parisi.second import Jumps, second_jump
 from phasediag.theory.parisi.solver import LevelSolver, Resolution
 from phasediag.theory.protocol import ERROR, Label, Order, Solution
 from phasediag.theory.symmetric.screen import screen
 from phasediag.theory.symmetric.solver import Solver
 from phasediag.theory.symmetric.theory import ReplicaSymmetric
 
-AT_ONE = Resolution(1, False, 0.1, 1)
-"""That of a plateau."""
+TESTING = Resolution(2, False, 0.1, 1)
+"""That of a plateau, which may lie on a step."""
 NEAR_AT_LINE = 8.0
-"""Up to this AT eigenvalue, the levels may have to open from a plateau."""
-DISTANT = 0.03
-"""They do so if it has a hump, or if its `share` exceeds this."""
+"""Up to this AT eigenvalue, the levels open from a plateau that has a hump or is `DISTANT`."""
 FAINT = 1e-3
 """With a smaller `share`, round-off cannot tell the dynamic, Kauzmann and AT lines apart."""
 
@@ -51,12 +50,24 @@ class Freezing(ReplicaSymmetric):
         solver.room.point["screen"] = routine(screen)
         return solver
 
-    def _plateaus(self, theta: Array, x: Array, readings: Array) -> Plateaus:
+    def _tester(self, theta: Array, x: Array, readings: Array) -> tuple[LevelSolver, Array]:
+        """This thread's solver for tests, at a table, and the matrix that gives d from δ."""
         if not hasattr(self._thread, "tester"):
-            self._thread.tester = LevelSolver(self._machine, self.rule, self.n_readings, AT_ONE)
+            self._thread.tester = LevelSolver(self._machine, self.rule, self.n_readings, TESTING)
         self._thread.tester.evaluate(theta, x, readings)
-        couplings = from_neighbours(self.chain(theta), np.eye(self.layers)).T
-        return Plateaus(self._thread.tester, couplings)
+        return self._thread.tester, from_neighbours(self.chain(theta), np.eye(self.layers)).T
+
+    def _plateaus(self, theta: Array, x: Array, readings: Array) -> Plateaus:
+        return Plateaus.at_one(*self._tester(theta, x, readings))
+
+    def second_jump(self, step: Solution, solver: LevelSolver) -> Jumps | None:
+        """The one that a solver's last state may hide. See `second`."""
+        try:
+            tester, couplings = self._tester(step.theta, step.x[: self._size], step.readings)
+            return second_jump(tester, solver, couplings)
+        except FloatingPointError:
+            step.readings[ERROR] = math.inf
+            return None
 
     def plateau(self, theta: Array, x: Array, readings: Array) -> Plateau | None:
         """That of a state, if it has one. If that cannot be told, its error becomes infinite."""

@@ -7,11 +7,13 @@ with Σ = 0. So each margin is g − 1 at its place.
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
+from phasediag.arrays import Array
 from phasediag.theory.parisi.plateau import MOST_SWEEPS, Plateaus, Sweep
 from phasediag.theory.symmetric.screen import LOWEST
 
@@ -29,22 +31,28 @@ class Place(NamedTuple):
 
 def summit(plateaus: Plateaus) -> Place | None:
     """The top of the hump, if there is one."""
-    start = _on_hump(plateaus)
-    return _Branch(plateaus, start).zero_of(lambda place: place.slope, 1e-7) if start else None
+    return _highest(plateaus, lambda place: place.slope, 1e-7)
 
 
 def freezing_point(plateaus: Plateaus) -> Place | None:
     """The place where Σ is 0, if there is one."""
-    if (start := _on_hump(plateaus)) is None:
+    return _highest(plateaus, lambda place: plateaus.complexity(place.sweep), 1e-12)
+
+
+def _highest(plateaus: Plateaus, excess: Callable[[Place], float], within: float) -> Place | None:
+    """The zero of most gain, on the branch of the whole machine or on that of a run of bonds."""
+    if (whole := _on_hump(plateaus, plateaus.most)) is None:
         return None
-    if len(plateaus.shares) > 2 and (plateau := plateaus.largest(start.given)):
-        start = plateaus.simplest(plateau)
-    return _Branch(plateaus, start).zero_of(lambda place: plateaus.complexity(place.sweep), 1e-12)
+    starts, places = (_on_hump(plateaus, given) for given in plateaus.runs(whole)), []
+    for start in (whole, *(s for s in starts if s and plateaus.is_part(s, whole))):
+        with suppress(FloatingPointError):  # Two unlike glasses on a weak bond share no branch.
+            places.append(_Branch(plateaus, start).zero_of(excess, within))
+    return max(filter(None, places), key=lambda place: place.margin, default=None)
 
 
-def _on_hump(plateaus: Plateaus) -> Sweep | None:
+def _on_hump(plateaus: Plateaus, given: Array) -> Sweep | None:
     """The first sweep that comes near a plateau, or at which the gain rises with δ."""
-    for sweep in plateaus.fall(plateaus.most):
+    for sweep in plateaus.fall(given):
         if plateaus.is_fixed(sweep, NEAR) or sweep.eigenvalue > (sweep.image / sweep.given).max():
             return sweep
     return None

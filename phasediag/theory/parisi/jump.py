@@ -13,6 +13,7 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.theory import readings as read
+from phasediag.theory.layered.overlaps import Q, actual, from_neighbours, scaling
 from phasediag.theory.layered.parameters import TEMPERATURE
 from phasediag.theory.layered.theory import GARDNER, KAUZMANN
 from phasediag.theory.parisi import observables
@@ -27,6 +28,7 @@ from phasediag.theory.parisi.records import (
     SHAPE,
     STEP_ALONE,
 )
+from phasediag.theory.parisi.second import Jumps
 from phasediag.theory.parisi.solver import shape_of
 from phasediag.theory.parisi.theory import BrokenReplicas
 from phasediag.theory.protocol import ERROR, Label, Order, Solution
@@ -37,6 +39,8 @@ LOW = 0.04
 MARGINAL, CLEAR = 1e-9, 1e-4
 """A shallow step is all but marginal. It is stable if both of its AT eigenvalues are the first of
 these below 1, and a jump if either is the second."""
+FIRST_TILT, GROWTH = 0.3, 1.15
+"""A step that is followed in y begins with this y√d, and y grows by this factor at a time."""
 LEVEL = 0.9
 """The errors of a rise can lower a y to this share of an earlier one."""
 
@@ -53,20 +57,44 @@ class Jumping(BrokenReplicas):
             return super().relax(theta, self._padded(start[: self._size]), stable)
         return found
 
-    def _opened(self, plain: Solution) -> Array:
+    def _opened(self, plain: Solution, goal: int) -> Solution | None:
+        """A jump opens from a plateau. A glass that its first guess has left is followed in y."""
         if (rises := self.symmetric.jump(plain)) is None:
-            return super()._opened(plain)
-        extra_chi = rises / plain.theta[TEMPERATURE]
-        top = self.symmetric.raised(plain.theta, plain.x, rises, -extra_chi)
-        return self.stepped(self._padded(top), rises, extra_chi)
+            found = super()._opened(plain, goal)
+        else:
+            extra_chi = rises / plain.theta[TEMPERATURE]
+            top = self.symmetric.raised(plain.theta, plain.x, rises, -extra_chi)
+            found = self._broken(plain.theta, self.stepped(top, rises, extra_chi), goal)
+        if (found and self._has_levels(found.x)) or plain.readings[read.AT_EIGENVALUE] < 1:
+            return found
+        followed = self._followed(plain)
+        return self._broken(plain.theta, followed.x, goal) if followed else found
+
+    def _followed(self, plain: Solution) -> Solution | None:
+        """The step of greatest f that a symmetric glass grows into, as y is raised from 0.
+
+        At y = 0 that glass is itself a step from q₀ ≈ 0, so it cannot be lost on the way.
+        """
+        theta, best, own = plain.theta, None, self.solver.levels.staircase
+        rises = (1 - CLEAR) * actual(scaling(self.chain(theta)), self.table(plain.x))[:, Q]
+        y = FIRST_TILT / math.sqrt(from_neighbours(self.chain(theta), rises).max())
+        own["held"], x = True, plain.x
+        while y * theta[TEMPERATURE] < 1:
+            step = self._shaped(theta, self.stepped(x, rises, y * rises), STEP_ALONE, NEAREST)
+            if not (step and self._has_levels(step.x)) or (best and not best.below(step, 0)):
+                break
+            best, x, rises, y = step, step.x, self._unpacked(step.x)[:, DROP], GROWTH * y
+        own["held"] = False
+        return best
 
     def _broken(self, theta: Array, start: Array, goal: int) -> Solution | None:
         """The state in the shape that suits it, or else with the most steps that can be had."""
         own = self.levels(start)
         split = shape_of(own) if own[:, RISES + 1 : RISES + self.n_steps].any() else None
-        if split == RISE_ALONE and self._ascends(found := self._shaped(theta, start, split, goal)):
+        rises = split == RISE_ALONE and self.layers == 2
+        if rises and self._ascends(found := self._shaped(theta, start, RISE_ALONE, goal)):
             return found
-        step = self._step(theta, start, goal)
+        step, second = self._step(theta, start, goal)
         if self.n_steps == 1 or (step and GARDNER not in step.label):
             return step
         if step is None:
@@ -74,34 +102,58 @@ class Jumping(BrokenReplicas):
         lower, upper = observables.replicons(self.solver)
         jumps = min(lower, upper) < 1 - CLEAR
         shape = JUMP_AND_RISE if jumps and lower < upper else RISE_ALONE
-        if not (self._full and jumps and shape == RISE_ALONE):  # Else it would rise below its jump.
+        if not (second or (self._full and jumps and shape == RISE_ALONE)):
             found = self._shaped(theta, start if split == shape else step.x, shape, goal)
             if self._ascends(found, LEVEL) or not (jumps or self._full):
                 return found
-        most = self.n_steps // 2 if self._full else self.n_steps
+        return self._in_steps(step, second, goal)
+
+    def _in_steps(self, step: Solution, second: Jumps | None, goal: int) -> Solution:
+        """The best of a step, the most steps that it can be cut into, and two jumps."""
+        theta, most = step.theta, self.n_steps // 2 if self._full else self.n_steps
         fewer = (self._shaped(theta, step.x, k, goal) for k in (8, 4, 2) if k <= most)
-        return next((state for state in fewer if self._ascends(state, LEVEL)), step)
+        states = [step, next((state for state in fewer if self._ascends(state, LEVEL)), None)]
+        if second:
+            extra_chi = second.tilts[-1] * second.added
+            top = self.symmetric.raised(theta, step.x[: self._size], second.added, -extra_chi)
+            start = self._with_steps(top, second.rises, second.rises * second.tilts)
+            states += [two] if self._ascends(two := self._shaped(theta, start, 2, goal)) else []
+        return max(filter(None, states), key=lambda state: state.free_energy)
 
     def _ascends(self, state: Solution | None, share: float = 1.0) -> bool:
         """Whether the solver's last state has converged, with y that rise from step to step."""
         y = self.solver.levels.tilts["y"][: self.solver.levels.staircase["n_steps"][0]]
-        rising = (y[2:] > share * np.maximum.accumulate(y[:-2])).all() and (
-            y[-1:] >= share * y[:1]
-        ).all()
+        highest = share * np.maximum.accumulate(y)
+        rising = (y[2:] > highest[:-2]).all() and (y[-1:] >= highest[:1]).all()
         return bool(state and state.readings[ERROR] < math.inf and rising)
 
-    def _step(self, theta: Array, start: Array, goal: int) -> Solution | None:
-        """The state with one step. Short of the Kauzmann line its x exceeds 1, and it closes."""
+    def _step(self, theta: Array, start: Array, goal: int) -> tuple[Solution | None, Jumps | None]:
+        """The state with one step, and any second jump that it needs.
+
+        Short of the Kauzmann line its x exceeds 1, and it closes.
+        """
         own = self._unpacked(start)
         if own[:, RISES + 1 : RISES + self.n_steps].any():
-            start = self.stepped(self._padded(start[: self._size]), own[:, DROP], own[:, EXTRA_CHI])
+            start = self.stepped(start, own[:, DROP], own[:, EXTRA_CHI])
         step = self._shaped(theta, start, STEP_ALONE, goal)
-        x = theta[TEMPERATURE] * self.solver.levels.tilts["y"][0]
-        if not (step and self._has_levels(step.x) and x > 1):
-            return step
+        if not (step and self._has_levels(step.x)):
+            return step, None
+        if theta[TEMPERATURE] * self.solver.levels.tilts["y"][0] <= 1:
+            return step, self._second_jump(step) if self.layers > 2 else None
         own = self._unpacked(step.x)
         foot = self.symmetric.raised(theta, step.x[: self._size], -own[:, DROP], own[:, EXTRA_CHI])
-        return replace(step, x=self._padded(foot), label=frozenset())
+        return replace(step, x=self._padded(foot), label=frozenset()), None
+
+    def _second_jump(self, step: Solution) -> Jumps | None:
+        """The one that the solver's last step needs. Its margin counts as a third replicon's."""
+        if (second := self.symmetric.second_jump(step, self.solver)) is None:
+            return None
+        margin = second.margin - CLEAR
+        step.readings[read.AT_MARGIN] = max(step.readings[read.AT_MARGIN], margin)
+        if margin <= 0:
+            return None
+        step.approximate, step.label = True, step.label | {GARDNER}
+        return second
 
     def _shaped(self, theta: Array, start: Array, shape: int, goal: int) -> Solution | None:
         """What the kernels find, with levels of some shape."""
@@ -119,7 +171,7 @@ class Jumping(BrokenReplicas):
     def short_of(self, theta: Array, start: Array, orders: Label) -> Solution | None:
         if orders != {GARDNER}:
             return super().short_of(theta, start, orders)
-        step = self._step(theta, start, NEAREST)
+        step, _ = self._step(theta, start, NEAREST)
         return step if step and self._has_levels(step.x) else None
 
     def margin(self, solution: Solution, order: Order) -> float:

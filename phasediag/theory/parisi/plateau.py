@@ -5,7 +5,9 @@ The bonds turn the δ into variances d, and each layer turns its d into a new δ
 R = E φ″² of the upper level. A *sweep* takes the even layers' δ through the odd layers and back.
 That map F is increasing, and its largest fixed point is the plateau. Its complexity is
 
-    Σ = Σ n d × sag / 2T²
+    Σ = Σ n d × sag y²/2
+
+`second` sweeps one of two steps in the same way. If that is the lower, the upper takes the rest.
 """
 
 import math
@@ -27,31 +29,40 @@ MOST_SWEEPS, LONGEST_FALL = 200, 0.6
 """A step lowers δ by at most this share, so that it cannot pass a hump unseen."""
 NONE = 1e-30
 """The δ/V that stands for 0."""
+DISTANT = 0.03
+"""From this δ/V on, a plateau is clearly apart from δ = 0."""
 LEAST_POTENTIAL = 1e-8
 """The share of a₀ that an unbounded layer keeps. The step adds y d to it, and takes that away."""
+PART, FAINTEST = 0.5, 1e-6
+"""A part has less than the first share of the δ, in layers with over the second of the weight."""
 MOST_RUNS = 4
 """How many runs of bonds are tried alone, for each of two reasons."""
 
 
 @kernel
-def _sweep(room: Room, found: Array) -> float:
-    """Sweep the δ in the levels. Fill in each layer's d, δ, R, sag and γB², (5, layer).
+def _sweep(room: Room, j: int, totals: Array, found: Array) -> float:
+    """Sweep the δ of step j. Fill in each layer's d, δ, R, sag and γB², (5, layer).
 
     Returns the largest eigenvalue of F′, or NaN if some layer cannot be solved.
     """
     levels, layers = Levels(room.point[0].levels), room.layers
+    has_rest = j + 1 < levels.staircase[0].n_steps
     for parity in (1, 0):
+        for i in range(1 - parity, len(layers) * has_rest, 2):
+            levels.rises[i, j + 1].e = max(totals[i] - levels.rises[i, j].e, NONE * totals[i])
         for i in range(parity, len(layers), 2):
-            layer, rise = layers[i], levels.rises[i, 0]
+            layer, rise = layers[i], levels.rises[i, j]
             gather_steps(room, levels, i)
             bond.gather_terms(room, layer)
-            found[4, i] = rise.d * squared_span(layer) / layer.temperature**2
+            found[4, i] = rise.d * squared_span(layer) * levels.tilts[j].y ** 2
             call_routine(levels.staircase[0].recursion, (room, i))
             if not math.fabs(room.averages[i].phi) < math.inf:
                 return math.nan
-            rise.e = max(levels.outputs[OF_STEPS, -1], 1e-150)
+            rise.e = max(levels.outputs[OF_STEPS + 2 * j, -1], 1e-150)
+            if has_rest:
+                room.averages[i].replicon = levels.rises[i, j + 1].replicon
             found[0, i], found[1, i], found[2, i] = rise.d, rise.e, room.averages[i].replicon
-            found[3, i] = levels.outputs[OF_STEPS + 1, -1]
+            found[3, i] = levels.outputs[OF_STEPS + 2 * j + 1, -1]
     return bond.at_eigenvalue(room) ** 2
 
 
@@ -72,25 +83,37 @@ class Sweep(NamedTuple):
 
 
 class Plateaus:
-    """The one-step states at x = 1 about the symmetric state that a solver has just evaluated.
+    """The map of one step among a solver's levels.
 
-    `couplings` gives the d from the δ, (layer, layer).
+    Args:
+        solver: It has evaluated the state's table.
+        couplings: They give the d from the δ, (layer, layer).
+        step: Which one is swept.
+        most: Each layer's largest δ. At x = 1, that is V = Tχ.
+        replicons: Each layer's R at δ = 0.
 
     Attributes:
-        most: The even layers' largest δ, which is V = Tχ.
+        most: That of the even layers.
         shares: Each layer's share n of the units.
     """
 
-    def __init__(self, solver: LevelSolver, couplings: Array) -> None:
-        room, levels = self._room, self._levels = solver.room, solver.levels
-        own, self._temperature = room.averages[:-1], float(room.point["temperature"][0])
-        levels.staircase["n_steps"], levels.tilts["y"] = 1, 1 / self._temperature
-        levels.feet["q"], levels.feet["chi"] = room.layers["q"], own["chi"]
-        least = LEAST_POTENTIAL * room.layers["bare_potential"]
-        levels.feet["potential"] = np.maximum(room.layers["potential"], least)
-        self._couplings, self.shares = couplings, room.layers["share"]
-        self.most = self._temperature * own["chi"][::2] + 1e-100
-        self._flat = self.jacobian(own["replicon"])
+    def __init__(
+        self, solver: LevelSolver, couplings: Array, step: int, most: Array, replicons: Array
+    ) -> None:
+        self._room, self._levels, self._step = solver.room, solver.levels, step
+        self._couplings, self.shares = couplings, solver.room.layers["share"]
+        self._totals, self._y = solver.levels.rises["e"].sum(axis=1), solver.levels.tilts["y"][step]
+        self.most, self._flat = most[::2] + 1e-100, self.jacobian(replicons)
+
+    @classmethod
+    def at_one(cls, solver: LevelSolver, couplings: Array) -> "Plateaus":
+        """That of a step at x = 1, about the symmetric state that the solver has evaluated."""
+        levels, layers, own = solver.levels, solver.room.layers, solver.room.averages[:-1]
+        T, least = solver.room.point["temperature"][0], LEAST_POTENTIAL * layers["bare_potential"]
+        levels.staircase["n_steps"], levels.tilts["y"] = 1, 1 / T
+        levels.feet["q"], levels.feet["chi"] = layers["q"], own["chi"]
+        levels.feet["potential"] = np.maximum(layers["potential"], least)
+        return cls(solver, couplings, 0, T * own["chi"], own["replicon"])
 
     def jacobian(self, replicons: Array) -> Array:
         """F′, from each layer's R."""
@@ -99,8 +122,8 @@ class Plateaus:
 
     def swept(self, given: Array) -> Sweep:
         """F at some δ. Raises `FloatingPointError` if a layer cannot be solved."""
-        self._levels.rises["e"][::2, 0], found = given, np.empty((5, len(self.shares)))
-        if math.isnan(eigenvalue := _sweep(self._room, found)):
+        self._levels.rises["e"][::2, self._step], found = given, np.empty((5, len(self.shares)))
+        if math.isnan(eigenvalue := _sweep(self._room, self._step, self._totals, found)):
             raise FloatingPointError
         return Sweep(given, eigenvalue, *found)
 
@@ -140,14 +163,27 @@ class Plateaus:
 
     def complexity(self, sweep: Sweep) -> float:
         """Σ, per unit."""
-        return float(self.shares @ (sweep.d * sweep.sag)) / (2 * self._temperature**2)
+        return float(self.shares @ (sweep.d * sweep.sag) * self._y**2 / 2)
 
     def simplest(self, plateau: Sweep) -> Sweep:
         """The fixed point of least Σ. In a deep machine, a run of bonds may freeze by itself."""
-        alone = (self.largest(given) for given in self._runs(plateau))
-        return min([plateau, *filter(None, alone)], key=self.complexity)
+        return min([plateau, *self.parts(plateau)], key=self.complexity)
 
-    def _runs(self, plateau: Sweep) -> Iterator[Array]:
+    def parts(self, whole: Sweep) -> Iterator[Sweep]:
+        """The fixed points that `runs` flow to, unless they spread over the whole."""
+        for given in self.runs(whole):
+            for sweep in self.fall(given):
+                if not self.is_part(sweep, whole):
+                    break
+                if self.is_fixed(sweep):
+                    yield sweep
+
+    def is_part(self, sweep: Sweep, whole: Sweep) -> bool:
+        """Whether it all but lacks the δ of some layer that matters in the whole."""
+        weights = (self.shares * whole.d * whole.rise)[::2]
+        return bool(weights @ (sweep.given < PART * whole.given) > FAINTEST * weights.sum())
+
+    def runs(self, plateau: Sweep) -> Iterator[Array]:
         """The δ of the runs of bonds that hold the least of Σ, in all or for their weight."""
         if (count := len(self.shares)) < 3:
             return

@@ -115,7 +115,8 @@ class BrokenSolver(LevelSolver):
         shape = shape_of(self.levels.x)
         fine = OF_A_STEP if shape == STEP_ALONE else self._fine
         own["most_steps"], own["full"] = (shape, False) if shape > 0 else fine[:2]
-        own["jump"], own["pitch"] = shape == JUMP_AND_RISE, fine.pitch
+        own["jump"], own["as_given"] = shape == JUMP_AND_RISE, shape > STEP_ALONE
+        own["pitch"] = fine.pitch
         self.room.point["coarseness"] = fine.coarseness
         return shape
 

@@ -121,9 +121,14 @@ class BrokenReplicas(LayeredTheory):
         return np.sinh(self.levels(x) / SHRINKING)
 
     def stepped(self, x: Array, rises: Array, extra_chi: Array) -> Array:
-        own = self.levels(stepped := x.copy())
-        own[:, [DROP, RISES]] = SHRINKING * np.arcsinh(rises)[:, None]
-        own[:, [EXTRA_CHI, RISES + self.n_steps]] = SHRINKING * np.arcsinh(extra_chi)[:, None]
+        return self._with_steps(x, rises[:, None], extra_chi[:, None])
+
+    def _with_steps(self, x: Array, rises: Array, moments: Array) -> Array:
+        """The table of x, with steps whose e and y e are given, (layer, step)."""
+        own, count = self.levels(stepped := self._padded(x[: self._size])), rises.shape[1]
+        own[:, DROP], own[:, EXTRA_CHI] = rises.sum(axis=1), moments.sum(axis=1)
+        own[:, RISES:][:, :count], own[:, RISES + self.n_steps :][:, :count] = rises, moments
+        own[:] = SHRINKING * np.arcsinh(own)
         return stepped
 
     def starts(self, theta: Array) -> Iterator[Array]:
@@ -193,12 +198,12 @@ class BrokenReplicas(LayeredTheory):
             alike = not broken and not self._loses_modes(theta, start, plain)
         if alike and not (plain and plain.approximate):
             return plain and self._lifted(plain)
-        found = self._broken(theta, self._opened(plain) if plain and alike else start, goal)
+        found = self._opened(plain, goal) if plain and alike else self._broken(theta, start, goal)
         if found and not self._has_levels(found.x):
             plain = self._tested(self.symmetric.settle(theta, found.x[: self._size], NEAREST))
             if not (plain and KAUZMANN in plain.label):
                 return plain and self._lifted(plain)
-            found = self._broken(theta, self._opened(plain), goal)
+            found = self._opened(plain, goal)
         if found and self._has_levels(found.x):
             return found
         return self._bound(plain) if plain and plain.approximate and stable else None
@@ -212,9 +217,9 @@ class BrokenReplicas(LayeredTheory):
     def _tested(self, plain: Solution | None) -> Solution | None:
         return plain if plain is None or plain.approximate else self.tested(plain)
 
-    def _opened(self, plain: Solution) -> Array:
-        """The start that breaks a symmetric state. The kernels open its levels."""
-        return self._padded(plain.x)
+    def _opened(self, plain: Solution, goal: int) -> Solution | None:
+        """What a symmetric state becomes, once the kernels have opened its levels."""
+        return self._broken(plain.theta, self._padded(plain.x), goal)
 
     def _broken(self, theta: Array, start: Array, goal: int) -> Solution | None:
         """What the kernels find from a start, with levels of its shape."""
