@@ -63,9 +63,8 @@ class _Branch:
 
     def __init__(self, plateaus: Plateaus, start: Sweep) -> None:
         self._plateaus, self._given = plateaus, start.given
-        weights = (plateaus.shares * start.d * start.rise)[::2]
-        self._weights, self._origin = weights / weights.sum(), np.log(start.given)
-        self._tangent = np.ones(len(weights))
+        self._weights, self._origin = plateaus.weights(start), np.log(start.given)
+        self._tangent = np.ones(len(start.given))
 
     def zero_of(self, excess: Callable[[Place], float], within: float) -> Place | None:
         """That of a function of the branch, which is positive below it."""

@@ -67,15 +67,15 @@ class Jumping(BrokenReplicas):
             found = self._broken(plain.theta, self.stepped(top, rises, extra_chi), goal)
         if (found and self._has_levels(found.x)) or plain.readings[read.AT_EIGENVALUE] < 1:
             return found
-        followed = self._followed(plain)
-        return self._broken(plain.theta, followed.x, goal) if followed else found
+        return self._followed(plain, goal) or found
 
-    def _followed(self, plain: Solution) -> Solution | None:
-        """The step of greatest f that a symmetric glass grows into, as y is raised from 0.
+    def _followed(self, plain: Solution, goal: int) -> Solution | None:
+        """What a symmetric glass grows into, as the y of one step is raised while f rises.
 
-        At y = 0 that glass is itself a step from q₀ ≈ 0, so it cannot be lost on the way.
+        At y = 0 that glass is itself a step from q₀ ≈ 0. If it ends in a fold, it is no state.
         """
-        theta, best, own = plain.theta, None, self.solver.levels.staircase
+        theta, own = plain.theta, self.solver.levels.staircase
+        best = step = None
         rises = (1 - CLEAR) * actual(scaling(self.chain(theta)), self.table(plain.x))[:, Q]
         y = FIRST_TILT / math.sqrt(from_neighbours(self.chain(theta), rises).max())
         own["held"], x = True, plain.x
@@ -85,7 +85,8 @@ class Jumping(BrokenReplicas):
                 break
             best, x, rises, y = step, step.x, self._unpacked(step.x)[:, DROP], GROWTH * y
         own["held"] = False
-        return best
+        found = best and self._broken(theta, best.x, goal)
+        return found or (None if step is None or self._has_levels(step.x) else step)
 
     def _broken(self, theta: Array, start: Array, goal: int) -> Solution | None:
         """The state in the shape that suits it, or else with the most steps that can be had."""

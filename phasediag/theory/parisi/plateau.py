@@ -125,6 +125,7 @@ class Plateaus:
         self._levels.rises["e"][::2, self._step], found = given, np.empty((5, len(self.shares)))
         if math.isnan(eigenvalue := _sweep(self._room, self._step, self._totals, found)):
             raise FloatingPointError
+        found[1, ::2] = np.maximum(found[1, ::2], NONE * self.most)
         return Sweep(given, eigenvalue, *found)
 
     def fall(self, given: Array) -> Iterator[Sweep]:
@@ -180,8 +181,12 @@ class Plateaus:
 
     def is_part(self, sweep: Sweep, whole: Sweep) -> bool:
         """Whether it all but lacks the δ of some layer that matters in the whole."""
-        weights = (self.shares * whole.d * whole.rise)[::2]
-        return bool(weights @ (sweep.given < PART * whole.given) > FAINTEST * weights.sum())
+        return bool(self.weights(whole) @ (sweep.given < PART * whole.given) > FAINTEST)
+
+    def weights(self, sweep: Sweep) -> Array:
+        """Each even layer's share of Σ n d δ."""
+        weights = (self.shares * sweep.d * sweep.rise)[::2]
+        return weights / weights.sum()
 
     def runs(self, plateau: Sweep) -> Iterator[Array]:
         """The δ of the runs of bonds that hold the least of Σ, in all or for their weight."""
@@ -198,5 +203,6 @@ class Plateaus:
         total, part = total[last] - total[first] + 1e-300, part[last] - part[first]
         even = np.arange(0, count, 2)
         for run in {run for key in (part, part / total) for run in np.argsort(key)[:MOST_RUNS]}:
-            if not (inside := (first[run] <= even) & (even <= last[run])).all():
+            inside = (first[run] <= even) & (even <= last[run])
+            if FAINTEST < self.weights(plateau) @ inside < 1 - FAINTEST:
                 yield np.where(inside, plateau.given, NONE * self.most)
