@@ -62,9 +62,9 @@ class Jumping(BrokenReplicas):
         if (rises := self.symmetric.jump(plain)) is None:
             found = super()._opened(plain, goal)
         else:
-            extra_chi = rises / plain.theta[TEMPERATURE]
-            top = self.symmetric.raised(plain.theta, plain.x, rises, -extra_chi)
-            found = self._broken(plain.theta, self.stepped(top, rises, extra_chi), goal)
+            y = 1 / plain.theta[TEMPERATURE]
+            start = self.stepped(self._raised(plain, rises, y), rises, y * rises)
+            found = self._broken(plain.theta, start, goal)
         if (found and self._has_levels(found.x)) or plain.readings[read.AT_EIGENVALUE] < 1:
             return found
         return self._followed(plain, goal) or found
@@ -100,14 +100,16 @@ class Jumping(BrokenReplicas):
             return step
         if step is None:
             return self._shaped(theta, start, RISE_ALONE, goal)
+        if second:
+            return self._in_steps(step, second, goal)
         lower, upper = observables.replicons(self.solver)
         jumps = min(lower, upper) < 1 - CLEAR
         shape = JUMP_AND_RISE if jumps and lower < upper else RISE_ALONE
-        if not (second or (self._full and jumps and shape == RISE_ALONE)):
+        if not (self._full and jumps and shape == RISE_ALONE):  # Else it would rise below its jump.
             found = self._shaped(theta, start if split == shape else step.x, shape, goal)
             if self._ascends(found, LEVEL) or not (jumps or self._full):
                 return found
-        return self._in_steps(step, second, goal)
+        return self._in_steps(step, None, goal)
 
     def _in_steps(self, step: Solution, second: Jumps | None, goal: int) -> Solution:
         """The best of a step, the most steps that it can be cut into, and two jumps."""
@@ -115,8 +117,7 @@ class Jumping(BrokenReplicas):
         fewer = (self._shaped(theta, step.x, k, goal) for k in (8, 4, 2) if k <= most)
         states = [step, next((state for state in fewer if self._ascends(state, LEVEL)), None)]
         if second:
-            extra_chi = second.tilts[-1] * second.added
-            top = self.symmetric.raised(theta, step.x[: self._size], second.added, -extra_chi)
+            top = self._raised(step, second.added, second.tilts[-1])
             start = self._with_steps(top, second.rises, second.rises * second.tilts)
             states += [two] if self._ascends(two := self._shaped(theta, start, 2, goal)) else []
         return max(filter(None, states), key=lambda state: state.free_energy)
@@ -140,21 +141,33 @@ class Jumping(BrokenReplicas):
         if not (step and self._has_levels(step.x)):
             return step, None
         if theta[TEMPERATURE] * self.solver.levels.tilts["y"][0] <= 1:
-            return step, self._second_jump(step) if self.layers > 2 else None
+            return self._tested_step(step, goal) if self.layers > 2 else (step, None)
         own = self._unpacked(step.x)
         foot = self.symmetric.raised(theta, step.x[: self._size], -own[:, DROP], own[:, EXTRA_CHI])
         return replace(step, x=self._padded(foot), label=frozenset()), None
 
-    def _second_jump(self, step: Solution) -> Jumps | None:
-        """The one that the solver's last step needs. Its margin counts as a third replicon's."""
-        if (second := self.symmetric.second_jump(step, self.solver)) is None:
-            return None
-        margin = second.margin - CLEAR
+    def _tested_step(self, step: Solution, goal: int) -> tuple[Solution | None, Jumps | None]:
+        """The solver's last step, and the second jump that it needs, whose margin counts too.
+
+        A glass that is missing from it joins it, if that raises f.
+        """
+        second = self.symmetric.second_jump(step, self.solver)
+        margin = second.margin - CLEAR if second else -math.inf
         step.readings[read.AT_MARGIN] = max(step.readings[read.AT_MARGIN], margin)
-        if margin <= 0:
-            return None
+        if not (second and margin > 0):
+            return step, None
+        if second.added.any():
+            rises, y = second.rises.sum(axis=1), second.tilts[0]
+            start = self.stepped(self._raised(step, second.added, y), rises, y * rises)
+            both = self._shaped(step.theta, start, STEP_ALONE, goal)
+            if both and step.below(both, self.tolerances.marginal) and self._ascends(both):
+                return self._step(step.theta, both.x, goal)
         step.approximate, step.label = True, step.label | {GARDNER}
-        return second
+        return step, second
+
+    def _raised(self, state: Solution, rises: Array, y: float) -> Array:
+        """The table of a state whose top level takes a further step."""
+        return self.symmetric.raised(state.theta, state.x[: self._size], rises, -y * rises)
 
     def _shaped(self, theta: Array, start: Array, shape: int, goal: int) -> Solution | None:
         """What the kernels find, with levels of some shape."""
