@@ -1,6 +1,7 @@
 """Random machines with sparse hidden units, which may freeze by a jump."""
 
 import warnings
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -26,10 +27,28 @@ def random_sparse(rng: np.random.Generator) -> Machine:
     )
 
 
-def check_freezing(seed: int) -> str:
+def random_deep_sparse(rng: np.random.Generator) -> Machine:
+    """Two to five layers, in which sparse units alternate with spins or dense ternary units."""
+    count = rng.integers(2, 6)
+    sparse = (np.arange(count) + rng.integers(2)) % 2 == 1
+    thresholds = np.where(sparse, rng.uniform(2, 8, count), rng.uniform(0, 0.1, count))
+    ternary = rng.random(count) < np.where(sparse, 0.5, 0.25)
+    others = np.where(sparse, "bernoulli", "spin")
+    return Machine(
+        units=tuple(np.where(ternary, [f"ternary:{d:.3f}" for d in thresholds], others).tolist()),
+        bias=np.where(sparse & ~ternary, -thresholds, 0.03 * (rng.random(count) < 0.2)),
+        widths=10 ** np.where(sparse, rng.uniform(0, 2, count), rng.uniform(-0.3, 0.3, count)),
+        sigma=10 ** rng.uniform(-0.7, 0.5, count - 1),
+        w=0,
+    )
+
+
+def check_freezing(
+    seed: int, draw: Callable[[np.random.Generator], Machine] = random_sparse
+) -> str:
     """The fault, if f jumps across an exact line, falls with k, or has a negative exact entropy."""
     rng, rsb = np.random.default_rng([10, seed]), THEORIES[seed % len(THEORIES)]
-    machine = latest = random_sparse(rng)
+    machine = latest = draw(rng)
     try:
         with warnings.catch_warnings(action="error"):
             lines = boundary(machine, ("T", 0.02, 0.8), rsb=rsb, workers=1)

@@ -27,7 +27,7 @@ from benchmarks.broken import (
     random_biased,
     random_broken_window,
 )
-from benchmarks.freezing import check_freezing
+from benchmarks.freezing import check_freezing, random_deep_sparse
 from benchmarks.random_machines import random_general, random_machine, random_mixture, random_window
 from benchmarks.zooms import zoom_faults
 from phasediag import ConvergenceError, Diagram, InputError, Machine, boundary, diagram, scan, solve
@@ -206,6 +206,7 @@ PARTS = {
     "general-glass": (check_broken_units, 40),
     "biased-diagram": (partial(check_broken_diagram, draw=random_biased), 20),
     "freezing": (check_freezing, 60),
+    "deep-freezing": (partial(check_freezing, draw=random_deep_sparse), 30),
 }
 
 if __name__ == "__main__":

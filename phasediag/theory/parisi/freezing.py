@@ -127,8 +127,8 @@ class Freezing(ReplicaSymmetric):
 
     def _place(self, state: Solution, order: Order) -> Place | None:
         """The place on the hump that decides an order."""
-        plateaus = self._plateaus(state.theta, state.x, state.readings)
         try:
+            plateaus = self._plateaus(state.theta, state.x, state.readings)
             return summit(plateaus) if order == DYNAMIC else freezing_point(plateaus)
         except FloatingPointError:
             return None

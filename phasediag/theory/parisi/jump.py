@@ -31,7 +31,7 @@ from phasediag.theory.parisi.records import (
 from phasediag.theory.parisi.second import Jumps
 from phasediag.theory.parisi.solver import shape_of
 from phasediag.theory.parisi.theory import BrokenReplicas
-from phasediag.theory.protocol import ERROR, Label, Order, Solution
+from phasediag.theory.protocol import ERROR, Label, Order, Solution, distance
 from phasediag.theory.records import NEAREST
 
 LOW = 0.04
@@ -149,7 +149,7 @@ class Jumping(BrokenReplicas):
     def _tested_step(self, step: Solution, goal: int) -> tuple[Solution | None, Jumps | None]:
         """The solver's last step, and the second jump that it needs, whose margin counts too.
 
-        A glass that is missing from it joins it, if that raises f.
+        A glass that is missing from it joins it, unless that lowers f.
         """
         second = self.symmetric.second_jump(step, self.solver)
         margin = second.margin - CLEAR if second else -math.inf
@@ -160,7 +160,8 @@ class Jumping(BrokenReplicas):
             rises, y = second.rises.sum(axis=1), second.tilts[0]
             start = self.stepped(self._raised(step, second.added, y), rises, y * rises)
             both = self._shaped(step.theta, start, STEP_ALONE, goal)
-            if both and step.below(both, self.tolerances.marginal) and self._ascends(both):
+            joined = both and distance(both.x, start) < 0.5 * distance(step.x, start)
+            if both and joined and not both.below(step, self.tolerances.round_off):
                 return self._step(step.theta, both.x, goal)
         step.approximate, step.label = True, step.label | {GARDNER}
         return step, second

@@ -125,11 +125,14 @@ class Plateaus:
         self._levels.rises["e"][::2, self._step], found = given, np.empty((5, len(self.shares)))
         if math.isnan(eigenvalue := _sweep(self._room, self._step, self._totals, found)):
             raise FloatingPointError
-        found[1, ::2] = np.maximum(found[1, ::2], NONE * self.most)
+        found[1, ::2] = np.clip(found[1, ::2], NONE * self.most, self.most)
         return Sweep(given, eigenvalue, *found)
 
     def fall(self, given: Array) -> Iterator[Sweep]:
-        """Newton's steps along the flow of the map. They end at a fixed point, or short of 0."""
+        """Newton's steps along the flow of the map. They end at a fixed point, or short of 0.
+
+        Raises `FloatingPointError` if they do neither.
+        """
         for _ in range(MOST_SWEEPS):
             yield (sweep := self.swept(given))
             jacobian, miss = self.jacobian(sweep.replicon), given - sweep.image
@@ -143,12 +146,12 @@ class Plateaus:
             given = np.minimum(np.maximum(given - step, (1 - LONGEST_FALL) * given), ceiling)
             if ((given := np.maximum(given, NONE * self.most)) < LOWEST * self.most).all():
                 return
+        raise FloatingPointError
 
     def is_fixed(self, sweep: Sweep, within: float = 1e-12) -> bool:
-        """Whether a sweep leaves δ as it was."""
-        return bool(
-            (abs(sweep.given - sweep.image) < within * (sweep.given + 1e-9 * self.most)).all()
-        )
+        """Whether a sweep leaves δ as it was. Each layer counts by its n d."""
+        weights = (self.shares * sweep.d)[::2]
+        return bool(weights @ abs(sweep.given - sweep.image) < within * (weights @ sweep.given))
 
     def _is_concave(self, sweep: Sweep, jacobian: Array) -> bool:
         """Whether the step is low, and F has a negative square term that leads its cubic term."""
