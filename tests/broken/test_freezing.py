@@ -100,6 +100,66 @@ def test_one_of_two_glasses_on_a_weak_bond_freezes_by_itself():
     assert solve(machine.replace(T=0.19015)).complexity > 4e-5
 
 
+def two_glasses(threshold, temperature, middle=0.0):
+    return Machine(
+        units=f"ternary:5,spin,spin,ternary:{threshold}",
+        widths=(10, 1, 1, 10),
+        sigma=(TERNARY.bond_sigma[0], middle, TERNARY.bond_sigma[0]),
+        w=0,
+        temperature=temperature,
+    )
+
+
+@pytest.mark.parametrize(("threshold", "temperature"), [(6, 0.096), (5.3, 0.105), (6, 0.11)])
+def test_two_unjoined_glasses_each_take_their_own_step(threshold, temperature):
+    first, second = (
+        solve(TERNARY.replace(units=f"spin,ternary:{d}", T=temperature), rsb=1)
+        for d in (5, threshold)
+    )
+    step, state = (solve(two_glasses(threshold, temperature), rsb=k) for k in (1, 2))
+    assert step.approximate == (second.phase == "SG")
+    assert state.free_energy == approx((first.free_energy + second.free_energy) / 2, abs=2e-9)
+    assert state.q == approx([*first.q[::-1], *second.q], abs=1e-5)
+
+
+def test_the_lines_of_the_warmer_of_two_like_glasses():
+    *_, kauzmann, dynamic = boundary(two_glasses(5.03, 1, middle=1e-3), ("T", 0.121, 0.125))
+    assert (kauzmann.value, dynamic.value) == approx((0.1230126, 0.1235106), abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("units", "bias", "widths", "sigma", "temperature"),
+    [
+        ("bernoulli,spin,ternary:3.69", (-5.47, 0, 0.0543), (76.5, 1.21, 16), (0.277, 1.2), 0.0636),
+        (
+            "bernoulli,spin,bernoulli,spin,ternary:4.52",
+            (-6.49, 0, -6.11, 0.0153, 0),
+            (35.6, 0.508, 39.3, 1.17, 12.8),
+            (2.82, 2.16, 0.233, 1.13),
+            0.0843,
+        ),
+    ],
+)
+def test_layers_that_are_all_but_off_do_not_upset_the_test(units, bias, widths, sigma, temperature):
+    machine = Machine(units=units, bias=bias, widths=widths, sigma=sigma, w=0)
+    grid = scan(machine, T=temperature * np.array([0.97, 0.98, 0.99, 1, 1.01]))
+    assert grid.phase.values.tolist() == ["SG", "SG", "SG", "P", "P"]
+    assert (grid.complexity.values > 0).tolist() == [False, False, False, True, False]
+
+
+@pytest.mark.parametrize("temperature", [0.104, 0.109])
+def test_a_glass_beside_a_paramagnet_is_not_lost_as_its_levels_open(temperature):
+    machine = TERNARY.replace(units="ternary:0.03,ternary:4", T=temperature)
+    followed = solve(machine, rsb=1, start=solve(machine.replace(T=0.1), rsb=1))
+    state = solve(machine, rsb=1)
+    assert state.phase == "SG" and state.free_energy == approx(followed.free_energy, abs=1e-10)
+
+
+def test_a_symmetric_glass_whose_step_ends_in_a_fold_is_no_state():
+    machine = TERNARY.replace(units="ternary:0.1,ternary:4", gain=0.9, T=0)
+    assert (solve(machine).phase, solve(machine, rsb=1).phase) == ("SG", "P")
+
+
 def test_the_three_lines_meet_where_the_transition_turns_continuous():
     traced = diagram(SPARSE.replace(kappa=10), ("bias1", -3.2, -2.2), ("T", 0.25, 0.45))
     [point] = traced.points

@@ -131,7 +131,7 @@ class Plateaus:
     def fall(self, given: Array) -> Iterator[Sweep]:
         """Newton's steps along the flow of the map. They end at a fixed point, or short of 0.
 
-        Raises `FloatingPointError` if they do neither.
+        Each goes at least as far as a sweep. Raises `FloatingPointError` if they do not end.
         """
         for _ in range(MOST_SWEEPS):
             yield (sweep := self.swept(given))
@@ -141,10 +141,12 @@ class Plateaus:
             if self.is_fixed(sweep) or self._is_concave(sweep, jacobian):
                 return
             if sweep.eigenvalue >= 1:
-                step *= LONGEST_FALL / abs(step / given).max()
-            ceiling = np.where(miss > 0, sweep.image, self.most)
-            given = np.minimum(np.maximum(given - step, (1 - LONGEST_FALL) * given), ceiling)
-            if ((given := np.maximum(given, NONE * self.most)) < LOWEST * self.most).all():
+                step *= LONGEST_FALL / abs(step / np.maximum(given, sweep.image)).max()
+            given = np.maximum(given - step, (1 - LONGEST_FALL) * given)
+            floor, ceiling = np.where(
+                miss > 0, (NONE * self.most, sweep.image), (sweep.image, self.most)
+            )
+            if ((given := np.clip(given, floor, ceiling)) < LOWEST * self.most).all():
                 return
         raise FloatingPointError
 
