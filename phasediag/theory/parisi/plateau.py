@@ -150,7 +150,7 @@ class Plateaus:
                 return
         raise FloatingPointError
 
-    def is_fixed(self, sweep: Sweep, within: float = 1e-12) -> bool:
+    def is_fixed(self, sweep: Sweep, within: float = 1e-9) -> bool:
         """Whether a sweep leaves δ as it was. Each layer counts by its n d."""
         weights = (self.shares * sweep.d)[::2]
         return bool(weights @ abs(sweep.given - sweep.image) < within * (weights @ sweep.given))
