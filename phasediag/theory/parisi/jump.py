@@ -77,8 +77,9 @@ class Jumping(BrokenReplicas):
         theta, own = plain.theta, self.solver.levels.staircase
         best = step = None
         rises = (1 - CLEAR) * actual(scaling(self.chain(theta)), self.table(plain.x))[:, Q]
-        y = FIRST_TILT / math.sqrt(from_neighbours(self.chain(theta), rises).max())
-        own["held"], x = True, plain.x
+        if not (d := from_neighbours(self.chain(theta), rises).max()):
+            return None
+        own["held"], x, y = True, plain.x, FIRST_TILT / math.sqrt(d)
         while y * theta[TEMPERATURE] < 1:
             step = self._shaped(theta, self.stepped(x, rises, y * rises), STEP_ALONE, NEAREST)
             if not (step and self._has_levels(step.x)) or (best and not best.below(step, 0)):
