@@ -7,8 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from phasediag import ConvergenceError, Machine, boundary, solve
-
-THEORIES = (0, 1, "full")
+from phasediag.model.breaking import Rsb
 
 
 def random_sparse(rng: np.random.Generator) -> Machine:
@@ -44,10 +43,12 @@ def random_deep_sparse(rng: np.random.Generator) -> Machine:
 
 
 def check_freezing(
-    seed: int, draw: Callable[[np.random.Generator], Machine] = random_sparse
+    seed: int,
+    draw: Callable[[np.random.Generator], Machine] = random_sparse,
+    theories: tuple[Rsb, ...] = (0, 1, "full"),
 ) -> str:
     """The fault, if f jumps across an exact line, falls with k, or has a negative exact entropy."""
-    rng, rsb = np.random.default_rng([10, seed]), THEORIES[seed % len(THEORIES)]
+    rng, rsb = np.random.default_rng([10, seed]), theories[seed % len(theories)]
     machine = latest = draw(rng)
     try:
         with warnings.catch_warnings(action="error"):

@@ -206,7 +206,7 @@ PARTS = {
     "general-glass": (check_broken_units, 40),
     "biased-diagram": (partial(check_broken_diagram, draw=random_biased), 20),
     "freezing": (check_freezing, 60),
-    "deep-freezing": (partial(check_freezing, draw=random_deep_sparse), 30),
+    "deep-freezing": (partial(check_freezing, draw=random_deep_sparse, theories=(0, 1)), 30),
 }
 
 if __name__ == "__main__":

@@ -35,6 +35,7 @@ def freezing() -> Plate:
     figure, (upper, lower) = panels(2, height=6.2, height_ratios=(3, 2))
     diagrams["whole"].plot(upper, caption=False, legend=False)
     upper.set_title(r"spins and ternary units, $\kappa = 40$, one step", fontsize="medium")
+    upper.text(5.2, 0.24, "P", fontsize="large")  # The inset covers its own place.
     _draw_inset(upper, diagrams["inset"])
     merge_legends(figure)
     plate = diagram_plate(figure, diagrams)

@@ -39,6 +39,8 @@ LOW = 0.04
 MARGINAL, CLEAR = 1e-9, 1e-4
 """A shallow step is all but marginal. It is stable if both of its AT eigenvalues are the first of
 these below 1, and a jump if either is the second."""
+DOUBTFUL = 1e-3
+"""A step whose margin is smaller than this is solved again on a finer grid."""
 FIRST_TILT, GROWTH = 0.3, 1.15
 """A step that is followed in y begins with this y√d, and y grows by this factor at a time."""
 LEVEL = 0.9
@@ -139,6 +141,10 @@ class Jumping(BrokenReplicas):
         if own[:, RISES + 1 : RISES + self.n_steps].any():
             start = self.stepped(start, own[:, DROP], own[:, EXTRA_CHI])
         step = self._shaped(theta, start, STEP_ALONE, goal)
+        if step and self._has_levels(step.x) and abs(step.readings[read.AT_MARGIN]) < DOUBTFUL:
+            self.solver.deciding = True
+            step = self._shaped(theta, step.x, STEP_ALONE, goal)
+            self.solver.deciding = False
         if not (step and self._has_levels(step.x)):
             return step, None
         if theta[TEMPERATURE] * self.solver.levels.tilts["y"][0] <= 1:

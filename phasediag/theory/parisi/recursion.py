@@ -394,7 +394,8 @@ def _average_top(room: Room, levels: Levels, layer: Record, foot: Record, out: R
         out.q = levels.outputs[at.OF_Q, -1]
         for j in range(own.n_steps):
             out.q += levels.outputs[at.OF_STEPS + 2 * j, -1]
-    out.chi, out.replicon, out.temperature = max(out.chi, 0.0), max(out.replicon, 0.0), T
+    out.q, out.chi, out.replicon = max(out.q, 0.0), max(out.chi, 0.0), max(out.replicon, 0.0)
+    out.temperature = T
     out.magnetisation, out.hermite = levels.outputs[at.OF_MAGNETISATION, -1], False
     out.phi -= (T - room.point[0].temperature) * out.entropy
 

@@ -38,8 +38,8 @@ class Resolution(NamedTuple):
     coarseness: float  # How many times less closely than the symmetric equations.
 
 
-OF_A_STEP = Resolution(1, False, 0.06, 30)
-"""That of a step alone, whose AT eigenvalues decide whether it is exact."""
+DECIDING = Resolution(1, False, 0.06, 30)
+"""That of a step whose AT eigenvalues are so near 1 that a coarser one could misjudge it."""
 
 
 def shapes(machine: Machine, n_steps: int) -> dict[str, tuple[int, ...]]:
@@ -102,6 +102,8 @@ class LevelSolver(Solver):
 class BrokenSolver(LevelSolver):
     """A `Solver` whose states have levels too. Its x is the table, and then their part."""
 
+    deciding = False
+
     def __init__(self, machine: Machine, rule: Rule, n_readings: int, fine: Resolution) -> None:
         super().__init__(machine, rule, n_readings, fine, dense=True)
         point = self.room.point
@@ -113,7 +115,7 @@ class BrokenSolver(LevelSolver):
         """Hand the kernels those of x, and return their shape."""
         self.levels.x.flat[:], own = x[self._x.size :], self.levels.staircase
         shape = shape_of(self.levels.x)
-        fine = OF_A_STEP if shape == STEP_ALONE else self._fine
+        fine = DECIDING if self.deciding else self._fine
         own["most_steps"], own["full"] = (shape, False) if shape > 0 else fine[:2]
         own["jump"], own["as_given"] = shape == JUMP_AND_RISE, shape > STEP_ALONE
         own["pitch"] = fine.pitch
