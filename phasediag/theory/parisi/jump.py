@@ -67,7 +67,9 @@ class Jumping(BrokenReplicas):
             y = 1 / plain.theta[TEMPERATURE]
             start = self.stepped(self._raised(plain, rises, y), rises, y * rises)
             found = self._broken(plain.theta, start, goal)
-        if (found and self._has_levels(found.x)) or plain.readings[read.AT_EIGENVALUE] < 1:
+        stayed = found and distance(plain.x, found.x) < self.tolerances.rival
+        kept = stayed or (found and self._has_levels(found.x))
+        if kept or plain.readings[read.AT_EIGENVALUE] < 1:
             return found
         return self._followed(plain, goal) or found
 
