@@ -116,7 +116,8 @@ def test_two_modes_against_a_double_integral(law):
 def test_a_heavy_tail_in_a_relu_layer_between_correlated_bonds():
     law, rho, temperature = stats.lognorm(0.6), 0.4, 0.5
     machine = Machine(law=law, units="spin,relu,spin", depth=2, rho=rho, w=[[1.6], [1.3]])
-    state = solve(machine.replace(sigma=0, temperature=temperature, bias=(0, -0.2, 0)))
+    machine = machine.replace(sigma=0, temperature=temperature, bias=(0, -0.2, 0))
+    state = solve(machine, start=solve(machine.replace(law="laplace")))
     u, p = quantile_rule(law)
     pairs = (1 - rho) * np.outer(p, p) + rho * np.diag(p)
     h = 1.6 * state.m[0, 0] * u[:, None] + 1.3 * state.m_bar[1, 0] * u - 0.2
