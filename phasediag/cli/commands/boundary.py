@@ -61,10 +61,11 @@ def command(
     from phasediag.continuation.chart import order_name
 
     print(machine_line(machine, [along.name]))
-    for transition in found:
-        order = order_name(transition)
+    orders = list(map(order_name, found))
+    width = max([12, *map(len, orders)])
+    for transition, order in zip(found, orders, strict=True):
         note = f"  ({approximate_note(steps)})" * transition.approximate
         value = f"{transition.value:.{6 if steps else 10}g}"
-        print(f"{transition.kind:6} {order:12} {along.name} = {value}{note}")
+        print(f"{transition.kind:8} {order:{width}} {along.name} = {value}{note}")
     if not found:
         print(f"No transition for {along.name} from {along.low:g} to {along.high:g}.")
