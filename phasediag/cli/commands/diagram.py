@@ -113,10 +113,11 @@ def _summarise(result: "Diagram") -> None:
     print(machine_line(result.machine, [x, y]))
     print(f"lines, as ({x}, {y}):" if result.lines else "No line crosses this window.")
     names = [f"{line.kind:8} {order_name(line)}" for line in result.lines]
+    width = max([21, *map(len, names)])
     for line, name in zip(result.lines, names, strict=True):
         ends = " to ".join(f"({line.x[i]:.6g}, {line.y[i]:.6g})" for i in (0, -1))
         note = f"  ({approximate_note(result.rsb)})" * line.approximate
-        print(f"  {name:{max(21, *map(len, names))}} {ends}{note}")
+        print(f"  {name:{width}} {ends}{note}")
     for point in result.points:
         digits = 4 if result.rsb or point.kind in ("critical", "tricritical") else 8
         print(f"{point.kind} point: {x} = {point.x:.{digits}g}, {y} = {point.y:.{digits}g}")

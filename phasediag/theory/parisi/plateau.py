@@ -162,9 +162,9 @@ class Plateaus:
         square, cubic = 3 * chord - tangent, tangent - 2 * chord
         return bool(sweep.height.max() < 1 and (square <= -abs(cubic)).all())
 
-    def largest(self, given: Array | None = None) -> Sweep | None:
-        """The plateau, or else the fixed point that some δ flow to. None if there is none."""
-        *_, last = self.fall(self.most if given is None else given)
+    def largest(self) -> Sweep | None:
+        """The plateau, or None if there is none."""
+        *_, last = self.fall(self.most)
         return last if self.is_fixed(last) else None
 
     def complexity(self, sweep: Sweep) -> float:
@@ -206,8 +206,8 @@ class Plateaus:
             np.r_[0, v.cumsum()] for v in (weights, weights * (shapes[1:] + shapes[:-1]))
         )
         total, part = total[last] - total[first] + 1e-300, part[last] - part[first]
-        even = np.arange(0, count, 2)
+        even, of_even = np.arange(0, count, 2), self.weights(plateau)
         for run in {run for key in (part, part / total) for run in np.argsort(key)[:MOST_RUNS]}:
             inside = (first[run] <= even) & (even <= last[run])
-            if FAINTEST < self.weights(plateau) @ inside < 1 - FAINTEST:
+            if FAINTEST < of_even @ inside < 1 - FAINTEST:
                 yield np.where(inside, plateau.given, NONE * self.most)
