@@ -25,9 +25,12 @@ CONCAVE = 1 / 6
 
 
 def screen(room: Room) -> None:
-    """Sweep the bound down from δ = V. The state is `suspect` if it ever rises."""
+    """Sweep the bound down from δ = V. The state is `suspect` if it ever rises.
+
+    It is clear once the map is nowhere steeper than 1 or, just past the AT line, than at δ = 0.
+    """
     point, layers, averages = room.point[0], room.layers, room.averages
-    point.suspect = False
+    point.suspect, steepest = False, max(point.at_eigenvalue, 1.0) + point.slack
     for i in range(len(layers)):
         layers[i].rise = averages[i].temperature * averages[i].chi
     for _ in range(math.ceil(math.log(LOWEST) / math.log(FALL))):
@@ -36,7 +39,7 @@ def screen(room: Room) -> None:
             layer, bound = layers[i], _bound(room, layers[i], averages[i])
             point.suspect = point.suspect or not (i % 2 or bound <= layer.rise)
             layer.rise = bound if i % 2 else min(bound, FALL * layer.rise)
-        if point.suspect or bond.noise_eigenvalue(room) < 1 + point.slack:
+        if point.suspect or bond.noise_eigenvalue(room) < steepest:
             return
 
 
