@@ -14,7 +14,7 @@ from phasediag.model.axes import Axis, moved
 from phasediag.model.breaking import Rsb
 
 THEORIES = (0, 1, 2, "full")
-SPENT_COLUMNS = "all .* retrieved"
+TOO_FEW_COLUMNS = "a mixture of"
 DIAGRAM_THEORIES: tuple[Rsb, ...] = (1, 2, 1, "full", 1)
 """The diagrams take these in turn. Most have one step, which costs the least by far."""
 
@@ -81,7 +81,7 @@ def check_broken(seed: int) -> str:
 def check_broken_units(seed: int) -> str:
     """The same with any kinds of unit."""
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", SPENT_COLUMNS)
+        warnings.filterwarnings("ignore", TOO_FEW_COLUMNS)
         return _fault(random_broken(np.random.default_rng([6, seed]), random_general))
 
 
@@ -92,7 +92,7 @@ def _fault(machine: Machine) -> str:
     """
     states = []
     with warnings.catch_warnings(action="error"):
-        warnings.filterwarnings("ignore", SPENT_COLUMNS)
+        warnings.filterwarnings("ignore", TOO_FEW_COLUMNS)
         for rsb in THEORIES:
             try:
                 states.append(solve(machine, rsb=rsb))

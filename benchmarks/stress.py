@@ -3,7 +3,8 @@
     python -m benchmarks.stress [--machines 10000] [--diagrams 200] [--mixtures 2000] [--scans 100]
         [--zooms 100] [--glasses 500] [--broken-diagrams 20] [--broken-zooms 20] [--lines 100]
         [--general-machines 400] [--general-diagrams 40] [--general-glasses 40]
-        [--biased-diagrams 20] [--freezings 60]
+        [--biased-diagrams 20] [--freezings 60] [--deep-freezings 30] [--retrieving-scans 40]
+        [--metastable-diagrams 100] [--branches 100]
 
 Case i is seeded by i, and `--first i` begins there. Set a count to 0 to leave that part out.
 """
@@ -12,15 +13,19 @@ import argparse
 import sys
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import product
 
 import numpy as np
+from scipy.ndimage import binary_dilation
+from xarray import Dataset
 
+from benchmarks.branches import check_branch, check_metastable, is_away, random_retrieving
 from benchmarks.broken import (
     DIAGRAM_THEORIES,
+    TOO_FEW_COLUMNS,
     check_beside_line,
     check_broken,
     check_broken_units,
@@ -30,8 +35,8 @@ from benchmarks.broken import (
 from benchmarks.freezing import check_freezing, random_deep_sparse
 from benchmarks.random_machines import random_general, random_machine, random_mixture, random_window
 from benchmarks.zooms import zoom_faults
-from phasediag import ConvergenceError, Diagram, InputError, Machine, boundary, diagram, scan, solve
-from phasediag.continuation.geometry import nearest
+from phasediag import ConvergenceError, InputError, Machine, boundary, diagram, scan, solve
+from phasediag.arrays import Array
 from phasediag.model.axes import Axis, moved
 from phasediag.model.breaking import Rsb
 from phasediag.theory.layered.parameters import pack
@@ -39,7 +44,6 @@ from phasediag.theory.symmetric.theory import ReplicaSymmetric
 
 STARTS, GENERAL_STARTS = 50, 15
 PROBES = 40
-AWAY = 2e-4  # From the lines, as a fraction of the window.
 
 
 def check_machine(
@@ -49,7 +53,7 @@ def check_machine(
     rng = np.random.default_rng([1, seed])
     machine = draw(rng)
     with warnings.catch_warnings(action="error"):
-        warnings.filterwarnings("ignore", "all . retrieved")
+        warnings.filterwarnings("ignore", TOO_FEW_COLUMNS)
         try:
             state = solve(machine)
         except (ConvergenceError, Warning) as error:
@@ -106,7 +110,7 @@ def _diagram_fault(
                 phase = "unbounded"
             except ConvergenceError:
                 return f"no solution at {at}: {case}"
-            if _away(traced, u) and traced.phase_at(*at.values()) != phase:
+            if is_away(traced, u) and traced.phase_at(*at.values()) != phase:
                 return f"wrong at {at}: {case}"
     return ""
 
@@ -143,25 +147,41 @@ def check_broken_zoom(seed: int) -> str:
 
 
 def check_scan(seed: int) -> str:
-    """The fault, if a 60 × 60 scan has a hole, or is above `solve` at a random point."""
+    """The fault of a 60 × 60 scan."""
     rng = np.random.default_rng([3, seed])
     machine = random_machine(rng, most_bonds=4, most_modes=3)
-    axes = {axis.name: axis.value(np.linspace(0, 1, 60)) for axis in random_window(rng, machine)}
+    return _scan_fault(rng, machine, random_window(rng, machine), 60)
+
+
+def check_retrieving_scan(seed: int) -> str:
+    """The fault of a 30 × 30 scan of a machine that retrieves."""
+    rng = np.random.default_rng([10, seed])
+    machine, *axes = random_retrieving(rng)
+    return _scan_fault(rng, machine, axes, 30)
+
+
+def _scan_fault(
+    rng: np.random.Generator, machine: Machine, window: Sequence[Axis], side: int
+) -> str:
+    """Whether a scan has a hole, or is above `solve` at a random point or one near a jump."""
+    axes = {axis.name: axis.value(np.linspace(0, 1, side)) for axis in window}
+    case = f"{machine}, {', '.join(str(tuple(axis)) for axis in window)}"
     with warnings.catch_warnings(action="ignore"):
-        grid = scan(machine, workers=1, **axes)
+        grid = scan(machine, workers=1, variables="converged,free_energy,m,q", **axes)
         if not grid.converged.all():
-            return f"not converged: {machine}, {tuple(axes)}"
-        for place in rng.integers(60, size=(PROBES, 2)):
+            return f"not converged: {case}"
+        for place in [*rng.integers(side, size=(PROBES, 2)), *_near_a_jump(grid)]:
             at = {name: values[i] for (name, values), i in zip(axes.items(), place, strict=True)}
-            if grid.free_energy.sel(at) > solve(moved(machine, **at)).free_energy + 1e-9:
-                return f"wrong at {at}: {machine}"
+            if grid.free_energy[tuple(place)] > solve(moved(machine, **at)).free_energy + 1e-9:
+                return f"wrong at {at}: {case}"
     return ""
 
 
-def _away(traced: Diagram, u: complex) -> bool:
-    x, y = traced.x_axis, traced.y_axis
-    lines = (x.fraction(line.x) + 1j * y.fraction(line.y) for line in traced.lines)
-    return all(nearest(points, u)[2] > AWAY for points in lines)
+def _near_a_jump(grid: Dataset) -> Array:
+    """The places within two points of where some overlap leaves its trend, (point, axis)."""
+    sizes = np.dstack([np.sort(abs(grid.m.values)).reshape(*grid.q.shape[:2], -1), grid.q[..., :1]])
+    bends = (np.gradient(np.gradient(sizes, axis=axis), axis=axis) for axis in (0, 1))
+    return np.argwhere(binary_dilation((abs(np.dstack([*bends])) > 0.01).any(axis=-1)))
 
 
 def _timed(check: Callable[[int], str], seed: int) -> tuple[str, float]:
@@ -170,7 +190,7 @@ def _timed(check: Callable[[int], str], seed: int) -> tuple[str, float]:
 
 
 def plural(name: str) -> str:
-    return name + ("es" if name.endswith("s") else "s")
+    return name + ("es" if name.endswith(("s", "ch")) else "s")
 
 
 def run(name: str, check: Callable[[int], str], seeds: range) -> int:
@@ -196,6 +216,9 @@ PARTS = {
     "diagram": (check_diagram, 200),
     "mixture": (partial(check_machine, draw=random_mixture), 2000),
     "scan": (check_scan, 100),
+    "retrieving-scan": (check_retrieving_scan, 40),
+    "metastable-diagram": (check_metastable, 100),
+    "branch": (check_branch, 100),
     "zoom": (check_zoom, 100),
     "glass": (check_broken, 500),
     "broken-diagram": (check_broken_diagram, 20),

@@ -3,16 +3,12 @@
 See Phys. Rev. Lett. 55 (1985) 1530. This writes hopfield.pdf, one column of a journal wide.
 """
 
-import warnings
-
-from phasediag import AccuracyWarning, Machine, diagram
+from phasediag import Machine, diagram
 
 # Summing out Gaussian hidden units leaves Hebb's couplings, with a pattern in each column of the
 # weights. The load is then kappa, the number of hidden units for each visible one.
 hopfield = Machine(units=("spin", "gaussian"), law="binary", gain=1, w=0, retrieved=1)
 
-# The paper follows the retrieval of a single pattern, so we do not ask whether more could condense.
-warnings.filterwarnings("ignore", "all 1 retrieved", AccuracyWarning)
 d = diagram(hopfield, x=("kappa", 0.001, 0.16), y=("T", 0, 1.5), spinodals=True)
 
 # Retrieval is the equilibrium up to the first-order line, and metastable up to its spinodal.

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from phasediag.arrays import Array
 from phasediag.errors import AccuracyWarning
 from phasediag.model.machine import Machine
 from phasediag.theory.tolerances import TOLERANCES
@@ -39,20 +38,6 @@ def warn_of_error(machine: Machine, error: float) -> None:
     if error > TOLERANCES.accurate:
         harm = ", and the phase may be wrong" * bool(error > TOLERANCES.useless)
         warn(f"the values may be off by {error:.0e}{harm}: {cause_of_error(machine)}")
-
-
-def most_retrieved(machine: Machine, m: Array) -> int:
-    """The most columns that any state has condensed, from m, (…, bond, mode)."""
-    return int((abs(m[..., machine.n_modes :]) > 0).sum(axis=-1).max())
-
-
-def warn_of_spent_columns(machine: Machine, condensed: int) -> None:
-    """Warn if a state has condensed every column that it was allowed."""
-    if condensed == machine.retrieved > 0:
-        warn(
-            f"all {machine.retrieved} retrieved column(s) have condensed, and more might. "
-            "Raise retrieved to check."
-        )
 
 
 def warn_of_forced_rule(

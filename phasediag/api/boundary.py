@@ -4,16 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from phasediag.api.accuracy import warn_of_spent_columns
-from phasediag.api.choice import Choice
-from phasediag.api.plane import over_window
+from phasediag.api.start import Start
+from phasediag.api.tracing import Tracing
 from phasediag.continuation.chart import is_symmetric
+from phasediag.continuation.crossings import Crossing
 from phasediag.continuation.transitions import transitions
+from phasediag.continuation.window import Window
 from phasediag.errors import ConvergenceError
+from phasediag.model.axes import Axis
 from phasediag.model.breaking import Approximable, Rsb
-from phasediag.model.family import Family, machine_or_family
+from phasediag.model.family import Family
 from phasediag.model.machine import Machine
-from phasediag.runtime.resources import Progress, workers_that_fit
+from phasediag.runtime.resources import Progress
+from phasediag.theory.protocol import Solution
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,7 @@ class Transition(Approximable):
     """Where a line crosses an axis.
 
     Attributes:
-        kind: The two phases, like "SG/F", "AT", or "unbounded" where the equilibrium ends.
+        kind: The two phases, like "SG/F", or any other kind of a diagram's lines.
         order: 1 for a jump, 2 for a continuous transition.
         value: Of the axis.
         replica_symmetric: False if replica symmetry is broken in a state that the value rests on.
@@ -38,6 +41,8 @@ def boundary(
     machine: Machine | Family,
     axis: Sequence[Any],
     *,
+    spinodals: bool = False,
+    start: Start | None = None,
     rsb: Rsb = 0,
     quadrature: str = "auto",
     nodes: int | None = None,
@@ -49,6 +54,7 @@ def boundary(
     Args:
         machine: Gives the other parameters. Or a family, as for `diagram`.
         axis: (name, low, high), or (name, low, high, "log").
+        spinodals, start: As for `diagram`.
         rsb, quadrature, nodes: As for `solve`.
         workers: The number of threads.
         progress: Called with (work done, work in all).
@@ -56,26 +62,31 @@ def boundary(
     Raises:
         ConvergenceError: If the equilibrium is not found somewhere on the axis.
     """
-    plane, [along] = over_window(machine_or_family(machine), axis)
-    choice = Choice(plane.machine, quadrature, nodes, rsb, plane.extremes, for_lines=True)
-    window = choice.window(plane, [along])
-    found = transitions(window, workers_that_fit(workers, choice.theory.workspace_bytes), progress)
-    if window.unconverged:
-        value = along.value(window.unconverged[0].real)
-        raise ConvergenceError(
-            f"no equilibrium was found at {along.name} = {value:g}. "
-            "Narrow the axis to leave that value out."
-        )
-    choice.check_lines(window, [state for crossing in found for state in crossing.sample.detail])
-    sides = (state.label for crossing in found for state in crossing.sides)
-    warn_of_spent_columns(plane.machine, max(map(window.theory.retrieved, sides), default=0))
-    return [
-        Transition(
-            kind=condition.kind(sample, 1),
-            order=condition.order,
-            value=float(along.value(sample.u.real)),
-            replica_symmetric=is_symmetric(condition.states),
-            approximate=condition.approximate,
-        )
-        for condition, sample, _ in found
-    ]
+    tracing = Tracing(machine, [axis], start, (quadrature, nodes, rsb))
+    [along] = tracing.axes
+
+    def trace(window: Window, threads: int) -> tuple[list[Transition], list[Solution]]:
+        found = transitions(window, spinodals and start is None, threads, progress)
+        if window.unconverged:
+            sought = "equilibrium" if start is None and not spinodals else "solution"
+            raise ConvergenceError(
+                f"no {sought} was found at {along.name} = "
+                f"{along.value(window.unconverged[0].real):g}. "
+                "Narrow the axis to leave that value out."
+            )
+        own = (c for kind, c in found if not (c.condition.falls or kind.startswith("metastable")))
+        states = [state for crossing in own for state in crossing.sample.detail]
+        return [_transition(along, *each) for each in found], states
+
+    return tracing.run(trace, workers)
+
+
+def _transition(along: Axis, kind: str, crossing: Crossing) -> Transition:
+    condition, sample, _ = crossing
+    return Transition(
+        kind=kind,
+        order=condition.order,
+        value=float(along.value(sample.u.real)),
+        replica_symmetric=is_symmetric(condition.states),
+        approximate=condition.approximate,
+    )

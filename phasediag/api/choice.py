@@ -6,17 +6,16 @@ from typing import Any
 import numpy as np
 
 from phasediag.api.accuracy import warn_of_error, warn_of_forced_rule
-from phasediag.api.plane import Plane
 from phasediag.arrays import Array
 from phasediag.continuation.window import Window
 from phasediag.errors import InputError
-from phasediag.model.axes import Axis
 from phasediag.model.breaking import Rsb, checked_rsb
 from phasediag.model.machine import Machine
 from phasediag.runtime.resources import require_memory
 from phasediag.theory.layered.theory import LayeredTheory
 from phasediag.theory.protocol import ERROR, Solution
 from phasediag.theory.symmetric.law_error import LawError
+from phasediag.theory.symmetric.mixtures import Mixtures
 from phasediag.theory.symmetric.quadrature import Rule, make_rule
 from phasediag.theory.symmetric.theory import ReplicaSymmetric
 from phasediag.theory.tolerances import TOLERANCES
@@ -60,7 +59,7 @@ class Choice:
         self.rsb = checked_rsb(rsb)
         if self.rsb and self.forced:
             raise InputError("rsb takes its averages on its own grids. Set quadrature to auto.")
-        symmetric = _symmetric(machine, rule)
+        self._symmetric = symmetric = _symmetric(machine, rule)
         self.theory = self._broken(symmetric, for_lines) if self.rsb else symmetric
         require_memory(self.theory.workspace_bytes, "this machine", "Use fewer bonds or modes.")
         self._law_error = None if machine.loading_law.exact else LawError(machine)
@@ -73,9 +72,10 @@ class Choice:
         theory = Jumping if self.machine.can_freeze else BrokenReplicas
         return theory(self.machine, self.rsb, symmetric, for_lines)
 
-    def window(self, plane: Plane, axes: Sequence[Axis]) -> Window:
-        """The window in which the lines of a plane are traced."""
-        return Window(self.theory, plane.parameters, axes, plane.zeros)
+    @property
+    def mixtures(self) -> Mixtures:
+        """Solves the equal mixtures of the machine's columns, under replica symmetry."""
+        return self._symmetric.mixtures
 
     def report(
         self, theory: LayeredTheory, thetas: Array, x: Array, readings: Array

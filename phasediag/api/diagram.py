@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from typing import Any
 
-from phasediag.api.accuracy import warn, warn_of_spent_columns
-from phasediag.api.choice import Choice
+from phasediag.api.accuracy import warn
 from phasediag.api.phase_diagram import Diagram
-from phasediag.api.plane import over_window
+from phasediag.api.start import Start
+from phasediag.api.tracing import Tracing
 from phasediag.continuation import explore
-from phasediag.continuation.assemble import trace_window
+from phasediag.continuation.assemble import Traced, trace_window
+from phasediag.continuation.window import Window
 from phasediag.model.breaking import Rsb
-from phasediag.model.family import Family, machine_or_family
+from phasediag.model.family import Family
 from phasediag.model.machine import Machine
-from phasediag.runtime.resources import Progress, workers_that_fit
+from phasediag.runtime.resources import Progress
+from phasediag.theory.protocol import Solution
 
 DEFAULT_X, DEFAULT_Y = ("w", 0, 3), ("temperature", 0, 2)
 
@@ -23,6 +25,7 @@ def diagram(
     y: Sequence[Any] = DEFAULT_Y,
     *,
     spinodals: bool = False,
+    start: Start | None = None,
     rsb: Rsb = 0,
     quadrature: str = "auto",
     nodes: int | None = None,
@@ -35,8 +38,12 @@ def diagram(
         machine: Gives the other parameters. By default `Machine()`. Or a family: a smooth
             function that takes the axes as keywords, and returns machines of one shape.
         x, y: The axes: (name, low, high), or (name, low, high, "log").
-        spinodals: Also trace where the states of first-order lines lose their stability, and
-            their AT lines where they are metastable.
+        spinodals: Also trace where the states of first-order lines are metastable: their
+            spinodals, their AT lines and their regions.
+        start: Describe the branch of this state, in place of the equilibrium. It is a `State` or a
+            name like "F" or "CM:3", and its machine must lie in the window. With a family, give it
+            with its place: (state, {"snr": 2, "load": 1}). Beyond the branch's spinodal, the phase
+            is "absent".
         rsb, quadrature, nodes: As for `solve`.
         workers: The number of threads. Without `rsb`, only the survey of the window uses them.
         progress: Called with (work done, work in all).
@@ -44,24 +51,27 @@ def diagram(
     Warns:
         AccuracyWarning: If a line ends in failure or a region is left without a phase.
     """
-    plane, axes = over_window(Machine() if machine is None else machine_or_family(machine), x, y)
-    choice = Choice(plane.machine, quadrature, nodes, rsb, plane.extremes, for_lines=True)
-    window = choice.window(plane, axes)
-    threads = workers_that_fit(workers, choice.theory.workspace_bytes)
-    lines, points, regions, states = trace_window(window, spinodals, threads, progress)
-    choice.check_lines(window, states)
+    given = Machine() if machine is None else machine
+    tracing = Tracing(given, (x, y), start, (quadrature, nodes, rsb))
+
+    def trace(window: Window, threads: int) -> tuple[Traced, list[Solution]]:
+        traced = trace_window(window, spinodals and start is None, threads, progress)
+        return traced, traced.states
+
+    lines, points, regions, metastable, _ = tracing.run(trace, workers)
     result = Diagram(
-        machine=plane.machine,
-        varied=plane.varied,
-        x_axis=axes[0],
-        y_axis=axes[1],
+        machine=tracing.plane.machine,
+        varied=tracing.plane.varied,
+        x_axis=tracing.axes[0],
+        y_axis=tracing.axes[1],
         lines=lines,
         points=points,
         regions=regions,
-        quadrature=choice.quadrature,
-        rsb=choice.rsb,
+        metastable=metastable,
+        start=tracing.origin and tracing.origin.record,
+        quadrature=tracing.choice.quadrature,
+        rsb=tracing.choice.rsb,
     )
-    warn_of_spent_columns(plane.machine, max((r.retrieved for r in regions), default=0))
     if not result.complete:
         most = explore.MOST_LINES
         crowded = f", since it has over {most} lines" if len(lines) >= most else ""

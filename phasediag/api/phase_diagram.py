@@ -24,6 +24,7 @@ class Diagram(Chart):
         legend: bool | str | Mapping[str, Any] = True,
         labels: bool | Collection[str] | Mapping[str, str] | None = None,
         region_colors: Mapping[str, Any] | None = None,
+        inset: bool = True,
         **look: Any,
     ) -> "Axes":
         """Draw the diagram, on a new pyplot figure unless `ax` is given, and return the axes.
@@ -41,6 +42,7 @@ class Diagram(Chart):
             labels: Whether to name the regions; the phases to name; or new names, like
                 {"F": "retrieval"}. By default, regions are named if they are filled.
             region_colors: Colours by phase, like {"F": "gold"}. With it, regions are always filled.
+            inset: Whether a diagram with spinodals magnifies AT lines that hug its lower edge.
             **look: Keywords of matplotlib's `plot`, like `color`, `lw` and `ls`, for every line.
                 A first-order line stays the heavier.
         """
@@ -55,6 +57,7 @@ class Diagram(Chart):
             legend=legend,
             labels=labels,
             region_colors=region_colors,
+            inset=inset,
             **look,
         )
 

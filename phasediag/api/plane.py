@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from phasediag.arrays import Array, Indices
 from phasediag.continuation.window import TYPICAL
-from phasediag.equilibrium.grid import ParameterMap
+from phasediag.equilibrium.lattice import ParameterMap
 from phasediag.errors import InputError
 from phasediag.model.axes import Axis, axis_names, moved, named_windows, windows
 from phasediag.model.family import Family, Members, Varied, free_names, machine_record

@@ -1,13 +1,13 @@
 """What a scan does with each batch of points, on a thread or on another computer."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
-from phasediag.api.accuracy import most_retrieved
 from phasediag.api.choice import Choice
-from phasediag.api.variables import VARIABLES, at_one_point
+from phasediag.api.columns import retrieved_counts
+from phasediag.api.variables import VARIABLES
 from phasediag.arrays import Mask
 from phasediag.equilibrium.parts import Arrays
 from phasediag.equilibrium.steps import Batch
@@ -18,16 +18,6 @@ from phasediag.model.responses import RESPONSES
 from phasediag.theory.layered.theory import LayeredTheory
 from phasediag.theory.protocol import ERROR
 from phasediag.theory.tolerances import TOLERANCES
-
-
-class Tally(NamedTuple):
-    """What a scan must know of some points, whichever variables it keeps."""
-
-    failed: int  # How many did not converge.
-    approximate: int  # How many are only approximate.
-    retrieved: int  # The most columns that any has retrieved.
-    error: float  # The largest numerical error of one that converged.
-    law_error: float  # The largest relative error of an average over a compressed law.
 
 
 class Scanner:
@@ -52,24 +42,21 @@ class Scanner:
         return self.choice.theory
 
     def finish(self, theory: Any, batch: Batch) -> Arrays:
-        """The variables at the batch's `places`, and their `tally`."""
+        """The variables at the batch's `places`, with what `Results` needs beside them."""
         machine, thetas = self.choice.machine, batch.thetas
         x, readings = equilibria(theory, thetas, batch.x, batch.readings)
         converged = readings[:, ERROR] <= TOLERANCES.useless
-        wanted = {*self._names, "approximate", *["m"] * bool(machine.retrieved)}
+        wanted = {*self._names, *["m"] * bool(machine.retrieved)}
         wanted |= {"phase"} if machine.can_diverge else set()
         found, law_error = self.choice.findings(theory, thetas, x, readings, wanted)
         found |= theory.responses(thetas, x, readings, [k for k in RESPONSES if k in wanted])
+        found.setdefault("complexity", np.zeros(len(x)))
         found = _blanked({name: found[name] for name in wanted - {"converged"}}, converged, machine)
-        tally = Tally(
-            len(converged) - int(np.count_nonzero(converged)),
-            int(np.count_nonzero(found["approximate"])),
-            most_retrieved(machine, found["m"]) if machine.retrieved else 0,
-            readings[converged, ERROR].max(initial=0),
-            law_error,
-        )
         variables = {name: found[name] for name in self._names}
-        return variables | {"places": batch.places, "tally": np.array(tally, float)}
+        if machine.retrieved:
+            variables["retrieved"] = retrieved_counts(machine, found["m"])
+        errors = np.array([readings[converged, ERROR].max(initial=0), law_error])
+        return variables | {"places": batch.places, "errors": errors}
 
 
 def _blanked(found: Arrays, converged: Mask, machine: Machine) -> Arrays:
@@ -86,25 +73,30 @@ class Results:
     """Gathers what a `Scanner` finishes. Several threads may do so at once.
 
     Attributes:
-        fields: Each variable, as an array over the grid.
+        fields: Each variable, as an array over the grid. Any columns' count is "retrieved".
     """
 
-    def __init__(self, machine: Machine, names: Sequence[str], shape: tuple[int, ...]) -> None:
-        self.fields = {name: np.empty(shape, at_one_point(name, machine)) for name in names}
-        self._shape = shape
-        self._tallies: list[Any] = []
+    def __init__(self, types: Mapping[str, Any], shape: tuple[int, ...]) -> None:
+        self.fields = {name: np.empty(shape, kind) for name, kind in types.items()}
+        self._shape, self._errors = shape, [np.zeros(2)]
 
     def keep(self, finished: Arrays) -> None:
         """Put the variables of a batch in their places."""
-        self._tallies.append(finished["tally"])
+        self._errors.append(finished["errors"])
         places: Any = np.ravel_multi_index(tuple(finished["places"].T), self._shape)
         if (np.diff(places) == 1).all():
             places = slice(places[0], places[-1] + 1)  # It is written several times faster.
         for name, field in self.fields.items():
             field.reshape(-1, *field.shape[len(self._shape) :])[places] = finished[name]
 
-    def tally(self) -> Tally:
-        """That of the whole grid."""
-        failed, approximate = np.sum(self._tallies, axis=0)[:2]
-        retrieved, error, law_error = np.max(self._tallies, axis=0)[2:]
-        return Tally(int(failed), int(approximate), int(retrieved), error, law_error)
+    def leave_empty(self, points: Any, phase: str) -> None:
+        """Give no state to some points of the flattened grid. With no phase, they failed."""
+        own = {"phase": phase, "converged": bool(phase), "retrieved": 0}
+        for name, field in self.fields.items():
+            value = own[name] if name in own else VARIABLES[name].missing
+            field.reshape(-1, *field.shape[len(self._shape) :])[points] = value
+
+    @property
+    def errors(self) -> list[float]:
+        """The largest numerical error, and the largest of an average over a compressed law."""
+        return np.max(self._errors, axis=0).tolist()

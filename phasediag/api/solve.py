@@ -6,22 +6,26 @@ from typing import Any
 
 import numpy as np
 
-from phasediag.api.accuracy import (
-    cause_of_error,
-    most_retrieved,
-    warn,
-    warn_of_spent_columns,
-)
+from phasediag.api.accuracy import cause_of_error, warn
 from phasediag.api.choice import Choice
+from phasediag.api.columns import (
+    Equilibrium,
+    counted,
+    needed_columns,
+    retrieved_counts,
+    trimmed,
+    with_enough_columns,
+)
+from phasediag.api.start import Name, starting_point
 from phasediag.api.state import State
 from phasediag.arrays import Array
 from phasediag.equilibrium.search import collect, search, search_widely
 from phasediag.equilibrium.ties import equilibria, families
 from phasediag.errors import ConvergenceError, InputError
 from phasediag.model.breaking import Rsb, theory_name
+from phasediag.model.keywords import AUTO
 from phasediag.model.machine import Machine, require_machine
 from phasediag.model.responses import RESPONSES
-from phasediag.theory.layered.overlaps import signs
 from phasediag.theory.layered.parameters import pack
 from phasediag.theory.layered.theory import LayeredTheory
 from phasediag.theory.protocol import ERROR, Solution
@@ -29,12 +33,15 @@ from phasediag.theory.tolerances import TOLERANCES
 
 Found = tuple[Array, Array]
 """The x and the readings of some states, each (state, …)."""
+Find = Callable[[LayeredTheory, Array], Found]
+Options = tuple[str, int | None, Rsb]
+"""The quadrature, its nodes, and the degree of breaking."""
 
 
 def solve(
     machine: Machine,
     *,
-    start: State | None = None,
+    start: State | str | None = None,
     rsb: Rsb = 0,
     quadrature: str = "auto",
     nodes: int | None = None,
@@ -44,23 +51,31 @@ def solve(
     Args:
         machine: The machine to solve.
         start: A state of a nearby machine. Its branch is followed, whether or not it is the
-            equilibrium. Past a spinodal, the result is the state that it falls to.
+            equilibrium. Past a spinodal, the result is the state that it falls to. Or a name like
+            "F" or "CM:3", for the lowest stable state with that phase and that many modes.
         rsb: How far replica symmetry may be broken: 0, a number of steps, or "full".
         quadrature: "auto", or force "hermite" or "fourier". A forced rule warns if inaccurate.
         nodes: The number of Gauss–Hermite nodes, for "hermite". 100 by default.
 
     Raises:
-        InputError: If the machine has no equilibrium.
+        InputError: If the machine has no equilibrium, or no state of that name.
         ConvergenceError: If no stable state is found.
     """
+    machine, options = require_machine(machine), (quadrature, nodes, rsb)
+    if start is None:
+        return _with_equilibrium(machine, options, _equilibrium)[0]
+    if isinstance(start, str):
+        name = Name.parse(start)
+        return name.among(_with_equilibrium(machine, options, _all_stable, name.modes or 0))
+    if not isinstance(start, State):
+        raise InputError('start must be a State from solve or stable_states, or a name like "F".')
 
-    def find(theory: LayeredTheory, theta: Array) -> Found:
-        if start is None:
-            return _best(theory, search(theory, theta))
-        [followed] = _required(collect(theory, theta, [_starting_point(theory, theta, start)], []))
+    def follow(theory: LayeredTheory, theta: Array) -> Found:
+        [followed] = _required(collect(theory, theta, [starting_point(theory, theta, start)], []))
         return followed.x[None], followed.readings[None]
 
-    return _states(partial(Choice, require_machine(machine), quadrature, nodes, rsb), find)[0]
+    count = max(machine.n_columns, start.m.shape[1] - machine.n_modes) * (machine.retrieved == AUTO)
+    return _states(machine, count or machine.n_columns, options, follow)[0][0]
 
 
 def stable_states(
@@ -71,20 +86,53 @@ def stable_states(
     States that a symmetry relates (signs, mirror images, equal modes, a ring) are listed once.
     The other arguments are those of `solve`.
     """
+    return _with_equilibrium(require_machine(machine), (quadrature, nodes, rsb), _all_stable)
 
-    def find(theory: LayeredTheory, theta: Array) -> Found:
-        found = search_widely(theory, theta)
-        chosen = [_best(theory, family) for family in [found, *families(theory, found)[1:]]]
-        x, readings = map(np.concatenate, zip(*chosen, strict=True))
-        return x, readings
 
-    return _states(partial(Choice, require_machine(machine), quadrature, nodes, rsb), find)
+def with_count(machine: Machine, rsb: Rsb) -> Machine:
+    """The machine with the count of columns that its equilibrium lists, in place of "auto"."""
+    return machine.holding(solve(machine, rsb=rsb).m) if machine.retrieved == AUTO else machine
+
+
+def named(options: Options) -> Callable[[Machine, str], State]:
+    """A function that finds a machine's state by its name."""
+    quadrature, nodes, rsb = options
+    return lambda machine, name: solve(
+        machine, start=name, rsb=rsb, quadrature=quadrature, nodes=nodes
+    )
+
+
+def _equilibrium(theory: LayeredTheory, theta: Array) -> Found:
+    return _best(theory, search(theory, theta))
+
+
+def _all_stable(theory: LayeredTheory, theta: Array) -> Found:
+    found = search_widely(theory, theta)
+    chosen = [_best(theory, family) for family in [found, *families(theory, found)[1:]]]
+    x, readings = map(np.concatenate, zip(*chosen, strict=True))
+    return x, readings
+
+
+def _with_equilibrium(
+    machine: Machine, options: Options, find: Find, least: int = 0
+) -> list[State]:
+    """The states that `find` gives, with columns enough for the first to be the equilibrium."""
+
+    def compute(count: int) -> tuple[list[State], int]:
+        states, choice = _states(machine, count, options, find)
+        if not count:
+            return states, 0
+        f, retrieved = states[0].free_energy, retrieved_counts(machine, states[0].m)
+        return states, needed_columns(choice, [Equilibrium(pack(choice.machine), f, retrieved)])
+
+    return with_enough_columns(machine, compute, least)
 
 
 def _states(
-    choose: Callable[[], Choice], find: Callable[[LayeredTheory, Array], Found]
-) -> list[State]:
-    """The states that `find` gives with the chosen theory, after checking their accuracy."""
+    machine: Machine, count: int, options: Options, find: Find
+) -> tuple[list[State], Choice]:
+    """The states that `find` gives with `count` columns, after checking their accuracy."""
+    choose = partial(Choice, counted(machine, count), *options)
     choice = choose()
     theta = pack(choice.machine)
     if (excess := choice.theory.divergence(theta)) >= 0:
@@ -112,21 +160,27 @@ def _states(
         return fields | {"x": x, "readings": readings}, error
 
     fields = choice.checked(measure)  # If a rule was forced, it measures with `auto` too.
-    warn_of_spent_columns(choice.machine, most_retrieved(choice.machine, fields["m"][0]))
-    return [
+    last = np.flatnonzero(fields["m"][:, 0, machine.n_modes :].any(axis=0)).max(initial=-1)
+    trim = partial(trimmed, machine=machine, most=last + 1)
+    states = [
         State(
-            machine=choice.machine,
+            machine=machine,
             rsb=choice.rsb,
             _corners=choice.theory.overlap_function(theta, x, readings),
-            _respond=_deferred(choose, theta, x, readings),
-            **_of_point(fields, i),
+            _respond=_deferred(choose, trim, theta, x, readings),
+            **_of_point(trim(fields), i),
         )
         for i, (x, readings) in enumerate(zip(fields.pop("x"), fields.pop("readings"), strict=True))
     ]
+    return states, choice
 
 
 def _deferred(
-    choose: Callable[[], Choice], theta: Array, x: Array, readings: Array
+    choose: Callable[[], Choice],
+    trim: Callable[[Any], Any],
+    theta: Array,
+    x: Array,
+    readings: Array,
 ) -> Callable[[], dict[str, Any]]:
     """A function that gives one state's responses.
 
@@ -136,7 +190,7 @@ def _deferred(
     @cache
     def respond() -> dict[str, Any]:
         fields = choose().theory.responses(theta[None], x[None], readings[None], RESPONSES)
-        return _of_point(fields, 0)
+        return _of_point(trim(fields), 0)
 
     return respond
 
@@ -158,15 +212,3 @@ def _required(found: list[Solution]) -> list[Solution]:
             "vanish, or with a forced quadrature. Raise one of the two, or set quadrature to auto."
         )
     return found
-
-
-def _starting_point(theory: LayeredTheory, theta: Array, state: State) -> Array:
-    """A `State` as the theory's x."""
-    if not isinstance(state, State):
-        raise InputError("start must be a State. Take one from solve or stable_states.")
-    if state.m.shape != (theory.bonds, theory.modes) or len(state.q) != theory.layers:
-        raise InputError("start has other numbers of layers or modes. Start from a like machine.")
-    both = signs(theory.chain(pack(state.machine))) * [state.m, state.m_bar]
-    chi, extra_chi = np.nan_to_num([state.chi, state.chi_equilibrium - state.chi])
-    x = theory.resumed(theta, both, state.q, chi)
-    return theory.stepped(x, state.q - state.q_min, extra_chi)

@@ -74,8 +74,13 @@ def checked_variables(given: str | Iterable[str] | None) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def source_of(name: str, machine: Machine, rsb: Rsb) -> str | None:
-    """The variable that is computed for this one. None if it is one of the `CONSTANTS`."""
+def source_of(name: str, machine: Machine, rsb: Rsb, gaps: bool) -> str | None:
+    """The variable that is computed for this one. None if it is one of the `CONSTANTS`.
+
+    None is constant if there are `gaps`: points at which a branch is absent.
+    """
+    if gaps and name in CONSTANTS:
+        return name
     if name == "self_overlap" and machine.all_spins:
         return None
     if name in ("q_plateau", "complexity") and not machine.can_freeze:
@@ -92,10 +97,10 @@ def labels(machine: Machine) -> dict[str, Indices]:
     }
 
 
-def at_one_point(name: str, machine: Machine) -> np.dtype[Any]:
+def at_one_point(name: str, machine: Machine, gaps: bool = False) -> np.dtype[Any]:
     """The type of all a variable's entries at one point: its shape, and the bytes that it takes."""
     dims, kind, _ = VARIABLES[name]
-    if name == "phase" and machine.can_diverge:
+    if name == "phase" and (machine.can_diverge or gaps):
         kind = np.array(UNBOUNDED).dtype
     lengths = {"layer": machine.n_layers, "bond": machine.n_bonds, "mode": machine.n_overlaps}
     return np.dtype((kind, tuple(lengths[dim] for dim in dims)))

@@ -9,7 +9,7 @@ import typer
 
 from phasediag.cli.machine_file import read_law, read_machine
 from phasediag.cli.typed import typed_number, typed_numbers
-from phasediag.model.keywords import overridden
+from phasediag.model.keywords import AUTO, overridden
 from phasediag.model.laws import law_names
 from phasediag.model.machine import Machine
 from phasediag.model.named import NAMED, Named, find_named
@@ -35,6 +35,15 @@ Quadrature = Annotated[str, option("RULE", "auto, hermite (Gauss-Hermite) or fou
 RsbOption = Annotated[
     str, option("STEPS", "Break replica symmetry in this many steps, or full.", "--rsb")
 ]
+StartOption = Annotated[
+    str | None,
+    option(
+        "PHASE[:MODES]",
+        "Take this stable state, like F or CM:3, in place of the equilibrium.",
+        "--start",
+    ),
+]
+Spinodals = Annotated[bool, typer.Option("--spinodals", help="Add the limits of metastability.")]
 Nodes = Annotated[int | None, option("N", "Nodes of --quadrature hermite. [default: 100]")]
 Plotted = Annotated[
     list[str] | None,
@@ -54,7 +63,11 @@ _MACHINE_FLAGS = {
     "units": (["--units"], "KIND[,KIND…]", f"{unit_names()}; or one per layer. [default: spin]"),
     "sigma": (["--sigma"], "X[,X…]", "The noise: one number, or one per bond. [default: 1]"),
     "gain": (["--gain"], "X[,X…]", "Instead of --sigma: the noise has variance gain²/N below."),
-    "retrieved": (["--retrieved"], "N", "Columns of the noise that may be retrieved. [default: 0]"),
+    "retrieved": (
+        ["--retrieved"],
+        "N|auto",
+        "Columns of the noise that may be retrieved. [default: 0]",
+    ),
     "w": (["--w"], "X[,X…]", "One strength per mode; repeat for a row per bond. [default: 1]"),
     "rho": (["--rho"], "X[,X…]", "Interlayer correlation: one, or one per mode. [default: 0]"),
     "kappa": (["--kappa"], "X", "Each hidden layer's width over the visible one's. [default: 1]"),
@@ -127,7 +140,10 @@ def _machine(flags: dict[str, Any]) -> Machine:
 def _keyword(name: str, text: Any) -> Any:
     if name == "law":
         return read_law(text)
-    if name == "units" or (name == "depth" and text.strip().lower() == "inf"):
+    if name == "units" or (name, str(text).strip().lower()) in (
+        ("depth", "inf"),
+        ("retrieved", AUTO),
+    ):
         return text
     if name == "w":
         rows = [typed_numbers(name, row) for row in text]

@@ -1,21 +1,24 @@
 """Trace a whole window: survey it, follow its lines, join them, and label the regions between."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import shapely
 
 from phasediag.continuation.chart import Line, Point, Region, is_symmetric
 from phasediag.continuation.conditions import Threshold
-from phasediag.continuation.explore import Explorer
-from phasediag.continuation.junctions import Junction, Piece, join
-from phasediag.continuation.metastable import metastable_thresholds
-from phasediag.continuation.regions import Cell, cells
-from phasediag.continuation.spinodals import spinodals, stretches
-from phasediag.continuation.strands import Strand
+from phasediag.continuation.geometry import Points
+from phasediag.continuation.junctions import join
+from phasediag.continuation.metastable import Metastable, MetastableSurvey, listed_kind
+from phasediag.continuation.pieces import Junction, Piece
+from phasediag.continuation.regions import Cell, cells, with_doubt_blanked
+from phasediag.continuation.spinodals import stretches
 from phasediag.continuation.tracer import Sample
-from phasediag.continuation.window import Window
-from phasediag.equilibrium.takeover import Node, neighbours
+from phasediag.continuation.walks import Walks, explorer_of
+from phasediag.continuation.window import Node, Window, neighbours
 from phasediag.runtime.resources import Progress
 from phasediag.theory.protocol import Solution, distance
 
@@ -29,6 +32,7 @@ class Traced(NamedTuple):
     lines: list[Line]
     points: list[Point]
     regions: list[Region]
+    metastable: list[Region] | None
     states: list[Solution]
 
 
@@ -36,22 +40,24 @@ def trace_window(
     window: Window, with_spinodals: bool = False, workers: int = 1, progress: Progress | None = None
 ) -> Traced:
     """Every line, special point and region of a window of two axes."""
+    progress, metastable = progress or (lambda *_: None), None
     with window.on_threads(workers):
-        pieces, junctions, areas = _explore(window, workers, progress or (lambda *_: None))
-    kinds = {piece: piece.kind for piece in pieces}
-    lines = [
-        _line(window, kind, p.condition.order, p.points, p.ends, p.condition.states)
-        for p, kind in sorted(kinds.items(), key=lambda item: item[1])
-    ]
-    lines += _hidden_lines(window, kinds)
-    if with_spinodals:
-        lines += [*_spinodal_lines(window, pieces, junctions), *_metastable_lines(window, pieces)]
-    marks = [(kind, junction.u) for junction in junctions if (kind := junction.kind(kinds))]
-    marks += [("unconverged", u) for u in window.unconverged]
+        pieces, junctions, areas = _explore(window, workers, progress)
+        kinds = {piece: piece.kind for piece in pieces}
+        ordered = sorted(kinds.items(), key=lambda item: item[1])
+        lines = [line for piece, kind in ordered for line in _lines(window, piece, kind)]
+        lines += _hidden_lines(window, kinds)
+        marks = [(kind, junction.u) for junction in junctions if (kind := junction.kind(kinds))]
+        if with_spinodals:
+            more, metastable = _metastable(window, pieces)
+            lines += more
+    marks += [("unconverged", u) for u in dict.fromkeys(window.unconverged)]
+    progress(100, 100)
     return Traced(
         lines,
         [Point(kind, *map(float, _values(window, u))) for kind, u in marks],
-        [_region(window, cell) for cell in areas],
+        [_region(window, cell.polygon, cell.state) for cell in areas],
+        metastable,
         [state for piece in pieces for sample in _clear_samples(piece) for state in sample.detail],
     )
 
@@ -70,24 +76,31 @@ def _explore(
     states = window.survey(
         window.tolerances.cells, inset, SEARCHED, workers, lambda n, of: progress(30 * n // of, 100)
     )
-    explorer = Explorer(window)
+    explorer, surveyed = explorer_of(window), list(states.values())
     for done, (node, state) in enumerate(states.items()):
         for axis, neighbour in enumerate(map(states.get, neighbours(node, 1))):
             if neighbour and not _is_smooth(states, node, axis, window.tolerances.jump):
-                explorer.between(state, neighbour)
+                explorer.trace(explorer.crossings(state, neighbour))
         progress(30 + 60 * done // len(states), 100)
     while True:
         explorer.around_junctions()
         pieces, junctions = join(explorer.strands)
         borders = [piece.points for piece in pieces if not piece.condition.silent]
-        areas = cells(window, borders, list(states.values()))
-        before = explorer.strands
+        areas, before = cells(window, borders, surveyed), explorer.strands
         for cell in areas:
             for other in cell.contrary[:3]:
-                explorer.between(cell.state or other, other, closely=True)
+                explorer.trace(explorer.crossings(cell.state, other, closely=True))
         if explorer.strands == before:
-            progress(100, 100)
-            return pieces, junctions, areas
+            failures = [*window.unconverged, *_loose_ends(pieces)]
+            return pieces, junctions, _checked(window, areas, borders, surveyed, failures)
+
+
+def _loose_ends(pieces: Iterable[Piece]) -> list[complex]:
+    return [p.samples[end].u for p in pieces for end in (0, -1) if p.ends[end] == "failure"]
+
+
+def _checked(window: Any, areas: list[Cell], *evidence: Any) -> list[Cell]:
+    return [part for cell in areas for part in with_doubt_blanked(window, cell, *evidence)]
 
 
 def _is_smooth(states: dict[Node, Solution], node: Node, axis: int, jump: float) -> bool:
@@ -101,30 +114,72 @@ def _is_smooth(states: dict[Node, Solution], node: Node, axis: int, jump: float)
     return distance(3 * (b.x - a.x), after.x - before.x) < jump
 
 
+def _metastable(window: Window, equilibrium: list[Piece]) -> tuple[list[Line], list[Region]]:
+    """The lines and the regions of the metastable states."""
+    known = len(window.unconverged)
+    beaten = Metastable(window, [(piece.condition, piece.samples) for piece in equilibrium])
+    walks = Walks(beaten)
+    walks.trace(beaten.crossings(walks))
+    walks.around_junctions()
+    pieces, _ = join(walks.strands, equilibrium)
+    kinds = sorted((kind, i) for i, p in enumerate(pieces) if (kind := listed_kind(p.condition)))
+    lines = [line for kind, i in kinds[::-1] for line in _lines(window, pieces[i], kind)]
+    borders = [p.points for p in equilibrium if not p.condition.silent]
+    borders += [_overshot(piece.points, 3 * window.tolerances.sag) for piece in pieces]
+    survey = MetastableSurvey(beaten, [sample for piece in pieces for sample in piece.samples])
+    failures = [*window.unconverged[known:], *_loose_ends(pieces)]
+    areas = cells(survey, borders, survey.surveyed)
+    areas = _checked(survey, areas, borders, survey.surveyed, failures)
+    return lines, list(_metastable_regions(window, areas))
+
+
+def _overshot(points: Points, by: float) -> Points:
+    """A line that ends on another's true curve may fall short of its chord, so it is lengthened."""
+    ways = points[[0, -1]] - points[[1, -2]]
+    first, last = points[[0, -1]] + by * ways / np.fmax(abs(ways), 1e-300)
+    return np.r_[first, points, last]
+
+
+def _metastable_regions(window: Window, areas: list[Cell]) -> Iterator[Region]:
+    """The cells that hold a like state are joined. Those that are in doubt have no phase."""
+    alike = defaultdict(list)
+    for cell in areas:
+        for phase, state in sorted(cell.state.states.items()) if cell.state else [(None, None)]:
+            alike[phase, state and (is_symmetric([state]), state.approximate)].append((cell, state))
+    for members in alike.values():
+        whole = shapely.union_all([cell.polygon for cell, _ in members])
+        yield from (
+            replace(_region(window, part, members[0][1]), retrieved=0)
+            for part in shapely.get_parts(whole)
+        )
+
+
 def _values(window: Window, points: Any) -> tuple[Any, Any]:
     """Points of the unit square, in the axes' own units."""
     return window.axes[0].value(points.real), window.axes[1].value(points.imag)
 
 
-def _line(
-    window: Window,
-    kind: str,
-    order: int,
-    points: Any,
-    ends: Iterable[str],
-    states: Sequence[Solution],
-) -> Line:
-    (x, y), approximate = _values(window, points), any(state.approximate for state in states)
-    return Line(kind, order, x, y, tuple(ends), is_symmetric(states), approximate=approximate)
+def _lines(window: Window, piece: Piece, kind: str) -> Iterator[Line]:
+    """A piece as one line or, if it is a spinodal, as one for each side of its state's AT line."""
+    condition, (first, last) = piece.condition, piece.ends
+    parts: Iterable[tuple[slice, Sequence[Solution]]] = [(slice(0, None), condition.states)]
+    if condition.falls:
+        parts = ((part, [state]) for part, state in stretches(piece.samples))
+    for part, states in parts:
+        ends = ("junction" if part.start else first, "junction" if part.stop else last)
+        (x, y), approximate = (
+            _values(window, piece.points[part]),
+            any(s.approximate for s in states),
+        )
+        yield Line(kind, condition.order, x, y, ends, is_symmetric(states), approximate=approximate)
 
 
-def _region(window: Window, cell: Cell) -> Region:
-    rings = (cell.polygon.exterior, *cell.polygon.interiors)
+def _region(window: Window, polygon: shapely.Polygon, state: Solution | None) -> Region:
+    rings = (polygon.exterior, *polygon.interiors)
     outer, *holes = (_values(window, np.array(ring.coords) @ [1, 1j]) for ring in rings)
-    if cell.contrary or cell.state is None:
+    if state is None:
         return Region(None, False, *outer, tuple(holes))
-    state, theory = cell.state, window.theory
-    phase, count = theory.phase(state.label), theory.retrieved(state.label)
+    phase, count = window.phase(state.label), window.theory.retrieved(state.label)
     return Region(
         phase, is_symmetric([state]), *outer, tuple(holes), count, approximate=state.approximate
     )
@@ -138,42 +193,7 @@ def _hidden_lines(window: Window, kinds: dict[Piece, str]) -> Iterator[Line]:
     for piece in kinds:
         condition, (sample, normal) = piece.condition, piece.middle
         plain = (o for o in condition.states[0].label - window.theory.steep if not o.silent)
-        lost = {o for o in plain if not o.soft and o.name not in kinds.values()}
+        lost = {o for o in plain if not (o.soft or condition.falls or o.name in kinds.values())}
         if lost and isinstance(condition, Threshold) and condition.leading.soft:
             for order in lost - (condition.ordered_side(sample.detail[0], normal) or lost):
                 yield Line(order.name, 2, *_values(window, piece.points), tuple(piece.ends), True)
-
-
-def _ends(strand: Strand[Any]) -> list[str]:
-    """A metastable line is not joined to others, so wherever it stops counts as a junction."""
-    return ["junction" if end == "stop" else end for end in strand.ends]
-
-
-def _metastable_lines(window: Window, pieces: list[Piece]) -> Iterator[Line]:
-    for strand in metastable_thresholds(window, pieces):
-        kind = f"metastable {strand.curve.leading.name}"
-        yield _line(window, kind, 2, strand.points, _ends(strand), strand.curve.states)
-
-
-def _spinodal_lines(window: Window, pieces: list[Piece], junctions: list[Junction]) -> list[Line]:
-    """Spinodals stall just short of the point where their jump vanishes, and are led to it."""
-    cusps = [j.u for j in junctions if any(piece.merges_at(end) for piece, end in j.arms)]
-    lines: list[Line] = []
-    ends_seen: list[tuple[type, Any]] = []
-    for strand in spinodals(window, pieces):
-        points, stall = strand.points.copy(), window.tolerances.stall
-        for end in (end for end in (0, -1) if strand.ends[end] != "window"):
-            points[end] = next((u for u in cusps if abs(u - points[end]) < stall), points[end])
-        # Beside a cusp, round-off can leave a fragment of a spinodal, or have it traced twice.
-        own = type(strand.curve), np.sort_complex(points[[0, -1]])
-        near = 10 * window.tolerances.same_line
-        if (points[0] == points[-1] and points[0] in cusps) or any(
-            kind is own[0] and abs(seen - own[1]).max() < near for kind, seen in ends_seen
-        ):
-            continue
-        ends_seen.append(own)
-        ends = _ends(strand)
-        for part, state in stretches(strand):
-            own_ends = ("junction" if part.start else ends[0], "junction" if part.stop else ends[1])
-            lines.append(_line(window, "spinodal", 1, points[part], own_ends, [state]))
-    return lines

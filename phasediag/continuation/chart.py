@@ -8,12 +8,12 @@ from typing import Any
 import shapely
 
 from phasediag.arrays import Array
-from phasediag.errors import ConvergenceError
+from phasediag.errors import ConvergenceError, InputError
 from phasediag.model.axes import Axis
 from phasediag.model.breaking import Approximable, Rsb
 from phasediag.model.family import Varied
 from phasediag.model.machine import Machine
-from phasediag.model.phases import PHASES, UNBOUNDED
+from phasediag.model.phases import ABSENT, PHASES, UNBOUNDED
 from phasediag.runtime.numbers import number
 from phasediag.theory.protocol import Solution
 
@@ -78,7 +78,8 @@ class Point:
 class Region(Approximable):
     """An area of one phase: its closed outline `x`, `y`, less its `holes`, each an (x, y) too.
 
-    The phase is None if it could not be established, and "unbounded" if there is no equilibrium.
+    The phase is None if it could not be established, "unbounded" if there is no equilibrium, and
+    "absent" if the branch that is followed does not exist.
     `retrieved` counts the columns of the noise that have condensed.
     """
 
@@ -104,6 +105,8 @@ class Chart:
     """All that a `Diagram` holds. Plotting and storage work on this.
 
     For a family, `machine` is only an example, and `varied` names the parameters that vary.
+    With spinodals, `metastable` holds the regions of the metastable states, which may overlap. If a
+    branch was followed, `start` says from which state.
     """
 
     machine: Machine
@@ -115,6 +118,8 @@ class Chart:
     quadrature: str
     rsb: Rsb = 0
     varied: Varied = None
+    metastable: list[Region] | None = None
+    start: dict[str, Any] | None = None
 
     def __repr__(self) -> str:
         kinds = ", ".join(dict.fromkeys(line.kind for line in self.lines)) or "no lines"
@@ -126,20 +131,39 @@ class Chart:
         return not (
             any("failure" in line.ends for line in self.lines)
             or any(point.kind == "unconverged" for point in self.points)
-            or any(region.phase is None for region in self.regions)
+            or any(region.phase is None for region in [*self.regions, *(self.metastable or ())])
         )
 
     def phase_at(self, x: float, y: float) -> str:
         """The phase at a point of the window. Within 1e-4 of a line it may be either side's."""
+        if not (phases := self._phases_at(x, y, self.regions, self._outlines)):
+            raise ConvergenceError(f"the diagram has no phase at ({x:g}, {y:g}). Call solve there.")
+        return phases[0]
+
+    def metastable_at(self, x: float, y: float) -> tuple[str, ...]:
+        """The phases of the metastable states at a point, from the least ordered to the most.
+
+        They are those of the diagram's first-order lines, if they have a mode or a spinodal.
+        """
+        if self.metastable is None:
+            raise InputError(
+                "this diagram holds no metastable states. Trace it with spinodals, and no start."
+            )
+        outlines = [outline(region, self.x_axis, self.y_axis) for region in self.metastable]
+        return self._phases_at(x, y, self.metastable, outlines)
+
+    def _phases_at(
+        self, x: float, y: float, regions: list[Region], outlines: list[shapely.Polygon]
+    ) -> tuple[str, ...]:
         point = shapely.Point(
             axis.fraction(number(axis.name, value, axis.low, axis.high))
             for axis, value in ((self.x_axis, x), (self.y_axis, y))
         )
-        distances = shapely.distance(self._outlines, point)
-        phases = [r.phase for r, d in zip(self.regions, distances, strict=True) if d < 1e-10]
-        if not phases or None in phases:
+        distances = shapely.distance(outlines, point)
+        phases = {r.phase for r, d in zip(regions, distances, strict=True) if d < 1e-10}
+        if None in phases:
             raise ConvergenceError(f"the diagram has no phase at ({x:g}, {y:g}). Call solve there.")
-        return min(map(str, phases), key=(*PHASES, UNBOUNDED).index)
+        return tuple(phase for phase in (*PHASES, UNBOUNDED, ABSENT) if phase in phases)
 
     @cached_property
     def _outlines(self) -> list[shapely.Polygon]:

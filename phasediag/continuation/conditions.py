@@ -15,13 +15,15 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.continuation.landau import expand
-from phasediag.continuation.tracer import Sample, clamp
+from phasediag.continuation.tracer import Sample, Second, clamp
 from phasediag.continuation.window import Window
 from phasediag.theory.protocol import (
     COEXISTENCE_RANK,
     SCALE,
     Label,
+    Order,
     Solution,
+    Theory,
     distance,
     soft_orders,
 )
@@ -44,12 +46,15 @@ class Condition(ABC):
     Attributes:
         order: 1 if the state jumps across the line, else 2.
         rank: Where several lines meet, the one of least rank locates the junction best.
+        orders: Those that set in on it, if a margin places it.
         noise: How far round-off can move g.
         of_replicas: Whether an order that is not soft sets in on it.
         silent: Whether that order is, so that the line parts no regions.
+        falls: Whether it is a spinodal.
     """
 
-    of_replicas = silent = False
+    of_replicas = silent = falls = False
+    orders: Label = frozenset()
     order: int
     rank: int
     noise: float
@@ -83,10 +88,22 @@ class Condition(ABC):
         self._rivals = [*self.window.search(sample.u), *self._rivals]
         return self.admits(sample)
 
-    def _unbeaten(self, sample: Sample) -> bool:
-        """Carry the other stable states along, with those of the survey as they come near.
+    def obstacle(self, sample: Sample) -> Second | None:
+        """The margin of an order that one of the states has gained, or else a rival's lead in f."""
+        window, theory = self.window, self.window.theory
+        if len(sample.detail) < len(self.states):
+            return None
+        for i, (state, first) in enumerate(zip(sample.detail, self.states, strict=True)):
+            changed = {order for order in window.differences(state, first) if not order.soft}
+            if orders := (state.unstable | changed) - self.orders:
+                return partial(_margin, theory, i, min(orders))
+        return partial(_lead, theory, self._victor[0]) if self._victor else None
 
-        The last to beat the line is always tried, since it may not exist a few steps back.
+    def is_shown(self, sample: Sample) -> bool:
+        """Whether no rival beats the line's states or, among metastable lines, whether one does.
+
+        The other stable states are carried along, with those of the survey as they come near. The
+        last to beat the line is always tried, since it may not exist a few steps back.
         """
         starts = self._rivals
         if (node := self.window.node(sample.u)) != self._node:
@@ -98,17 +115,29 @@ class Condition(ABC):
                 known.append(state)
         others = (state for state in known[own:] if not self._is_own(state, sample))
         rivals = sorted(others, key=lambda state: state.free_energy)[:MOST_RIVALS]
-        by = self.tolerances.round_off
-        beaten = bool(rivals) and all(rivals[0].below(state, by) for state in sample.detail)
-        self._rivals = starts[:6] if beaten else [state.x for state in rivals]
-        if beaten:
-            self._victor = [rivals[0].x]
-            self.window.remember(sample.u, rivals[0])
-        return not beaten
+        wins = (r for r in rivals if all(self.window.beats(r, state) for state in sample.detail))
+        shown = bool(victor := next(wins, None)) == self.window.metastable_only
+        self._rivals = [state.x for state in rivals] if shown else starts[:6]
+        if victor:
+            self._victor = [victor.x]
+            self.window.remember(sample.u, victor)
+        return shown
 
     def _named(self, *labels: Label) -> str:
         theory = self.window.theory
         return "/".join(sorted(map(theory.phase, labels), key=theory.phases.index))
+
+
+def _margin(theory: Theory, which: int, order: Order, sample: Sample) -> float:
+    held = which < len(sample.detail)
+    return theory.margin(sample.detail[which], order) if held else math.nan
+
+
+def _lead(theory: Theory, start: Array, sample: Sample) -> float:
+    """By how much the rival that a start leads to lies below a sample's state."""
+    own = sample.detail[0]
+    rival = theory.relax(own.theta, start, stable=False)
+    return (own.free_energy - rival.free_energy) / own.readings.item(SCALE) if rival else math.nan
 
 
 class Threshold(Condition):
@@ -176,7 +205,7 @@ class Threshold(Condition):
     def admits(self, sample: Sample) -> bool:
         vanishing = self.leading.soft and 0 < sample.detail[0].amplitude < self.tolerances.vestige
         holds = not vanishing and self.is_first_instability(sample) and not self.changes(sample)
-        return holds and self._unbeaten(sample) and not self.is_abrupt(sample)
+        return holds and self.is_shown(sample) and not self.is_abrupt(sample)
 
     def confirms(self, sample: Sample) -> bool:
         self._quartics = []
@@ -316,7 +345,7 @@ class Coexistence(Condition):
     def admits(self, sample: Sample) -> bool:
         pairs = zip(sample.detail, self.states, strict=False)
         holds = not any(now.unstable or self.window.differences(now, first) for now, first in pairs)
-        return holds and distance(*sample.unknowns) > 0 and self._unbeaten(sample)
+        return holds and distance(*sample.unknowns) > 0 and self.is_shown(sample)
 
     def _is_own(self, state: Solution, sample: Sample) -> bool:
         """A sample by expansion only predicts its second state."""

@@ -17,6 +17,9 @@ from phasediag.theory.protocol import DIVERGENCE, Solution, distance
 NARROWING = 16
 """Where the secant method fails, it is tried again on a segment this many times shorter."""
 
+Known = Callable[[Solution, Solution], bool]
+"""Whether the line between two states has been found already."""
+
 
 class Crossing(NamedTuple):
     """A point on a line, with the equilibria just before and after it."""
@@ -31,7 +34,7 @@ def crossings(
     a: Solution,
     b: Solution,
     jump: float,
-    known: Callable[[Solution, Solution], bool] = lambda a, b: False,
+    known: Known = lambda a, b: False,
     rounds: int = 2,
 ) -> Iterator[Crossing]:
     """The lines between two equilibria, in order from a to b, but for an `Edge`.
@@ -49,8 +52,8 @@ def crossings(
         if (a.label == b.label and gap < max(suspect, tolerances.distinct)) or known(a, b):
             continue
         if DIVERGENCE in a.label ^ b.label:
-            yield (edge := _edge(window, a, b))
-            stack += [(*pair, jump, math.inf) for pair in _short_of(window, edge)]
+            yield (edge := edge_between(window, a, b))
+            stack += [(*pair, jump, math.inf) for pair in short_of(window, edge)]
             continue
         length = abs(b.u - a.u)
         if length < tolerances.bracket:
@@ -125,18 +128,18 @@ def _aimed(window: Window, a: Solution, b: Solution) -> list[Solution]:
     return [state for u in places if (state := _lowest(window, a, b, u))]
 
 
-def _edge(window: Window, a: Solution, b: Solution) -> Crossing:
+def edge_between(window: Window, a: Solution, b: Solution) -> Crossing:
     """Where the equilibrium ceases to exist. The side on which it does exist comes first."""
     inside, outside = (b, a) if DIVERGENCE in a.label else (a, b)
     edge = Edge(window, outside)
     return Crossing(edge, edge.between(inside.u, outside.u), (inside, outside))
 
 
-def _short_of(window: Window, edge: Crossing) -> Iterator[tuple[Solution, Solution]]:
+def short_of(window: Window, edge: Crossing) -> Iterator[tuple[Solution, Solution]]:
     """The equilibria at the ends of what lies before an edge. Beside it they diverge."""
     inside, gap = edge.sides[0], window.tolerances.aside
     if abs(way := inside.u - edge.sample.u) > 2 * gap and (
-        last := window.equilibrium(edge.sample.u + gap * way / abs(way), [inside.x])
+        last := window.state_at(edge.sample.u + gap * way / abs(way), [inside.x])
     ):
         yield inside, last
 

@@ -6,16 +6,16 @@ between them.
 """
 
 import cmath
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.continuation.conditions import Condition
-from phasediag.continuation.crossings import crossings
+from phasediag.continuation.crossings import Crossing, Known, crossings
 from phasediag.continuation.strands import Strand, new_strand
-from phasediag.continuation.tracer import clamp
+from phasediag.continuation.tracer import Sample, clamp
 from phasediag.continuation.window import Window
 from phasediag.theory.protocol import Label, Solution
 
@@ -23,9 +23,10 @@ MOST_LINES = 500
 
 
 class Explorer:
-    """Collects the `strands` of a window."""
+    """Collects the `strands` of a window. Neighbours that differ by `jump` may have one between."""
 
-    def __init__(self, window: Window) -> None:
+    def __init__(self, window: Window, jump: float | None = None) -> None:
+        self._jump = jump or window.tolerances.jump
         self.window, self._tolerances = window, window.tolerances
         self._sides: dict[Strand[Condition], set[Label]] = {}
         self._circles: list[tuple[complex, float]] = []
@@ -39,27 +40,39 @@ class Explorer:
         """Whether the limit on the number of lines has been reached."""
         return len(self.strands) >= MOST_LINES
 
-    def between(self, a: Solution, b: Solution, closely: bool = False) -> None:
-        """Trace each new line that passes between two equilibria.
+    def crossings(self, a: Solution, b: Solution, closely: bool = False) -> Iterator[Crossing]:
+        """A point of each line that passes between two states.
 
         Unless looking `closely`, one known line is taken to account for their difference.
         """
-        known = (lambda a, b: False) if closely else self._crossed
-        jump = self._tolerances.jump / (4 if closely else 1)
-        for condition, seed, sides in crossings(self.window, a, b, jump, known):
+        return crossings(
+            self.window, a, b, self._jump / (4 if closely else 1), self._known(closely)
+        )
+
+    def trace(self, found: Iterable[Crossing]) -> None:
+        """Trace the line through each of some points, if it is new."""
+        for condition, seed, sides in found:
             alike = [strand for strand in self.strands if strand.curve.rank == condition.rank]
             if not self.full and (strand := new_strand(condition, seed, alike)):
                 for stalled in filter(strand.outruns, alike):
                     del self._sides[stalled]
-                self._sides[strand] = {state.label for state in sides}
+                self._add(strand, sides)
+
+    def _add(self, strand: Strand[Condition], sides: Iterable[Solution]) -> None:
+        self._sides[strand] = {state.label for state in sides}
 
     def around_junctions(self) -> None:
         """Probe a circle around each junction, those that this reveals included."""
         while not self.full and (circle := self._next_circle()):
-            self._circles.append(circle)
-            ring = list(self._on_circle(*circle))
+            (end, radius), inset = circle, self._tolerances.near_edge
+            self._circles.append((end.u, radius))
+            turns = (cmath.rect(radius, (k + 0.37) * cmath.pi / 4) for k in range(8))
+            ring = list(self._on_circle((clamp(end.u + t, inset) for t in turns), end.detail[0]))
             for a, b in pairwise(ring + ring[:1]):
-                self.between(a, b, closely=True)
+                self.trace(self.crossings(a, b, closely=True))
+
+    def _known(self, closely: bool) -> Known:
+        return (lambda a, b: False) if closely else self._crossed
 
     def _crossed(self, a: Solution, b: Solution) -> bool:
         """Whether a known line accounts for the difference between two states."""
@@ -68,13 +81,13 @@ class Explorer:
         apart = abs(a.u - b.u) >= self._tolerances.together
         return apart and any(strand.crosses(a.u, b.u) for strand in lines)
 
-    def _next_circle(self) -> tuple[complex, float] | None:
-        """A centre and radius not yet probed. A circle leaves out the neighbouring junctions."""
+    def _next_circle(self) -> tuple[Sample, float] | None:
+        """A line's end and a radius not yet probed. A circle leaves out other junctions."""
         ends = [(s, i) for s in self.strands for i in (0, -1) if s.ends[i] in ("stop", "failure")]
         largest, together = self._tolerances.radius, self._tolerances.together
         sharp = np.array([not self.window.is_faint(*s.samples[i].detail) for s, i in ends])
         stops = np.array([strand.points[i] for strand, i in ends])
-        for centre, (strand, _) in zip(stops.tolist(), ends, strict=True):
+        for centre, (strand, end) in zip(stops.tolist(), ends, strict=True):
             gaps = abs(stops - centre)
             apart = gaps > np.where(sharp, together, self._tolerances.blur)
             widest = 0.45 * gaps[apart].min(initial=largest / 0.45)
@@ -84,15 +97,13 @@ class Explorer:
                 if not any(
                     gap < 0.5 * radius and radius <= 2 * r < 4 * radius for gap, r in probed
                 ):
-                    return centre, radius
+                    return strand.samples[end], radius
         return None
 
-    def _on_circle(self, centre: complex, radius: float) -> Iterable[Solution]:
+    def _on_circle(self, places: Iterable[complex], centre: Solution) -> Iterator[Solution]:
+        """The states at some places around that of a junction."""
         hints: list[Array] = []
-        for k in range(8):
-            u = clamp(
-                centre + cmath.rect(radius, (k + 0.37) * cmath.pi / 4), self._tolerances.near_edge
-            )
+        for u in places:
             if state := self.window.equilibrium(u, hints):
                 hints = [state.x]
                 yield state

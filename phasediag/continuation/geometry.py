@@ -1,5 +1,7 @@
 """Polylines and polygons in the unit square, whose points are complex numbers."""
 
+from typing import Any
+
 import numpy as np
 import shapely
 from numpy.typing import NDArray
@@ -23,9 +25,21 @@ def middle_vertex(points: Points) -> int:
     return int(abs(lengths[:-1] - 0.5 * lengths[-1]).argmin()) + 1
 
 
+def heading(points: Points, end: int) -> complex:
+    """The direction in which a polyline leaves by an end, 0 or −1, over its last few chords."""
+    ordered = points[:: 1 if end else -1]
+    chord = complex(ordered[-1] - ordered[max(len(ordered) - 4, 0)])
+    return chord / abs(chord) if chord else 1
+
+
 def as_line(points: Points) -> shapely.LineString:
     """A polyline for shapely."""
     return shapely.linestrings(points.real, points.imag)
+
+
+def as_points(u: Any) -> Any:
+    """A point, or an array of them, for shapely."""
+    return shapely.points(np.real(u), np.imag(u))
 
 
 def innermost(polygon: shapely.Polygon) -> tuple[complex, float]:

@@ -1,136 +1,169 @@
-"""The limits of metastability of the states that coexist on the first-order lines."""
+"""The lines on which a stable state ceases to be one, and falls."""
 
-from collections.abc import Iterator
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.continuation.chart import is_symmetric
-from phasediag.continuation.conditions import Threshold
-from phasediag.continuation.geometry import nearest
-from phasediag.continuation.junctions import Piece
-from phasediag.continuation.strands import Strand, new_strand
+from phasediag.continuation.conditions import Condition, Threshold
+from phasediag.continuation.following import Walk
 from phasediag.continuation.tracer import Sample, clamp, correct
 from phasediag.continuation.window import Window
-from phasediag.theory.protocol import Label, Solution, distance, soft_orders
+from phasediag.theory.protocol import Label, Solution, distance
 
-STRIDE = 0.04
-"""The longest step by which a state is carried away from its first-order line."""
 FOLD_WIDTH = 30
 """A distance d inside a fold, its state has moved by less than this times √d, except at a cusp."""
-BRINK_WIDTH = 1e-6
-"""How closely a `Brink` is located."""
+BRINK_WIDTH = 1e-7
+"""How closely a `Brink` is located, unless a `hair` is wider."""
+RANK = 10
+"""A spinodal locates a junction less well than any other line."""
 
 
-class AbruptThreshold(Threshold):
-    """Where a margin of a metastable state passes through 0, and the state falls."""
+class Spinodal(Condition):
+    """A sample's one solution is the state just before it falls."""
+
+    order, rank, falls = 1, RANK, True
+    _side: complex = 1
+
+    def kind(self, sample: Sample, normal: complex) -> str:
+        return "spinodal"
+
+    @abstractmethod
+    def is_one(self, sample: Sample) -> bool:
+        """Whether the state is stable up to a sample, and falls there."""
+
+    def admits(self, sample: Sample) -> bool:
+        return self.is_one(sample) and self.is_shown(sample)
+
+    def is_shown(self, sample: Sample) -> bool:
+        return self.window.metastable_only or self._on_edge(sample) or super().is_shown(sample)
+
+    def confirms(self, sample: Sample) -> bool:
+        return True
+
+    def obstacle(self, sample: Sample) -> None:
+        return None
+
+    def _keeps_its_orders(self, state: Solution, own: Label = frozenset()) -> bool:
+        """Whether it has the soft orders of the line's state. It may have crossed its AT line."""
+        changed = self.window.differences(state, self.states[0]) - own
+        return not any(order.soft for order in changed)
+
+    def _on_edge(self, sample: Sample) -> bool:
+        """There, the state cannot be tried on both sides."""
+        return len(self.window.axes) > 1 and sample.u != clamp(sample.u, self.tolerances.hair)
+
+    def _beside(self, sample: Sample, offset: float) -> Iterator[Solution | None]:
+        """What the state becomes on each of four sides. The last to be needed is tried first."""
+        for _ in range(4):
+            yield self.window.relax(clamp(sample.u + offset * self._side), sample.unknowns[0])
+            self._side *= 1j
+
+
+class Instability(Spinodal, Threshold):
+    """Where a margin passes through 0, and the state goes on only as an unstable solution.
+
+    An order sets in with a jump, or a pair of complex eigenvalues crosses. No symmetry sets that
+    pair's direction apart from the state's own, so nothing can catch the state near by.
+    """
 
     def __init__(self, window: Window, state: Solution, orders: Label) -> None:
         super().__init__(window, state, orders)
-        self.resting: dict[complex, Solution] = {}
+        self.order, self.rank, self.of_replicas = 1, RANK, False
 
-    def admits(self, sample: Sample) -> bool:
-        changed = self.window.differences(sample.detail[0], self.states[0]) - self.orders
-        holds = not any(order.soft for order in changed) and self.is_first_instability(sample)
-        on_edge = sample.u != clamp(sample.u, self.tolerances.hair)
-        if not on_edge and not (holds and self.is_abrupt(sample)):
-            return False
-        self.resting[sample.u] = sample.detail[0]
-        return True
+    def _direction(self, state: Solution) -> Array:
+        soft = super()._direction(state)
+        return soft * (abs(soft @ state.x) < self.tolerances.rival)
+
+    def is_one(self, sample: Sample) -> bool:
+        if self._on_edge(sample):
+            return True
+        holds = self._keeps_its_orders(sample.detail[0], self.orders)
+        return holds and self.is_first_instability(sample) and self.is_abrupt(sample)
 
     def is_abrupt(self, sample: Sample) -> bool:
-        """An order that is not soft has no expansion, so the state is moved across the line."""
-        if self.leading.soft:
-            return super().is_abrupt(sample)
-        [x], offset = sample.unknowns, 10 * self.tolerances.same_line
-        sides = (self.window.relax(clamp(sample.u + offset * 1j**k), x) for k in range(4))
-        return any(side and distance(side.x, x) > self.tolerances.distinct for side in sides)
+        """Landau's expansion shows a small jump along one direction. A large one is simply seen."""
+        soft, tolerances = self.leading.soft, self.tolerances
+        if soft and (not self._soft.any() or super().is_abrupt(sample)):
+            return True
+        offset, jump = (tolerances.hair, tolerances.fall) if soft else (tolerances.same_line, 0)
+        least, [x] = max(jump, tolerances.distinct), sample.unknowns
+        return any(
+            side and distance(side.x, x) > least for side in self._beside(sample, 10 * offset)
+        )
 
-    def confirms(self, sample: Sample) -> bool:
-        return True
 
-
-class Fold:
+class Fold(Spinodal):
     """Where a stable state meets an unstable one, and both vanish.
 
-    Hold the state at a position a along its soft direction, with a force h. A fold is an extremum
-    of h(a) at which h = 0. The extremum exists on both sides of the line, and g is its h.
+    Hold the state at a position a along its soft direction, with a force h. A fold solves h = 0 and
+    h′ = dh/da = 0, as one system for a and the place u. Each evaluation takes Newton's step in a,
+    and g is the force that is left after it, h − h′²/2h″. The tracer's step in u then removes that.
     """
 
     def __init__(self, window: Window, state: Solution) -> None:
-        self.window, self.tolerances = window, window.tolerances
-        self.states = (state,)
-        self.resting: dict[complex, Solution] = {}
-        self._direction = window.theory.direction(state, frozenset())
-        self._curvature = 0.0  # The latest d²h/da².
+        super().__init__(window, state)
+        self._direction = self._tangent = window.theory.direction(state, frozenset())
+        self._curvature, self._resting = 0.0, state  # The latest h″, and the latest stable state.
         self.noise = 30 * self.tolerances.force_noise
 
     def evaluate(self, u: complex, guess: Array) -> Sample | None:
-        """Newton's method on dh/da = 0. The sample's detail is the soft direction."""
-        theta, hold, x = self.window.theta(u), self.window.theory.hold, guess[0]
+        theta, hold = self.window.theta(u), self.window.theory.hold
         # At its extremum, h changes by no more than its noise within this distance.
         resolution = self.tolerances.force_noise**0.5
         v, nudge = self._direction / np.linalg.norm(self._direction), 60 * resolution
-        for _ in range(12):
-            here = hold(theta, x, v)
-            if here and abs(here.slope * here.tangent).max() < resolution * abs(self._curvature):
-                return Sample(
-                    u,
-                    here.force,
-                    (here.x - here.slope / self._curvature * here.tangent)[None],
-                    here.tangent,
-                )
-            there = here and hold(theta, here.x + nudge * here.tangent, v)
-            if not here or not there or here.slope == there.slope:
-                break
-            self._curvature = (there.slope - here.slope) / nudge
-            x, last = here.x - here.tangent * here.slope / self._curvature, x
-            if not distance(x, last) < 0.1:
-                break
-            if distance(x, here.x) < resolution:
-                return Sample(u, here.force, x[None], here.tangent)
-        return None
+        if not (here := hold(theta, guess[0], v)):
+            return None
+        if not abs(here.slope * here.tangent).max() < resolution * abs(self._curvature):
+            there = hold(theta, here.x + nudge * here.tangent, v)
+            self._curvature = (there.slope - here.slope) / nudge if there else 0.0
+        if not abs(here.slope * here.tangent).max() < self.tolerances.jump * abs(self._curvature):
+            return None
+        step, self._tangent = -here.slope / self._curvature, here.tangent
+        x = here.x + step * here.tangent
+        return Sample(u, here.force + 0.5 * step * here.slope, x[None], [self._resting])
 
-    def admits(self, sample: Sample) -> bool:
-        """Whether the state is stable on one side. If so, the soft direction is taken from here."""
+    def is_one(self, sample: Sample) -> bool:
+        """If it is, the soft direction is taken from here.
+
+        A continuous line solves the system too, but there h″ = 0, and a converges slowly to 0.
+        """
         [x], tolerances = sample.unknowns, self.tolerances
-        sides = (self.window.relax(clamp(sample.u + tolerances.hair * 1j**k), x) for k in range(4))
         within = max(tolerances.fall / 4, FOLD_WIDTH * (tolerances.hair * tolerances.zoom) ** 0.5)
-        stable = (
-            side
-            for side in sides
-            if side
-            and distance(side.x, x) < within
-            and not any(order.soft for order in self.window.differences(side, self.states[0]))
-        )
-        if sample.u == clamp(sample.u, tolerances.hair):
-            if (state := next(stable, None)) is None:
+        if not self._on_edge(sample):
+            again = self.evaluate(sample.u, sample.unknowns)
+            if not (again and distance(again.unknowns[0], x) < 600 * tolerances.force_noise**0.5):
                 return False
-            self.resting[sample.u] = state
-        self._direction = sample.detail
+            sides = filter(None, self._beside(sample, tolerances.hair))
+            own = (s for s in sides if distance(s.x, x) < within and self._keeps_its_orders(s))
+            if (state := next(own, None)) is None or 0 < state.amplitude < tolerances.vestige:
+                return False
+            sample.detail[0] = self._resting = state
+        self._direction = self._tangent
         return True
 
-    def confirms(self, sample: Sample) -> bool:
-        return True
 
+class Brink(Spinodal):
+    """Where a state falls in a way that the other two cannot solve.
 
-class Brink:
-    """Where a state falls in a way that no force can hold, as it does along its levels.
-
+    No force holds a glass along its levels, an unbounded layer can turn a corner as its potential
+    runs out, and an instability can lie so close to a fold that no trial lands between the two.
     g is the distance beyond the last point at which the state stays, which bisection finds.
     """
 
-    def __init__(self, window: Window, state: Solution, outward: complex) -> None:
-        self.window, self.tolerances = window, window.tolerances
-        self.states = (state,)
-        self.resting: dict[complex, Solution] = {}
-        self._outward, self.noise = outward, max(self.tolerances.hair, BRINK_WIDTH)
+    def __init__(self, window: Window, state: Solution, outward: complex, drop: float) -> None:
+        super().__init__(window, state)
+        self._outward, self._last = outward, state.u
+        self._fall = max(min(self.tolerances.fall, drop / 2), self.tolerances.distinct)
+        self.noise = max(self.tolerances.hair, BRINK_WIDTH)
 
     def _staying(self, u: complex, x: Array) -> Solution | None:
         state = self.window.relax(clamp(u), x)
-        alike = state and not self.window.differences(state, self.states[0])
-        return state if state and alike and distance(state.x, x) < self.tolerances.fall else None
+        near = state and distance(state.x, x) < self._fall
+        return state if state and near and self._keeps_its_orders(state) else None
 
     def evaluate(self, u: complex, guess: Array) -> Sample | None:
         """Step back until the state is found, then on until it falls, and then bisect."""
@@ -148,34 +181,57 @@ class Brink:
             else:
                 growth = 0.5
             step *= growth
-        return Sample(u, -inside, state.x[None], state)
+        return Sample(u, -inside, state.x[None], [state])
 
-    def admits(self, sample: Sample) -> bool:
-        """Whether the state jumps there. The outward direction turns with the line."""
-        beyond = self.window.relax(clamp(sample.u + self.noise * self._outward), sample.detail.x)
-        if beyond and distance(beyond.x, sample.detail.x) < self.tolerances.distinct:
+    def is_one(self, sample: Sample) -> bool:
+        """The outward direction turns with the line."""
+        [x] = sample.unknowns
+        beyond = self.window.relax(clamp(sample.u + self.noise * self._outward), x)
+        if beyond and distance(beyond.x, x) < self.tolerances.distinct:
             return False
-        if self.resting and abs(chord := sample.u - next(reversed(self.resting))) > self.noise**0.5:
+        if abs(chord := sample.u - self._last) > self.noise**0.5:
             across = 1j * chord / abs(chord)
             self._outward = across if (across / self._outward).real > 0 else -across
-        self.resting[sample.u] = sample.detail
-        return True
-
-    def confirms(self, sample: Sample) -> bool:
+        self._last = sample.u
         return True
 
 
-Spinodal = AbruptThreshold | Fold | Brink
+def spinodal_at(walk: Walk, may_fold: bool) -> tuple[Spinodal, Sample] | None:
+    """The line on which a state falls, just ahead of where it has stopped, and a point of it.
+
+    A `Brink` begins a little further back, since a state on the very edge may not be found again.
+    """
+    window, last, heading, curves = walk.window, walk.state, walk.heading, list[Spinodal]()
+    tolerances, back = (
+        window.tolerances,
+        (s for s in walk.trail if abs(s.u - last.u) > 10 * BRINK_WIDTH),
+    )
+    *_, earlier = last, *back
+    ahead = 10 * max(tolerances.bracket, tolerances.hair)
+    carried = window.relax(clamp(last.u + ahead * heading), last.x, stable=False)
+    near = carried and distance(carried.x, last.x) < tolerances.same_branch
+    if carried and near and (orders := carried.unstable or carried.label - last.label):
+        curves.append(Instability(window, last, orders))
+    curves += [Fold(window, last)] if may_fold else []
+    for curve in (*curves, Brink(window, earlier, heading, walk.drop)):
+        root = correct(curve, last.u, heading, curve.guess, tolerances.reach)
+        root = root and correct(
+            curve, root.sample.u, heading, root.sample.unknowns, tolerances.reach
+        )
+        if root and abs(root.sample.u - last.u) < tolerances.aside and curve.is_one(root.sample):
+            return curve, root.sample
+        if root and isinstance(curve, Instability) and not curve.is_abrupt(root.sample):
+            break  # The order grows continuously, though too steeply for the walk.
+    return None
 
 
-def stretches(strand: Strand[Spinodal]) -> Iterator[tuple[slice, Solution]]:
+def stretches(samples: Sequence[Sample]) -> Iterator[tuple[slice, Solution]]:
     """Cut a spinodal where it crosses its state's AT line. Give each part's vertices and a state.
 
-    `resting` holds the state that falls at each vertex. The segment with the crossing is broken.
+    The segment with the crossing counts as broken.
     """
-    resting = strand.curve.resting
-    known = [(i, resting[s.u]) for i, s in enumerate(strand.samples[1:-1], 1) if s.u in resting]
-    first, state = 0, known[0][1] if known else strand.curve.states[0]
+    known = [(i, sample.detail[0]) for i, sample in enumerate(samples[1:-1], 1)]
+    first, state = 0, known[0][1] if known else samples[0].detail[0]
     for (before, _), (after, following) in pairwise(known):
         if is_symmetric([following]) != is_symmetric([state]):
             cut = before if is_symmetric([state]) else after
@@ -183,103 +239,3 @@ def stretches(strand: Strand[Spinodal]) -> Iterator[tuple[slice, Solution]]:
                 yield slice(first, cut + 1), state
             first, state = cut, following
     yield slice(first, None), state
-
-
-def spinodals(window: Window, pieces: list[Piece]) -> list[Strand[Spinodal]]:
-    """Carry each coexisting state away from its line until it falls, and trace where it does.
-
-    If a broken state falls where no spinodal could be traced, that point is marked unconverged.
-    """
-    strands: list[Strand[Spinodal]] = []
-    falls: list[tuple[Solution, complex]] = []
-    tolerances = window.tolerances
-    for state, heading, gap in _departures(window, pieces):
-        traced = [s for s in strands if soft_orders(s.curve.states[0]) == soft_orders(state)]
-        last = _last_stable(window, state, heading, min(tolerances.fall, 0.2 * gap), traced)
-        if last is None or abs(last.u - state.u) < tolerances.same_line:
-            continue
-        if not is_symmetric([last]):
-            falls.append((last, heading))
-        beyond = clamp(last.u + 10 * max(tolerances.bracket, tolerances.hair) * heading)
-        carried = window.relax(beyond, last.x, stable=False)
-        curve: Spinodal = Fold(window, last)
-        if carried and distance(carried.x, last.x) < tolerances.same_branch:
-            orders = carried.unstable or carried.label - last.label
-            curve = AbruptThreshold(window, last, orders) if orders else curve
-        root = correct(curve, last.u, heading, last.x[None], tolerances.reach)
-        alike = [strand for strand in strands if type(strand.curve) is type(curve)]
-        if root is not None and (strand := new_strand(curve, root.sample, alike)):
-            strands.append(strand)
-    for last, heading in falls:
-        if all(nearest(s.points, last.u)[2] > tolerances.stall for s in strands):
-            strands = _with_brink(Brink(window, last, heading), heading, strands)
-    return strands
-
-
-def _with_brink(
-    brink: Spinodal, heading: complex, strands: list[Strand[Spinodal]]
-) -> list[Strand[Spinodal]]:
-    """The strands with one more, and without those that are only parts of it."""
-    [last], tolerances = brink.states, brink.tolerances
-    root = correct(brink, last.u, heading, last.x[None], tolerances.reach)
-    new = root and new_strand(brink, root.sample, [])
-    if new is None:
-        brink.window.unconverged.append(last.u)
-        return strands
-    apart = (max(nearest(new.points, u)[2] for u in s.points.tolist()) for s in strands)
-    return [*(s for s, gap in zip(strands, apart, strict=True) if gap > 3 * tolerances.sag), new]
-
-
-def _departures(window: Window, pieces: list[Piece]) -> Iterator[tuple[Solution, complex, float]]:
-    """States at a few places on each first-order line, with each normal and the jump there.
-
-    A window may hold no such line, and yet the limit of a retrieval state. The survey has those.
-    """
-    pieces = [piece for piece in pieces if len(piece.condition.states) == 2]
-    if not pieces:
-        for state, u in window.metastable():
-            if window.theory.retrieved(state.label):
-                moved = window.relax(u, state.x)
-                if not moved or not window.theory.retrieved(moved.label):
-                    yield state, (u - state.u) / abs(u - state.u), state.amplitude
-    for piece in pieces:
-        if (count := len(piece.samples)) > 2:
-            for i in np.unique(np.linspace(1, count - 2, 9)[[4, 2, 6, 1, 7]].astype(int)):
-                u, _, pair, _ = piece.samples[i]
-                chord = piece.samples[i + 1].u - piece.samples[i - 1].u
-                for state in filter(None, (window.relax(u, x) for x in pair)):
-                    yield from ((state, s * chord / abs(chord), distance(*pair)) for s in (1j, -1j))
-
-
-def _stays(window: Window, state: Solution, moved: Solution, trend: Array, fall: float) -> bool:
-    """Whether a state has not fallen. A lopsided order grows gently one way, but not the other."""
-    tips = window.theory.lopsided and any(order.soft for order in moved.label - state.label)
-    return distance(moved.x, state.x + trend) < fall and not tips
-
-
-def _last_stable(
-    window: Window, state: Solution, heading: complex, fall: float, traced: list[Strand[Spinodal]]
-) -> Solution | None:
-    """The state just before it falls, or None if it reaches the edge or a `traced` spinodal.
-
-    Steps halve at a fall, which is a departure from the trend of the last step.
-    """
-    step, tolerances, slope, growth = STRIDE / 4, window.tolerances, 0 * state.x, 1.5
-    for _ in range(5000):
-        u = state.u + step * heading
-        if u != clamp(u, tolerances.near_edge):
-            if step < tolerances.aside:
-                return None
-            step, growth = step / 2, 1
-        elif (moved := window.relax(u, state.x)) and _stays(
-            window, state, moved, step * slope, fall
-        ):
-            slope = (moved.x - state.x) / step
-            state, step, growth = moved, min(growth * step, STRIDE), 1.5
-        elif step < tolerances.bracket:
-            return state
-        elif step < tolerances.radius and any(s.crosses(state.u, u) for s in traced):
-            return None
-        else:
-            step, growth = step / 2, 1
-    return None

@@ -33,6 +33,11 @@ class Strand(Generic[Kind]):
         near = longer and all(nearest(self.points, end)[2] < stall for end in ends)
         return near and self.passes_through(other.middle)
 
+    def repeats(self, other: "Strand[Kind]") -> bool:
+        """Whether this is the same line as another, as far as the noisier of the two can tell."""
+        noisier, sharper = (self, other) if self.curve.noise > other.curve.noise else (other, self)
+        return noisier.passes_through(sharper.middle) and not self.outruns(other)
+
     def passes_through(self, u: complex) -> bool:
         """Whether u lies on this line, and not just on one nearby."""
         within = self.curve.tolerances.same_line
@@ -49,8 +54,7 @@ def new_strand(curve: Kind, seed: Sample, alike: list[Strand[Kind]]) -> Strand[K
     strand = Strand(curve, trace(curve, seed, rise))
     if len(strand.points) < 3 or strand.geometry.length < curve.tolerances.sag:
         return None
-    known = (other.passes_through(strand.middle) and not strand.outruns(other) for other in alike)
-    return None if any(known) else strand
+    return None if any(strand.repeats(other) for other in alike) else strand
 
 
 def segment_through(

@@ -5,14 +5,17 @@ g may need hidden unknowns, which the tracer extrapolates along the curve and ha
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
+
+import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.theory.tolerances import Tolerances
 
 FIRST_STEP, LONGEST_STEP = 1e-3, 0.04
-MOST_TRIES = 4000
+MOST_TRIES, MOST_OBSTACLES = 4000, 3
 
 
 class Sample(NamedTuple):
@@ -39,6 +42,13 @@ class Curve(Protocol):
 
     def confirms(self, sample: Sample) -> bool:
         """A slower, surer `admits`."""
+
+    def obstacle(self, sample: Sample) -> "Second | None":
+        """The condition whose zero may have ended the curve, before a sample that it refuses."""
+
+
+Second = Callable[[Sample], float]
+"""A second condition, as a smooth function of a curve's samples. It may be NaN."""
 
 
 class Root(NamedTuple):
@@ -106,18 +116,18 @@ def trace(curve: Curve, seed: Sample, rise: complex) -> Path:
 def _follow(curve: Curve, seed: Sample, tangent: complex, slope: float) -> tuple[list[Sample], str]:
     """The vertices in one direction, and why they end.
 
-    A step that is not admitted is halved, which bisects for the end of the curve.
+    A step that is not admitted has passed a junction. If no second condition locates that, the step
+    is halved, which bisects for the end of the curve.
     """
     tolerances, most_sag = curve.tolerances, curve.tolerances.sag
-    samples, step, may_grow, retreats = [seed], FIRST_STEP, True, 0
+    samples, step, may_grow, retreats, obstacles = [seed], FIRST_STEP, True, 0, 0
     for _ in range(MOST_TRIES):
         here = samples[-1].u
         if step < tolerances.shortest_step:
             if retreats < 8 and _retreat(curve, samples):
                 step, retreats = min(0.6 * abs(here - samples[-1].u), FIRST_STEP), retreats + 1
                 continue
-            ended = round(_inset(here), 12) <= tolerances.near_edge
-            return _onto_edge(samples, tolerances) if ended else (samples, "stop")
+            return _stopped(samples, tolerances)
         target, heading, guess = _predict(samples, tangent, step)
         leaving = _inset(target) < 0
         if leaving:
@@ -126,6 +136,11 @@ def _follow(curve: Curve, seed: Sample, tangent: complex, slope: float) -> tuple
             root = correct(curve, target, 1j * heading, guess, min(most_sag, 0.3 * step), slope)
         sag = math.inf if root is None else _sag(samples, tangent, root.sample.u)
         if root is None or sag > most_sag or not curve.admits(root.sample):
+            refused = root and sag <= most_sag and obstacles < MOST_OBSTACLES
+            if root and refused and (second := curve.obstacle(root.sample)):
+                obstacles += 1
+                if junction := _junction(curve, second, samples[-1], root.sample, slope):
+                    return _stopped([*samples, junction], tolerances)
             step, may_grow = 0.5 * step, False
             continue
         samples.append(root.sample)
@@ -140,6 +155,49 @@ def _follow(curve: Curve, seed: Sample, tangent: complex, slope: float) -> tuple
         step = min(step * (growth if may_grow else 1), LONGEST_STEP)
         slope, may_grow = root.slope, True
     return samples, "failure"
+
+
+def _stopped(samples: list[Sample], tolerances: Tolerances) -> tuple[list[Sample], str]:
+    ended = round(_inset(samples[-1].u), 12) <= tolerances.near_edge
+    return _onto_edge(samples, tolerances) if ended else (samples, "stop")
+
+
+def meet(curve: Curve, second: Second, a: Sample, b: Sample, slope: float) -> Sample | None:
+    """The zero of both g and a second condition, between two samples, by Broyden's method.
+
+    The unknowns are the distances along their chord and across it, in which g has this `slope`.
+    """
+    before, after, length = second(a), second(b), abs(b.u - a.u)
+    if not before * after < 0:
+        return None
+    jacobian, way = np.array([[0, slope], [(after - before) / length, 0]]), (b.u - a.u) / length
+    place, values, sample = np.zeros(2), np.array([0, before]), a
+    for _ in range(12):
+        if not (np.isfinite(values).all() and np.linalg.det(jacobian)):
+            break
+        move = -np.linalg.solve(jacobian, values)
+        if (size := np.hypot(*move)) < 0.1 * curve.tolerances.hair:
+            return sample._replace(u=clamp(a.u + way * complex(*place + move)))
+        place, guess = place + move, sample.unknowns + (b.unknowns - a.unknowns) * move[0] / length
+        inside = 0 < place[0] < length and abs(place[1]) < 3 * curve.tolerances.sag
+        if not (found := inside and _evaluate(curve, a.u + way * complex(*place), guess)):
+            break
+        sample, values = found, np.array([found.value, second(found)])
+        jacobian += np.outer(values, move) / size**2
+    return None
+
+
+def _junction(curve: Curve, second: Second, a: Sample, b: Sample, slope: float) -> Sample | None:
+    """Where the curve meets a second condition, if it does hold just before and not just after."""
+    if not (junction := meet(curve, second, a, b, slope)):
+        return None
+    way, gap = (b.u - a.u) / abs(b.u - a.u), 10 * curve.tolerances.hair
+    before, after = (
+        correct(curve, junction.u + side * gap * way, 1j * way, junction.unknowns, gap, slope)
+        for side in (-1, 1)
+    )
+    ends = before and after and not curve.admits(after.sample) and curve.confirms(before.sample)
+    return junction if ends else None
 
 
 def _retreat(curve: Curve, samples: list[Sample]) -> bool:

@@ -5,21 +5,22 @@ A point is the complex number u, whose two parts are the fractions along the two
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
-from operator import getitem
+from dataclasses import replace
+from functools import lru_cache, partial
 
 import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.continuation.chart import is_symmetric
-from phasediag.equilibrium.grid import Batch, Grid, ParameterMap
+from phasediag.equilibrium.grid import Grid
+from phasediag.equilibrium.lattice import ParameterMap
 from phasediag.equilibrium.search import collect, search
-from phasediag.equilibrium.takeover import Node, neighbours, take_over
-from phasediag.equilibrium.ties import equilibria, representatives
+from phasediag.equilibrium.ties import representatives
 from phasediag.model.axes import Axis
 from phasediag.runtime.helpers import Map, helped_map
 from phasediag.runtime.resources import Progress
 from phasediag.theory.protocol import (
+    ABSENCE,
     DIVERGENCE,
     ERROR,
     FREE_ENERGY,
@@ -27,7 +28,10 @@ from phasediag.theory.protocol import (
     Solution,
     Theory,
     distance,
+    soft_orders,
 )
+
+Node = tuple[int, ...]
 
 TYPICAL = complex(0.5772156649, 0.3678794412)
 """A point at which no symmetry holds by chance."""
@@ -44,7 +48,15 @@ class Window:
         axes: One or two.
         zeros: For each axis, a tiny value to use in place of exactly 0. It serves where a theory
             behaves differently at 0, so that a line can end on its limit from inside.
+
+    Attributes:
+        shown: The state that the survey shows at each node.
+        found: All the stable states that it found at each node, least f first.
+        unconverged: The places at which no state was found.
+        metastable_only: Whether its lines are those of states that another beats.
     """
+
+    metastable_only = False
 
     def __init__(
         self,
@@ -56,6 +68,8 @@ class Window:
         self.theory, self.axes, self._parameters, self._zeros = theory, axes, parameters, zeros
         self.tolerances = theory.tolerances.zoomed(min(map(self._width, (1, 1j)[: len(axes)])))
         self.unconverged: list[complex] = []
+        self.shown: list[Solution] = []
+        self.found: dict[Node, list[Solution]] = {}
         self._broken_symmetries = theory.broken_symmetries(self.theta(TYPICAL))
         self._known: dict[Node, list[Solution]] = {}
         self._places: dict[Node, complex] = {}
@@ -96,13 +110,14 @@ class Window:
     def _existing(self, solution: Solution | None, u: complex) -> Solution | None:
         if solution is None or DIVERGENCE in solution.label:
             return None
-        return self._placed(solution, u)
+        return self.placed(solution, u)
 
     def divergence(self, u: complex) -> float:
         """See `Theory.divergence`."""
         return self.theory.divergence(self.theta(u))
 
-    def _placed(self, solution: Solution, u: complex) -> Solution:
+    def placed(self, solution: Solution, u: complex) -> Solution:
+        """Give a solution its place, and an order for each symmetry that it breaks."""
         solution.u = u
         if broken := self._broken_symmetries(solution.x):
             solution.label |= broken
@@ -114,7 +129,7 @@ class Window:
         for state in self.each(partial(self.theory.relax, self.theta(u)), starts):
             if state is not None and (best is None or state.below(best, self.tolerances.round_off)):
                 best = state
-        return best and self._placed(best, u)
+        return best and self.placed(best, u)
 
     def search(self, u: complex) -> list[Array]:
         """The stable states that a search finds at u, least f first.
@@ -145,16 +160,13 @@ class Window:
         return (round(u.real * self._cells), round(u.imag * self._cells))[: len(self.axes)]
 
     def nearby(self, u: complex) -> list[Array]:
-        """The stable states that the survey found nearest to u."""
+        """The stable states that are known nearest to u."""
         return [state.x for state in self._known.get(self.node(u), ())]
 
-    def has_like(self, state: Solution, u: complex) -> bool:
-        """Whether the survey found a state near u with this one's label, and hardly different."""
-        return any(
-            self._placed(other, other.u).label == state.label
-            and distance(other.x, state.x) < 4 * self.tolerances.jump
-            for other in self._known.get(self.node(u), ())
-        )
+    def around(self, u: complex) -> list[complex]:
+        """The places of the nodes next to the one that is nearest to u."""
+        others = [*neighbours(self.node(u), 1), *neighbours(self.node(u), -1)]
+        return [self._places[node] for node in others if node in self._places]
 
     def remember(self, u: complex, state: Solution) -> None:
         """Add a state to those near u, if the survey has missed it."""
@@ -165,52 +177,60 @@ class Window:
     @property
     def surveyed(self) -> list[Solution]:
         """Every state of the survey."""
-        return [state for found in self._known.values() for state in found]
-
-    def metastable(self) -> Iterator[tuple[Solution, complex]]:
-        """Each metastable state of the survey, with the place of each neighbouring node in turn."""
-        for node, u in self._places.items():
-            for state in self._known[node][1:]:
-                others = map(self._places.get, [*neighbours(node, 1), *neighbours(node, -1)])
-                yield from ((self._placed(state, u), v) for v in others if v is not None)
+        return [state for found in self.found.values() for state in found]
 
     def survey(
         self, cells: int, inset: float, searched: int, workers: int, progress: Progress | None
     ) -> dict[Node, Solution]:
-        """The equilibrium at each node of a grid, where it is found.
-
-        The outer nodes lie `inset` within the edges, so that a line on an edge is not seen. The
-        inner ones are moved off round values, through which lines like w = T tend to pass.
-        """
-        fractions = [
-            [inset, *((np.arange(1, cells) + offset) / cells).tolist(), 1 - inset]
-            for offset in (0.0137, 0.0291)[: len(self.axes)]
-        ]
-        values = [axis.value(np.array(f)) for axis, f in zip(self.axes, fractions, strict=True)]
-        batches: list[Batch] = []
-        Grid(self.theory, self._parameters, values, searched).solve(
-            batches.append, workers, progress
-        )
-        places, thetas, x, readings = map(np.concatenate, zip(*batches, strict=True))
-        nodes = list(map(tuple, places.tolist()))
-        counts = np.isfinite(readings[..., FREE_ENERGY]).sum(axis=1).tolist()
-        x[:, 0] = equilibria(self.theory, thetas, x, readings)[0]
-        order = np.lexsort(places.T[::-1]).tolist()
-        states = self.each(lambda i: collect(self.theory, thetas[i], x[i, : counts[i]], []), order)
-        self._cells, self._known = cells, {}
-        for i, found in zip(order, states, strict=True):
-            self._known[nodes[i]] = representatives(self.theory, found)
-        take_over(self.theory, self._known, dict(zip(nodes, thetas, strict=True)), self.each)
+        """The equilibrium at each node of a grid, where it is found. See `survey_fractions`."""
+        self._cells, fractions = cells, survey_fractions(cells, inset, len(self.axes))
+        values = [axis.value(f) for axis, f in zip(self.axes, fractions, strict=True)]
+        starts: dict[Node, tuple[Array, Array]] = {}
+        for places, thetas, x, readings in Grid(
+            self.theory, self._parameters, values, searched
+        ).solve(workers, progress):
+            counts = np.isfinite(readings[..., FREE_ENERGY]).sum(axis=1).tolist()
+            x[:, 0] = self.theory.preferred(thetas, x[:, 0], readings[:, 0])[0]
+            for node, theta, own, count in zip(places.tolist(), thetas, x, counts, strict=True):
+                starts[tuple(node)] = theta, own[:count]
+        nodes = sorted(starts)
+        states = self.each(lambda node: collect(self.theory, *starts[node], []), nodes)
+        for node, found in zip(nodes, states, strict=True):
+            self.found[node] = representatives(self.theory, found)
+        self._known = {node: list(found) for node, found in self.found.items()}
+        self._places = {node: place_of(node, fractions) for node in nodes}
         surveyed = {}
-        for node, found in self._known.items():
-            u = self._places[node] = complex(*map(getitem, fractions, node))
-            if (
-                state := self._placed(found[0], u)
-                if found and self._is_accurate(found[0])
-                else self.equilibrium(u)
-            ):
+        for node, u in self._places.items():
+            found = [self.placed(s, u) for s in self._known[node][:1] if self._is_accurate(s)]
+            if state := found[0] if found else self.equilibrium(u):
                 surveyed[node] = state
+        self.shown = list(surveyed.values())
         return surveyed
+
+    def state_at(self, u: complex, hints: Sequence[Array] = ()) -> Solution | None:
+        """The state that describes a region.
+
+        A faint one gets any soft orders that it shows only further from its onset. Only its leading
+        kind of order counts, since the symmetries that it breaks may be restored there.
+        """
+        if not ((state := self.equilibrium(u, hints)) and self.is_faint(state)):
+            return state
+        own = {order for order in soft_orders(state) if order.rank == min(state.label).rank}
+        alike = [other for other in self.shown if self.is_faint(other) and own <= other.label]
+        strongest = max([state, *alike], key=lambda other: other.amplitude)
+        return replace(state, label=state.label | soft_orders(strongest))
+
+    def contradicts(self, state: Solution, other: Solution) -> bool:
+        """Whether a surveyed state lies outside a region, though it may have missed its state."""
+        return self.divided(state, self.best(other.u, [other.x, state.x]) or other)
+
+    def beats(self, rival: Solution, state: Solution) -> bool:
+        """Whether one state of a machine is shown in place of another."""
+        return rival.below(state, self.tolerances.round_off)
+
+    def phase(self, label: Label) -> str:
+        """See `Theory.phase`."""
+        return ABSENCE.name if ABSENCE in label else self.theory.phase(label)
 
     def is_faint(self, *states: Solution) -> bool:
         """Whether the states are all ordered, but one of them hardly."""
@@ -231,5 +251,26 @@ class Window:
         changed = is_symmetric([a]) != is_symmetric([b]) or a.approximate != b.approximate
         if changed and any(not order.soft for order in differences):
             return True
-        names = ((theory.phase(state.label), theory.retrieved(state.label)) for state in (a, b))
+        names = ((self.phase(state.label), theory.retrieved(state.label)) for state in (a, b))
         return bool(differences) and len(set(names)) > 1
+
+
+@lru_cache(maxsize=8192)
+def neighbours(node: Node, step: int) -> tuple[Node, ...]:
+    """The nodes one step away along each axis."""
+    return tuple((*node[:axis], i + step, *node[axis + 1 :]) for axis, i in enumerate(node))
+
+
+def place_of(node: Node, fractions: Sequence[Array]) -> complex:
+    """That of a node, given those of the nodes along each axis."""
+    return complex(*(own.item(i) for own, i in zip(fractions, node, strict=True)))
+
+
+def survey_fractions(cells: int, inset: float, axes: int) -> list[Array]:
+    """The places of a survey's nodes along each axis.
+
+    The outer nodes lie `inset` within the edges, so that a line on an edge is not seen. The inner
+    ones are moved off round values, through which lines like w = T tend to pass.
+    """
+    offsets = (0.0137, 0.0291)[:axes]
+    return [np.r_[inset, (np.arange(1, cells) + offset) / cells, 1 - inset] for offset in offsets]

@@ -2,34 +2,32 @@
 
 A full search runs on a coarse subgrid. Every state that it finds is then carried along one axis
 after another, in both directions, which costs one or two evaluations of the equations a point.
-The rows are independent of each other, so they are swept in `parts`.
+The rows are independent of each other, so they are swept in `parts`. Then `rivals` hands each row
+the states that only its neighbours have found.
 """
 
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from itertools import count
 
 import numpy as np
 
 from phasediag.arrays import Array, Indices, Mask
-from phasediag.equilibrium.parts import Arrays, Part, Runner
+from phasediag.equilibrium.lattice import Lattice, ParameterMap, spaced
+from phasediag.equilibrium.parts import Arrays, Keep, Part, Run, Runner, gathered
+from phasediag.equilibrium.rivals import MOST_STATES, Offers, Rivals, handed_in
 from phasediag.equilibrium.steps import (
-    MOST_STATES,
     Batch,
     Finish,
-    compare_nodes,
-    search_nodes,
+    finish_places,
+    relax_places,
+    search_places,
     sweep_rows,
 )
 from phasediag.runtime.cluster import Workforce
 from phasediag.runtime.resources import Progress
 from phasediag.theory.protocol import FREE_ENERGY, Theory
-
-ParameterMap = Callable[[Any], Array]
-"""Any smooth map from the values of some axes, (…, axis), to theta, (…, parameter)."""
-
-Run = Callable[[Sequence[Part]], None]
 
 LONGEST_ROW = 256
 """Longer rows are cut into pieces, which share their ends."""
@@ -39,12 +37,12 @@ SEARCHED = {1: 65, 2: 9, 3: 6}
 """How many values of each axis get a full search, by the number of axes. With more, 4 do."""
 RECHECKED = {1: 256, 2: 48, 3: 12}
 """The same for the finer subgrid of a crowded theory, where states compete. With more, 6 do."""
-SEARCH_COST = 40
-"""The time of a search, in points carried. It only shares out the work and the progress bar."""
+SEARCH_COST, DESCENT_COST = 40, 4
+"""The times of a search and of one descent, in points carried. They only share out the work."""
 
 
-class Grid:
-    """A theory over the product of some axes' values, each in increasing order.
+class Grid(Lattice):
+    """Finds the stable states at every point.
 
     With `searched`, it is only a survey, and that many values of each axis get a full search.
     """
@@ -56,8 +54,7 @@ class Grid:
         values: Sequence[Array],
         searched: int | None = None,
     ) -> None:
-        self.theory, self._parameters, self._values = theory, parameters, values
-        self.shape = tuple(map(len, values))
+        super().__init__(theory, parameters, values)
         varied = sum(n > 1 for n in self.shape)
         self._searched = [_subgrid(n, searched or SEARCHED.get(varied, 4)) for n in self.shape]
         self._survey = searched is not None
@@ -66,22 +63,23 @@ class Grid:
             for n in self.shape
         ]
         *self._first_axes, self._last_axis = np.argsort(self.shape, kind="stable").tolist()
-        self._batch = max(4096 // theory.cost, 1)  # The points of a part of some milliseconds.
 
     def scratch_bytes(self, workers: int) -> int:
-        """A bound on the memory that `solve` needs for itself."""
+        """The memory that it needs for itself, beside that of the `rivals`' states."""
         rows = math.prod(self.shape) // self.shape[self._last_axis]
         kept, task = rows * len(self._searched[self._last_axis]), MOST_BATCHES * self._batch
         states = MOST_STATES * (2 * kept + workers * (LONGEST_ROW + task))
-        return states * 8 * self.theory.roots.size + workers * self.theory.workspace_bytes
+        numbers = states * self.theory.roots.size + math.prod(self.shape)
+        return 8 * numbers + workers * self.theory.workspace_bytes
 
-    def solve(
-        self, consume: Callable[[Batch], None], workers: int = 1, progress: Progress | None = None
-    ) -> None:
-        """Hand each point to `consume` once. It is called from the worker threads."""
+    def solve(self, workers: int = 1, progress: Progress | None = None) -> list[Batch]:
+        """Every point, with all its states. If it comes twice, the later is right."""
+        found: list[Arrays] = []
         with Workforce(None, workers) as threads:
-            runner = Runner(lambda: self.theory, threads)
-            self.solve_in_parts(runner, _whole, lambda arrays: consume(Batch(**arrays)), progress)
+            self.solve_in_parts(
+                Runner(lambda: self.theory, threads), _whole, found.append, progress
+            )
+        return [Batch(**arrays) for arrays in found]
 
     def solve_in_parts(
         self,
@@ -89,19 +87,17 @@ class Grid:
         finish: Finish,
         keep: Callable[[Arrays], None],
         progress: Progress | None = None,
-    ) -> None:
-        """Have each point finished once, and `keep` what that gives. It must hold the `places`."""
-        points, done = math.prod(self.shape), 0
+    ) -> Array:
+        """Have each point finished, and `keep` what that gives, which must hold the `places`.
+
+        A point that gains a state from another row is finished again. Returns each point's least f.
+        """
+        points, rivals = math.prod(self.shape), Rivals(self.shape, self.theory)
         total = SEARCH_COST * math.prod(map(len, self._searched)) + points
+        run = runner.reporting(progress, total, points)
 
-        def run(parts: Sequence[Part]) -> None:
-            nonlocal done
-            for share in runner.run(parts):
-                done += share
-                if progress is not None:
-                    progress(done * points // total, points)
-
-        def count(finished: Arrays) -> int:
+        def keep_row(finished: Arrays) -> int:
+            rivals.keep(finished)
             keep(finished)
             return len(finished["places"])
 
@@ -109,50 +105,48 @@ class Grid:
         for axis in self._first_axes:
             known = self._fill(run, known, places, axis)
             places[axis] = np.arange(self.shape[axis])
-        run(self._row_parts(known, places, self._last_axis, finish, count))
+        last = partial(_with_rivals, finish, self._survey)
+        run(self._row_parts(known, places, self._last_axis, last, keep_row))
+        changed = self._carry_between_rows(run, rivals)
+        again, each = partial(finish_places, finish), max(self._batch // MOST_STATES, 1)
+        run(self._point_parts("again", again, changed.points, each, keep, x=changed.x))
+        return rivals.lowest.reshape(self.shape)
 
     def _search(self, run: Run) -> Array:
         """The states on the subgrid, (…, candidate, size), padded with NaN."""
-        thetas = self._thetas(np.stack(np.meshgrid(*self._searched, indexing="ij"), axis=-1))
-        nodes = np.array(list(np.ndindex(thetas.shape[:-1])))
+        known = np.empty((*map(len, self._searched), MOST_STATES, self.theory.roots.size))
+
+        def keep(found: Arrays) -> int:
+            known[tuple(map(np.searchsorted, self._searched, found["places"].T))] = found["x"]
+            return SEARCH_COST * len(found["x"])
+
+        points = np.ravel_multi_index(np.ix_(*self._searched), self.shape)
         each = max(self._batch // SEARCH_COST, 1)
-        found: dict[int, Arrays] = {}
+        run(self._point_parts("search", search_places, np.ravel(points), each, keep))
+        return known[..., : max(np.isfinite(known[..., 0]).sum(axis=-1).max(), 1) + 1, :]
 
-        def inputs(first: int) -> Arrays:
-            some = nodes[first : first + each]
-            return {"nodes": some, "thetas": thetas[tuple(some.T)]}
-
-        def keep(first: int, states: Arrays) -> int:
-            found[first] = states
-            return SEARCH_COST * len(nodes[first : first + each])
-
-        firsts = range(0, len(nodes), each)
-        run(
-            [
-                Part(f"search-{i}", partial(inputs, i), search_nodes, partial(keep, i))
-                for i in firsts
-            ]
-        )
-        states = {name: np.concatenate([found[i][name] for i in firsts]) for name in found[0]}
-        states["thetas"] = thetas
-        compare = partial(compare_nodes, not self._survey)  # A survey compares all its nodes later.
-        run([Part("compare", states.copy, compare, partial(keep, len(nodes)))])
-        return found[len(nodes)]["known"]
-
-    def _thetas(self, places: Indices) -> Array:
-        """The parameters at some places of the grid, (…, axis)."""
-        values = [axis.take(places[..., i]) for i, axis in enumerate(self._values)]
-        return np.ascontiguousarray(self._parameters(np.stack(values, axis=-1)), float)
+    def _carry_between_rows(self, run: Run, rivals: Rivals) -> Offers:
+        """Try every offer, in rounds. Returns the points that have changed, with their states."""
+        carried = [np.full(n - 1, axis == self._last_axis) for axis, n in enumerate(self.shape)]
+        carried[self._last_axis][self._cuts(self._last_axis)[1:-1] - 1] = False
+        offers, each = rivals.first_offers(carried), max(self._batch // DESCENT_COST, 1)
+        for turn in count():
+            if not len(offers.points):
+                break
+            name, (points, x) = f"carry-{turn}", offers
+            found = gathered(run, self._point_parts(name, relax_places, points, each, x=x))
+            x, readings = (np.concatenate([part[k] for part in found]) for k in ("x", "readings"))
+            offers = rivals.take(points, x, readings)
+        return rivals.changed()
 
     def _fill(self, run: Run, known: Array, places: list[Indices], axis: int) -> Array:
         """`known`, which holds the states at `places`, extended to every value of one axis."""
         filled = np.empty((*known.shape[:axis], self.shape[axis], *known.shape[axis + 1 :]))
 
-        def keep(swept: Arrays) -> int:
+        def keep(swept: Arrays) -> None:
             index = [np.searchsorted(*pair) for pair in zip(places, swept["places"].T, strict=True)]
             index[axis] = swept["places"][:, axis]
             filled[tuple(index)] = swept["x"]
-            return 0
 
         run(self._row_parts(known, places, axis, _states, keep))
         return filled
@@ -163,26 +157,30 @@ class Grid:
         places: list[Indices],
         axis: int,
         finish: Finish,
-        keep: Callable[[Arrays], int],
+        keep: Keep,
     ) -> list[Part]:
         """Parts that together sweep every row along an axis. The rows are cut at known points."""
-        gaps = max(len(places[axis]) - 1, 1)
-        stride = max(min(LONGEST_ROW, self._batch) // math.ceil(self.shape[axis] / gaps), 1)
-        cuts = np.append(places[axis][:gaps:stride], places[axis][-1])
-        shape = list(known.shape[:-2])
+        cuts, shape = self._cuts(axis), list(known.shape[:-2])
         shape[axis] = len(cuts) - 1
 
         def inputs(first: int) -> Arrays:
-            which = np.unravel_index(np.arange(first, min(first + each, count)), shape)
+            which = np.unravel_index(np.arange(first, min(first + each, rows)), shape)
             return self._rows(known, places, axis, cuts, which)
 
-        count, in_batch = math.prod(shape), self._batch * shape[axis] // self.shape[axis]
-        each = max(min(max(count // 64, in_batch), MOST_BATCHES * in_batch), 1)
+        rows, in_batch = math.prod(shape), self._batch * shape[axis] // self.shape[axis]
+        each = max(min(max(rows // 64, in_batch), MOST_BATCHES * in_batch), 1)
         compute = partial(sweep_rows, finish)
         return [
             Part(f"rows-{axis}-{first}", partial(inputs, first), compute, keep)
-            for first in range(0, count, each)
+            for first in range(0, rows, each)
         ]
+
+    def _cuts(self, axis: int) -> Indices:
+        """The searched places at which the rows along an axis begin and end."""
+        searched = self._searched[axis]
+        gaps = max(len(searched) - 1, 1)
+        stride = max(min(LONGEST_ROW, self._batch) // math.ceil(self.shape[axis] / gaps), 1)
+        return np.append(searched[:gaps:stride], searched[-1])
 
     def _rows(
         self,
@@ -201,7 +199,7 @@ class Grid:
         nodes[axis] = places[axis].searchsorted(along)
         index = np.array([*map(np.take, places, nodes)]).T
         seeded, index[:, axis] = np.flatnonzero(index[:, axis] == along), along
-        thetas = self._thetas(index)
+        thetas = self.thetas(index)
         return {
             "places": index,
             "thetas": thetas,
@@ -228,12 +226,15 @@ class Grid:
 
 def _subgrid(size: int, count: int) -> Indices:
     """At least `count` evenly spaced places on an axis, with no gap longer than a row."""
-    count = max(count, math.ceil(size / LONGEST_ROW) + 1)
-    return np.unique(np.linspace(0, size - 1, count).round().astype(np.int64))
+    return spaced(size, max(count, math.ceil(size / LONGEST_ROW) + 1))
 
 
 def _whole(theory: Theory, batch: Batch) -> Arrays:
     return batch._asdict()
+
+
+def _with_rivals(finish: Finish, everywhere: bool, theory: Theory, batch: Batch) -> Arrays:
+    return handed_in(batch.x, batch.readings, everywhere) | finish(theory, batch)
 
 
 def _states(theory: Theory, batch: Batch) -> Arrays:

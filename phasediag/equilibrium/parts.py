@@ -11,6 +11,7 @@ from threading import Event
 from typing import Any, NamedTuple, Protocol
 
 from phasediag.runtime.cluster import Workforce
+from phasediag.runtime.resources import Progress
 from phasediag.theory.protocol import Theory
 
 Arrays = dict[str, Any]
@@ -18,6 +19,8 @@ Compute = Callable[[Theory, Arrays, Event], Arrays]
 """It may give up early, once the event is set."""
 Theories = Callable[[], Theory]
 """Gives the theory. A worker on another computer builds its own."""
+Keep = Callable[[Arrays], int | None]
+"""It takes a part's result, and returns its share of the progress, if it has one."""
 
 
 class Part(NamedTuple):
@@ -26,7 +29,22 @@ class Part(NamedTuple):
     name: str
     inputs: Callable[[], Arrays]
     compute: Compute
-    keep: Callable[[Arrays], int]  # It takes the result, and returns its share of the progress.
+    keep: Keep
+
+
+Run = Callable[[Sequence[Part]], None]
+
+
+def gathered(run: Run, parts: Sequence[Part]) -> list[Arrays]:
+    """Run some parts, and return their results in order."""
+    found: dict[str, Arrays] = {}
+
+    def keep(part: Part, result: Arrays) -> int | None:
+        found[part.name] = result
+        return part.keep(result)
+
+    run([part._replace(keep=partial(keep, part)) for part in parts])
+    return [found[part.name] for part in parts]
 
 
 class Shelf(Protocol):
@@ -50,7 +68,20 @@ class Runner(NamedTuple):
     shelf: Shelf | None = None
     name: str = ""
 
-    def run(self, parts: Sequence[Part]) -> Iterator[int]:
+    def reporting(self, progress: Progress | None, total: int, scale: int) -> Run:
+        """A function that runs parts. Their shares add up to `total`, which is shown as `scale`."""
+        done = 0
+
+        def run(parts: Sequence[Part]) -> None:
+            nonlocal done
+            for share in self._run(parts):
+                done += share or 0
+                if progress is not None:
+                    progress(min(done, total) * scale // total, scale)
+
+        return run
+
+    def _run(self, parts: Sequence[Part]) -> Iterator[int | None]:
         """Finish every part, and yield the share of the progress that each brings."""
         if self.workforce.local:  # The threads also prepare the inputs, and keep the results.
             tasks = ((None, partial(self._do_here, part)) for part in parts)
@@ -66,7 +97,7 @@ class Runner(NamedTuple):
         for (part, key), result in self.workforce.finish(missing):
             yield part.keep(self._shelved(key, result))
 
-    def _do_here(self, part: Part, stop: Event) -> int:
+    def _do_here(self, part: Part, stop: Event) -> int | None:
         key, result = self._look_up(part, inputs := part.inputs())
         return part.keep(
             result or self._shelved(key, _do(self.theories, part.compute, inputs, stop))

@@ -1,7 +1,6 @@
 """What the parts of a grid's work compute. Each function is a `Compute`."""
 
-import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from threading import Event
 from typing import NamedTuple
 
@@ -9,14 +8,11 @@ import numpy as np
 
 from phasediag.arrays import Array, Indices
 from phasediag.equilibrium.parts import Arrays
+from phasediag.equilibrium.rivals import MOST_STATES
 from phasediag.equilibrium.rows import fill_rows, seeded_rows
 from phasediag.equilibrium.search import search
-from phasediag.equilibrium.takeover import Node, take_over
 from phasediag.equilibrium.ties import representatives
-from phasediag.theory.protocol import Label, Order, Solution, Theory
-
-MOST_STATES = 5
-"""At each point, this many states of least free energy are carried on."""
+from phasediag.theory.protocol import Theory
 
 
 class Batch(NamedTuple):
@@ -32,46 +28,31 @@ Finish = Callable[[Theory, Batch], Arrays]
 """Makes of a batch what is kept of it."""
 
 
-def search_nodes(theory: Theory, inputs: Arrays, stop: Event) -> Arrays:
-    """The states at some `nodes` of a subgrid, (node, axis), which have these `thetas`."""
-    states = [
-        (node, state)
-        for node, theta in zip(inputs["nodes"], inputs["thetas"], strict=True)
-        if not stop.is_set()
-        for state in representatives(theory, search(theory, theta.copy()))
-    ]
-    return {
-        "nodes": _rows([node for node, _ in states], inputs["nodes"].shape[1]).astype(int),
-        "x": _rows([state.x for _, state in states], theory.roots.size),
-        "readings": _rows([state.readings for _, state in states], theory.n_readings),
-        "labels": np.array([json.dumps(sorted(state.label)) for _, state in states], str),
-    }
+def search_places(theory: Theory, inputs: Arrays, stop: Event) -> Arrays:
+    """The lowest states x at some `places`, which have these `thetas`. NaN pads them."""
+    x = np.full((len(inputs["thetas"]), MOST_STATES, theory.roots.size), np.nan)
+    for own, theta in zip(x, inputs["thetas"], strict=True):
+        found = [] if stop.is_set() else representatives(theory, search(theory, theta.copy()))
+        for room, state in enumerate(found[:MOST_STATES]):
+            own[room] = state.x
+    return {"places": inputs["places"], "x": x}
 
 
-def _rows(rows: list[Array], length: int) -> Array:
-    return np.reshape(rows, (len(rows), length))
+def relax_places(theory: Theory, inputs: Arrays, stop: Event) -> Arrays:
+    """The x and readings that some starts `x`, (point, …, size), lead to. NaN is no start."""
+    x = np.array(inputs["x"], float, order="C")
+    starts = x.reshape(-1, x.shape[-1])
+    thetas = np.repeat(inputs["thetas"], len(starts) // len(x), axis=0)
+    readings, given = np.full((len(starts), theory.n_readings), np.inf), ~np.isnan(starts[:, 0])
+    starts[~given] = 0
+    theory.relaxer(given, thetas, starts, readings)()
+    return {"places": inputs["places"], "x": x, "readings": readings.reshape(*x.shape[:-1], -1)}
 
 
-def compare_nodes(compare: bool, theory: Theory, inputs: Arrays, stop: Event) -> Arrays:
-    """From all that `search_nodes` found, the `known` states: (…, candidate, size), NaN-padded."""
-    thetas = inputs["thetas"].copy()
-    found: dict[Node, list[Solution]] = {node: [] for node in np.ndindex(thetas.shape[:-1])}
-    columns = inputs["x"].copy(), inputs["readings"], map(_label, inputs["labels"])
-    for node, x, readings, label in zip(map(tuple, inputs["nodes"]), *columns, strict=True):
-        found[node].append(Solution(thetas[node], x, readings, label, frozenset(), 0.0))
-    if compare:
-        take_over(theory, found, thetas)
-    rooms = min(max(1, *map(len, found.values())) + 1, MOST_STATES)
-    known = np.full((*thetas.shape[:-1], rooms, theory.roots.size), np.nan)
-    for node, solutions in found.items():
-        for room, solution in enumerate(solutions[:rooms]):
-            known[(*node, room)] = solution.x
-    return {"known": known}
-
-
-def _label(text: str) -> Label:
-    orders: Iterable[list] = json.loads(text)
-    return frozenset(Order(rank, name, tuple(which), *kind) for rank, name, which, *kind in orders)
+def finish_places(finish: Finish, theory: Theory, inputs: Arrays, stop: Event) -> Arrays:
+    """`finish` some points from their candidates `x`, which come in order of f."""
+    found = relax_places(theory, inputs, stop)
+    return finish(theory, Batch(thetas=np.array(inputs["thetas"]), **found))
 
 
 def sweep_rows(finish: Finish, theory: Theory, inputs: Arrays, stop: Event) -> Arrays:

@@ -136,6 +136,29 @@ def changes(machine: Machine, name: str, value: float) -> dict[str, Any]:
     return {keyword: entries}
 
 
+def value_of(machine: Machine, name: str) -> float:
+    """The value that a machine has on an axis. Of several entries, that is the largest."""
+    if name in ("temperature", "beta"):
+        return machine.T if name != "beta" else 1 / machine.T if machine.T else np.inf
+    if name == "p":
+        return machine.loading_law.p
+    if name == "D":
+        return max((unit.potential / 2 for unit in machine.layer_units if unit.tunable), default=0)
+    widths, stem = machine.layer_widths, name.rstrip("0123456789")
+    ratios = (np.roll(widths, -1) / widths)[: machine.n_bonds]
+    entries = {
+        "w": machine.bond_w,
+        "rho": machine.mode_rho,
+        "sigma": machine.bond_sigma,
+        "gain": machine.bond_sigma / ratios**0.25,
+        "kappa": widths[1:] / widths[0],
+        "width": widths,
+        "bias": machine.layer_bias,
+        "bias_std": machine.layer_bias_std,
+    }[stem]
+    return float(np.max(entries if stem == name else entries[..., _target(machine, name).index]))
+
+
 def _temperature(beta: float) -> float:
     if beta == 0:
         raise InputError(

@@ -14,6 +14,8 @@ Class = TypeVar("Class", bound=type)
 MAX_BONDS = 2000
 MAX_MODES = 500
 MAX_WIDTH_RATIO = 1e6
+AUTO, LEAST_COLUMNS = "auto", 8
+"""A machine with this `retrieved` may retrieve any number of columns, and lists at least these."""
 
 _RIVALS = {
     "widths": ("kappa", "depth"),
@@ -77,6 +79,14 @@ def checked_units(given: Any) -> str | tuple[str, ...]:
     texts = given if is_sequence(given) else str(given).split(",")
     kinds = tuple(str(parse_unit(str(text))) for text in texts)
     return kinds[0] if len(kinds) == 1 else kinds
+
+
+def checked_retrieved(given: Any) -> int | str:
+    if not isinstance(given, str):
+        return whole_number("retrieved", given, 0, MAX_MODES)
+    if given.strip().lower() != AUTO:
+        raise InputError(f"retrieved is {given!r:.60}. Give a whole number, or {AUTO}.")
+    return AUTO
 
 
 def checked_shape(kappa: Any, depth: Any, widths: Any) -> dict[str, Any]:

@@ -12,10 +12,12 @@ import numpy as np
 from phasediag.arrays import Array
 from phasediag.errors import InputError
 from phasediag.model.keywords import (
-    MAX_MODES,
+    AUTO,
+    LEAST_COLUMNS,
     UNIT_NOISE,
     check_count,
     checked_noise,
+    checked_retrieved,
     checked_shape,
     checked_strengths,
     checked_units,
@@ -29,7 +31,7 @@ from phasediag.model.laws.given import checked_law
 from phasediag.model.named import require_named
 from phasediag.model.units import Unit, parse_unit
 from phasediag.runtime.display import html_fields
-from phasediag.runtime.numbers import LARGEST, number, numbers, whole_number
+from phasediag.runtime.numbers import LARGEST, number, numbers
 
 Numbers = float | Sequence[float] | Array
 
@@ -58,8 +60,9 @@ class Machine:
         units: "spin", "bernoulli", "ternary:D", "gaussian" or "relu": one kind, or one per layer.
         gain: Instead of `sigma`, which is then None. The noise has variance gain²/N, where N is the
             width of the bond's lower layer.
-        retrieved: How many columns of an RBM's noise may be retrieved. The noise then follows the
-            law. It needs bounded visible units, and Gaussian or ReLU hidden ones.
+        retrieved: How many columns of an RBM's noise may be retrieved, or "auto" for as many as the
+            equilibrium needs. The noise then follows the law. It needs bounded visible units, and
+            Gaussian or ReLU hidden ones.
     """
 
     sigma: Numbers | None = UNIT_NOISE
@@ -74,7 +77,7 @@ class Machine:
     bias_std: Numbers = 0.0
     units: str | Sequence[str] = "spin"
     gain: Numbers | None = None
-    retrieved: int = 0
+    retrieved: int | str = 0
 
     def __post_init__(self) -> None:
         checked = {
@@ -86,7 +89,7 @@ class Machine:
             "bias": one_or_many(numbers("bias", self.bias, -LARGEST)),
             "bias_std": one_or_many(numbers("bias_std", self.bias_std, 0)),
             "units": checked_units(self.units),
-            "retrieved": whole_number("retrieved", self.retrieved, 0, MAX_MODES),
+            "retrieved": checked_retrieved(self.retrieved),
             "rho": one_or_many(numbers("rho", self.rho, -math.inf)),
         }
         for name, value in checked.items():
@@ -176,9 +179,14 @@ class Machine:
         return int(np.shape(self.w)[-1])
 
     @property
+    def n_columns(self) -> int:
+        """How many columns may be retrieved. With "auto", it is the number that is tried first."""
+        return LEAST_COLUMNS if self.retrieved == AUTO else int(self.retrieved)
+
+    @property
     def n_overlaps(self) -> int:
         """The length of a bond's m: its modes, and then the columns that may be retrieved."""
-        return self.n_modes + self.retrieved
+        return self.n_modes + self.n_columns
 
     @property
     def layer_units(self) -> tuple[Unit, ...]:
@@ -251,6 +259,11 @@ class Machine:
         `widths` displaces `kappa` and `depth`, and `gain` displaces `sigma`, and the other way.
         """
         return Machine.from_dict(overridden(self.to_dict() | {"law": self.law}, changes))
+
+    def holding(self, m: Array) -> "Machine":
+        """The machine with a number in place of "auto": that of the columns in m, (…, mode)."""
+        auto = self.retrieved == AUTO
+        return self.replace(retrieved=np.shape(m)[-1] - self.n_modes) if auto else self
 
     def to_dict(self) -> dict[str, Any]:
         """The keywords that build this machine, fit for JSON.

@@ -36,7 +36,7 @@ NAMED = {
             "law": "sparse:0.3",
             "gain": 1,
             "w": 0,
-            "retrieved": 8,
+            "retrieved": "auto",
             "kappa": 0.2,
             "bias": (-0.2, -2),
             "temperature": 0.03,

@@ -1,8 +1,6 @@
 """Machines whose units are not all spins."""
 
-import warnings
-
-from phasediag import AccuracyWarning, Diagram, Machine, diagram
+from phasediag import Diagram, Machine, diagram
 from phasediag.model.named import NAMED
 from phasediag.papers.plate import Plate, diagram_plate, typeset
 from phasediag.plotting.panels import merge_legends, panels, small_panel
@@ -19,9 +17,7 @@ KINDS = {
 
 def hopfield() -> Plate:
     """The diagram of Amit, Gutfreund and Sompolinsky, who follow the retrieval of one pattern."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "all 1 retrieved", AccuracyWarning)
-        d = _usual("hopfield")
+    d = _usual("hopfield")
     figure, [ax] = panels()
     d.plot(ax, caption=False).set(xlabel=r"load, $\kappa$")
     return diagram_plate(figure, {"hopfield": d})

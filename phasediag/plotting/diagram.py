@@ -1,6 +1,7 @@
 """The picture of a phase diagram."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from matplotlib import rcParams
@@ -15,6 +16,7 @@ from matplotlib.lines import Line2D
 from phasediag.continuation.chart import Chart
 from phasediag.errors import InputError
 from phasediag.plotting import fitting
+from phasediag.plotting.inset import new_inset
 from phasediag.plotting.keys import (
     POINTS,
     Key,
@@ -49,6 +51,7 @@ def plot_diagram(
     legend: bool | str | Mapping[str, Any] = True,
     labels: Labels | None = None,
     region_colors: Mapping[str, Any] | None = None,
+    inset: bool = True,
     **look: Any,
 ) -> Axes:
     """See `Diagram.plot`. All is checked before anything is drawn."""
@@ -64,6 +67,9 @@ def plot_diagram(
     if fills or names:
         key.patches, key.names = draw_regions(diagram, ax, fills, names), names
     _draw_lines(diagram, ax, look)
+    if inset and fills and not earlier and (small := new_inset(diagram, ax)):
+        draw_regions(diagram, small, fills, {})
+        _draw_lines(replace(diagram, points=[]), small, look)
     ax.add_line(key)
     words = (_among(ax, _Words) or [_Words(ax)])[0]
     words.write(caption, options)

@@ -9,8 +9,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from phasediag.continuation.chart import Chart, Line, order_name
-from phasediag.model.phases import PHASE_NAMES, UNBOUNDED
-from phasediag.plotting.labels import fixed_parts
+from phasediag.model.phases import ABSENT, PHASE_NAMES, UNBOUNDED
+from phasediag.plotting.labels import branch_parts, fixed_parts
 from phasediag.plotting.style import hatch, hatch_label, ink, line_width, paper
 
 FAINT = 0.4
@@ -61,6 +61,7 @@ class Key(Line2D):
         """The parameters that the axes leave alone, and a forced quadrature."""
         d = self.diagram
         parts = fixed_parts(d.machine, (d.x_axis.name, d.y_axis.name), d.rsb, d.varied)
+        parts += branch_parts(d.start)
         return parts + [f"{d.quadrature.capitalize()} quadrature forced"] * (d.quadrature != "auto")
 
 
@@ -118,10 +119,18 @@ def _areas(keys: Sequence[Key], terse: bool) -> list[Artist]:
             linewidth=0.4,
             label=renamed.get(phase) or (phase if terse else f"{phase}: {name}"),
         )
-        for phase, name in (PHASE_NAMES | {UNBOUNDED: "no equilibrium"}).items()
+        for phase, name in (
+            PHASE_NAMES | {UNBOUNDED: "no equilibrium", ABSENT: "no such state"}
+        ).items()
         if phase in colours
     ]
-    if any(key.diagram.machine.retrieved > 1 for key in filled) and {"F", "CM"} & set(colours):
+    veils = {str(p.get_gid()): p for _, p in seen if str(p.get_gid()).endswith(" metastable")}
+    for gid, veil in veils.items():
+        label = f"{renamed.get(phase := gid.split()[0]) or phase} metastable"
+        marks.append(
+            Patch(facecolor=veil.get_facecolor(), alpha=veil.get_alpha(), lw=0, label=label)
+        )
+    if any(key.diagram.machine.n_columns > 1 for key in filled) and {"F", "CM"} & set(colours):
         marks.append(Patch(visible=False, label="1, 2, …: units retrieved"))
     hatched = (key.diagram for key, patch in seen if patch.get_hatch())
     for label in dict.fromkeys(hatch_label(d.rsb, _has_exact_glass(d)) for d in hatched):

@@ -1,7 +1,8 @@
 """The words on a picture of an ensemble: its axes, and its fixed parameters."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib import rcParams
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 from phasediag.model.axes import changes
 from phasediag.model.breaking import Rsb, theory_name
 from phasediag.model.family import Varied
+from phasediag.model.keywords import AUTO
 from phasediag.model.machine import Machine
 from phasediag.plotting.style import symbol
 
@@ -74,8 +76,14 @@ def fixed_parts(
     for name, value in shown.items():
         if value is not None and name not in axes and not (name == "sigma" and "gain" in axes):
             parts += _stated(symbol(name), value, _entries(machine, name, axes))
-    parts += [f"up to {machine.retrieved} retrieved"] * bool(machine.retrieved)
+    most = "any number" if machine.retrieved == AUTO else f"up to {machine.retrieved}"
+    parts += [f"{most} retrieved"] * bool(machine.retrieved)
     return parts + [theory_name(rsb)] * bool(rsb)
+
+
+def branch_parts(start: Mapping[str, Any] | None) -> list[str]:
+    """What a caption says of a result's `start`, if it has one."""
+    return [f"branch of {literal(str(start['name']))}"] if start else []
 
 
 def _nonzero(value: ArrayLike) -> ArrayLike | None:

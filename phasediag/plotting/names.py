@@ -18,7 +18,6 @@ from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
 from phasediag.arrays import Array
-from phasediag.continuation.chart import Region
 from phasediag.continuation.geometry import innermost
 from phasediag.plotting.style import LEAST_TEXT, line_width
 
@@ -26,6 +25,7 @@ _CLEAR = 1.0  # Points, between a name and anything else.
 _TRIED = 48  # Places along each side of a region, where its middle has no room.
 _TIED = 0.8  # Along a strip, many places have this much of the best one's room. The middle wins.
 _AMONG = 12  # A name is no taller than this part of the axes' shorter side.
+_MARGIN = 18.0  # Points. A name outside the frame lies this close to its region.
 _CALLOUT: dict[str, Any] = {"facecolor": "white", "edgecolor": "black", "lw": 0.4, "pad": 1.5}
 
 
@@ -33,7 +33,7 @@ _CALLOUT: dict[str, Any] = {"facecolor": "white", "edgecolor": "black", "lw": 0.
 class _Name:
     """A region's text and its look, the line that may lead to it, and how it was last left here."""
 
-    region: Region
+    rings: list[Array]  # The region's outline, and then those of its holes: each (vertex, 2).
     text: Text
     look: dict[str, Any]
     leader: Line2D | None
@@ -55,20 +55,24 @@ class Names(Artist):
 
     def __init__(self, ax: Axes) -> None:
         super().__init__()
-        self._ax = ax
+        self.ax = ax
         self._names: list[_Name] = []
         self.set_in_layout(False)
         ax.add_artist(self)
 
-    def add(self, region: Region, text: Text, look: dict[str, Any], *, needed: bool) -> None:
-        """Look after a text. One that is `needed` but fits nowhere is called out, in a box."""
+    def add(self, rings: list[Array], text: Text, look: dict[str, Any], *, needed: bool) -> None:
+        """Look after a text. One that is `needed` but fits nowhere is called out, in a box.
+
+        That lies outside the frame if it can, where it cannot be taken for another region's name.
+        """
         leader = None
         if needed:
             dot: dict[str, Any] = {"marker": "o", "markevery": [0], "markersize": 2, "mew": 0}
             leader = Line2D([], [], color=text.get_color(), lw=line_width(0.5), zorder=3, **dot)
-            self._ax.add_artist(leader).set_in_layout(False)
+            leader.set_clip_on(False)
+            self.ax.add_artist(leader).set_in_layout(False)
         text.set(in_layout=False, **look)
-        self._names.append(name := _Name(region, text, look, leader))
+        self._names.append(name := _Name(rings, text, look, leader))
         name.left = name.state
 
     def draw(self, renderer: Any) -> None:
@@ -76,13 +80,13 @@ class Names(Artist):
 
     def place(self, renderer: Any = None) -> None:
         """Put every name in the roomiest part of its region, as the axes now stand."""
-        ax = self._ax
+        ax = self.ax
         ours = [name for name in self._names if name.state == name.left and name.text.axes]
         own = {id(artist) for name in ours for artist in (name.text, name.leader)}
         taken = shapely.union_all(list(_obstacles(ax, own, renderer)))
         free, homeless = shapely.box(*ax.bbox.extents) - taken, []
         for name in ours:
-            room = _largest(_area(ax, name.region) & free)
+            room = _largest(_area(ax, name.rings) & free)
             if name.leader:
                 name.leader.set_data([], [])
                 name.text.set(**name.look)
@@ -91,12 +95,14 @@ class Names(Artist):
             elif name.leader:
                 homeless.append((name, name.leader))
         for name, leader in homeless:
-            area = _largest(_area(ax, name.region) & shapely.box(*ax.bbox.extents))
+            area = _largest(_area(ax, name.rings) & shapely.box(*ax.bbox.extents))
             shown = {other.text.get_text() for other in ours if other.text.get_visible()}
             if not area.is_empty and name.text.get_text() not in shown:
                 centre = innermost(area)[0]
                 target = shapely.Point(centre.real, centre.imag)
-                if box := self._settle(name.text, free, target, renderer):
+                margin = _margin_beside(ax, area, renderer)
+                places = (self._settle(name.text, r, target, renderer) for r in (margin, free))
+                if box := next(filter(None, places), None):
                     name.text.set(color="black", bbox=_CALLOUT)
                     line = shapely.shortest_line(target, box.buffer(-_CLEAR * ax.figure.dpi / 72))
                     leader.set_data(*ax.transData.inverted().transform(line.coords).T)
@@ -106,7 +112,7 @@ class Names(Artist):
 
     def _settle(self, text: Text, room: Any, near: Any, renderer: Any) -> Any:
         """Move a text into `room`, at the largest size that fits. Returns its box, or None."""
-        ax, point = self._ax, self._ax.figure.dpi / 72
+        ax, point = self.ax, self.ax.figure.dpi / 72
         least = min(LEAST_TEXT, rcParams["font.size"])
         most = max(min(1.2 * rcParams["font.size"], min(ax.bbox.size) / point / _AMONG), least)
         sizes = [least] if near else dict.fromkeys([most, (most + least) / 2, least])
@@ -147,13 +153,23 @@ def _place_for(half: Array, room: Any, near: Any) -> Array | None:
     return best[np.hypot(*(best - room.centroid.coords[0]).T).argmin()]
 
 
-def _area(ax: Axes, region: Region) -> Any:
+def _area(ax: Axes, rings: list[Array]) -> Any:
     """A region on the screen."""
-    shell, *holes = (
-        ax.transData.transform(np.column_stack(ring))
-        for ring in ((region.x, region.y), *region.holes)
-    )
+    shell, *holes = map(ax.transData.transform, rings)
     return shapely.Polygon(shell, holes).buffer(0)
+
+
+def _margin_beside(ax: Axes, area: Any, renderer: Any) -> Any:
+    """The free room outside the frame, beside an area that touches it. It lies in no region."""
+    frame, reach = shapely.box(*ax.bbox.extents), _MARGIN * ax.figure.dpi / 72
+    if area.distance(frame.boundary) > 1:
+        return shapely.Polygon()
+    titles = [child for child in ax.get_children() if isinstance(child, Text)]
+    words = [*ax.get_xticklabels(), *ax.get_yticklabels(), ax.xaxis.label, ax.yaxis.label, *titles]
+    shown = (text for text in words if text.get_visible() and text.get_text())
+    taken = [shapely.box(*text.get_window_extent(renderer).extents) for text in shown]
+    taken += [shapely.box(*other.bbox.extents) for other in ax.figure.axes]
+    return (area.buffer(reach) & shapely.box(*ax.figure.bbox.extents)) - shapely.union_all(taken)
 
 
 def _largest(shape: Any) -> shapely.Polygon:
@@ -163,7 +179,7 @@ def _largest(shape: Any) -> shapely.Polygon:
 
 
 def _obstacles(ax: Axes, own: set[int], renderer: Any) -> Iterator[Any]:
-    """What the lines, markers, texts and legend of `ax` cover on the screen."""
+    """What the lines, markers, texts, insets and legend of `ax` cover on the screen."""
     point = ax.figure.dpi / 72
     for artist in ax.get_children():
         if id(artist) in own or not artist.get_visible():
@@ -183,6 +199,8 @@ def _obstacles(ax: Axes, own: set[int], renderer: Any) -> Iterator[Any]:
             yield _dots(places, artist.get_sizes().max(initial=0) ** 0.5 * point)
         elif artist in ax.texts or artist is ax.get_legend():
             yield shapely.box(*artist.get_window_extent(renderer).extents)
+        elif isinstance(artist, Axes) and (box := artist.get_tightbbox(renderer)):
+            yield shapely.box(*box.extents)
 
 
 def _stroke(vertices: Array, width: float) -> Any:

@@ -11,6 +11,7 @@ from matplotlib.colors import is_color_like, to_rgba
 from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
 
+from phasediag.arrays import Array
 from phasediag.continuation.chart import Chart, Region, outline
 from phasediag.continuation.geometry import innermost
 from phasediag.errors import InputError
@@ -20,6 +21,7 @@ from phasediag.plotting.style import PHASE_COLOURS, hatch, is_dark, phase_colour
 Labels = bool | Collection[str] | Mapping[str, str]
 
 MIXED = "F (mixed)"
+_VEIL = 0.7  # The opacity of a metastable state's colour.
 _SLIVER = 2e-4  # The radius, in the unit square, below which a region cannot be seen.
 
 
@@ -54,29 +56,63 @@ def _check_phases(argument: str, given: Collection[Any], known: Collection[str])
 def draw_regions(
     diagram: Chart, ax: Axes, fills: Mapping[str, Any], names: Mapping[str, str | None]
 ) -> list[Patch]:
-    """Fill the regions if there are `fills`, and name those that are among the `names`."""
-    x_axis, y_axis, placed = diagram.x_axis, diagram.y_axis, Names(ax)
-    patches: list[Patch] = []
+    """Fill the regions if there are `fills`, and name those that are among the `names`.
+
+    Where an ordered state is metastable, a veil of its own colour lies over the equilibrium's.
+    """
+    placed, patches = Names(ax), list[Patch]()
+    shaded = [region for region in diagram.metastable or () if region.phase != "P"]
+    veiled = shapely.union_all([outline(r, diagram.x_axis, diagram.y_axis) for r in shaded])
     for region in diagram.regions:
-        polygon = shapely.orient_polygons(outline(region, x_axis, y_axis))
-        centre, radius = innermost(polygon)
-        look = _lettering((0, 0, 0, 0), False)
+        polygon = outline(region, diagram.x_axis, diagram.y_axis)
+        seen, look = innermost(polygon)[1] > _SLIVER, _lettering((0, 0, 0, 0), False)
         if fills:
-            rings = [np.array(ring.coords).T for ring in (polygon.exterior, *polygon.interiors)]
-            paths = [Path(np.c_[x_axis.value(u), y_axis.value(v)], closed=True) for u, v in rings]
-            colour = _colour(region, fills)
-            patch = PathPatch(Path.make_compound_path(*paths), facecolor=colour, linewidth=0)
-            patch.set(**{} if region.replica_symmetric or not region.phase else hatch())
-            patch.set_gid((region.phase or "unconverged") if radius > _SLIVER else None)
-            ax.add_artist(patch)
-            patches.append(patch)
-            look = _lettering(colour if colour[3] else ax.get_facecolor(), bool(patch.get_hatch()))
-        counted = diagram.machine.retrieved > 1 and region.retrieved > 0
-        if radius > _SLIVER and (name := _name(region, counted, names)):
-            text = ax.text(x_axis.value(centre.real), y_axis.value(centre.imag), name)
+            colour, hatched = _colour(region, fills), region.phase and not region.replica_symmetric
+            patches.append(patch := _fill(diagram, ax, polygon, colour))
+            patch.set(
+                gid=(region.phase or "unconverged") if seen else None, **hatch() if hatched else {}
+            )
+            look = _lettering(colour if colour[3] else ax.get_facecolor(), bool(hatched))
+        counted = diagram.machine.n_columns > 1 and region.retrieved > 0
+        if seen and (name := _name(region, counted, names)):
+            clear = polygon - veiled
+            room = clear if clear.area > 0.3 * polygon.area else polygon
             # The legend explains neither a count nor a name of the user's.
-            placed.add(region, text, look, needed=counted or name in names.values())
+            _write(diagram, placed, room, name, look, needed=counted or name in names.values())
+    for phase in dict.fromkeys(region.phase for region in shaded):
+        own = (outline(r, diagram.x_axis, diagram.y_axis) for r in shaded if r.phase == phase)
+        area, look = shapely.union_all(list(own)), _lettering((0, 0, 0, 0), False)
+        if fills and phase:
+            patches.append(patch := _fill(diagram, ax, area, colour := to_rgba(fills[phase])))
+            patch.set(gid=f"{phase} metastable", alpha=_VEIL * colour[3])
+            look = _lettering(colour, False)
+        if (name := names.get(phase, "") if phase else "?" * bool(names)) != "":
+            _write(diagram, placed, area, f"{name or phase}\nmetastable", look, needed=False)
     return patches
+
+
+def _in_units(diagram: Chart, ring: Any) -> Array:
+    """The vertices of a ring in the unit square, in the axes' own units, (vertex, 2)."""
+    u, v = np.array(ring.coords).T
+    return np.c_[diagram.x_axis.value(u), diagram.y_axis.value(v)]
+
+
+def _fill(diagram: Chart, ax: Axes, area: Any, colour: Any) -> Patch:
+    rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(area)))
+    paths = [Path(_in_units(diagram, ring), closed=True) for ring in rings]
+    patch = PathPatch(Path.make_compound_path(*paths), facecolor=colour, linewidth=0)
+    ax.add_artist(patch)
+    return patch
+
+
+def _write(
+    diagram: Chart, placed: Names, area: Any, name: str, look: dict[str, Any], needed: bool
+) -> None:
+    """Name the largest part of an area."""
+    part = max(shapely.get_parts(area), key=lambda part: part.area)
+    centre, rings = innermost(part)[0], [_in_units(diagram, r) for r in shapely.get_rings(part)]
+    x, y = diagram.x_axis.value(centre.real), diagram.y_axis.value(centre.imag)
+    placed.add(rings, placed.ax.text(x, y, name), look, needed=needed)
 
 
 def _name(region: Region, counted: bool, names: Mapping[str, str | None]) -> str:

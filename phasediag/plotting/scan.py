@@ -1,5 +1,6 @@
 """Pictures of a scan: curves over one axis, heat maps over two."""
 
+import json
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -19,7 +20,7 @@ from phasediag.model.family import Varied
 from phasediag.model.machine import Machine
 from phasediag.model.phases import PHASES
 from phasediag.plotting.fitting import heading, legend, shared_legend
-from phasediag.plotting.labels import axis_label, fixed_parameters
+from phasediag.plotting.labels import axis_label, branch_parts, fixed_parameters
 from phasediag.plotting.panels import panel_grid
 from phasediag.plotting.style import (
     COLOURS,
@@ -83,7 +84,8 @@ def plot_scan(
         if len(axes) == 2:
             ax.set_yscale(scale_of(grid[axes[1]].values))
             ax.set_ylabel("" if number % columns else axis_label(machine, axes[1], axes, varied))
-    heading(figure, fixed_parameters(machine, axes, rsb, varied))
+    start = json.loads(grid.attrs.get("start", "null"))
+    heading(figure, ", ".join([fixed_parameters(machine, axes, rsb, varied), *branch_parts(start)]))
     if _broken(grid).any():
         label = hatch_label(rsb, (_broken(grid) & ~grid.approximate.values).any())
         keys.append(Patch(facecolor="none", linewidth=0.4, label=label, **hatch()))

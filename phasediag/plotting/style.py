@@ -18,7 +18,7 @@ from matplotlib.ticker import LogLocator, NullFormatter
 
 from phasediag.arrays import Array
 from phasediag.model.breaking import Rsb
-from phasediag.model.phases import UNBOUNDED
+from phasediag.model.phases import ABSENT, UNBOUNDED
 from phasediag.plotting.postscript import add_record, opaque
 from phasediag.plotting.settings import asked_size, setting
 from phasediag.runtime.files import atomic, to_json
@@ -48,8 +48,9 @@ PHASE_COLOURS = {
     "F": "#F5CD7F",
     "CM": "#58B79C",
     UNBOUNDED: "#E3D5E0",
+    ABSENT: "#FFFFFF",
 }
-_GREYS = {"P": 0.98, "SG": 0.72, "F": 0.85, "CM": 0.59, UNBOUNDED: 0.46}
+_GREYS = {"P": 0.98, "SG": 0.72, "F": 0.85, "CM": 0.59, UNBOUNDED: 0.46, ABSENT: 1.0}
 _DIMMED = 0.4  # What is left of a tint on a dark ground, where lines and text are light.
 
 PATH_COLOUR = "#5B2C83"  # Of a training's path across a diagram.

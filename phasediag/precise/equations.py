@@ -38,9 +38,9 @@ class Equations:
             self.sigma = exactly(machine.bond_sigma)
         else:
             self.sigma = exactly(np.full(machine.n_bonds, machine.gain)) * factors
-        gains = np.repeat((self.sigma / factors)[:, None], machine.retrieved, axis=1)
+        gains = np.repeat((self.sigma / factors)[:, None], machine.n_columns, axis=1)
         self.w = np.hstack([exactly(machine.bond_w), gains])
-        self.rho = [*exactly(machine.mode_rho), *[mp.zero] * machine.retrieved]
+        self.rho = [*exactly(machine.mode_rho), *[mp.zero] * machine.n_columns]
         self.columns = range(machine.n_modes, machine.n_overlaps)
 
     def inputs(self, layer: int, x: Container[Name]) -> list[Name]:

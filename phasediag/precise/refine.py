@@ -109,7 +109,7 @@ def _confirmed(
     guard = 12 + min(round(-2 * math.log10(min(least_q, 1))), 60)
     while guard <= MOST_GUARD:
         mp.dps = digits + guard
-        equations = Equations(mp, machine)
+        equations = Equations(mp, machine.holding(state.m))
         trial = _shaken(x, tolerance) if x else {k: mp.mpf(v) for k, v in start.items()}
         x = newton.solve(equations, trial, mp.mpf(10) ** -(digits + guard // 2))
         fields = None if x is None else equations.observables(x)

@@ -71,7 +71,7 @@ def record(
     xi = patterns(machine, network) if machine.retrieved else None
     energy, q = np.empty((2, sweeps, chains))
     overlaps = np.empty((sweeps, chains, 2, machine.n_bonds, machine.n_overlaps))
-    columns = np.empty((sweeps, chains, machine.retrieved), np.int64)
+    columns = np.empty((sweeps, chains, machine.n_columns), np.int64)
     self_overlap = np.empty((sweeps, chains, 0 if machine.all_spins else machine.n_layers))
     means = np.empty((sweeps, chains, machine.n_layers))
     snapshots = max(2, min(SNAPSHOTS // chains, sweeps))

@@ -43,7 +43,7 @@ def strongest_columns(
     m̄, (…, side, retrieved). N₁ is taken before it was rounded, which would else shift m̄.
     """
     size, widths = visible.shape[-1], machine.layer_widths
-    columns = np.argsort(-np.abs(hidden))[..., : machine.retrieved]
+    columns = np.argsort(-np.abs(hidden))[..., : machine.n_columns]
     m = np.take_along_axis(visible @ xi, columns, -1) / size
     m_bar = np.take_along_axis(hidden, columns, -1) / math.sqrt(size * widths[1] / widths[0])
     return columns, np.stack([m, m_bar], axis=-2)

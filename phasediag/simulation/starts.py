@@ -75,7 +75,7 @@ def _ordering_fields(machine: Machine, network: Network, order: Array) -> list[A
     """
     w, modes = machine.bond_w, machine.n_modes
     if not order.any():
-        strengths = np.pad(w, [(0, 0), (0, machine.retrieved)])
+        strengths = np.pad(w, [(0, 0), (0, machine.n_columns)])
         strengths[:, modes:] = column_gain(machine)
         order = np.array([np.eye(machine.n_overlaps)[strengths.argmax(axis=1)]] * 2)
     fields = [np.zeros(width) for width in network.widths]
@@ -84,7 +84,7 @@ def _ordering_fields(machine: Machine, network: Network, order: Array) -> list[A
         fields[bond] += ratio * u @ (w[bond] * order[1, bond, :modes])
         fields[(bond + 1) % len(fields)] += v @ (w[bond] * order[0, bond, :modes]) / ratio
     if machine.retrieved:
-        xi = patterns(machine, network)[:, : machine.retrieved]
+        xi = patterns(machine, network)[:, : machine.n_columns]
         fields[0] += ratio * column_gain(machine) * xi @ order[1, 0, modes:]
     return fields
 

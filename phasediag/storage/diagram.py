@@ -65,7 +65,7 @@ def _plain_table(diagram: Chart) -> str:
 
 def as_record(diagram: Chart) -> dict[str, Any]:
     """The whole diagram, ready for JSON."""
-    parts = ("lines", "points", "regions")
+    parts = ["lines", "points", "regions", *["metastable"] * (diagram.metastable is not None)]
     return _header(diagram) | {name: [asdict(p) for p in getattr(diagram, name)] for name in parts}
 
 
@@ -74,7 +74,7 @@ def load_diagram(path: PathLike) -> Chart:
     try:
         record = json.loads(Path(os.path.expanduser(path)).read_bytes())
         check_stamp(record, "diagram", FORMAT_VERSION, path)
-        machine, varied = recorded_machine(record)
+        (machine, varied), metastable = recorded_machine(record), record.get("metastable")
         return Chart(
             machine=machine,
             varied=varied,
@@ -85,6 +85,8 @@ def load_diagram(path: PathLike) -> Chart:
             regions=[Region(**_fields(region)) for region in record["regions"]],
             quadrature=record["quadrature"],
             rsb=checked_rsb(record.get("rsb", 0)),
+            metastable=metastable and [Region(**_fields(region)) for region in metastable],
+            start=record.get("start"),
         )
     except InputError:
         raise
@@ -102,6 +104,7 @@ def _header(diagram: Chart) -> dict[str, Any]:
         "y_axis": diagram.y_axis._asdict(),
         "quadrature": diagram.quadrature,
         "rsb": diagram.rsb,
+        "start": diagram.start,
         "complete": diagram.complete,
     }
 

@@ -25,7 +25,9 @@ def save_scan(grid: "Dataset", path: Path, plotted: Sequence[str] = ()) -> None:
 
     A picture shows the `plotted` variables, and needs those in `BACKGROUND` too.
     """
-    solved = {k: json.loads(grid.attrs[k]) for k in ("machine", "family") if k in grid.attrs}
+    solved = {
+        k: json.loads(grid.attrs[k]) for k in ("machine", "family", "start") if k in grid.attrs
+    }
     record: dict[str, Any] = grid.attrs | solved | {"seed": None}
     if path.suffix.lower() == ".nc":
         as_bytes = {name: {"dtype": "S1"} for name in ("phase", "quadrature") if name in grid}

@@ -50,7 +50,7 @@ def gather_terms(room: Room, layer: Record) -> None:
             b = layer.below if side == FROM_BELOW else layer.above
             if b >= 0 and modes[b, alpha].slot >= 0:
                 mode, term, count = modes[b, alpha], terms[count], count + 1
-                term.slot, term.side, term.link = mode.slot, side, 0.0
+                term.slot, term.side, term.link, term.copies = mode.slot, side, 0.0, mode.copies
                 term.c_by_overlap = mode.w * neighbour(bonds[b], side)[1]
                 term.c = term.c_by_overlap * (mode.m if side == FROM_BELOW else mode.m_bar)
                 term.covariance = term.c

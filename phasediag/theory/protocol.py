@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from phasediag.arrays import Array, Mask
-from phasediag.model.phases import UNBOUNDED
+from phasediag.model.phases import ABSENT, UNBOUNDED
 from phasediag.runtime.jit import kernel
 from phasediag.theory.tolerances import TOLERANCES
 
@@ -52,6 +52,8 @@ Label = frozenset[Order]
 
 DIVERGENCE = Order(-1, UNBOUNDED)
 """The only order of the placeholder that `relax` gives where there is no equilibrium."""
+ABSENCE = Order(-2, ABSENT)
+"""That of the placeholder for a point that a branch does not reach."""
 
 
 @dataclass(slots=True, eq=False)
@@ -94,6 +96,14 @@ class Solution:
 def soft_orders(solution: Solution) -> Label:
     """The orders of a solution that set in along a direction of x."""
     return frozenset(order for order in solution.label if order.soft)
+
+
+class Kind(NamedTuple):
+    """A phase, with the numbers of modes that have condensed and of patterns among those."""
+
+    phase: str
+    condensed: int
+    retrieved: int
 
 
 class Held(NamedTuple):
@@ -199,9 +209,21 @@ class Theory(ABC):
         """Guesses that vary the best states. `found` grows, in order of f, as they are tried."""
         return ()
 
+    def condensed(self, label: Label) -> int:
+        """How many modes a state with these orders has condensed."""
+        return sum(order.soft for order in label)
+
+    def kind(self, label: Label) -> Kind:
+        """What users tell the states of one machine apart by."""
+        return Kind(self.phase(label), self.condensed(label), self.retrieved(label))
+
     def retrieved(self, label: Label) -> int:
         """How many stored patterns a state with these orders has retrieved."""
         return 0
+
+    def between(self, a: Array, b: Array, fraction: float) -> Array:
+        """The theta of a machine part of the way between two others. It is exact at the second."""
+        return b + (fraction - 1) * (b - a)
 
     def divergence(self, theta: Array) -> float:
         """A pure number that is negative where there is an equilibrium, and 0 on the edge."""

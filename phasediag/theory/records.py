@@ -170,6 +170,7 @@ MODE = record(
     w=float,
     rho=float,  # |ρ|. Its sign only flips the overlaps on every other bond.
     column=bool,  # Whether it is a column of the weights' random part: a Hopfield pattern.
+    copies=int,  # A column may stand for this many. See `symmetric.mixtures`.
     tied=bool,  # Whether ρ ties it to the same mode on the bond below.
     m=float,
     m_bar=float,
@@ -187,6 +188,7 @@ ABSENT, CONDENSED, GROWING = range(3)
 
 TERM = record(
     c=float,
+    copies=int,  # Its v is the sum of this many loadings, over the root of their number.
     link=float,  # The correlation of its v with that of the next term.
     covariance=float,  # E[v h]
     c_by_overlap=float,  # c is this times an overlap of the bond's other layer.

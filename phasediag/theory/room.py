@@ -90,7 +90,7 @@ def _set_shape(room: Room, machine: Machine) -> None:
     layers["above"] = np.where(places < machine.n_bonds, places, -1)
     room.bonds["lower"] = places[: machine.n_bonds]
     room.bonds["upper"] = (places[: machine.n_bonds] + 1) % len(places)
-    room.modes["column"][:, machine.n_modes :] = True
+    room.modes["column"][:, machine.n_modes :], room.modes["copies"] = True, 1
     room.point["ring"], room.point["heating"] = machine.periodic, 1
     room.point["normal"] = law.normal
     if not law.normal:

@@ -28,6 +28,8 @@ class Tolerances:
     """A free energy that is lower by more than this is surely lower."""
     tie: float = 1e-10
     """Free energies this close are a tie, which is decided by convention."""
+    same_energy: float = 1e-10
+    """Two solutions of one state, or of its symmetric copies, differ by less than this."""
     flat: float = 1e-7
     """Two states are copies if their f part more slowly than this with the parameters."""
 
@@ -141,6 +143,7 @@ TOLERANCES = Tolerances()
 BROKEN_TOLERANCES = Tolerances(
     noise=1e-13,
     round_off=1e-11,
+    same_energy=1e-8,
     margin_noise=1e-9,
     marginal=1e-8,
     slack=1e-7,

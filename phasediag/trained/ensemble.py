@@ -1,8 +1,6 @@
 """The ensemble that matches a network."""
 
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -10,7 +8,6 @@ from scipy.linalg import eigvalsh_tridiagonal
 from scipy.optimize import linear_sum_assignment
 
 from phasediag.arrays import Array, Indices, Mask
-from phasediag.errors import AccuracyWarning
 from phasediag.model.keywords import MAX_MODES
 from phasediag.model.laws import Law, parse_law
 from phasediag.model.machine import Machine
@@ -20,7 +17,7 @@ from phasediag.trained.law import choose_law, noise_law, suits_modes
 from phasediag.trained.spectrum import Spectrum, correlation
 
 RETRIEVED = 8
-"""How many columns an ensemble may retrieve. Two tell F from CM, and more only cost time."""
+"""How many columns an ensemble may retrieve on its diagram. Its phase takes all that it needs."""
 
 
 def fit_ensemble(
@@ -69,14 +66,6 @@ def retrieval_law(network: Network, spectra: Sequence[Spectrum]) -> Law | None:
     entries = spectra[0].entries
     law = noise_law(entries) if entries and can_retrieve(network) else None
     return law if law and not law.normal and suits_modes(law, spectra) else None
-
-
-@contextmanager
-def no_warning_of_spent_columns() -> Iterator[None]:
-    """The solver's advice to raise `retrieved` cannot be followed here, and changes no phase."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", r"all \d+ retrieved", AccuracyWarning)
-        yield
 
 
 def live_units(spectra: Sequence[Spectrum]) -> list[Mask]:

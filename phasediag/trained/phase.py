@@ -7,12 +7,13 @@ from dataclasses import replace
 from phasediag.api.choice import Choice
 from phasediag.api.solve import solve
 from phasediag.errors import AccuracyWarning, ConvergenceError
+from phasediag.model.keywords import AUTO
 from phasediag.model.machine import Machine
 from phasediag.model.phases import UNBOUNDED
 from phasediag.runtime.resources import Progress
 from phasediag.theory.layered.parameters import pack
 from phasediag.trained.checkpoint import Checkpoint
-from phasediag.trained.ensemble import leading_modes, no_warning_of_spent_columns
+from phasediag.trained.ensemble import leading_modes
 from phasediag.trained.law import sparse_law
 from phasediag.trained.misfits import CALIBRATED
 from phasediag.trained.placement import energy_power, nearest_line, noise_unit
@@ -58,8 +59,7 @@ def _solved(checkpoint: Checkpoint, machine: Machine) -> Checkpoint:
             condensed_modes=None,
         )
     try:
-        with no_warning_of_spent_columns():
-            state = solve(machine)
+        state = solve(machine.replace(retrieved=AUTO) if machine.retrieved else machine)
     except ConvergenceError as error:
         return _failed(checkpoint, f"the equilibrium of {machine.n_modes} mode(s)", error)
     return replace(
@@ -124,11 +124,11 @@ def _too_small(checkpoint: Checkpoint) -> str | None:
 
 
 def _retrieval(checkpoint: Checkpoint) -> str | None:
-    if not (retrieved := checkpoint.ensemble.retrieved):
+    if not checkpoint.ensemble.retrieved:
         return None
     return (
-        f"The noise follows the law {checkpoint.ensemble.law}, so up to {retrieved} of its columns "
-        "may be retrieved, and count as modes."
+        f"The noise follows the law {checkpoint.ensemble.law}, so its columns may be retrieved, "
+        "and count as modes."
     )
 
 

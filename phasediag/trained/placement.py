@@ -18,7 +18,7 @@ from phasediag.errors import ConvergenceError
 from phasediag.model.machine import Machine
 from phasediag.model.phases import UNBOUNDED
 from phasediag.runtime.resources import Progress, stage
-from phasediag.trained.ensemble import leading_modes, no_warning_of_spent_columns
+from phasediag.trained.ensemble import leading_modes
 
 
 @dataclass(frozen=True)
@@ -80,8 +80,7 @@ def position(ensemble: Machine) -> tuple[float, float]:
 def ensemble_diagram(ensemble: Machine, x: tuple, y: tuple, progress: Progress | None) -> Diagram:
     """The diagram of the leading modes. `x` and `y` are its windows of w and T."""
     scaled = rescaled(leading_modes(ensemble))
-    with no_warning_of_spent_columns():
-        return diagram(scaled, x=("w", *x), y=("temperature", *y), progress=progress)
+    return diagram(scaled, x=("w", *x), y=("temperature", *y), progress=progress)
 
 
 def nearest_line(ensemble: Machine, progress: Progress | None = None) -> NearestLine | None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from phasediag.api.accuracy import warn
 from phasediag.api.boundary import Transition, boundary
-from phasediag.api.solve import solve
+from phasediag.api.solve import solve, with_count
 from phasediag.api.state import State
 from phasediag.arrays import Array, Mask
 from phasediag.errors import ConvergenceError, InputError
@@ -69,6 +69,8 @@ def verify_along(
     rsb = checked_rsb(rsb)
     [axis] = axis_names(require_machine(machine), [axis])
     grid = _checked_grid(axis, values)
+    machines = [with_count(moved(machine, **{axis: value}), rsb) for value in grid]
+    machine = machine.replace(retrieved=max(each.n_columns for each in machines))
     machines = [moved(machine, **{axis: value}) for value in grid]
     campaign = Campaign(machines, plan, folder, executor, workers)
 

@@ -64,10 +64,10 @@ class Plan:
                     f"T = {machine.temperature:g} is below {MIN_TEMPERATURE:g}, the least that can "
                     "be simulated. Give T, w, sigma and the biases in units in which T is near 1."
                 )
-            if (hidden := unit_counts(machine, self.sizes[0])[1]) <= machine.retrieved:
+            if (hidden := unit_counts(machine, self.sizes[0])[1]) <= machine.n_columns:
                 raise InputError(
                     f"with {self.sizes[0]:,} visible units there are {hidden} hidden one(s), and "
-                    f"{machine.retrieved} may be retrieved. Take larger sizes, so that some remain."
+                    f"{machine.n_columns} may be retrieved. Take larger sizes, so that some remain."
                 )
             require_memory(
                 sum(np.repeat(needs, self.samples)[-at_once:]),

@@ -195,7 +195,7 @@ def _kind(state: State) -> list[tuple[float, tuple[bool, ...]]]:
     """
     machine = state.machine
     rho = np.abs(machine.mode_rho) * (machine.n_bonds > 1)
-    rho = np.pad(rho, (0, machine.retrieved), constant_values=-1)
+    rho = np.pad(rho, (0, machine.n_columns), constant_values=-1)
     images = [_condensed(state), _condensed(state)[::-1]][: 1 + has_mirror(machine)]
     return min(
         sorted((r, tuple(bonds)) for r, bonds in zip(rho, image.T, strict=True) if bonds.any())

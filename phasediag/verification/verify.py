@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from concurrent.futures import Executor
 
-from phasediag.api.solve import solve
+from phasediag.api.solve import solve, with_count
 from phasediag.api.state import State
 from phasediag.errors import InputError
 from phasediag.model.breaking import Rsb, checked_rsb
-from phasediag.model.machine import Machine
+from phasediag.model.machine import Machine, require_machine
 from phasediag.runtime.files import PathLike
 from phasediag.runtime.resources import Progress
 from phasediag.verification.campaign import Campaign
@@ -58,6 +58,7 @@ def verify(
     """
     plan = Plan(sizes, samples, seed, sweeps, tempering)
     rsb = checked_rsb(rsb) or (theory.rsb if isinstance(theory, State) else 0)
+    machine = with_count(require_machine(machine), rsb)
     campaign = Campaign([machine], plan, folder, executor, workers)
     equilibrium = solve(machine, rsb=rsb)
     if theory is None:

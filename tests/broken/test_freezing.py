@@ -12,6 +12,7 @@ from benchmarks.freezing import check_freezing
 from phasediag import Machine, boundary, diagram, scan, solve
 from phasediag.plotting.keys import line_kind
 from phasediag.simulation.planted import planted_overlaps
+from phasediag.theory.parisi.freezing import Freezing
 
 REFERENCE = json.loads((Path(__file__).parents[1] / "glass_reference.json").read_text())
 SPARSE = Machine(units=("spin", "bernoulli"), kappa=100, gain=1, w=0, bias=(0, -4))
@@ -202,3 +203,9 @@ def test_a_planted_sample_keeps_its_overlap_only_where_there_is_a_plateau(temper
 @pytest.mark.parametrize("seed", [3, 12])
 def test_random_sparse_machines(seed):
     assert check_freezing(seed) == ""
+
+
+def test_a_continuous_glass_needs_no_test_for_a_plateau(monkeypatch):
+    """Nor do the states just past its AT line, so its diagram does not compile the recursion."""
+    monkeypatch.setattr(Freezing, "_plateaus", None)
+    assert diagram(Machine(units="bernoulli,relu"), workers=1).complete

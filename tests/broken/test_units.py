@@ -25,8 +25,6 @@ GLASSES = {
     "retrieval": HOPFIELD.replace(kappa=0.004, law="sparse:0.2", gain=2, temperature=0.5),
 }
 
-pytestmark = pytest.mark.filterwarnings("ignore:all 1 retrieved")
-
 
 @pytest.mark.parametrize("name", ONE_STEP)
 def test_reference_state(name):

@@ -119,6 +119,7 @@ def test_the_state_changes_beside_each_vertex_and_chord(name):
 def test_the_default_diagram_is_that_of_sherrington_and_kirkpatrick():
     d = diagram()
     assert sorted(line.kind for line in d.lines) == ["AT", "P/F", "P/SG", "SG/F"]
+    assert sorted(region.phase for region in d.regions) == ["F", "F", "P", "SG"]
     assert points(d, "triple") == [pytest.approx((1, 1), abs=1e-8)]
     assert np.subtract(*vertices(d, "P/F")) == pytest.approx(0, abs=1e-8)
     assert vertices(d, "P/SG")[1] == pytest.approx(1, abs=1e-8)
@@ -162,6 +163,14 @@ def test_spinodals_are_where_the_mean_field_states_turn_marginal(biased):
     warm = (outer.y > 0.05) & (outer.y < 0.55)
     for bias, t in zip(outer.x[warm], outer.y[warm], strict=True):
         assert excess(brentq(slope, bias, 1, (bias, t)), bias, t) == pytest.approx(0, abs=1e-8)
+
+
+def test_the_metastable_regions_lie_between_the_jump_and_the_spinodals(biased):
+    """When cold, the jump is at a bias of ½. P lasts almost to 0, and F almost to 1."""
+    found = [biased.metastable_at(bias, 0.02) for bias in (0.02, 0.3, 0.7, 1.1)]
+    assert found == [(), ("P",), ("F",), ()]
+    with pytest.raises(InputError, match="with spinodals"):
+        reference("RBM").metastable_at(1, 1)
 
 
 def test_a_critical_point_ends_a_jump():
@@ -253,13 +262,17 @@ def test_random_machines():
     assert [fault for seed in (*range(30), 8100) if (fault := check_machine(seed))] == []
 
 
-def test_missing_lines_leave_no_phase_drawn(monkeypatch):
+def test_missing_lines_leave_no_phase_drawn_near_them(monkeypatch):
+    whole = diagram()
     monkeypatch.setattr(explore, "MOST_LINES", 0)
     with pytest.warns(AccuracyWarning, match="incomplete"):
         d = diagram()
-    assert not d.complete and [region.phase for region in d.regions] == [None]
-    with pytest.raises(ConvergenceError, match="no phase"):
-        d.phase_at(2, 1)
+    assert not d.complete and not d.lines
+    assert [d.phase_at(0.5, 1.6), d.phase_at(0.4, 0.4), d.phase_at(2.5, 1.2)] == ["P", "SG", "F"]
+    for line in whole.lines:
+        for x, y in zip(line.x, line.y, strict=True):
+            with pytest.raises(ConvergenceError, match="no phase"):
+                d.phase_at(x, y)
 
 
 def test_a_point_without_a_solution_is_reported(monkeypatch):
@@ -272,7 +285,10 @@ def test_a_point_without_a_solution_is_reported(monkeypatch):
     with pytest.raises(ConvergenceError, match="no equilibrium was found at w = "):
         boundary(Machine(), W)
     with pytest.warns(AccuracyWarning, match="incomplete"):
-        assert points(diagram(), "unconverged")
+        d = diagram()
+    assert points(d, "unconverged") and d.phase_at(2.5, 1) == "F"
+    with pytest.raises(ConvergenceError, match="no phase"):
+        d.phase_at(2.99, 1)
 
 
 def test_forced_hermite_gives_the_warm_lines_and_warns_of_the_cold():

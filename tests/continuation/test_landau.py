@@ -69,15 +69,15 @@ def test_a_curved_window_has_the_same_lines():
 @pytest.mark.parametrize(("b", "order"), [(0.5, 2), (1e-6, 2), (-1e-6, 1), (-1e-4, 1), (-1, 1)])
 def test_the_transition_along_a(b, order, shift):
     window = Window(Landau(), lambda a: a * [1, 0, 0] + [0, b, shift], [A])
-    [found] = transitions(window)
-    assert (found.condition.kind(found.sample, 1), found.condition.order) == ("P/F", order)
+    [(kind, found)] = transitions(window)
+    assert (kind, found.condition.order) == ("P/F", order)
     assert A.value(found.sample.u.real) == approx(3 / 16 * min(b, 0) ** 2, abs=1e-11)
 
 
 @shifts
 def test_a_scan_finds_the_least_free_energy(shift):
-    batches, values = [], [axis.value(np.linspace(0, 1, 30)) for axis in (A, B)]
-    Grid(Landau(), plane(shift), values).solve(batches.append, workers=2)
+    values = [axis.value(np.linspace(0, 1, 30)) for axis in (A, B)]
+    batches = Grid(Landau(), plane(shift), values).solve(workers=2)
     _, thetas, _, readings = map(np.concatenate, zip(*batches, strict=True))
     a, b, _ = thetas.T[..., None]
     m = np.linspace(0, 1.5, 6000)

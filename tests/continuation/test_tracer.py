@@ -23,6 +23,9 @@ class Formula:
 
     confirms = admits
 
+    def obstacle(self, sample):
+        return None
+
 
 def traced(curve, near):
     seed = correct(curve, near, 1j, np.zeros(1), 0.2).sample
@@ -52,6 +55,25 @@ def test_the_end_of_a_curve_is_located():
     points, ends = traced(Formula(lambda x, y: y - x * x, lambda u: u.real < 0.7), 0.3 + 0.1j)
     assert sorted(ends) == ["stop", "window"]
     assert points.real.max() == pytest.approx(0.7, abs=1e-9)
+
+
+def test_a_junction_is_solved_as_two_conditions_at_once():
+    """A parabola ends on a circle. That is exact, and takes far fewer trials than bisection."""
+    trials = []
+
+    def allowed(u):
+        trials[-1] += 1
+        return abs(u) < 0.8
+
+    class Obstructed(Formula):
+        def obstacle(self, sample):
+            return lambda sample: abs(sample.u) ** 2 - 0.64
+
+    for kind in (Formula, Obstructed):
+        trials.append(0)
+        points, _ = traced(kind(lambda x, y: y - x * x, allowed), 0.3 + 0.1j)
+    assert points.imag.max() == pytest.approx((3.56**0.5 - 1) / 2, abs=1e-13)
+    assert trials[1] < trials[0] - 20
 
 
 def test_a_kink_stops_the_curve_on_it():

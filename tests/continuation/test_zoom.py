@@ -130,7 +130,7 @@ def test_a_window_over_beta_and_the_noise_variance():
 
     axes = [Axis("beta", 0.5, 2), Axis("variance", 0.2, 3)]
     window = Window(ReplicaSymmetric(Machine()), lambda v: np.apply_along_axis(theta, -1, v), axes)
-    lines, [triple], regions, _ = trace_window(window)
+    lines, [triple], regions, *_ = trace_window(window)
     named = {line.kind: line for line in lines}
     assert sorted(named) == ["AT", "P/F", "P/SG", "SG/F"]
     assert {region.phase for region in regions} == {"P", "SG", "F"}

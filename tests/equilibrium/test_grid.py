@@ -18,11 +18,9 @@ def test_candidates_are_distinct_and_in_order_of_f():
         sigma=0,
         temperature=0.0609235,
     )
-    batches = []
     axes = {"p": np.linspace(0.05, 0.9, 30), "bias": np.linspace(0, 0.7, 40)}
-    Grid(ReplicaSymmetric(machine), parameter_map(machine, list(axes)), list(axes.values())).solve(
-        batches.append
-    )
+    grid = Grid(ReplicaSymmetric(machine), parameter_map(machine, list(axes)), list(axes.values()))
+    batches = [batch for batch in grid.solve() if len(batch.x) > 30]  # The rows, and no others.
     f = np.concatenate([batch.readings[..., FREE_ENERGY] for batch in batches])
     states = np.concatenate([batch.x for batch in batches])
     assert len(f) == 1200 and (f[:, :-1] <= f[:, 1:]).all()

@@ -10,6 +10,7 @@ import pytest
 from phasediag import Diagram, InputError, Machine, boundary, diagram, scan, solve
 from phasediag.api.choice import Choice
 from phasediag.api.plane import over_window
+from phasediag.continuation.window import Window
 
 
 def nishimori(snr, load):
@@ -91,7 +92,9 @@ def test_a_family_gives_the_diagram_of_the_same_plain_axes(name):
 
 def window(given, *specs):
     plane, axes = over_window(given, *specs)
-    return Choice(plane.machine, "auto", None, 0).window(plane, axes)
+    return Window(
+        Choice(plane.machine, "auto", None, 0).theory, plane.parameters, axes, plane.zeros
+    )
 
 
 def test_a_family_takes_the_limits_of_plain_axes_and_is_not_called_outside():

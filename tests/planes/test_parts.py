@@ -13,6 +13,7 @@ from phasediag import AccuracyWarning, InputError, Machine, scan
 from phasediag.api.choice import Choice
 from phasediag.api.variables import VARIABLES
 from phasediag.equilibrium.grid import Grid
+from phasediag.equilibrium.parts import Runner
 from tests.release.files import contents
 
 MACHINE = Machine(law="binary", sigma=0.2)
@@ -53,7 +54,7 @@ def test_an_executor_and_a_folder_change_no_digit(machine, options, tmp_path):
 
 def test_a_stopped_scan_resumes(tmp_path):
     def stop(*_):
-        if any(tmp_path.glob("*compare*")):
+        if any(tmp_path.glob("*rows*")):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
@@ -74,11 +75,11 @@ class Trap:
 
 def test_damaged_and_foreign_parts_are_computed_again_and_run_no_code(tmp_path):
     first = scan(MACHINE, folder=tmp_path, **AXES)
-    compare, fill, *_, rows, search = sorted(tmp_path.glob("part-*"))
+    fill, other, *_, rows, search = sorted(tmp_path.glob("part-auto-[rs]*"))
     rows.write_bytes(fill.read_bytes())
     fill.write_bytes(fill.read_bytes()[:200])
     search.write_bytes(pickle.dumps(Trap(tmp_path / "ran")))
-    np.savez(compare, known=np.array([Trap(tmp_path / "ran")]))
+    np.savez(other, x=np.array([Trap(tmp_path / "ran")]))
     executor = Elsewhere()
     assert scan(MACHINE, folder=tmp_path, executor=executor, **AXES).identical(first)
     assert executor.count == 4 and not (tmp_path / "ran").exists()
@@ -262,16 +263,15 @@ def test_with_full_breaking_a_part_is_a_few_points():
     values = [np.linspace(1, 2, 100)] * 2
     sizes = []
 
-    class Counting:
-        def run(self, parts):
+    class Counting(Runner):
+        def _run(self, parts):
             for part in parts:
-                if part.name.startswith("rows"):
-                    sizes.append(len(part.inputs()["places"]))
-                elif part.name == "compare":
-                    yield part.keep({"known": np.zeros((9, 9, 1, 1))})
-                else:
-                    sizes.append(len(part.inputs()["nodes"]))
-                    yield part.keep({"x": np.zeros(1)})
+                sizes.append(len(places := part.inputs()["places"]))
+                if part.name.startswith("search"):
+                    yield part.keep({"places": places, "x": np.zeros((len(places), 1, 1))})
+            if sum(sizes) > 100**2:
+                raise KeyboardInterrupt
 
-    Grid(choice.theory, np.asarray, values).solve_in_parts(Counting(), None, None)
-    assert sum(sizes) > 100**2 and max(sizes) <= 14
+    with pytest.raises(KeyboardInterrupt):
+        Grid(choice.theory, np.asarray, values).solve_in_parts(Counting(None, None), None, None)
+    assert max(sizes) <= 14

@@ -41,8 +41,8 @@ def test_the_memory_guard_counts_only_what_is_named(monkeypatch):
 def test_warnings_do_not_depend_on_the_variables():
     with pytest.warns(AccuracyWarning, match="hermite is inaccurate"):
         scan(Machine(w=2), variables="phase", quadrature="hermite", nodes=4, T=[0.2])
-    with pytest.warns(AccuracyWarning, match="retrieved column"):
-        scan(Machine.named("hopfield"), variables="energy", kappa=[0.01])
+    with pytest.warns(AccuracyWarning, match="a mixture of 2 columns"):
+        scan(Machine.named("tubiana-monasson", retrieved=1), variables="energy", p=[0.3])
 
 
 @pytest.mark.parametrize("variables", [[], "", ["q", "nonsense"], 3])

@@ -6,7 +6,9 @@ from tests.release import interface
 
 
 def test_names_members_and_keywords():
-    assert interface.missing("python", interface.python_facts()) == []
+    """The changelog gives the upgrade step for the one that has changed."""
+    changed = ["the machine tubiana-monasson has retrieved = 8"]
+    assert interface.missing("python", interface.python_facts()) == changed
 
 
 def test_commands_flags_and_defaults():

@@ -9,12 +9,9 @@ from pytest import approx
 from scipy.optimize import brentq
 
 from phasediag import (
-    AccuracyWarning,
     Diagram,
     Machine,
-    boundary,
     diagram,
-    scan,
     solve,
     stable_states,
 )
@@ -38,10 +35,9 @@ def test_a_zoom_on_the_capacity_keeps_it():
     assert only(d, "metastable AT").x.min() == 0.12
 
 
-@pytest.mark.filterwarnings("always:all 1 retrieved")
 def test_the_diagram_of_amit_gutfreund_and_sompolinsky(cli):
     run = cli("diagram", "--machine", "Hopfield", "-o", "d.json")
-    assert run.status == 0 and "more might" in run.err
+    assert run.status == 0 and "mixture" not in run.err
     d = Diagram.load("d.json")
     glass, jump, at = (only(d, kind) for kind in ("P/SG", "SG/F", "metastable AT"))
     exact, capacity = sorted(spinodals(d), key=lambda line: line.approximate)
@@ -51,19 +47,15 @@ def test_the_diagram_of_amit_gutfreund_and_sompolinsky(cli):
     assert capacity.x[capacity.y == 0] == approx([0.137905566], abs=1e-9)
     assert [d.phase_at(0.04, 0), d.phase_at(0.06, 0), d.phase_at(0.1, 1.4)] == ["F", "SG", "P"]
     assert [at.x.min(), at.x.max()] == approx([0.051854, 0.13819], abs=1e-5)
+    assert [d.metastable_at(kappa, 0.1) for kappa in (0.02, 0.1, 0.15)] == [(), ("F",), ()]
+    ax = d.plot(Figure().add_subplot())
+    assert "F\nmetastable" in {text.get_text() for text in ax.texts}
+    assert at.y.max() < ax.child_axes[0].get_ylim()[1] < 2 * at.y.max()
+    assert not d.plot(Figure().add_subplot(), inset=False).child_axes
 
     kappa, temperature = at.x[len(at.x) // 2], at.y[len(at.x) // 2]
-    with pytest.warns(AccuracyWarning):
-        state = solve(HOPFIELD.replace(kappa=0.02, temperature=temperature))
-        state = solve(state.machine.replace(kappa=kappa), start=state)
+    state = solve(HOPFIELD.replace(kappa=kappa, temperature=temperature), start="F")
     assert state.phase == "F" and state.at_eigenvalue == approx(1, abs=1e-7)
-
-
-def test_spent_columns_are_warned_of():
-    for call in (solve, lambda m: scan(m, T=[0.1, 2]), lambda m: boundary(m, ("T", 0.1, 2))):
-        with pytest.warns(AccuracyWarning, match="all 1 retrieved column.*more might"):
-            call(HOPFIELD.replace(kappa=0.02))
-    assert solve(HOPFIELD.replace(kappa=0.02, retrieved=2)).condensed_modes == [1]
 
 
 @pytest.mark.parametrize("change", [{"gain": 1.3}, {"temperature": 0.9}])
@@ -128,7 +120,6 @@ def test_a_start_whose_potential_is_tiny_by_chance_converges():
     assert solve(cold, start=start).q == approx(solve(cold).q, abs=1e-10)
 
 
-@pytest.mark.filterwarnings("ignore:all 1 retrieved")
 @pytest.mark.parametrize(
     ("fixed", "x", "y"),
     [
@@ -150,7 +141,6 @@ def test_relu_retrieval_sets_in_by_a_jump_however_faint(fixed, x, y):
         assert {solve(side).phase for side in sides} == {"P", "F"}
 
 
-@pytest.mark.filterwarnings("ignore:all 1 retrieved")
 @pytest.mark.parametrize("kappa", [1e-6, 1.03e-4, 3e-3])
 def test_the_glass_of_a_very_light_load_is_found(kappa):
     """Hopfield's glass obeys q = E tanh²(βz√(κq)/[1 − β(1 − q)]), here by Gauss–Hermite."""

@@ -14,8 +14,6 @@ from phasediag.theory.layered.parameters import pack
 from phasediag.theory.symmetric.theory import ReplicaSymmetric
 from tests.equilibrium.support import NUMBERS, assert_same, linearise
 
-pytestmark = pytest.mark.filterwarnings("ignore:all . retrieved")
-
 REFERENCE = json.loads((Path(__file__).parents[1] / "units_reference.json").read_text())
 
 

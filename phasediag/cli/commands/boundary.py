@@ -6,7 +6,16 @@ from typing import Annotated
 import typer
 
 from phasediag.cli.console import working
-from phasediag.cli.options import Json, Nodes, Quadrature, RsbOption, Workers, takes_machine
+from phasediag.cli.options import (
+    Json,
+    Nodes,
+    Quadrature,
+    RsbOption,
+    Spinodals,
+    StartOption,
+    Workers,
+    takes_machine,
+)
 from phasediag.cli.text import approximate_note, machine_line
 from phasediag.cli.typed import typed_window
 from phasediag.model.axes import windows
@@ -21,6 +30,8 @@ FORMAT_VERSION = 1
 def command(
     machine: Machine,
     axis: Annotated[str, typer.Argument(metavar="AXIS=LOW:HIGH[:log]", help="Such as w=0:3.")],
+    spinodals: Spinodals = False,
+    start: StartOption = None,
     json: Json = False,
     rsb: RsbOption = "0",
     quadrature: Quadrature = "auto",
@@ -34,6 +45,7 @@ def command(
       phasediag boundary w=0:3 -T 0.5
       phasediag boundary bias=0:1 --law binary --sigma 0.2 -T 0.3 --json
       phasediag boundary kappa=0.01:100:log --w 1.08 -T 0.4
+      phasediag boundary kappa=0.05:0.2 --machine hopfield -T 0 --start F
     """
     steps = checked_rsb(rsb)
     [along] = windows(machine, typed_window(axis))
@@ -43,6 +55,8 @@ def command(
         found = boundary(
             machine,
             along,
+            spinodals=spinodals,
+            start=start,
             rsb=steps,
             quadrature=quadrature,
             nodes=nodes,
@@ -53,6 +67,7 @@ def command(
         result = {
             "transitions": list(map(asdict, found)),
             "rsb": steps,
+            "start": start,
             "axis": along._asdict(),
             "machine": machine.to_dict(),
         }
@@ -62,10 +77,10 @@ def command(
 
     print(machine_line(machine, [along.name]))
     orders = list(map(order_name, found))
-    width = max([12, *map(len, orders)])
+    width, kinds = max([12, *map(len, orders)]), max([8, *(len(each.kind) for each in found)])
     for transition, order in zip(found, orders, strict=True):
         note = f"  ({approximate_note(steps)})" * transition.approximate
         value = f"{transition.value:.{6 if steps else 10}g}"
-        print(f"{transition.kind:8} {order:{width}} {along.name} = {value}{note}")
+        print(f"{transition.kind:{kinds}} {order:{width}} {along.name} = {value}{note}")
     if not found:
         print(f"No transition for {along.name} from {along.low:g} to {along.high:g}.")

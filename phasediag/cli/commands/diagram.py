@@ -10,6 +10,8 @@ from phasediag.cli.options import (
     Nodes,
     Quadrature,
     RsbOption,
+    Spinodals,
+    StartOption,
     Workers,
     draws,
     option,
@@ -44,9 +46,8 @@ def command(
             ".png, .pdf, .svg, .eps, .csv, .dat or .json; repeatable. [default: diagram.png]",
         ),
     ] = None,
-    spinodals: Annotated[
-        bool, typer.Option("--spinodals", help="Add the limits of metastability.")
-    ] = False,
+    spinodals: Spinodals = False,
+    start: StartOption = None,
     no_caption: Annotated[
         bool, typer.Option("--no-caption", help="Leave the fixed parameters off the picture.")
     ] = False,
@@ -72,6 +73,7 @@ def command(
       phasediag diagram
       phasediag diagram --rsb full
       phasediag diagram --machine hopfield
+      phasediag diagram --machine hopfield --start F
       phasediag diagram --size 3.375 --no-caption -o figure.pdf -o lines.dat
       phasediag diagram --depth 2 --rho 0.6 --law laplace --w 1,0.9 -o dbm.pdf -o dbm.json
       phasediag diagram --x kappa=0.05:20:log --y w=0.5:2.5 -T 0.4
@@ -88,6 +90,7 @@ def command(
             machine,
             *axes,
             spinodals=spinodals or usual.spinodals,
+            start=start,
             rsb=checked_rsb(rsb),
             quadrature=quadrature,
             nodes=nodes,

@@ -11,6 +11,7 @@ from phasediag.cli.options import (
     Plotted,
     Quadrature,
     RsbOption,
+    StartOption,
     Workers,
     draws,
     option,
@@ -23,7 +24,7 @@ from phasediag.errors import InputError
 from phasediag.model.axes import axis_names
 from phasediag.model.breaking import Rsb, checked_rsb
 from phasediag.model.machine import Machine
-from phasediag.model.phases import PHASES, UNBOUNDED
+from phasediag.model.phases import ABSENT, PHASES, UNBOUNDED
 from phasediag.runtime.cluster import dask_executor
 from phasediag.runtime.files import PICTURES, check_output
 from phasediag.storage.scan import BACKGROUND, SUFFIXES, save_scan
@@ -50,6 +51,7 @@ def command(
         list[str] | None, option("NAME[,NAME…]", "Compute and write only these. [default: all]")
     ] = None,
     plot: Plotted = None,
+    start: StartOption = None,
     rsb: RsbOption = "0",
     quadrature: Quadrature = "auto",
     nodes: Nodes = None,
@@ -91,6 +93,7 @@ def command(
         grid = scan(
             machine,
             variables=[*written, *plotted, *BACKGROUND, "approximate"],  # The summary needs them.
+            start=start,
             rsb=steps,
             quadrature=quadrature,
             nodes=nodes,
@@ -111,7 +114,7 @@ def command(
 
 
 def _summarise(grid: "Dataset", rsb: Rsb) -> None:
-    counts = {phase: int((grid.phase == phase).sum()) for phase in (*PHASES, UNBOUNDED)}
+    counts = {phase: int((grid.phase == phase).sum()) for phase in (*PHASES, UNBOUNDED, ABSENT)}
     counts["not converged"] = int((~grid.converged).sum())
     print(f"{grid.phase.size:,} points: " + ", ".join(f"{n:,} {k}" for k, n in counts.items() if n))
     if broken := int(grid.approximate.sum()):

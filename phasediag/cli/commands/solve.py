@@ -10,11 +10,13 @@ from phasediag.cli.options import (
     Nodes,
     Quadrature,
     RsbOption,
+    StartOption,
     draws,
     output_option,
     takes_machine,
 )
 from phasediag.cli.text import machine_line, state_lines
+from phasediag.errors import InputError
 from phasediag.model.breaking import checked_rsb
 from phasediag.model.machine import Machine
 from phasediag.runtime.files import check_output, stamp, to_json
@@ -30,6 +32,7 @@ def command(
     every: Annotated[
         bool, typer.Option("--all", help="List every locally stable state found.")
     ] = False,
+    start: StartOption = None,
     digits: Annotated[
         int | None,
         typer.Option(metavar="N", help="Refine to N digits with mpmath, by an independent method."),
@@ -58,13 +61,15 @@ def command(
     from phasediag.precise.refine import checked_digits, refine
 
     steps, paths = checked_rsb(rsb), [check_output(output, SUFFIXES) for output in outputs or ()]
+    if every and start is not None:
+        raise InputError("--all lists every state, and --start chooses one. Give one of them.")
     if digits is not None:
         checked_digits(machine, digits, steps)
     with working("solving") as progress:
         if every:
             states = stable_states(machine, rsb=steps, quadrature=quadrature, nodes=nodes)
         else:
-            states = [solve(machine, rsb=steps, quadrature=quadrature, nodes=nodes)]
+            states = [solve(machine, start=start, rsb=steps, quadrature=quadrature, nodes=nodes)]
         records = [state.to_dict() for state in states]
         if digits is not None:
             for state, record in zip(states, records, strict=True):
@@ -75,6 +80,7 @@ def command(
         say(printable(f"wrote {path}"))
     if json:
         result = {"machine": machine.to_dict(), "states": records} if every else records[0]
+        result |= {} if start is None else {"start": start}
         print(to_json(result | stamp("states" if every else "state", FORMAT_VERSION)))
         return
     print(machine_line(machine))

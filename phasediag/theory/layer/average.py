@@ -70,7 +70,7 @@ def over_law(room: Room, i: int) -> None:
 def _list_atoms(room: Room, p: float, layer: Record) -> bool:
     """Whether the sum over atoms is to be taken. If so, their second half has been listed."""
     law = room.law[0]
-    if law.n_atoms == 0 or law.rule == FOURIER:
+    if law.n_atoms == 0 or law.rule == FOURIER or room.terms[layer.n_terms - 1].copies > 1:
         return False
     count, most = layer.n_terms, atoms.MOST_PAIRS
     reach = laws.signal_reach(room, p, layer, 0.0)[0]

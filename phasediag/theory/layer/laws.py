@@ -73,14 +73,20 @@ def signal_reach(room: Room, p: float, layer: Record, near: float) -> tuple[floa
     largest = total = 0.0
     for j in range(layer.n_terms):
         pair = math.fabs(terms[j + 1].c) if terms[j].link else 0.0
-        largest = max(largest, math.fabs(terms[j].c) + pair)
+        largest = max(largest, math.fabs(_of_one(terms[j])) + pair)
     spread, bound = math.sqrt(layer.signal), law.bound / math.sqrt(p)
     if bound == math.inf:
         return max(8.5 * spread, 4.0 * spread + 22.0 * largest) * (near == math.inf), math.inf
     cut = largest * law.core / math.sqrt(p) + near
     for j in range(layer.n_terms):
-        total += min(math.fabs(terms[j].c) * bound, cut)
+        total += terms[j].copies * min(math.fabs(_of_one(terms[j])) * bound, cut)
     return min(total, 8.5 * spread + 24.0 * min(largest * bound, cut)), cut
+
+
+@compiled
+def _of_one(term: Record) -> float:
+    """The c of each of a term's copies."""
+    return term.c / math.sqrt(term.copies)
 
 
 @compiled
@@ -101,7 +107,7 @@ def start_factors(room: Room, step: float, cut: float, count: int) -> None:
         factor, j, pair = factors[f], f % count, f >= count
         if pair and not terms[j].link:
             continue
-        factor.c, factor.n_atoms = terms[j].c + (terms[j + 1].c if pair else 0.0), 0
+        factor.c, factor.n_atoms = _of_one(terms[j]) + (terms[j + 1].c if pair else 0.0), 0
         for i in range(law.n_atoms):
             u = atoms[i].value / math.sqrt(p)
             if (law.skewed or u >= 0) and math.fabs(factor.c * u) <= cut:
@@ -134,6 +140,19 @@ def next_factors(room: Room, spectra: Spectra, i: complex, block: Block, count: 
             _of_atom(room.phases[f], own, i, size, 1.0 - room.point[0].sparsity)
         else:
             _of_atoms(room, f, own, i, size)
+        if f < count and terms[f].copies > 1:
+            _of_copies(own, terms[f].copies, size)
+
+
+@compiled
+def _of_copies(own: Spectra, copies: int, size: int) -> None:
+    """From Φ(a/√n) to Φ(a/√n)ⁿ, for n copies, and likewise its derivatives by a."""
+    for n in range(size):
+        plain, slope = own[PLAIN, n], own[SLOPE, n]
+        others = plain ** (copies - 2)
+        own[CURVE, n] = others * ((copies - 1) * slope * slope + plain * own[CURVE, n])
+        own[PLAIN, n] = others * plain * plain
+        own[SLOPE, n] = others * plain * slope * math.sqrt(copies)
 
 
 @inlined

@@ -83,9 +83,16 @@ def pack(machine: Machine) -> Array:
     return _completion(machine, theta.size)(theta) if _is_derived(machine) else theta
 
 
+def with_columns(chain: Chain, count: int) -> Array:
+    """The theta of one machine that retrieves columns, if it may retrieve `count` of them."""
+    own, [w] = ~chain.shape.retrieved, chain.w
+    rest = chain.theta[: -2 * len(own)]
+    return np.concatenate([rest, chain.rho[own], [0] * count, w[own], [w[-1]] * count])
+
+
 def _given(machine: Machine) -> Array:
     """The parameters as they were given: `sigma` may hold the gain, and a column has no w yet."""
-    columns, potentials = [0] * machine.retrieved, _potentials(machine.layer_units)
+    columns, potentials = [0] * machine.n_columns, _potentials(machine.layer_units)
     noise = machine.bond_sigma if machine.gain is None else np.full(machine.n_bonds, machine.gain)
     parts: list[Any] = [[machine.temperature, machine.loading_law.p], machine.layer_widths]
     parts += [machine.layer_bias, machine.layer_bias_std, potentials, noise]
@@ -97,7 +104,7 @@ def _potentials(units: Iterable[Unit]) -> list[float]:
 
 
 def _is_derived(machine: Machine) -> bool:
-    return machine.gain is not None or machine.retrieved > 0
+    return machine.gain is not None or machine.n_columns > 0
 
 
 def _completion(machine: Machine, size: int) -> Callable[[Array], Array]:

@@ -32,9 +32,6 @@ WEAK = 0.3
 
 def likely_starts(chain: Chain, rugged: bool) -> Iterator[Array]:
     """Each mode that could lead, in each pattern of bonds; mixtures of the strongest; no mode."""
-    if chain.shape.retrieved.any():
-        yield from _retrieval_starts(chain, rugged)
-        return
     bonds, modes = chain.w.shape
     for mode in _leaders(chain):
         alone = np.arange(modes) == mode
@@ -53,8 +50,8 @@ def likely_starts(chain: Chain, rugged: bool) -> Iterator[Array]:
     yield np.zeros(1)
 
 
-def _retrieval_starts(chain: Chain, rugged: bool) -> Iterator[Array]:
-    """The starts of the modes, with no column and with one; then each number of columns alike."""
+def retrieval_starts(chain: Chain, rugged: bool, sizes: Iterable[int]) -> Iterator[Array]:
+    """The starts of the modes, with no column and with one; then equal mixtures of some sizes."""
     modes, columns = np.bincount(chain.shape.retrieved)
     shape = chain.shape._replace(retrieved=chain.shape.retrieved[:modes])
     own = chain._replace(w=chain.w[:, :modes], rho=chain.rho[:modes], shape=shape)
@@ -62,7 +59,7 @@ def _retrieval_starts(chain: Chain, rugged: bool) -> Iterator[Array]:
     for guess in likely_starts(own, rugged and modes > 1) if own.w.any() else [np.zeros(1)]:
         padded = np.pad(np.broadcast_to(guess, (2, 1, modes)), ((0, 0), (0, 0), (0, columns)))
         yield from (padded, padded + (place == 0))
-    for count in range(2, columns + 1):
+    for count in sizes:
         yield (place >= 0) * (place < count) / np.sqrt(count)
 
 
@@ -77,6 +74,9 @@ def unlikely_starts(chain: Chain, skewed: bool) -> Iterator[Array]:
     ]
     for row, pattern in _sample(budget + modes, [*alone, *mixtures], _patterns(bonds)):
         yield pattern * row
+    column = chain.shape.retrieved.cumsum()
+    for count in _spread(budget, range(2, column[-1] + 1)):
+        yield (column > 0) * (column <= count) / np.sqrt(count)
     for row, signs in _sample(budget, mixtures, _signs(chain, strongest[:4])) if skewed else ():
         yield row * signs
     if 1 < bonds <= 8:

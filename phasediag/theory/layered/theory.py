@@ -43,7 +43,7 @@ class LayeredTheory(Theory):
     def __init__(self, machine: Machine, extra: int = 0) -> None:
         self.law = machine.loading_law
         self.layers, self.bonds, self.modes = machine.n_layers, machine.n_bonds, machine.n_overlaps
-        self._machines, self._own_modes = shape_of(machine), machine.n_modes
+        self._machines, self.own_modes = shape_of(machine), machine.n_modes
         self._can_diverge = machine.can_diverge
         self.shape = (self.layers, 2 + 2 * self.modes)
         self._size = self.layers * self.shape[1]
@@ -89,6 +89,14 @@ class LayeredTheory(Theory):
         """The parts of theta, (…, parameter), by name."""
         return as_chain(theta, self._machines)
 
+    def between(self, a: Array, b: Array, fraction: float) -> Array:
+        """A column's w is the gain, and σ must keep in step with that."""
+        theta = super().between(a, b, fraction)
+        if self.modes > self.own_modes and fraction < 1:
+            chain = self.chain(theta)
+            chain.sigma[0] = chain.w[0, -1] * (chain.widths[1] / chain.widths[0]) ** 0.25
+        return theta
+
     def table(self, x: Array) -> Array:
         """A view of x, (…, size), as tables of overlaps."""
         return x[..., : self._size].reshape(x.shape[:-1] + self.shape)
@@ -116,9 +124,16 @@ class LayeredTheory(Theory):
 
     def starts(self, theta: Array) -> Iterator[Array]:
         chain = self.chain(theta)
-        guesses = starts.likely_starts(chain, self._rugged)
+        if self.modes > self.own_modes:
+            guesses = starts.retrieval_starts(chain, self._rugged, self.mixture_sizes(theta))
+        else:
+            guesses = starts.likely_starts(chain, self._rugged)
         signed = starts.with_signs(chain, guesses) if self.lopsided else guesses
         return self._active_and_inactive(symmetry.distinct(chain, signed))
+
+    @abstractmethod
+    def mixture_sizes(self, theta: Array) -> Iterable[int]:
+        """The numbers of columns, from 2 up, whose equal mixtures could be the equilibrium."""
 
     def _active_and_inactive(self, guesses: Iterable[Array]) -> Iterator[Array]:
         """Units that can be 0 may have an active state and an inactive one, with the same modes.
@@ -164,8 +179,11 @@ class LayeredTheory(Theory):
             phase_index(max(counts.values(), default=0), bool(label & {REPLICA, KAUZMANN}))
         ]
 
+    def condensed(self, label: Label) -> int:
+        return sum(order.name == MODE.name for order in label)
+
     def retrieved(self, label: Label) -> int:
-        return sum(order.name == MODE.name and order.which[1] >= self._own_modes for order in label)
+        return sum(order.name == MODE.name and order.which[1] >= self.own_modes for order in label)
 
     def broken_symmetries(self, theta: Array) -> Callable[[Array], Label]:
         return symmetry.BrokenSymmetries(self.chain(theta), self._overlaps)

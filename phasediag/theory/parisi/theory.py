@@ -134,6 +134,9 @@ class BrokenReplicas(LayeredTheory):
     def starts(self, theta: Array) -> Iterator[Array]:
         return self._distinct(theta, super().starts(theta), [])
 
+    def mixture_sizes(self, theta: Array) -> Iterable[int]:
+        return self.symmetric.mixture_sizes(theta)
+
     def unlikely_starts(self, theta: Array) -> Iterator[Array]:
         return self._distinct(theta, super().unlikely_starts(theta), [])
 

@@ -3,12 +3,13 @@
 import math
 import threading
 from collections.abc import Callable, Collection, Container, Iterable, Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
 from phasediag.arrays import Array, Mask
+from phasediag.model.keywords import LEAST_COLUMNS
 from phasediag.model.machine import Machine
 from phasediag.theory import readings as read
 from phasediag.theory.corner import cooled, needs_cooling
@@ -29,6 +30,7 @@ from phasediag.theory.protocol import (
 from phasediag.theory.records import CONDENSED, DESCEND, GROWING, NEAREST, STABLE
 from phasediag.theory.room import room_bytes
 from phasediag.theory.symmetric.evaluation import Evaluations
+from phasediag.theory.symmetric.mixtures import Mixtures
 from phasediag.theory.symmetric.quadrature import Rule, make_rule
 from phasediag.theory.symmetric.response import responses
 from phasediag.theory.symmetric.solver import Solver
@@ -60,6 +62,25 @@ class ReplicaSymmetric(LayeredTheory):
     def starts(self, theta: Array) -> Iterator[Array]:
         guesses = super().starts(theta)
         return self._settled(theta, guesses) if self.bonds > 1 or self.crowded else guesses
+
+    @cached_property
+    def mixtures(self) -> Mixtures:
+        """Solves the equal mixtures of any number of this machine's columns."""
+        single = ReplicaSymmetric(self._machine.replace(retrieved=1))
+
+        def descend(theta: Array, start: Array, size: int) -> Solution | None:
+            single.solver.room.modes["copies"][0, -1] = size
+            return single.settle(theta, start, DESCEND)
+
+        return Mixtures(single, descend)
+
+    def mixture_sizes(self, theta: Array) -> Iterable[int]:
+        """Each of the small ones, and the large ones beside the best of those."""
+        if (most := self._machine.n_columns) <= LEAST_COLUMNS:
+            return range(2, most + 1)
+        best = self.mixtures.lowest(self.chain(theta), LEAST_COLUMNS + 1, most)
+        near = range(best.size - 2, best.size + 3) if best else ()
+        return sorted(size for size in {*range(2, LEAST_COLUMNS + 1), *near} if size <= most)
 
     def _settled(self, theta: Array, guesses: Iterable[Array]) -> Iterator[Array]:
         """The distinct states that the guesses lead to, before any mode is seeded."""
