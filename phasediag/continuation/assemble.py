@@ -122,12 +122,13 @@ def _metastable(window: Window, equilibrium: list[Piece]) -> tuple[list[Line], l
     walks.trace(beaten.crossings(walks))
     walks.around_junctions()
     pieces, _ = join(walks.strands, equilibrium)
+    window.unconverged += _loose_ends(pieces)
     kinds = sorted((kind, i) for i, p in enumerate(pieces) if (kind := listed_kind(p.condition)))
     lines = [line for kind, i in kinds[::-1] for line in _lines(window, pieces[i], kind)]
     borders = [p.points for p in equilibrium if not p.condition.silent]
     borders += [_overshot(piece.points, 3 * window.tolerances.sag) for piece in pieces]
     survey = MetastableSurvey(beaten, [sample for piece in pieces for sample in piece.samples])
-    failures = [*window.unconverged[known:], *_loose_ends(pieces)]
+    failures = window.unconverged[known:]
     areas = cells(survey, borders, survey.surveyed)
     areas = _checked(survey, areas, borders, survey.surveyed, failures)
     return lines, list(_metastable_regions(window, areas))

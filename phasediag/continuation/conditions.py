@@ -88,6 +88,10 @@ class Condition(ABC):
         self._rivals = [*self.window.search(sample.u), *self._rivals]
         return self.admits(sample)
 
+    def jump(self, sample: Sample) -> float:
+        """How far the state moves across the line. It is infinite if that is not followed."""
+        return distance(*sample.unknowns) if len(sample.unknowns) == 2 else math.inf
+
     def obstacle(self, sample: Sample) -> Second | None:
         """The margin of an order that one of the states has gained, or else a rival's lead in f."""
         window, theory = self.window, self.window.theory

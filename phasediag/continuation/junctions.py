@@ -33,7 +33,7 @@ def join(
     junctions = _cluster(pieces)
     pieces = _kept(pieces, junctions, lambda piece: not _is_fragment(piece, junctions))
     ends = [p.samples[end].u for p in fixed for end in (0, -1) if p.ends[end] == "junction"]
-    junctions = [*(Junction(u, on_fixed=True) for u in ends), *junctions]
+    junctions = [*(Junction(u, landed=True) for u in ends), *junctions]
     for junction in junctions[len(ends) :][::-1]:
         if not _lead_on(junction, junctions, pieces, fixed):
             junctions.remove(junction)
@@ -48,7 +48,7 @@ def join(
     )
     for junction in junctions:
         [(piece, end), *others] = junction.arms
-        if not (others or piece.merges_at(end) or junction.on_fixed):
+        if not (others or piece.merges_at(end) or junction.landed):
             piece.ends[end] = "failure"
     return pieces, junctions
 
@@ -89,7 +89,8 @@ def _lead_on(
         return False
     there = abs(_foot(first, u, tolerances.together, place) - u) < 10 * tolerances.same_line
     junction.u = u if there else _foot(first, place, tolerances.reach, place)
-    junction.on_fixed = first in fixed
+    near = (complex(v) for v in first.points[[0, -1]] if abs(v - junction.u) < tolerances.together)
+    junction.u, junction.landed = next(near, junction.u), True
     return True
 
 

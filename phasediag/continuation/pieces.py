@@ -34,14 +34,13 @@ class Piece:
         return self.condition.kind(*self.middle)
 
     def merges_at(self, end: int) -> bool:
-        """Whether it is a first-order line whose jump vanishes at this end, 0 or −1."""
-        states = self.samples[end].unknowns
-        return len(states) == 2 and distance(*states) < self.condition.tolerances.merging
+        """Whether its state jumps, and that jump vanishes at this end, 0 or −1."""
+        return self.condition.jump(self.samples[end]) < self.condition.tolerances.merging
 
     def shortfall(self, end: int) -> float:
         """If it stalled here for want of a jump, how far on that would vanish. Else it is 0."""
         last, inner = self.samples[end], self.samples[-2 if end else 1]
-        if not self.merges_at(end):
+        if self.condition.falls or not self.merges_at(end):
             return 0.0
         jump, before = distance(*last.unknowns), distance(*inner.unknowns)
         stalled = jump < min(before, 2 * self.condition.tolerances.distinct)
@@ -74,7 +73,7 @@ class Junction:
 
     u: complex
     arms: list[tuple[Piece, int]] = field(default_factory=list)
-    on_fixed: bool = False  # Whether it lies on a line that is not being joined.
+    landed: bool = False  # Whether it lies on a line that need not be among its arms.
 
     @property
     def reach(self) -> tuple[float, float]:
@@ -95,7 +94,9 @@ class Junction:
         merging = any(piece.merges_at(end) for piece, end in lines)
         if DIVERGENCE.name in (kinds[piece] for piece, _ in self.arms):
             return None
-        if len(self.arms) > 1 and any(piece.condition.falls for piece, _ in arms):
+        if any(piece.ends[end] == "failure" for piece, end in self.arms):
+            return "unconverged"
+        if any(piece.condition.falls for piece, _ in arms):
             return "tricritical" if (len(arms), len(lines)) == (2, 1) else None
         if len(lines) >= 3:
             phases = {phase for piece, _ in lines for phase in kinds[piece].split("/")}
@@ -106,6 +107,4 @@ class Junction:
             return "tricritical"
         if {piece.condition.of_replicas and piece.condition.order for piece, _ in arms} == {1, 2}:
             return "tricritical"
-        if len(self.arms) == 1:
-            return "unconverged"
         return "AT junction" if 0 < len(lines) < len(arms) else None

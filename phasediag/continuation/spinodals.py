@@ -1,5 +1,6 @@
 """The lines on which a stable state ceases to be one, and falls."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -46,6 +47,13 @@ class Spinodal(Condition):
 
     def obstacle(self, sample: Sample) -> None:
         return None
+
+    def jump(self, sample: Sample) -> float:
+        """How far the state falls, up to a symmetry. A state that is fading ends by itself."""
+        sides = self._beside(sample, 10 * max(self.tolerances.same_line, self.noise))
+        own = (invariants := self.window.theory.invariants)(sample.unknowns[0])
+        fall = max(distance(invariants(side.x), own) if side else math.inf for side in sides)
+        return min(fall, sample.detail[0].amplitude or fall)
 
     def _keeps_its_orders(self, state: Solution, own: Label = frozenset()) -> bool:
         """Whether it has the soft orders of the line's state. It may have crossed its AT line."""
@@ -125,6 +133,12 @@ class Fold(Spinodal):
         step, self._tangent = -here.slope / self._curvature, here.tangent
         x = here.x + step * here.tangent
         return Sample(u, here.force + 0.5 * step * here.slope, x[None], [self._resting])
+
+    def jump(self, sample: Sample) -> float:
+        """At a cusp h″ vanishes, and the fold ends whatever its state falls to."""
+        self._curvature = 0.0
+        solved = self.evaluate(sample.u, sample.unknowns)
+        return min(super().jump(sample), abs(self._curvature) if solved else math.inf)
 
     def is_one(self, sample: Sample) -> bool:
         """If it is, the soft direction is taken from here.

@@ -86,8 +86,8 @@ def draw_regions(
             patches.append(patch := _fill(diagram, ax, area, colour := to_rgba(fills[phase])))
             patch.set(gid=f"{phase} metastable", alpha=_VEIL * colour[3])
             look = _lettering(colour, False)
-        if (name := names.get(phase, "") if phase else "?" * bool(names)) != "":
-            _write(diagram, placed, area, f"{name or phase}\nmetastable", look, needed=False)
+        if (given := names.get(phase, "") if phase else "?" * bool(names)) != "":
+            _write(diagram, placed, area, f"{given or phase}\nmetastable", look, needed=False)
     return patches
 
 
