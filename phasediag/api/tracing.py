@@ -18,7 +18,7 @@ from phasediag.theory.protocol import Solution
 
 Result = TypeVar("Result")
 
-COMPARED = 16
+COMPARED = 12
 """Larger mixtures are tried at this many states of the survey, and as many on the lines."""
 
 

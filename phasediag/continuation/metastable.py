@@ -61,7 +61,7 @@ class Metastable(Following):
             yield from walks.on_the_way(state, edge, largest=0.2 * jump)
         for state in self.others:
             for u in self.around(state.u) if self.theory.kind(state.label) in self.kinds else ():
-                if not self._is_settled(state, u):
+                if not (self._is_settled(state, u) or walks.has_line(state, u)):
                     yield from walks.on_the_way(state, u)
 
     def _departures(self) -> Iterator[tuple[Solution, complex, float]]:

@@ -88,6 +88,10 @@ class Walks(Explorer):
             ):
                 yield crossing
 
+    def has_line(self, state: Solution, target: complex) -> bool:
+        """Whether a line of a like state has been traced across its way to a place."""
+        return any(_is_like(s.curve, state) and s.crosses(state.u, target) for s in self.strands)
+
     def _short(self, state: Solution, target: complex) -> complex:
         """The target, or a place just before the first spinodal of a like state on the way."""
         own = (s for s in self.strands if s.curve.falls and _is_like(s.curve, state))
@@ -114,5 +118,5 @@ def explorer_of(window: Window, jump: float | None = None) -> Explorer:
     return (Walks if isinstance(window, Following) else Explorer)(window, jump)
 
 
-def _is_like(spinodal: Condition, state: Solution) -> bool:
-    return soft_orders(spinodal.states[0]) == soft_orders(state)
+def _is_like(line: Condition, state: Solution) -> bool:
+    return soft_orders(line.states[0]) == soft_orders(state)

@@ -15,7 +15,7 @@ from phasediag.arrays import Array
 from phasediag.theory import readings as read
 from phasediag.theory.layered.overlaps import Q, actual, from_neighbours, scaling
 from phasediag.theory.layered.parameters import TEMPERATURE
-from phasediag.theory.layered.theory import GARDNER, KAUZMANN
+from phasediag.theory.layered.theory import GARDNER, KAUZMANN, REPLICA
 from phasediag.theory.parisi import observables
 from phasediag.theory.parisi.freezing import Freezing
 from phasediag.theory.parisi.records import (
@@ -53,10 +53,15 @@ class Jumping(BrokenReplicas):
     symmetric: Freezing
 
     def relax(self, theta: Array, start: Array, stable: bool = True) -> Solution | None:
-        """A jump ends in a fold. Beyond that, a start falls to the state without its levels."""
+        """A jump ends in a fold. Beyond that, a start falls to the state without its levels.
+
+        A glass whose levels are too faint to open has the orders of any other glass.
+        """
         found = super().relax(theta, start, stable)
         if found is None and self._has_levels(start):
-            return super().relax(theta, self._padded(start[: self._size]), stable)
+            found = super().relax(theta, self._padded(start[: self._size]), stable)
+        if found and REPLICA in found.label and not self._has_levels(found.x):
+            found.label |= {KAUZMANN, GARDNER}
         return found
 
     def _opened(self, plain: Solution, goal: int) -> Solution | None:

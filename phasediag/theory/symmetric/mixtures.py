@@ -13,14 +13,15 @@ from typing import NamedTuple
 import numpy as np
 
 from phasediag.arrays import Array
+from phasediag.theory.layered.overlaps import Q
 from phasediag.theory.layered.parameters import SPARSITY, Chain, with_columns
 from phasediag.theory.layered.theory import LayeredTheory
 from phasediag.theory.protocol import ERROR, Solution
 
 RUNG = 1.4
 """The sizes that are tried first grow by this factor."""
-LARGEST = 6
-"""They end at this many times the kurtosis."""
+LARGEST = 4
+"""They end at this many times the kurtosis, or at the first past it that is not retrieved."""
 
 
 class Mixture(NamedTuple):
@@ -48,9 +49,13 @@ class Mixtures:
             return None
         theta = with_columns(chain, 1)
         starts = [x for x in LayeredTheory.starts(self._theory, theta) if self._has_column(x)]
+        if chain.shape.linear[1]:  # Such a layer has no quiet state beside its active one.
+            starts = [x for x in starts if self._theory.table(x)[1, Q]]
         solved = cache(lambda size: self._solved(theta, starts, size))
         rungs = math.ceil(math.log(most / least, RUNG)) + 1
         sizes = sorted({*np.geomspace(least, most, rungs).round().astype(int).tolist()})
+        lost = (i for i, size in enumerate(sizes) if i and size > kurtosis and not solved(size))
+        sizes = sizes[: 1 + next(lost, len(sizes))]
         while found := [Mixture(size, state) for size in sizes if (state := solved(size))]:
             best = min(found, key=lambda mixture: mixture.state.free_energy)
             beside = sizes[max(sizes.index(best.size) - 1, 0) :][:3]
