@@ -1,4 +1,4 @@
-"""Where the states of first-order lines are metastable, and the lines that bound them."""
+"""Where states are metastable, and the lines that bound them."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -34,7 +34,7 @@ class Metastable(Following):
 
     Attributes:
         parent: The window of the equilibrium.
-        kinds: Those that are sought: those that coexist on its lines, or else any that retrieve.
+        kinds: Those that are sought: those that coexist on its lines, and any that have a mode.
     """
 
     metastable_only = True
@@ -44,8 +44,7 @@ class Metastable(Following):
         self.parent, kind = window, window.theory.kind
         self._lines = [(line, samples) for line, samples in lines if len(line.states) == 2]
         self.kinds = {kind(state.label) for line, _ in self._lines for state in line.states}
-        if not any(own.retrieved for own in self.kinds):
-            self.kinds |= {own for s in self.others if (own := kind(s.label)).retrieved}
+        self.kinds |= {own for s in self.others if (own := kind(s.label)).condensed}
 
     @property
     def others(self) -> list[Solution]:

@@ -1,6 +1,6 @@
 """The regions of a diagram: their colours, their hatching and their names."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -61,8 +61,8 @@ def draw_regions(
     Where an ordered state is metastable, a veil of its own colour lies over the equilibrium's.
     """
     placed, patches = Names(ax), list[Patch]()
-    shaded = [region for region in diagram.metastable or () if region.phase != "P"]
-    veiled = shapely.union_all([outline(r, diagram.x_axis, diagram.y_axis) for r in shaded])
+    veils = _veils(diagram)
+    veiled = shapely.union_all(list(veils.values()))
     for region in diagram.regions:
         polygon = outline(region, diagram.x_axis, diagram.y_axis)
         seen, look = innermost(polygon)[1] > _SLIVER, _lettering((0, 0, 0, 0), False)
@@ -79,9 +79,8 @@ def draw_regions(
             room = clear if clear.area > 0.3 * polygon.area else polygon
             # The legend explains neither a count nor a name of the user's.
             _write(diagram, placed, room, name, look, needed=counted or name in names.values())
-    for phase in dict.fromkeys(region.phase for region in shaded):
-        own = (outline(r, diagram.x_axis, diagram.y_axis) for r in shaded if r.phase == phase)
-        area, look = shapely.union_all(list(own)), _lettering((0, 0, 0, 0), False)
+    for phase, area in veils.items():
+        look = _lettering((0, 0, 0, 0), False)
         if fills and phase:
             patches.append(patch := _fill(diagram, ax, area, colour := to_rgba(fills[phase])))
             patch.set(gid=f"{phase} metastable", alpha=_VEIL * colour[3])
@@ -89,6 +88,20 @@ def draw_regions(
         if (given := names.get(phase, "") if phase else "?" * bool(names)) != "":
             _write(diagram, placed, area, f"{given or phase}\nmetastable", look, needed=False)
     return patches
+
+
+def _veils(diagram: Chart) -> dict[str | None, Any]:
+    """Where each ordered phase is metastable. A glass is not shown beneath a state with a mode."""
+
+    def area(regions: Iterable[Region], *phases: str | None) -> Any:
+        own = [outline(r, diagram.x_axis, diagram.y_axis) for r in regions if r.phase in phases]
+        return shapely.union_all(own)
+
+    beaten = diagram.metastable or ()
+    veils = {r.phase: area(beaten, r.phase) for r in beaten if r.phase != "P"}
+    if "SG" in veils:
+        veils["SG"] = veils["SG"] - area(diagram.regions, "F", "CM").buffer(_SLIVER)
+    return {phase: veil for phase, veil in veils.items() if not veil.is_empty}
 
 
 def _in_units(diagram: Chart, ring: Any) -> Array:

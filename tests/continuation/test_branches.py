@@ -46,6 +46,15 @@ def test_a_boundary_adds_the_limits_of_metastability():
     assert alone.value == approx(CAPACITY, abs=1e-9)
 
 
+def test_a_spinodal_does_not_depend_on_the_window():
+    mixed = boundary(HOPFIELD.replace(retrieved=3), ("kappa", 0.002, 0.2), spinodals=True)
+    assert [each.value for each in mixed[::2]] == approx([0.029941757, CAPACITY], abs=1e-8)
+    biased = Machine(law="binary", sigma=0.2, w=1, temperature=0.3)
+    [zoomed] = boundary(biased, ("bias", 0.51, 0.6), spinodals=True)
+    wide = boundary(biased, ("bias", 0, 1), spinodals=True)
+    assert zoomed.value == approx(wide[-1].value, abs=1e-8)
+
+
 def test_a_branch_goes_on_through_a_continuous_line():
     [found] = boundary(Machine(w=1.5, T=0.8), ("T", 0.7, 2), start="F")
     assert (found.kind, found.order, found.value) == ("P/F", 2, approx(1.5, abs=1e-9))

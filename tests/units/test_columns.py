@@ -6,7 +6,16 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from phasediag import AccuracyWarning, InputError, Machine, boundary, refine, scan, solve
+from phasediag import (
+    AccuracyWarning,
+    InputError,
+    Machine,
+    boundary,
+    refine,
+    scan,
+    solve,
+    stable_states,
+)
 from phasediag.api import columns
 from phasediag.theory.layered.parameters import pack
 from phasediag.theory.records import NEAREST
@@ -65,6 +74,31 @@ def test_an_unequal_mixture_counts_too():
         one = solve(machine)
     state = solve(machine.replace(retrieved="auto"))
     assert state.free_energy < one.free_energy and state.m[0, 2] < 0.3 * state.m[0, 1]
+
+
+@pytest.mark.parametrize(
+    ("p", "kappa", "temperature", "bias", "retrieved", "size"),
+    [
+        (0.3, 0.019, 0.014, (-0.06, -2.5), "auto", 18),
+        (0.334, 0.006, 0.018, (-0.063, -3.56), 16, 14),
+        (0.448, 0.033, 0.025, (-0.074, -2.6), 3, 3),
+    ],
+)
+def test_the_search_is_as_good_as_a_wide_one(p, kappa, temperature, bias, retrieved, size):
+    """The best mixture may be far larger than the kurtosis."""
+    machine = TM.replace(law=f"sparse:{p}", kappa=kappa, T=temperature, bias=bias)
+    state = solve(machine.replace(retrieved=retrieved))
+    best = stable_states(machine.replace(retrieved=size))[0]
+    assert state.condensed_modes == best.condensed_modes == [size]
+    assert state.free_energy == approx(best.free_energy, abs=1e-12)
+
+
+def test_of_two_activities_with_the_same_shares_the_lower_is_found():
+    """The other has q = 0.348 and f = −0.042514, and one column alone has −0.042525."""
+    machine = TM.replace(law="sparse:0.448", kappa=0.033, T=0.025, bias=(-0.074, -2.6), retrieved=2)
+    with pytest.warns(AccuracyWarning, match="mixture of 3 columns"):
+        state = solve(machine)
+    assert (state.q[0], state.free_energy) == approx((0.3996, -0.0427234), rel=2e-4)
 
 
 def test_a_scan_lists_its_largest_count_and_agrees_with_solve(tmp_path):

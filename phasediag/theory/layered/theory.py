@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Callable, Collection, Container, Iterable, Iterator
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -157,6 +158,19 @@ class LayeredTheory(Theory):
         if self.bonds > 1 or self.lopsided or self._rugged:
             chain = self.chain(found[0].theta)
             yield from map(self.start, symmetry.distinct(chain, self._moves(chain, found)))
+            if self._rugged and self._machines.chi_is_unknown and len(found) > 1:
+                yield from self._as_active_as_they_are(chain, found)
+
+    def _as_active_as_they_are(self, chain: Chain, found: list[Solution]) -> Iterator[Array]:
+        """The two lowest states, copies aside, with their own q and χ but other shares of modes.
+
+        Where units can be 0, the same shares may hold a second state with another activity.
+        """
+        rising = (b for a, b in pairwise(found) if a.below(b, self.tolerances.same_energy))
+        for state in [found[0], *islice(rising, 1)]:
+            q, *_, chi = self.table(state.x).T
+            moved = starts.reweightings(chain, [state.x[self._overlaps]])
+            yield from (self.start(both, q, chi) for both in symmetry.distinct(chain, moved))
 
     def _moves(self, chain: Chain, found: list[Solution]) -> Iterator[Array]:
         def lowest(count: int) -> list[Array]:

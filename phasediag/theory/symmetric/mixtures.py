@@ -6,11 +6,9 @@ grows past the law's own kurtosis K, that column turns Gaussian, and so is no lo
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
-
-import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.theory.layered.overlaps import Q
@@ -21,7 +19,8 @@ from phasediag.theory.protocol import ERROR, Solution
 RUNG = 1.4
 """The sizes that are tried first grow by this factor."""
 LARGEST = 4
-"""They end at this many times the kurtosis, or at the first past it that is not retrieved."""
+"""They end at the first past the kurtosis that is not retrieved or, past this many times the
+kurtosis, at the first that is higher than a smaller one."""
 
 
 class Mixture(NamedTuple):
@@ -45,17 +44,18 @@ class Mixtures:
     def lowest(self, chain: Chain, least: int, most: float = math.inf) -> Mixture | None:
         """That of least f in a range of sizes, or None if they all lose their columns."""
         kurtosis = self._theory.law.fourth_moment / chain.theta[SPARSITY]
-        if least > (most := int(min(most, max(LARGEST * kurtosis, least + 1)))):
-            return None
         theta = with_columns(chain, 1)
         starts = [x for x in LayeredTheory.starts(self._theory, theta) if self._has_column(x)]
         if chain.shape.linear[1]:  # Such a layer has no quiet state beside its active one.
             starts = [x for x in starts if self._theory.table(x)[1, Q]]
         solved = cache(lambda size: self._solved(theta, starts, size))
-        rungs = math.ceil(math.log(most / least, RUNG)) + 1
-        sizes = sorted({*np.geomspace(least, most, rungs).round().astype(int).tolist()})
-        lost = (i for i, size in enumerate(sizes) if i and size > kurtosis and not solved(size))
-        sizes = sizes[: 1 + next(lost, len(sizes))]
+        sizes, floor = [], math.inf
+        for size in _ladder(least, most):
+            sizes.append(size)
+            f = state.free_energy if (state := solved(size)) else math.inf
+            if size > max(least, LARGEST * kurtosis if state else kurtosis) and f >= floor:
+                break
+            floor = min(floor, f)
         while found := [Mixture(size, state) for size in sizes if (state := solved(size))]:
             best = min(found, key=lambda mixture: mixture.state.free_energy)
             beside = sizes[max(sizes.index(best.size) - 1, 0) :][:3]
@@ -72,3 +72,13 @@ class Mixtures:
         useless = self._theory.tolerances.useless
         kept = (s for s in states if s and self._has_column(s.x) and s.readings[ERROR] <= useless)
         return min(kept, key=lambda state: state.free_energy, default=None)
+
+
+def _ladder(least: int, most: float) -> Iterator[int]:
+    """The first two sizes of a range, one odd and one even, and then ever fewer, up to its last."""
+    size = least
+    while size < most:
+        yield size
+        size = size + 1 if size == least else math.ceil(size * RUNG)
+    if least <= most:
+        yield int(most)
