@@ -30,7 +30,7 @@ def warn(message: str) -> None:
 
 def cause_of_error(machine: Machine) -> str:
     """Why the averages over a machine's law can be inaccurate, and the remedy."""
-    return COARSE.format(machine.law) if machine.loading_law.tabulated else CORNER
+    return next((COARSE.format(law) for law in machine.distinct_laws if law.tabulated), CORNER)
 
 
 def warn_of_error(machine: Machine, error: float) -> None:

@@ -62,7 +62,8 @@ class Choice:
         self._symmetric = symmetric = _symmetric(machine, rule)
         self.theory = self._broken(symmetric, for_lines) if self.rsb else symmetric
         require_memory(self.theory.workspace_bytes, "this machine", "Use fewer bonds or modes.")
-        self._law_error = None if machine.loading_law.exact else LawError(machine)
+        exact = all(law.exact for law in machine.distinct_laws)
+        self._law_error = None if exact else LawError(machine)
         self.law_errors: list[float] = []
 
     def _broken(self, symmetric: ReplicaSymmetric, for_lines: bool) -> LayeredTheory:

@@ -34,6 +34,9 @@ MOST_POINTS = 10**8
 # that ends there takes the limit from these values. Those of w and β are fractions of the largest.
 LEAST_W, LEAST_RHO, LEAST_BETA = 1e-13, 10 * UNCORRELATED, 1e-10
 
+LEAST_FIELD = 1e-14
+"""A window takes this fraction of its largest field in place of 0, which would be a phase apart."""
+
 ROUND_OFF = 16 * np.finfo(float).eps
 """Two entries that a family computes are meant to be equal if they differ by this fraction."""
 
@@ -68,6 +71,15 @@ class Plane:
 def _in_place_of_zero(axis: Axis) -> float:
     least = {"w": LEAST_W * axis.high, "rho": LEAST_RHO, "beta": LEAST_BETA * axis.high}
     return least.get(axis.name.rstrip("0123456789"), 0.0)
+
+
+def _always_driven(plane: Plane, axes: Sequence[Axis]) -> Plane:
+    """The plane with the `LEAST_FIELD` in place of 0, on any axis that is a field."""
+    least = [LEAST_FIELD * max(-a.low, a.high) * a.name.startswith("field") for a in axes]
+    if any(least):
+        exact = plane.parameters
+        plane.parameters = lambda values: exact(np.where(values == 0, least, values))
+    return plane
 
 
 class _FamilyPlane(Plane):
@@ -107,7 +119,7 @@ class _FamilyWindow(_FamilyPlane):
     def _equal_entries(self, theta: Array) -> Indices:
         """For each entry of theta, the place of the least one of its kind that agrees with it."""
         equals = np.arange(theta.size)
-        for part in self._chain(equals)[1:-1]:
+        for part in filter(np.size, self._chain(equals)[1:-1]):
             kind = part.ravel().astype(int)
             places = kind[np.argsort(theta[kind], kind="stable")]
             begins = np.flatnonzero(np.r_[True, ~_agree(theta[places[1:]], theta[places[:-1]])])
@@ -119,7 +131,7 @@ class _FamilyWindow(_FamilyPlane):
         return np.array([self._theta(*point) for point in points]).reshape(*values.shape[:-1], -1)
 
     def _new_theta(self, *values: float) -> Array:
-        """The family's theta, less its round-off, and with the limits at w = 0 and ρ = 0.
+        """The family's theta, less its round-off, and with the limits where w, ρ or a field is 0.
 
         Round-off in an entry that is meant to be fixed would pass for a very narrow window. Between
         two that are meant to be equal, it would hide a symmetry.
@@ -130,6 +142,7 @@ class _FamilyWindow(_FamilyPlane):
         chain, largest, modes = self._chain(theta), self._largest, self.machine.n_modes
         w = chain.w[:, :modes]
         np.copyto(w, LEAST_W * largest.w[:, :modes], where=w == 0)
+        np.copyto(chain.fields, LEAST_FIELD * largest.fields, where=chain.fields == 0)
         chain.rho[(abs(chain.rho) <= UNCORRELATED) & (largest.rho > UNCORRELATED)] = LEAST_RHO
         return theta
 
@@ -163,7 +176,7 @@ def over_window(given: Machine | Family, *specs: Sequence[Any]) -> tuple[Plane, 
     """The plane and the checked axes of a diagram, or of a boundary."""
     if isinstance(given, Machine):
         axes = windows(given, *specs)
-        return Plane(given, axes), axes
+        return _always_driven(Plane(given, axes), axes), axes
     axes = named_windows(specs, free_names)
     return _FamilyWindow(given, axes), axes
 

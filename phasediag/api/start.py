@@ -11,13 +11,13 @@ from phasediag.api.state import State
 from phasediag.arrays import Array
 from phasediag.errors import InputError
 from phasediag.model.axes import Axis, axis_names, moved, value_of
-from phasediag.model.family import Family, Members
+from phasediag.model.family import Family, Members, shape
 from phasediag.model.keywords import AUTO
 from phasediag.model.machine import Machine
 from phasediag.model.phases import PHASES
 from phasediag.runtime.numbers import number
 from phasediag.theory.layered.overlaps import signs
-from phasediag.theory.layered.parameters import pack
+from phasediag.theory.layered.parameters import as_chain, pack, shape_of
 from phasediag.theory.layered.theory import LayeredTheory
 from phasediag.theory.protocol import Solution
 
@@ -139,12 +139,10 @@ def _require_same(own: Machine, machine: Machine) -> None:
     """Refuse a start whose machine is not that of the window at its place."""
     own = own.replace(retrieved=AUTO) if machine.retrieved == AUTO and own.retrieved else own
     ours, theirs = pack(machine), pack(own)
-    laws = [each.loading_law for each in (own, machine)]
-    units = [[unit.name for unit in each.layer_units] for each in (own, machine)]
-    alike = laws[0].name == laws[1].name and laws[0].atoms == laws[1].atoms and units[0] == units[1]
+    alike = shape(own) == shape(machine)
     if not (alike and ours.shape == theirs.shape and np.allclose(ours, theirs, 1e-9, 1e-12)):
-        keywords = own.to_dict()
-        differing = [k for k, v in machine.to_dict().items() if keywords.get(k) != v]
+        first, second = machine.to_dict(), own.to_dict()
+        differing = [k for k in first | second if first.get(k) != second.get(k)]
         raise InputError(
             f"the start's machine does not lie in the window: it differs in "
             f"{', '.join(differing)}. Take the start from a machine that the axes reach."
@@ -158,8 +156,8 @@ def starting_point(theory: LayeredTheory, theta: Array, state: State) -> Array:
     fits = spare == 0 or (spare > 0 and machine.retrieved and machine.n_modes == theory.own_modes)
     if not fits or (len(state.q), len(state.m)) != (theory.layers, theory.bonds):
         raise InputError("start has other numbers of layers or modes. Start from a like machine.")
-    both = np.pad([state.m, state.m_bar], [(0, 0), (0, 0), (0, spare)])
-    both *= 1 if spare else signs(theory.chain(pack(machine)))
+    flips = signs(as_chain(pack(machine), shape_of(machine)))
+    both = np.pad(flips * [state.m, state.m_bar], [(0, 0), (0, 0), (0, spare)])
     chi, extra_chi = np.nan_to_num([state.chi, state.chi_equilibrium - state.chi])
     x = theory.resumed(theta, both, state.q, chi)
     return theory.stepped(x, state.q - state.q_min, extra_chi)

@@ -33,7 +33,16 @@ def read_machine(given: str) -> dict[str, Any]:
     return _from_result(given, table) if is_json else _from_toml(given, table)
 
 
-def read_law(given: str, folder: Path = Path()) -> Any:
+def read_laws(given: Any, folder: Path = Path()) -> Any:
+    """One law or one per layer, with each file read. A file's own name may hold a comma."""
+    if isinstance(given, str) and not os.path.isfile(folder / os.path.expanduser(given)):
+        given = [part.strip() for part in given.split(",")]
+    if isinstance(given, list):
+        return [_read_law(each, folder) if isinstance(each, str) else each for each in given]
+    return _read_law(given, folder) if isinstance(given, str) else given
+
+
+def _read_law(given: str, folder: Path) -> Any:
     """The name of a built-in law, or else the law of the values in a file, sought from `folder`."""
     if given.partition(":")[0].strip().lower() in LAWS:
         return given
@@ -73,13 +82,13 @@ def _from_toml(path: str, table: dict[str, Any]) -> dict[str, Any]:
     if not table:
         raise InputError(f"the machine file {path!r} is empty. Write lines like sigma = 0.5.")
     sections = [key for key, value in table.items() if isinstance(value, dict)]
-    if headers := [key for key in sections if standard_name(key) != "law"]:
+    if headers := [key for key in sections if standard_name(key) not in ("law", "units")]:
         raise InputError(
             f"the machine file {path!r} has a section [{headers[0]}]. Remove that line."
         )
     keywords = {standard_name(key): value for key, value in table.items()}
     if len(keywords) < len(table):
         raise InputError(f"the machine file {path!r} gives a parameter twice. Remove one line.")
-    if isinstance(keywords.get("law"), str):
-        keywords["law"] = read_law(keywords["law"], Path(os.path.expanduser(path)).parent)
+    if "law" in keywords:
+        keywords["law"] = read_laws(keywords["law"], Path(os.path.expanduser(path)).parent)
     return keywords

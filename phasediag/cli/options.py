@@ -7,12 +7,13 @@ from typing import Annotated, Any
 
 import typer
 
-from phasediag.cli.machine_file import read_law, read_machine
+from phasediag.cli.machine_file import read_laws, read_machine
 from phasediag.cli.typed import typed_number, typed_numbers
+from phasediag.model.axes import standard_name
 from phasediag.model.keywords import AUTO, overridden
 from phasediag.model.laws import law_names
 from phasediag.model.machine import Machine
-from phasediag.model.named import NAMED, Named, find_named
+from phasediag.model.named import NAMED, Named, find_named, require_faithful
 from phasediag.model.units import unit_names
 
 
@@ -73,11 +74,23 @@ _MACHINE_FLAGS = {
     "kappa": (["--kappa"], "X", "Each hidden layer's width over the visible one's. [default: 1]"),
     "depth": (["--depth"], "N", "The number of bonds, or inf. [default: 1]"),
     "widths": (["--widths"], "X,X[,X…]", "Every layer's width, instead of --kappa and --depth."),
-    "law": (["--law"], "LAW|FILE", f"{law_names()}; or a file of values. [default: gaussian]"),
+    "law": (
+        ["--law"],
+        "LAW|FILE[,…]",
+        f"{law_names()}, or a file of values; or one per layer. [default: gaussian]",
+    ),
     "temperature": (["-T", "--temperature"], "X", "The temperature; 0 is allowed. [default: 1]"),
     "bias": (["--bias"], "X[,X…]", "The mean of the biases: one, or one per layer. [default: 0]"),
     "bias_std": (["--bias-std"], "X[,X…]", "Their standard deviation, likewise. [default: 0]"),
+    "field": (
+        ["--field"],
+        "X[,X…]",
+        "Along each mode's u, then each column's; repeat for a row per bond. [default: 0]",
+    ),
+    "field_bar": (["--field-bar"], "X[,X…]", "Along each mode's v, likewise. [default: 0]"),
 }
+_BY_BOND = ("w", "field", "field_bar")
+"""The flags that are repeated for each bond."""
 
 
 def takes_machine(command: Callable[..., None]) -> Callable[..., None]:
@@ -92,13 +105,23 @@ def takes_machine(command: Callable[..., None]) -> Callable[..., None]:
         flags = {name: given.pop(name) for name in _MACHINE_FLAGS}
         if "usual" in own:
             given["usual"] = find_named(flags["machine_file"]) or Named({})
-        command(machine=_machine(flags), **given)
+        name, axes = flags["machine_file"], _axis_stems(given)
+        machine = _machine(flags)
+        biased = machine.layer_bias.any() or "bias" in axes
+        require_faithful(name, biased, machine.bond_w.any() or "w" in axes)
+        command(machine=machine, **given)
 
     parameters = [parameter for name, parameter in own.items() if name not in ("machine", "usual")]
     for name, (spellings, metavar, text) in _MACHINE_FLAGS.items():
-        kind = list[str] if name == "w" else str
+        kind = list[str] if name in _BY_BOND else str
         parameters.append(_flag(name, option(metavar, text, *spellings), kind))
     return _signed(with_flags, parameters)
+
+
+def _axis_stems(arguments: dict[str, Any]) -> set[str]:
+    """The parameters of the axes among a command's arguments: `bias` for `bias0=0:1`."""
+    texts = [str(x) for v in arguments.values() for x in (v if isinstance(v, list) else [v])]
+    return {standard_name(x.partition("=")[0]).rstrip("0123456789") for x in texts if "=" in x}
 
 
 def draws(command: Callable[..., None]) -> Callable[..., None]:
@@ -139,13 +162,13 @@ def _machine(flags: dict[str, Any]) -> Machine:
 
 def _keyword(name: str, text: Any) -> Any:
     if name == "law":
-        return read_law(text)
+        return read_laws(text)
     if name == "units" or (name, str(text).strip().lower()) in (
         ("depth", "inf"),
         ("retrieved", AUTO),
     ):
         return text
-    if name == "w":
+    if name in _BY_BOND:
         rows = [typed_numbers(name, row) for row in text]
         return rows if len(rows) > 1 else rows[0]
     if name in ("sigma", "gain", "rho", "widths", "bias", "bias_std"):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from phasediag.model.breaking import Rsb, theory_name
-from phasediag.model.machine import Machine
+from phasediag.model.machine import Machine, shown_keywords
 from phasediag.model.phases import PHASE_NAMES
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ def approximate_note(rsb: Rsb) -> str:
 
 def machine_line(machine: Machine, axes: Sequence[str] = ()) -> str:
     """The machine's keywords, less those that an axis replaces whole. Spins go without saying."""
-    keywords = machine.to_dict() | {"law": str(machine.law)}
+    keywords = shown_keywords(machine)
     varied = set(axes) - ({"w"} if np.size(machine.w) > 1 else set())
     varied |= {"sigma"} if "gain" in axes else set()
     varied |= {"temperature"} if "beta" in axes else set()

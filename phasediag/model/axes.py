@@ -10,13 +10,15 @@ import numpy as np
 
 from phasediag.errors import InputError
 from phasediag.model.machine import Machine
+from phasediag.model.units import LEAST_OMEGA
 from phasediag.runtime.numbers import LARGEST, is_sequence, number
 
 WHOLE_AXES = (
     *("sigma", "w", "rho", "kappa", "temperature", "beta"),
-    *("bias", "bias_std", "p", "gain", "D"),
+    *("bias", "bias_std", "p", "gain", "D", "omega", "field", "field_bar"),
 )
-_ENTRY_AXIS = re.compile(r"(w|sigma|width|bias)([0-9]{1,6})")
+_FIELDS = ("field", "field_bar")
+_ENTRY_AXIS = re.compile(r"(w|sigma|width|bias|field|field_bar)([0-9]{1,6})")
 
 
 class Axis(NamedTuple):
@@ -112,15 +114,20 @@ def moved(machine: Machine, **values: float) -> Machine:
 
 
 def changes(machine: Machine, name: str, value: float) -> dict[str, Any]:
-    """The keyword that an axis sets, with its new entries. They are linear in any value but β."""
+    """The keyword that an axis sets, with its new entries. All but β and Ω act linearly."""
     target = _target(machine, name)
     if name == "beta":
         return {"temperature": _temperature(value)}
     if target.parameter == "p":
-        return {"law": f"{machine.loading_law.name}:{value!r}"}
+        return {"law": _renumbered(machine.law, "sparse", value)}
     if target.parameter == "D":
-        tuned = [f"{u.name}:{value!r}" if u.tunable else str(u) for u in machine.layer_units]
-        return {"units": tuned[0] if isinstance(machine.units, str) else tuned}
+        return {"units": _renumbered(machine.units, "ternary", value)}
+    if target.parameter == "omega":
+        return {"units": _renumbered(machine.units, "soft", _checked_omega(value))}
+    if target.parameter in _FIELDS:
+        entries = machine.bond_fields[_FIELDS.index(target.parameter)]
+        entries[0, target.index] = value
+        return {target.parameter: entries}
     if target == _Target("w"):
         w = np.array(machine.w)
         return {"w": value * (w / w.max() if w.any() else np.ones_like(w))}
@@ -136,12 +143,32 @@ def changes(machine: Machine, name: str, value: float) -> dict[str, Any]:
     return {keyword: entries}
 
 
+def _renumbered(held: Any, name: str, value: float) -> Any:
+    """Laws or units, with another number after each that has this name."""
+    if isinstance(held, tuple):
+        return [_renumbered(each, name, value) for each in held]
+    return f"{name}:{value!r}" if isinstance(held, str) and held.startswith(f"{name}:") else held
+
+
+def _checked_omega(omega: float) -> float:
+    if omega == 0:
+        raise InputError(
+            "at omega = 0 a soft unit is a spin, which is another kind of unit. "
+            f"Start the axis at {LEAST_OMEGA:g} or above."
+        )
+    return omega
+
+
 def value_of(machine: Machine, name: str) -> float:
     """The value that a machine has on an axis. Of several entries, that is the largest."""
     if name in ("temperature", "beta"):
         return machine.T if name != "beta" else 1 / machine.T if machine.T else np.inf
     if name == "p":
-        return machine.loading_law.p
+        return max(law.p for law in machine.layer_laws if law.diluted)
+    if name == "omega":
+        return max(unit.omega for unit in machine.layer_units)
+    if (target := _target(machine, name) if name.startswith("field") else None) is not None:
+        return float(machine.bond_fields[_FIELDS.index(target.parameter), 0, target.index])
     if name == "D":
         return max((unit.potential / 2 for unit in machine.layer_units if unit.tunable), default=0)
     widths, stem = machine.layer_widths, name.rstrip("0123456789")
@@ -171,7 +198,7 @@ def _temperature(beta: float) -> float:
 def standard_name(name: str) -> str:
     """A parameter's name as the code spells it: `T` is `temperature`, `Bias-Std` is `bias_std`."""
     spelling = str(name).strip().lower().replace("-", "_")
-    return {"t": "temperature", "d": "D", "β": "beta"}.get(spelling, spelling)
+    return {"t": "temperature", "d": "D", "β": "beta", "ω": "omega"}.get(spelling, spelling)
 
 
 def _target(machine: Machine, name: str) -> _Target:
@@ -182,14 +209,18 @@ def _target(machine: Machine, name: str) -> _Target:
     if name not in WHOLE_AXES:
         raise InputError(
             f"there is no axis {name!r}. Choose {', '.join(WHOLE_AXES)}, or one entry: "
-            "w1, w2, …, sigma1, …, width0, …, bias0, …"
+            "w1, w2, …, sigma1, …, width0, …, bias0, …, field1, …"
         )
+    if name in _FIELDS:
+        return _Target(name, 0)
     if name == "rho" and machine.n_bonds == 1:
         raise InputError("an RBM has no inner layer, so no axis rho. Give a depth of 2 or more.")
-    if name == "p" and not machine.loading_law.diluted:
+    if name == "p" and not any(law.diluted for law in machine.distinct_laws):
         raise InputError("only the sparse law has an axis p. Give a law like sparse:0.1.")
     if name == "D" and not any(unit.tunable for unit in machine.layer_units):
         raise InputError("only ternary units have an axis D. Give units like ternary.")
+    if name == "omega" and not any(unit.omega for unit in machine.layer_units):
+        raise InputError("only soft units have an axis omega. Give units like spin,soft:0.5.")
     if name == "kappa" and machine.periodic:
         raise InputError("there is no axis kappa at infinite depth. Give a finite depth.")
     if name == "kappa" and machine.widths is not None:
@@ -198,7 +229,7 @@ def _target(machine: Machine, name: str) -> _Target:
 
 
 def _entry_target(machine: Machine, parameter: str, label: int) -> _Target:
-    if machine.periodic and parameter not in ("w", "bias"):
+    if machine.periodic and parameter not in ("w", "bias", *_FIELDS):
         raise InputError(
             f"there is no axis {parameter}{label} at infinite depth. Give a finite depth."
         )
@@ -207,6 +238,7 @@ def _entry_target(machine: Machine, parameter: str, label: int) -> _Target:
         "sigma": (1, machine.n_bonds, "bond"),
         "width": (0, machine.n_layers, "layer"),
         "bias": (0, machine.n_layers, "layer"),
+        **dict.fromkeys(_FIELDS, (1, machine.n_overlaps, "mode")),
     }[parameter]
     if not first <= label < first + count:
         raise InputError(

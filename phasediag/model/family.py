@@ -15,7 +15,7 @@ Varied = tuple[str, ...] | None
 
 _KEYWORDS = [field.name for field in fields(Machine)]
 _PARAMETERS = {"law": "p", "units": "D"}
-"""All of these keywords that is not part of a machine's shape."""
+"""What these keywords are called if they vary. D stands for any change in a unit's energy."""
 
 
 def machine_or_family(given: Any) -> Machine | Family:
@@ -53,7 +53,7 @@ class Members:
         self._lock = threading.Lock()
         self.example = self._build(typical)
         self.extremes = (self.example, self.example)
-        self._shape, self._fixed = _shape(self.example), _KEYWORDS
+        self._shape, self._fixed = shape(self.example), _KEYWORDS
 
     def __call__(self, values: Sequence[float]) -> Machine:
         """The machine at one value of each axis."""
@@ -63,7 +63,7 @@ class Members:
             self._fixed = [k for k in self._fixed if getattr(machine, k) == getattr(example, k)]
             self.extremes = (
                 min(self.extremes[0], machine, key=lambda one: one.temperature),
-                min(self.extremes[1], machine, key=lambda one: one.loading_law.p),
+                min(self.extremes[1], machine, key=_least_p),
             )
         return machine
 
@@ -89,27 +89,31 @@ class Members:
         return machine
 
     def _require_shape(self, machine: Machine, values: Sequence[float]) -> None:
-        for part, own in _shape(machine).items():
+        for part, own in shape(machine).items():
             if own != self._shape[part]:
                 raise InputError(
                     f"the family changes shape: its {part} is {own} at {self._point(values)}, but "
                     f"{self._shape[part]} at {self._point(self._typical)}. Keep the depth, the "
-                    "modes, the retrieved columns, the kinds of unit and the law, but for D and p."
+                    "modes, the retrieved columns, the kinds of unit, the ends of their pieces and "
+                    "the laws, but for p."
                 )
 
     def _point(self, values: Sequence[float]) -> str:
         return ", ".join(f"{k} = {v:.12g}" for k, v in zip(self._names, values, strict=True))
 
 
-def _shape(machine: Machine) -> dict[str, Any]:
+def _least_p(machine: Machine) -> float:
+    return min(law.p for law in machine.layer_laws)
+
+
+def shape(machine: Machine) -> dict[str, Any]:
     """All that a theory is bound to."""
-    law = machine.loading_law
     return {
         "depth": "inf" if machine.periodic else machine.n_bonds,
         "number of modes": machine.n_modes,
         "number of retrieved columns": machine.retrieved,
-        "kind of units": ",".join(unit.name for unit in machine.layer_units),
-        "law": law if law.tabulated else law.name,
+        "kind of units": ",".join(unit.kind for unit in machine.layer_units),
+        "law": ",".join(law.kind for law in machine.layer_laws),
     }
 
 

@@ -6,8 +6,7 @@ from functools import wraps
 from typing import Any, TypeVar
 
 from phasediag.errors import InputError
-from phasediag.model.units import parse_unit
-from phasediag.runtime.numbers import is_sequence, number, numbers, whole_number
+from phasediag.runtime.numbers import LARGEST, is_sequence, number, numbers, whole_number
 
 Class = TypeVar("Class", bound=type)
 
@@ -75,10 +74,16 @@ def checked_noise(sigma: Any, gain: Any) -> dict[str, Any]:
     return {"sigma": None, "gain": one_or_many(numbers("gain", gain, 0))}
 
 
-def checked_units(given: Any) -> str | tuple[str, ...]:
-    texts = given if is_sequence(given) else str(given).split(",")
-    kinds = tuple(str(parse_unit(str(text))) for text in texts)
-    return kinds[0] if len(kinds) == 1 else kinds
+def checked_field(name: str, given: Any) -> tuple[tuple[float, ...], ...] | None:
+    """Its rows, as far as the last bond and the last mode that have a field. None if none has."""
+    if given is None:
+        return None
+    rows = given if is_sequence(given) and any(map(is_sequence, given)) else [given]
+    rows = [() if is_sequence(r) and not len(r) else numbers(name, r, -LARGEST) for r in rows]
+    if not (places := [(b, k) for b, row in enumerate(rows) for k, h in enumerate(row) if h]):
+        return None
+    bonds, modes = (1 + max(each) for each in zip(*places, strict=True))
+    return tuple((row + (0.0,) * modes)[:modes] for row in rows[:bonds])
 
 
 def checked_retrieved(given: Any) -> int | str:

@@ -16,24 +16,27 @@ from phasediag.model.keywords import (
     LEAST_COLUMNS,
     UNIT_NOISE,
     check_count,
+    checked_field,
     checked_noise,
     checked_retrieved,
     checked_shape,
     checked_strengths,
-    checked_units,
     one_or_many,
     overridden,
     spelt_out,
     takes_short_spellings,
 )
 from phasediag.model.laws import Law, parse_law
-from phasediag.model.laws.given import checked_law
-from phasediag.model.named import require_named
-from phasediag.model.units import Unit, parse_unit
+from phasediag.model.laws.given import checked_laws, laws_record
+from phasediag.model.named import require_faithful, require_named
+from phasediag.model.pieces import checked_units, units_record
+from phasediag.model.units import Unit, layer_units
 from phasediag.runtime.display import html_fields
 from phasediag.runtime.numbers import LARGEST, number, numbers
 
 Numbers = float | Sequence[float] | Array
+
+_PER_LAYER = {"bias": "value", "bias_std": "value", "units": "kind", "law": "law"}
 
 
 @takes_short_spellings
@@ -53,16 +56,22 @@ class Machine:
         widths: Every layer's width, in any unit. Instead of `kappa` and `depth`, then both None.
         law: Of the loadings: "gaussian", "binary", "uniform", "laplace" or "sparse:p"; a frozen
             SciPy distribution; or a sequence of equally likely values. The last two are shifted
-            and scaled to mean 0 and variance 1, and are then held as a `Law`.
+            and scaled to mean 0 and variance 1, and are then held as a `Law`. Or one per layer,
+            where a sequence of values is given as {"values": …}.
         temperature: It may be 0. `T` is another spelling, here and in `replace`.
         bias: The mean of the units' biases: one number, or one per layer.
         bias_std: Their standard deviation, likewise.
-        units: "spin", "bernoulli", "ternary:D", "gaussian" or "relu": one kind, or one per layer.
+        units: "spin", "bernoulli", "ternary:D", "gaussian", "relu", "box", "levels:N", "soft:Ω" or
+            {"pieces": […]}: one kind, or one per layer.
         gain: Instead of `sigma`, which is then None. The noise has variance gain²/N, where N is the
             width of the bond's lower layer.
         retrieved: How many columns of an RBM's noise may be retrieved, or "auto" for as many as the
             equilibrium needs. The noise then follows the law. It needs bounded visible units, and
-            Gaussian or ReLU hidden ones.
+            unbounded hidden ones.
+        field: The field along each mode's u, on the bond's lower layer: a row per bond, with the
+            retrieved columns after the modes. A number or a flat list is the first bond's row, and
+            what is left out is 0.
+        field_bar: Likewise along each mode's v, on the upper layer.
     """
 
     sigma: Numbers | None = UNIT_NOISE
@@ -75,29 +84,34 @@ class Machine:
     temperature: float = 1.0
     bias: Numbers = 0.0
     bias_std: Numbers = 0.0
-    units: str | Sequence[str] = "spin"
+    units: Any = "spin"
     gain: Numbers | None = None
     retrieved: int | str = 0
+    field: Any = None
+    field_bar: Any = None
 
     def __post_init__(self) -> None:
         checked = {
             **checked_shape(self.kappa, self.depth, self.widths),
             **checked_noise(self.sigma, self.gain),
             "w": checked_strengths(self.w),
-            "law": checked_law(self.law),
+            "law": checked_laws(self.law),
             "temperature": number("temperature", self.temperature, 0),
             "bias": one_or_many(numbers("bias", self.bias, -LARGEST)),
             "bias_std": one_or_many(numbers("bias_std", self.bias_std, 0)),
             "units": checked_units(self.units),
             "retrieved": checked_retrieved(self.retrieved),
             "rho": one_or_many(numbers("rho", self.rho, -math.inf)),
+            "field": checked_field("field", self.field),
+            "field_bar": checked_field("field_bar", self.field_bar),
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)
         self._check_counts()
         self._check_retrieval()
         numbers("rho", self.rho, -1, 1)  # After the counts, which explain a decimal comma.
-        if self.loading_law.skewed:
+        self._check_fields()
+        if any(law.skewed for law in self.distinct_laws):
             self._check_skew()
 
     def _check_counts(self) -> None:
@@ -111,7 +125,7 @@ class Machine:
                 )
         if by_bond[noise]:
             check_count(noise, len(getattr(self, noise)), "value", self.n_bonds, "bond")
-        for name, entry in (("bias", "value"), ("bias_std", "value"), ("units", "kind")):
+        for name, entry in _PER_LAYER.items():
             if isinstance(given := getattr(self, name), tuple):
                 check_count(name, len(given), entry, self.n_layers, "layer")
         if np.ndim(self.w) == 2:
@@ -122,29 +136,48 @@ class Machine:
     def _check_retrieval(self) -> None:
         if self.retrieved and [unit.bounded for unit in self.layer_units] != [True, False]:
             raise InputError(
-                "columns are retrieved only in an RBM with bounded visible units and Gaussian or "
-                "ReLU hidden ones. Give units like spin,gaussian at depth 1, or set retrieved to 0."
+                "columns are retrieved only in an RBM with bounded visible units and unbounded "
+                "hidden ones. Give units like spin,gaussian at depth 1, or set retrieved to 0."
             )
         if self.retrieved and self.periodic:
             raise InputError("columns are retrieved only in an RBM. Give depth 1, or retrieved 0.")
 
+    def _check_fields(self) -> None:
+        for name, rows in (("field", self.field), ("field_bar", self.field_bar)):
+            if rows and len(rows) > self.n_bonds:
+                raise InputError(
+                    f"{name} has {len(rows)} rows, but the machine has {self.n_bonds} bond(s). "
+                    "Give at most one row per bond."
+                )
+            if rows and len(rows[0]) > self.n_overlaps:
+                raise InputError(
+                    f"{name} has {len(rows[0])} entries, but the machine has {self.n_modes} "
+                    f"mode(s) and {self.n_columns} retrieved column(s). Give at most one for each. "
+                    "A decimal takes a point, not a comma: 0.5."
+                )
+
     def _check_skew(self) -> None:
+        skewed = [law for law in self.distinct_laws if law.skewed]
         remedy = "make the law symmetric by listing each value with both signs"
         if self.mode_rho.min() < 0:
             raise InputError(
-                f"a negative rho sets u = −v, which the skewed law {self.law} does not allow. "
+                f"a negative rho sets u = −v, which the skewed law {skewed[0]} does not allow. "
                 f"Keep rho from 0 to 1, or {remedy}."
             )
-        if self.can_diverge:
-            raise InputError(
-                f"with the skewed law {self.law}, it is not known when two adjacent layers of "
-                f"Gaussian or ReLU units have an equilibrium. Bound one of them, or {remedy}."
-            )
+        for (a, lower), (b, upper) in pairwise(zip(self.layer_units, self.layer_laws, strict=True)):
+            if not (a.bounded or b.bounded) and (lower.skewed or upper.skewed):
+                raise InputError(
+                    f"with the skewed law {lower if lower.skewed else upper}, it is not known when "
+                    "two adjacent layers of unbounded units have an equilibrium. Bound one of "
+                    f"them, or {remedy}."
+                )
 
     @classmethod
     def named(cls, name: str, /, **changes: Any) -> "Machine":
         """The machine "sk", "hopfield" or "tubiana-monasson", with some keywords changed."""
-        return cls.from_dict(overridden(require_named(name).keywords, changes))
+        machine = cls.from_dict(overridden(require_named(name).keywords, changes))
+        require_faithful(name, machine.layer_bias.any(), machine.bond_w.any())
+        return machine
 
     @property
     def T(self) -> float:
@@ -153,8 +186,23 @@ class Machine:
 
     @property
     def loading_law(self) -> Law:
-        """The law that `law` names or holds."""
-        return self.law if isinstance(self.law, Law) else parse_law(self.law)
+        """The visible layer's law, which retrieved patterns follow too."""
+        return self._given_laws[0]
+
+    @property
+    def _given_laws(self) -> tuple[Law, ...]:
+        held = self.law if isinstance(self.law, tuple) else (self.law,)
+        return tuple(law if isinstance(law, Law) else parse_law(law) for law in held)
+
+    @property
+    def layer_laws(self) -> tuple[Law, ...]:
+        """The law of each layer's loadings."""
+        return (laws := self._given_laws) * (self.n_layers // len(laws))
+
+    @property
+    def distinct_laws(self) -> tuple[Law, ...]:
+        """Each kind of law that it has, once."""
+        return tuple({law.kind: law for law in self._given_laws}.values())
 
     @property
     def periodic(self) -> bool:
@@ -191,20 +239,18 @@ class Machine:
     @property
     def layer_units(self) -> tuple[Unit, ...]:
         """Each layer's kind of unit."""
-        if isinstance(self.units, str):
-            return (parse_unit(self.units),) * self.n_layers
-        return tuple(map(parse_unit, self.units))
+        return layer_units(self.units, self.n_layers)
 
     @property
     def distinct_units(self) -> tuple[Unit, ...]:
         """Each kind of unit that it has, once."""
-        names = [self.units] if isinstance(self.units, str) else self.units
-        return tuple({unit.name: unit for unit in map(parse_unit, dict.fromkeys(names))}.values())
+        held = tuple(dict.fromkeys(self.units)) if isinstance(self.units, tuple) else (self.units,)
+        return tuple({unit.kind: unit for unit in layer_units(held, len(held))}.values())
 
     @property
     def all_spins(self) -> bool:
         """Whether every unit is a spin."""
-        return self.units == "spin" or set(self.units) == {"spin"}
+        return set(self.units if isinstance(self.units, tuple) else [self.units]) == {"spin"}
 
     @property
     def can_freeze(self) -> bool:
@@ -249,6 +295,15 @@ class Machine:
         return np.full((self.n_bonds, self.n_modes), self.w)
 
     @property
+    def bond_fields(self) -> Array:
+        """`field` and `field_bar`, with all their zeros, (side, bond, overlap)."""
+        both = np.zeros((2, self.n_bonds, self.n_overlaps))
+        for side, rows in enumerate((self.field, self.field_bar)):
+            if rows:
+                both[side, : len(rows), : len(rows[0])] = rows
+        return both
+
+    @property
     def mode_rho(self) -> Array:
         """ρ of each mode, (mode,)."""
         return np.full(self.n_modes, self.rho)
@@ -258,7 +313,8 @@ class Machine:
 
         `widths` displaces `kappa` and `depth`, and `gain` displaces `sigma`, and the other way.
         """
-        return Machine.from_dict(overridden(self.to_dict() | {"law": self.law}, changes))
+        held = {"law": self.law, "units": self.units}
+        return Machine.from_dict(overridden(self.to_dict() | held, changes))
 
     def holding(self, m: Array) -> "Machine":
         """The machine with a number in place of "auto": that of the columns in m, (…, mode)."""
@@ -268,13 +324,12 @@ class Machine:
     def to_dict(self) -> dict[str, Any]:
         """The keywords that build this machine, fit for JSON.
 
-        Infinite depth is "inf", and a law that was given as data is a dictionary.
+        Infinite depth is "inf", and a law or a unit that was given as data is a dictionary.
         """
         keywords = {field.name: getattr(self, field.name) for field in fields(self)}
         if self.periodic:
             keywords["depth"] = "inf"
-        if self.loading_law.tabulated:
-            keywords["law"] = dict(self.law.record)
+        keywords["law"], keywords["units"] = laws_record(self.law), units_record(self.units)
         return {name: value for name, value in keywords.items() if value is not None}
 
     @classmethod
@@ -289,7 +344,14 @@ class Machine:
         return cls(**keywords)
 
     def _repr_html_(self) -> str:
-        return html_fields("Machine", self.to_dict() | {"law": str(self.law)})
+        return html_fields("Machine", shown_keywords(self))
+
+
+def shown_keywords(machine: Machine) -> dict[str, Any]:
+    """Those of `to_dict`, with a short name for each law and unit."""
+    held = {"law": machine.law, "units": machine.units}
+    names = {k: tuple(map(str, v)) if isinstance(v, tuple) else str(v) for k, v in held.items()}
+    return machine.to_dict() | names
 
 
 def require_machine(machine: Any) -> Machine:

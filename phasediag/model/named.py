@@ -52,6 +52,16 @@ def find_named(name: str) -> Named | None:
     return NAMED.get(str(name).strip().lower().replace("_", "-"))
 
 
+def require_faithful(name: str, biased: Any, has_mode: Any) -> None:
+    """Refuse changes that would make a machine quite another model than its name says."""
+    if find_named(name) is NAMED["sk"] and biased and has_mode:
+        raise InputError(
+            "beside a mode, a bias acts on SK's ±1 loadings as a random field. For SK in a field, "
+            "give it as both field and field_bar. For the biased machine, give the law binary in "
+            "place of the name sk."
+        )
+
+
 def require_named(name: str) -> Named:
     """Refuse a name that no machine has."""
     if (found := find_named(name)) is None:

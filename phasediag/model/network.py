@@ -14,7 +14,8 @@ from numpy.typing import ArrayLike
 from phasediag.arrays import Array
 from phasediag.errors import InputError
 from phasediag.model.machine import Machine, require_machine
-from phasediag.model.units import SPIN, Unit, parse_unit
+from phasediag.model.pieces import Units, checked_units, units_record
+from phasediag.model.units import SPIN, Unit, layer_units
 from phasediag.runtime.files import PathLike, atomic, check_output, check_stamp, stamp, to_json
 from phasediag.runtime.numbers import LARGEST, is_sequence, number
 
@@ -26,9 +27,10 @@ FORMAT_VERSION = 2
 class Network:
     """Layers of units, with p ∝ exp(−E/T) and
 
-        E = −Σ_b s^(b−1)ᵀ W^b s^b − Σ_l θ^lᵀ s^l + Σ_l a₀ |s^l|²/2
+        E = −Σ_b s^(b−1)ᵀ W^b s^b − Σ_l θ^lᵀ s^l + Σ ε(s)
 
-    The potential a₀ is 0 for spins and Bernoulli units, 2D for ternary ones, and otherwise 1.
+    A unit's own energy ε is that of its piece. It is D s² for ternary units, and s²/2 for Gaussian
+    and ReLU ones.
     The arrays are read-only float64 copies of those given.
 
     Attributes:
@@ -45,7 +47,7 @@ class Network:
     biases: tuple[Array, ...]
     temperature: float
     _: KW_ONLY
-    units: str | tuple[str, ...]
+    units: Units
     machine: Machine | None
     loadings: tuple[tuple[Array, Array], ...] | None
     seed: int | None
@@ -56,7 +58,7 @@ class Network:
         biases: Sequence[ArrayLike] | None = None,
         temperature: float = 1.0,
         *,
-        units: str | Sequence[str] = "spin",
+        units: Any = "spin",
         machine: Machine | None = None,
         loadings: Sequence[Sequence[ArrayLike]] | None = None,
         seed: int | None = None,
@@ -83,8 +85,7 @@ class Network:
     @property
     def layer_units(self) -> tuple[Unit, ...]:
         """Each layer's kind of unit."""
-        names = [self.units] * len(self.widths) if isinstance(self.units, str) else self.units
-        return tuple(map(parse_unit, names))
+        return layer_units(self.units, len(self.widths))
 
     @property
     def all_spins(self) -> bool:
@@ -106,7 +107,7 @@ class Network:
         header = stamp("network", 1 if self.all_spins else FORMAT_VERSION, self.seed) | {
             "widths": self.widths,
             "temperature": self.temperature,
-            "units": self.units,
+            "units": units_record(self.units),
             "machine": self.machine.to_dict() if self.machine else None,
         }
         arrays: dict[str, Any] = {"header": to_json(header)}
@@ -145,8 +146,8 @@ class Network:
             ) from None
 
 
-def _checked_units(given: Any, machine: Machine | None, layers: int) -> str | tuple[str, ...]:
-    """The kinds' names: one if all layers are alike."""
+def _checked_units(given: Any, machine: Machine | None, layers: int) -> Units:
+    """The kinds as a machine holds them: one if all layers are alike."""
     kinds = Machine(depth=layers - 1, units=given).layer_units
     if machine is not None and any(
         a != b for a, b in zip(kinds, machine.layer_units, strict=False)
@@ -155,7 +156,7 @@ def _checked_units(given: Any, machine: Machine | None, layers: int) -> str | tu
             f"the network's units are {given!r}, but its machine's are {machine.units!r}. "
             "Give the same units, or no machine."
         )
-    return str(kinds[0]) if len(set(kinds)) == 1 else tuple(map(str, kinds))
+    return checked_units(kinds[:1] if len(set(kinds)) == 1 else kinds)
 
 
 def _checked_array(name: str, given: Any, ndim: int) -> Array:

@@ -1,12 +1,17 @@
 """The kinds of unit. Each is data: a short list of the pieces on which its values lie."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from phasediag.errors import InputError
-from phasediag.runtime.numbers import number
+from phasediag.runtime.numbers import number, whole_number
+
+MAX_PIECES = 64
+LEAST_OMEGA = 1e-4
+"""A soft unit's energies are of order 1/Ω, and below this their round-off would show."""
 
 
 class Piece(NamedTuple):
@@ -39,15 +44,31 @@ class Unit:
         pieces: They may overlap. They are added up in this order, so a piece should be followed by
             its mirror image, whose mean then cancels exactly.
         tunable: Whether the name may be followed by D = a₀/2, as in `ternary:0.5`.
+        omega: The Ω of a soft unit, and otherwise 0.
+        own: Whether a user gave the pieces.
     """
 
     name: str
     title: str
     pieces: tuple[Piece, ...]
     tunable: bool = False
+    omega: float = 0.0
+    own: bool = False
 
     def __str__(self) -> str:
+        if self.omega:
+            return f"{self.name}:{self.omega!r}"
         return f"{self.name}:{self.potential / 2!r}" if self.tunable else self.name
+
+    @cached_property
+    def kind(self) -> str:
+        """What units share if they differ only in D, in Ω, or in their pieces' a, b, c and g."""
+        return self.name + "".join(f"[{p.low!r}, {p.high!r}]" for p in self.pieces if self.own)
+
+    @property
+    def adjustable(self) -> bool:
+        """Whether other units of its kind have other pieces, apart from a₀."""
+        return self.own or self.omega > 0
 
     @cached_property
     def bounded(self) -> bool:
@@ -58,6 +79,12 @@ class Unit:
     def potential(self) -> float:
         """a₀: the least a of the unbounded pieces, or of all the pieces if there are none."""
         return min(piece.a for piece in self.pieces if self.bounded or not piece.bounded)
+
+    @cached_property
+    def tails(self) -> tuple[float, float]:
+        """a₋ and a₊: the least a of the pieces that reach −∞ and +∞, or ∞ if none does."""
+        lower = min((p.a for p in self.pieces if p.low == -math.inf), default=math.inf)
+        return lower, min((p.a for p in self.pieces if p.high == math.inf), default=math.inf)
 
     @cached_property
     def values(self) -> tuple[float, ...]:
@@ -105,23 +132,72 @@ RELU = Unit("relu", "ReLU", (Piece(0.0, math.inf, a=1.0),))
 UNITS = {unit.name: unit for unit in (SPIN, BERNOULLI, TERNARY, GAUSSIAN, RELU)}
 
 
-def unit_names() -> str:
-    """The kinds as users type them, for help and messages."""
-    *others, last = (name + ":D" * unit.tunable for name, unit in UNITS.items())
+BOX = Unit("box", "box", (Piece(-1.0, 1.0),))
+
+
+def levels(count: float) -> Unit:
+    """Equally spaced values from −1 to 1. Two of them are a spin."""
+    gaps = whole_number("the number of levels", count, 2, MAX_PIECES) - 1
+    values = sorted(((2 * i - gaps) / gaps for i in range(gaps + 1)), key=abs, reverse=True)
+    return Unit(f"levels:{gaps + 1}", f"{gaps + 1}-level", _points(*values)) if gaps > 1 else SPIN
+
+
+def soft(omega: float) -> Unit:
+    """√Ω times a normal variable, plus √(1 − Ω) times a sign: the prior of Barra and others."""
+    if number("the soft units' omega", omega, 0, 1) == 0:
+        return SPIN
+    if omega < LEAST_OMEGA:
+        raise InputError(f"omega = {omega:g} is too small. Give 0, or at least {LEAST_OMEGA:g}.")
+    pieces = (Piece(-math.inf, math.inf, *each) for each in soft_coefficients(omega))
+    return Unit("soft", "soft", tuple(pieces), omega=omega)
+
+
+def soft_coefficients(omega: Any) -> list[tuple[Any, Any, Any, Any]]:
+    """The a, b, c and g of a soft unit's two pieces. Ω may be an array."""
+    b, g = (1 - omega) ** 0.5 / omega, (8 * math.pi * omega) ** -0.5
+    return [(1 / omega, sign * b, (1 - omega) / (2 * omega), g) for sign in (-1, 1)]
+
+
+_NUMBERED: dict[str, tuple[str, str, Callable[[float], Unit]]] = {
+    "levels": ("N", "4", levels),
+    "soft": ("omega", "0.5", soft),
+}
+"""The names that need a number, each with what that is called and an example."""
+
+
+def unit_names(basic: bool = False) -> str:
+    """The kinds as users type them, or only the `basic` five, for help and messages."""
+    further = [BOX.name, *(f"{name}:{letter}" for name, (letter, *_) in _NUMBERED.items())]
+    names = [name + ":D" * unit.tunable for name, unit in UNITS.items()]
+    *others, last = names if basic else names + further
     return f"{', '.join(others)} or {last}"
 
 
 @lru_cache(maxsize=1024)
 def parse_unit(text: str) -> Unit:
     """The kind that a text like `relu` or `ternary:0.5` names, in any letter case."""
-    name, colon, cost = (part.strip() for part in text.lower().partition(":"))
-    unit = UNITS.get(name)
+    name, colon, given = (part.strip() for part in text.lower().partition(":"))
+    if name in _NUMBERED:
+        letter, example, build = _NUMBERED[name]
+        return build(_number_in(text, given, f"{letter}. Write it like {name}:{example}"))
+    unit = {**UNITS, BOX.name: BOX}.get(name)
     if unit is None or (colon and not unit.tunable):
         raise InputError(f"units {text!r:.60} are unknown. Choose {unit_names()}.")
     if not colon:
         return unit
+    cost = _number_in(text, given, f"D. Write it like {name}:0.5")
+    return unit.with_potential(2 * number(f"the {name} units' D", cost))
+
+
+def _number_in(text: str, given: str, advice: str) -> float:
     try:
-        value = float(cost.replace("−", "-"))
+        return float(given.replace("−", "-"))
     except ValueError:
-        raise InputError(f"units {text!r:.60} need a number D. Write it like {name}:0.5.") from None
-    return unit.with_potential(2 * number(f"the {name} units' D", value))
+        raise InputError(f"units {text!r:.60} need a number {advice}.") from None
+
+
+def layer_units(units: str | Unit | tuple[str | Unit, ...], layers: int) -> tuple[Unit, ...]:
+    """Each layer's unit, from what a machine or a network holds."""
+    held = units if isinstance(units, tuple) else (units,)
+    parsed = tuple(parse_unit(each) if isinstance(each, str) else each for each in held)
+    return parsed * (layers // len(parsed))

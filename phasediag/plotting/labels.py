@@ -15,9 +15,8 @@ from phasediag.model.keywords import AUTO
 from phasediag.model.machine import Machine
 from phasediag.plotting.style import symbol
 
-_UNITS = dict.fromkeys(("w", "temperature", "bias", "bias_std", "D"), r"/\sigma") | {
-    "beta": r"\sigma"
-}
+_ENERGIES = ("w", "temperature", "bias", "bias_std", "D", "field", "field_bar")
+_UNITS = dict.fromkeys(_ENERGIES, r"/\sigma") | {"beta": r"\sigma"}
 
 
 def axis_label(machine: Machine, axis: str, axes: Sequence[str], varied: Varied = None) -> str:
@@ -56,13 +55,10 @@ def fixed_parts(
     For a family, `machine` is an example, and `varied` names the parameters that are not fixed.
     """
     axes = [*axes, *["temperature"] * ("beta" in axes)] if varied is None else varied
-    law = machine.loading_law
     depth = r"DBM, $L=\infty$" if machine.periodic else f"DBM, $L={machine.n_bonds}$"
     parts = ["RBM" if machine.n_bonds == 1 else depth]
     parts += _units(machine, axes)
-    parts.append(f"{literal(law.title)} loadings")
-    if law.diluted and "p" not in axes:
-        parts.append(f"$p={law.p:g}$")
+    parts += _laws(machine, axes)
     parts += [] if "w" in (varied or ()) else _strengths(machine, axes)
     parts += [] if "widths" in axes else _shape(machine, axes)
     shown = {
@@ -76,6 +72,9 @@ def fixed_parts(
     for name, value in shown.items():
         if value is not None and name not in axes and not (name == "sigma" and "gain" in axes):
             parts += _stated(symbol(name), value, _entries(machine, name, axes))
+    parts += [
+        part for name in ("field", "field_bar") for part in _field(machine, name, axes, varied)
+    ]
     most = "any number" if machine.retrieved == AUTO else f"up to {machine.retrieved}"
     parts += [f"{most} retrieved"] * bool(machine.retrieved)
     return parts + [theory_name(rsb)] * bool(rsb)
@@ -92,14 +91,37 @@ def _nonzero(value: ArrayLike) -> ArrayLike | None:
 
 def _units(machine: Machine, axes: Sequence[str]) -> list[str]:
     """The kinds of unit, with any D that is fixed. Spins go without saying."""
-    units = machine.layer_units[: 1 if isinstance(machine.units, str) else None]
+    units = machine.layer_units[: None if isinstance(machine.units, tuple) else 1]
     titles = [
-        unit.title + f" ($D={unit.potential / 2:.4g}$)" * (unit.tunable and "D" not in axes)
+        unit.title
+        + f" ($D={unit.potential / 2:.4g}$)" * (unit.tunable and "D" not in axes)
+        + rf" ($\Omega={unit.omega:.4g}$)" * bool(unit.omega and not {"omega", "D"} & {*axes})
         for unit in units
     ]
     return (
         [] if machine.all_spins else ["–".join(_cut(titles, 4)).replace(r"\ldots", "…") + " units"]
     )
+
+
+def _laws(machine: Machine, axes: Sequence[str]) -> list[str]:
+    """The laws, with any p that is fixed."""
+    laws = machine.layer_laws[: None if isinstance(machine.law, tuple) else 1]
+    titles = "–".join(_cut([literal(law.title) for law in laws], 4)).replace(r"\ldots", "…")
+    fixed = [law.p for law in laws if law.diluted and "p" not in axes]
+    return [f"{titles} loadings", *(_stated("p", fixed, {}) if fixed else [])]
+
+
+def _field(machine: Machine, name: str, axes: Sequence[str], varied: Varied) -> list[str]:
+    """A field, unless all of it that is not 0 lies on the axes."""
+    if name in (varied or ()):
+        return []
+    entries = _entries(machine, name, axes) | ({0: symbol(name)} if name in axes else {})
+    rows = np.array(getattr(machine, name) or [[0.0]])
+    if len(rows) == 1 and not np.delete(rows, [i for i in entries if i < rows.size]).any():
+        return []
+    texts = [[f"{value:.4g}" for value in row] for row in rows]
+    texts[0] = [entries.get(i, text) for i, text in enumerate(texts[0])]
+    return _written(symbol(name), texts)
 
 
 def _strengths(machine: Machine, axes: Sequence[str]) -> list[str]:
@@ -128,16 +150,13 @@ def _stated(name: str, value: ArrayLike, varied: dict[int, str]) -> list[str]:
     rows = np.atleast_2d(value)
     if len(varied) == rows.shape[1]:
         return []
-    text = ";$ $".join(  # A caption may be broken between the rows.
-        _cut(
-            [
-                ",\\,".join(_cut([varied.get(i, f"{v:.4g}") for i, v in enumerate(r)], 6))
-                for r in rows
-            ],
-            3,
-        )
-    )
-    return [f"${name}={text}$" if rows.size == 1 else f"${name}=({text})$"]
+    return _written(name, [[varied.get(i, f"{v:.4g}") for i, v in enumerate(r)] for r in rows])
+
+
+def _written(name: str, rows: list[list[str]]) -> list[str]:
+    """A caption may be broken between the rows."""
+    text = ";$ $".join(_cut([",\\,".join(_cut(row, 6)) for row in rows], 3))
+    return [f"${name}={text}$" if np.size(rows) == 1 else f"${name}=({text})$"]
 
 
 def _cut(items: list[str], most: int) -> list[str]:

@@ -90,6 +90,9 @@ _SYMBOLS = {
     "width": "N",
     "bias": r"\mathrm{bias}",
     "gain": "g",
+    "omega": r"\Omega",
+    "field": "h",
+    "field_bar": r"\bar h",
     "bias_std": r"\mathrm{bias\ std}",
 }
 

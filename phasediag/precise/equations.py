@@ -13,7 +13,7 @@ import numpy as np
 from phasediag.errors import ConvergenceError, InputError
 from phasediag.model.machine import Machine
 from phasediag.precise import Context, Real
-from phasediag.precise.averages import Averages
+from phasediag.precise.averages import Averages, Integrator
 from phasediag.precise.loadings import Averager, Signal, Site, typed
 from phasediag.precise.units import is_rigid
 
@@ -26,9 +26,13 @@ class Equations:
     """A machine at the present precision of `mp`."""
 
     def __init__(self, mp: Context, machine: Machine) -> None:
-        self.mp, self.machine, self.average = mp, machine, Averager(mp, machine)
+        self.mp, self.machine = mp, machine
         exactly = np.frompyfunc(lambda parameter: typed(mp, parameter), 1, 1)
         self.temperature, self.units = typed(mp, machine.temperature), machine.layer_units
+        integrate, laws = Integrator(mp, self.temperature), machine.layer_laws
+        averagers = {(law.kind, law.p): Averager(mp, law, integrate) for law in laws}
+        self.averagers = [averagers[law.kind, law.p] for law in laws]
+        self.fields = dict(zip(("m", "m_bar"), exactly(machine.bond_fields), strict=True))
         self.widths, self.bias = exactly(machine.layer_widths), exactly(machine.layer_bias)
         self.bias_variance = exactly(machine.layer_bias_std) ** 2
         self.potential = 2 * exactly([unit.potential / 2 for unit in self.units])  # D was typed.
@@ -58,19 +62,20 @@ class Equations:
         for bond, other, theirs, own in sides(self.machine, layer):
             ratio = mp.sqrt(self.widths[other] / self.widths[layer])
             for mode, w in enumerate(self.w[bond]):
-                if not (overlap := x.get((theirs, bond, mode))):
+                c = ratio * w * x.get((theirs, bond, mode), 0) + self.fields[own][bond, mode]
+                if not c:
                     continue
                 if mode in self.columns and own == "m_bar":  # One unit, in its bare potential.
-                    activity = ratio * w * overlap / self.potential[layer]
+                    activity = c / self.potential[layer]
                     image[own, bond, mode] = max(activity, mp.mpf(self.units[layer].low))
                 else:
                     pair = strengths.setdefault(mode, [mp.zero, mp.zero])
-                    pair[theirs == "m_bar"] = ratio * w * overlap
+                    pair[theirs == "m_bar"] = c
         signals = [Signal(a, b, self.rho[mode]) for mode, (a, b) in strengths.items()]
         site = self._site(layer, x)
         if not (self.temperature or signals or site.bias or site.variance):
             self._require_limit(layer, site)
-        found, overlaps = self.average(site, signals)
+        found, overlaps = self.averagers[layer](site, signals)
         image |= {("q", layer, 0): found.q, ("chi", layer, 0): found.chi}
         for bond, _, _, own in sides(self.machine, layer):
             for mode, (with_v, with_u) in zip(strengths, overlaps, strict=True):
@@ -113,10 +118,17 @@ class Equations:
             fields[name] = np.array([getattr(layer, name) for layer in layers])
         fields["at_eigenvalue"] = self._at_eigenvalue(layers)
         fields["residual"] = max((abs(image[name] - x[name]) for name in x), default=mp.zero)
-        # A retrieved unit pays back half of its binding in its own potential.
+        # A retrieved unit pays back half of its binding and its field in its own potential.
         shares = [0.5 if mode in self.columns else 1 for mode in range(len(self.rho))]
         binding = (self.w * fields["m"] * fields["m_bar"] * shares).sum(axis=1)
-        return fields | self._thermodynamics(layers, binding)
+        found = self._thermodynamics(layers, binding)
+        along_u, along_v = (
+            self.fields[name] * fields[name] * widths[: machine.n_bonds, None] / sum(self.widths)
+            for name, widths in (("m", self.widths), ("m_bar", np.roll(self.widths, -1)))
+        )
+        found["free_energy"] -= along_v[:, machine.n_modes :].sum() / 2
+        found["energy"] -= (along_u + along_v * shares).sum()
+        return fields | found
 
     def _thermodynamics(self, layers: tuple[Averages, ...], binding: Any) -> dict[str, Real]:
         """f, e and s per unit. `binding` is each bond's Σ w m m̄. χ is infinite on a free unit.

@@ -5,8 +5,9 @@ from itertools import product
 from typing import NamedTuple
 
 from phasediag.errors import InputError
+from phasediag.model.laws import Law
 from phasediag.model.machine import Machine
-from phasediag.model.units import Unit
+from phasediag.model.units import UNITS, Unit
 from phasediag.precise import Context, Real
 from phasediag.precise.atoms import exact_atoms, listed
 from phasediag.precise.averages import Averages, Integrator
@@ -44,8 +45,18 @@ def require_served(machine: Machine, columns: int = 0) -> None:
 
     Of the columns that may be retrieved, only the `columns` that a state does retrieve count.
     """
-    law, sides = machine.loading_law, min(machine.n_bonds, 2)
-    modes = int(machine.bond_w.any(axis=0).sum()) + columns
+    if others := [unit for unit in machine.distinct_units if unit.name not in UNITS]:
+        raise InputError(f"digits cannot serve {others[0].title} units, so leave out digits.")
+    for law in {str(law): law for law in machine.layer_laws}.values():
+        _require_law_served(machine, law, columns)
+
+
+def _require_law_served(machine: Machine, law: Law, columns: int) -> None:
+    driven = machine.bond_fields[..., : machine.n_modes].any(axis=(0, 1))
+    modes, sides = (
+        int((machine.bond_w.any(axis=0) | driven).sum()) + columns,
+        min(machine.n_bonds, 2),
+    )
     remedy = "Leave out digits." if columns else "Leave out digits, or use the gaussian law."
     if law.atoms and not listed(law):
         raise InputError(
@@ -70,11 +81,10 @@ def require_served(machine: Machine, columns: int = 0) -> None:
 
 
 class Averager:
-    """Averages over h = bias + √Δ z + Σ (A v + B u), for one machine at one precision."""
+    """Averages over h = bias + √Δ z + Σ (A v + B u), for one law at one precision."""
 
-    def __init__(self, mp: Context, machine: Machine) -> None:
-        self.mp, self.law = mp, machine.loading_law
-        self._integrate = Integrator(mp, typed(mp, machine.temperature))
+    def __init__(self, mp: Context, law: Law, integrate: Integrator) -> None:
+        self.mp, self.law, self._integrate = mp, law, integrate
         self._single = exact_atoms(mp, self.law) if self.law.atoms else []
         self._known: dict[Site | tuple[Site, Real], Averages] = {}
 

@@ -31,6 +31,10 @@ def unknowns(state: "State") -> dict[Name, float]:
     frozen |= machine.layer_bias_std > 0
     for layer in range(machine.n_layers):
         frozen[layer] |= any(condensed[bond].any() for bond, *_ in sides(machine, layer))
+        frozen[layer] |= any(
+            machine.bond_fields[int(own == "m_bar"), bond, : machine.n_modes].any()
+            for bond, _, _, own in sides(machine, layer)
+        )
     frozen = _spread(frozen, noisy[: machine.n_layers - 1])
 
     values: dict[Name, float] = {}

@@ -1,20 +1,24 @@
-"""Drawing a layer of any kind of unit from its fields: p(s) ∝ exp[β(hs − a₀s²/2)].
+"""Drawing a layer of any kind of unit from its fields: p(s) ∝ g exp[β(hs − ε)] on each piece.
 
-Only a kind's values and its potential are read, so this checks the solver's φ independently.
+Only the unit's pieces are read, so this checks the solver's φ independently.
 """
 
+import math
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
-from phasediag.arrays import Array
+from phasediag.arrays import Array, Indices
 from phasediag.model.units import SPIN, Unit
 from phasediag.simulation.divergence import require_finite
+from phasediag.simulation.envelopes import choose, under_envelopes
 from phasediag.simulation.heat_bath import Singles, Streams, heat_bath
 
-Redraw = Callable[[Singles, Singles, Singles, Singles, Streams], None]
-"""Has the arguments of `heat_bath`, and overwrites the first."""
+Chosen = Indices | int
+"""The piece that each unit lies on, (chain, unit), or the one that they all do."""
+Redraw = Callable[[Singles, Singles, Singles, Singles, Streams], Chosen | None]
+"""Has the arguments of `heat_bath`, and overwrites the first. Only spins give no pieces."""
 
 
 def conditional(unit: Unit, rng: np.random.Generator) -> Redraw:
@@ -22,6 +26,12 @@ def conditional(unit: Unit, rng: np.random.Generator) -> Redraw:
     if unit == SPIN:
         return heat_bath
     return partial(_redraw, unit, rng)
+
+
+def own_energy(unit: Unit, states: Singles, chosen: Chosen) -> Array:
+    """Σ ε over a layer's units, (chain,). Where pieces overlap, s alone would not tell it."""
+    a, b, c = np.transpose([(piece.a, piece.b, piece.c) for piece in unit.pieces])[:, chosen]
+    return np.sum(states * (0.5 * a * states - b) + c, axis=-1, dtype=float)
 
 
 def _redraw(
@@ -32,28 +42,32 @@ def _redraw(
     bias: Singles,
     beta: Singles,
     streams: Streams,
-) -> None:
-    sample = _among_values if unit.bounded else _continuous
-    states[...] = sample(unit, np.add(field, bias, dtype=float), beta[:, None].astype(float), rng)
+) -> Chosen:
+    one_normal = len(unit.pieces) == 1 and unit.high == math.inf
+    sample = _among_points if unit.values else _normal if one_normal else under_envelopes
+    h, betas = np.add(field, bias, dtype=float), beta[:, None].astype(float)
+    states[...], chosen = sample(unit, h, betas, rng)
+    return chosen
 
 
-def _among_values(unit: Unit, h: Array, beta: Array, rng: np.random.Generator) -> Array:
+def _among_points(
+    unit: Unit, h: Array, beta: Array, rng: np.random.Generator
+) -> tuple[Array, Chosen]:
     """Choose each unit's value by its Boltzmann weight. `h` is (chain, unit)."""
-    values = np.array(unit.values)
-    s = values[:, None, None]
-    gains = s * h - 0.5 * unit.potential * s**2
-    weights = np.exp(beta * (gains - gains.max(axis=0)))
-    for index in range(1, len(values)):
-        weights[index] += weights[index - 1]
-    return values[np.sum(weights[:-1] <= rng.random(h.shape) * weights[-1], axis=0)]
+    order = np.argsort([piece.low for piece in unit.pieces])
+    s, _, a, b, c, g = np.transpose(unit.pieces)[:, order, None, None]
+    gains = s * h - (s * (0.5 * a * s - b) + c)
+    places = choose(g * np.exp(beta * (gains - gains.max(axis=0))), rng)
+    return s.ravel()[places], order[places]
 
 
-def _continuous(unit: Unit, h: Array, beta: Array, rng: np.random.Generator) -> Array:
-    """A normal of mean h/a₀ and variance T/a₀, cut off below the unit's least value."""
-    mean, width = require_finite(h / unit.potential), 1 / np.sqrt(beta * unit.potential)
-    if unit.mirrored:
-        return mean + width * rng.standard_normal(h.shape)
-    return unit.low + width * normal_excess((unit.low - mean) / width, rng)
+def _normal(unit: Unit, h: Array, beta: Array, rng: np.random.Generator) -> tuple[Array, Chosen]:
+    """A normal of mean (h + b)/a and variance T/a, cut off below the unit's least value."""
+    [piece] = unit.pieces
+    mean, width = require_finite((h + piece.b) / piece.a), 1 / np.sqrt(beta * piece.a)
+    if unit.linear:
+        return mean + width * rng.standard_normal(h.shape), 0
+    return piece.low + width * normal_excess((piece.low - mean) / width, rng), 0
 
 
 def normal_excess(cut: Array, rng: np.random.Generator) -> Array:

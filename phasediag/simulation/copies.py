@@ -22,17 +22,19 @@ def has_mirror(machine: Machine) -> bool:
     layers may differ.
     """
     bonds_alike = _reversible(machine.bond_sigma, machine.bond_w)
+    bonds_alike &= np.array_equal(machine.bond_fields, machine.bond_fields[::-1, ::-1])
     return machine.n_bonds > 1 and bonds_alike and (machine.periodic or _layers_alike(machine))
 
 
 def swaps_layers(machine: Machine) -> bool:
     """Whether a symmetry exchanges opposite layers: a chain's mirror, or the turn of a ring."""
-    return has_mirror(machine) and _layers_alike(machine)
+    turns = not machine.periodic or _reversible(machine.bond_fields)
+    return has_mirror(machine) and _layers_alike(machine) and turns
 
 
 def _layers_alike(machine: Machine) -> bool:
-    kinds = np.array([str(unit) for unit in machine.layer_units])
-    return _reversible(machine.layer_widths, machine.layer_bias, machine.layer_bias_std, kinds)
+    kinds = all(each == each[::-1] for each in (machine.layer_units, machine.layer_laws))
+    return kinds and _reversible(machine.layer_widths, machine.layer_bias, machine.layer_bias_std)
 
 
 def _reversible(*parts: np.ndarray) -> bool:
@@ -40,9 +42,15 @@ def _reversible(*parts: np.ndarray) -> bool:
 
 
 def is_even(machine: Machine) -> bool:
-    """Whether flipping every unit changes nothing: all are mirrored, and none has a bias."""
+    """Whether flipping every unit changes nothing: all are mirrored, and none feels a field."""
     mirrored = all(unit.mirrored for unit in machine.layer_units)
-    return mirrored and not (machine.layer_bias.any() or machine.layer_bias_std.any())
+    fields = machine.layer_bias, machine.layer_bias_std, machine.bond_fields
+    return mirrored and not any(part.any() for part in fields)
+
+
+def has_fixed_signs(machine: Machine) -> bool:
+    """Whether skewed laws fix the sign of every mode, apart from a flip of an even machine."""
+    return all(law.skewed for law in machine.distinct_laws)
 
 
 def signed_sum(machine: Machine, overlaps: Array) -> Array:

@@ -4,6 +4,7 @@ A finite network can be one of them even if its ensemble is not, since its coupl
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -37,9 +38,9 @@ def require_finite(means: Array) -> Array:
 def require_stable(network: Network, states: Sequence[Singles]) -> None:
     """Refuse a network that diverges too slowly for its chains to have run away yet.
 
-    Far out, only the unbounded layers count, and E = Σ a₀s²/2 − Σ sᵀWs. One allowed direction in
-    which that is negative proves the divergence. It is sought by minimising E layer by layer, from
-    each chain's `states`.
+    Far out, only the unbounded layers count, and E = Σ as²/2 − Σ sᵀWs, with the a of the tail on
+    each side. One direction in which that is negative proves the divergence. It is sought by
+    minimising E layer by layer, from each chain's `states`.
     """
     units = network.layer_units
     bonds = {
@@ -49,11 +50,12 @@ def require_stable(network: Network, states: Sequence[Singles]) -> None:
     }
     s = {layer: states[layer].astype(float) for bond in bonds for layer in (bond, bond + 1)}
     for _ in range(_STEPS if bonds else 0):
+        cost: Any = 0.0
         for layer in s:
             field = s[layer - 1] @ bonds[layer - 1] if layer - 1 in bonds else 0
             field += s[layer + 1] @ bonds[layer].T if layer in bonds else 0
-            s[layer] = np.maximum(field / units[layer].potential, units[layer].low)
-        cost = sum(units[layer].potential * np.vecdot(x, x) / 2 for layer, x in s.items())
+            s[layer] = field / np.where(field < 0, *units[layer].tails)
+            cost = cost + np.vecdot(field, s[layer]) / 2
         gain = sum(np.vecdot(s[bond] @ matrix, s[bond + 1]) for bond, matrix in bonds.items())
         if np.any(gain > cost):
             raise DivergenceError

@@ -20,7 +20,9 @@ def draw(machine: Machine, n_visible: int, seed: int = 0) -> Network:
     """One network of the ensemble, with `n_visible` units in layer 0.
 
     Bond b has W = Σ_α w_α u_α v_αᵀ / M + noise of variance σ²/M, with M the geometric mean of its
-    layers' widths. The noise is normal, unless columns may be retrieved, when it follows the law.
+    layers' widths. The noise is normal, unless columns may be retrieved, when it follows the
+    visible layer's law. Each field times its loadings is added to the biases.
+
     Hidden widths are rounded to whole units. Infinite depth is a ring of two layers and two bonds,
     so its network has two layers and the one matrix W¹ + (W²)ᵀ.
     """
@@ -32,13 +34,14 @@ def draw(machine: Machine, n_visible: int, seed: int = 0) -> Network:
     )
     seed = checked_seed(seed)
     rng = np.random.default_rng(seed)
-    law = machine.loading_law
-    v, u = zip(*(_pairs(law, machine.mode_rho, width, rng) for width in widths), strict=True)
+    layers = zip(machine.layer_laws, widths, strict=True)
+    v, u = zip(*(_pairs(law, machine.mode_rho, width, rng) for law, width in layers), strict=True)
     loadings = [(u[bond], v[(bond + 1) % len(widths)]) for bond in range(machine.n_bonds)]
     weights = [_bond(machine, bond, *pair, rng) for bond, pair in enumerate(loadings)]
     if machine.periodic:
         weights[0] += weights.pop().T
     biases = list(map(rng.normal, machine.layer_bias, machine.layer_bias_std, widths))
+    _add_fields(machine, weights[0], loadings, biases)
     return Network(
         weights,
         biases,
@@ -93,6 +96,31 @@ def _bond(machine: Machine, bond: int, u: Array, v: Array, rng: np.random.Genera
     noise *= noise_size(machine, bond, *shape)
     noise += planted(u, v, machine.bond_w[bond])
     return noise
+
+
+def noise_patterns(machine: Machine, weights: Array, u: Array, v: Array) -> Array:
+    """ξ: an RBM's noise over its size, (visible unit, column). It is 0 if there is none."""
+    noise = weights - planted(u, v, machine.bond_w[0])
+    noise /= noise_size(machine, 0, *weights.shape) or math.inf
+    return noise
+
+
+def _add_fields(
+    machine: Machine, first: Array, loadings: list[tuple[Array, Array]], biases: list[Array]
+) -> None:
+    """`first` is the first bond's weights. A column's v is √N₁ on its own hidden unit."""
+    modes, (field, field_bar) = machine.n_modes, machine.bond_fields
+    for bond, (u, v) in enumerate(loadings):
+        biases[bond] += u @ field[bond, :modes]
+        biases[(bond + 1) % len(biases)] += v @ field_bar[bond, :modes]
+    for column in np.flatnonzero(machine.bond_fields[:, 0, modes:].any(axis=0)):
+        if column >= first.shape[1]:
+            raise InputError(
+                f"column {column + 1} has a field, but no hidden unit. Draw more units."
+            )
+        xi = noise_patterns(machine, first, *loadings[0])[:, column]
+        biases[0] += field[0, modes + column] * xi
+        biases[1][column] += field_bar[0, modes + column] * math.sqrt(first.shape[1])
 
 
 def _pairs(law: Law, rho: Array, width: int, rng: np.random.Generator) -> tuple[Array, Array]:

@@ -11,7 +11,7 @@ from phasediag.model.machine import Machine
 from phasediag.model.network import Network
 from phasediag.simulation import fluctuations, observables
 from phasediag.simulation.autocorrelation import autocorrelation_time
-from phasediag.simulation.copies import copy_labels, signed_sum, upright
+from phasediag.simulation.copies import copy_labels, has_fixed_signs, signed_sum, upright
 from phasediag.simulation.divergence import DivergenceError, require_stable
 from phasediag.simulation.draw import bytes_to_draw, draw, unit_counts
 from phasediag.simulation.gibbs import Gibbs
@@ -190,7 +190,7 @@ def _averages(
         near = [observables.normalised([layer])[0] for layer in near]
         layer_cosines = observables.layer_overlaps(near, copies)
     m = np.abs(trace.overlaps)
-    if machine.loading_law.skewed:
+    if has_fixed_signs(machine):
         m = upright(machine, trace.overlaps[:, : chains // 2], experiment.order)
     return Measurement(
         energy=by_start(trace.energy),
@@ -210,7 +210,7 @@ def _averages(
         specific_heat=fluctuations.specific_heat(network, trace),
         mode_susceptibility=fluctuations.mode_susceptibility(machine, network, trace),
         self_overlap=np.empty(0) if machine.all_spins else by_start(trace.self_overlap),
-        m_sum=by_start(signed_sum(machine, counted)) if machine.loading_law.skewed else np.empty(0),
+        m_sum=by_start(signed_sum(machine, counted)) if has_fixed_signs(machine) else np.empty(0),
     )
 
 
@@ -254,6 +254,6 @@ def _diverged(machine: Machine) -> Measurement:
         specific_heat=np.nan,
         mode_susceptibility=nothing((bonds, machine.n_modes)),
         self_overlap=nothing((2, layers)),
-        m_sum=nothing((2, 2, bonds) if machine.loading_law.skewed else 0),
+        m_sum=nothing((2, 2, bonds) if has_fixed_signs(machine) else 0),
         diverged=True,
     )

@@ -1,6 +1,7 @@
 """Block Gibbs sampling of many chains at once."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,7 +9,7 @@ from numpy.typing import ArrayLike
 from phasediag.arrays import Array
 from phasediag.errors import InputError
 from phasediag.model.network import Network
-from phasediag.simulation.conditionals import conditional
+from phasediag.simulation.conditionals import conditional, own_energy
 from phasediag.simulation.heat_bath import Singles, aligned, new_streams
 
 _COLDEST = 1e-20
@@ -58,7 +59,8 @@ class Gibbs:
         self.streams = new_streams(rng)
         units = network.layer_units
         self._conditionals = [conditional(unit, rng) for unit in units]
-        self._potentials = {layer: x.potential for layer, x in enumerate(units) if x.potential}
+        self._costly = {i: x for i, x in enumerate(units) if any(any(p[2:5]) for p in x.pieces)}
+        self._chosen: list[Any] = [0] * len(units)  # The pieces of the last draw.
         self.set_temperature(network.temperature)
 
     def set_temperature(self, temperature: float | Array) -> None:
@@ -80,8 +82,8 @@ class Gibbs:
         even = zip(self.states[::2], self._fields[::2], strict=True)
         terms = [np.vecdot(spins, field) for spins, field in even]
         terms += [spins @ bias for spins, bias in zip(self.states, self.biases, strict=True)]
-        for layer, potential in self._potentials.items():
-            terms.append(-0.5 * potential * np.vecdot(self.states[layer], self.states[layer]))
+        for layer, unit in self._costly.items():
+            terms.append(-own_energy(unit, self.states[layer], self._chosen[layer]))
         return -np.add.reduce(terms, dtype=np.float64)
 
     def _redraw(self, layer: int) -> None:
@@ -92,6 +94,6 @@ class Gibbs:
             np.matmul(states[layer - 1], weights[layer - 1], field)
             if layer < len(weights):
                 field += states[layer + 1] @ weights[layer].T
-        self._conditionals[layer](
+        self._chosen[layer] = self._conditionals[layer](
             states[layer], field, self.biases[layer], self._beta, self.streams
         )

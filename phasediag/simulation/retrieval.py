@@ -11,7 +11,7 @@ import numpy as np
 from phasediag.arrays import Array, Indices
 from phasediag.model.machine import Machine
 from phasediag.model.network import Network
-from phasediag.simulation.draw import noise_size, planted
+from phasediag.simulation.draw import noise_patterns
 from phasediag.simulation.heat_bath import Singles
 
 
@@ -29,9 +29,14 @@ def column_gain(machine: Machine) -> float:
 def patterns(machine: Machine, network: Network) -> Singles:
     """ξ of a drawn network, (visible unit, column). It is 0 if there is no noise."""
     [(u, v)] = network.loadings or ()
-    noise = network.weights[0] - planted(u, v, machine.bond_w[0])
-    noise /= noise_size(machine, 0, *network.widths) or math.inf
-    return noise.astype(np.float32)
+    return noise_patterns(machine, network.weights[0], u, v).astype(np.float32)
+
+
+def column_way(machine: Machine) -> int:
+    """The sign of a retrieved hidden unit whose m̄ is reported as positive: its softer tail's."""
+    lower, upper = machine.layer_units[1].tails
+    free = not (machine.bond_fields.any() or machine.loading_law.skewed)
+    return -1 if free and lower < upper else 1
 
 
 def strongest_columns(

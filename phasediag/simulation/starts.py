@@ -15,7 +15,7 @@ from phasediag.model.network import Network
 from phasediag.model.units import SPIN
 from phasediag.simulation.gibbs import random_states
 from phasediag.simulation.heat_bath import Singles
-from phasediag.simulation.retrieval import column_gain, n_retrieved, patterns
+from phasediag.simulation.retrieval import column_gain, column_way, n_retrieved, patterns
 
 DAMAGE = 0.1
 """The share of a damaged start's units that are random. Sparse patterns survive little more."""
@@ -58,7 +58,7 @@ def starting_states(
     fields = _ordering_fields(machine, network, order)
     for layer, field, unit in zip(states, fields, network.layer_units, strict=True):
         first, second = np.split(layer, 2)
-        along = np.maximum(np.sign(field), unit.values[0] if unit.bounded else unit.low)
+        along = np.clip(np.sign(field), unit.low, unit.high)
         ordered = first if order.any() else second
         ordered[:] = np.where(field == 0, ordered, along)
         if starts is Starts.CUED:
@@ -85,24 +85,26 @@ def _ordering_fields(machine: Machine, network: Network, order: Array) -> list[A
         fields[(bond + 1) % len(fields)] += v @ (w[bond] * order[0, bond, :modes]) / ratio
     if machine.retrieved:
         xi = patterns(machine, network)[:, : machine.n_columns]
-        fields[0] += ratio * column_gain(machine) * xi @ order[1, 0, modes:]
+        fields[0] += ratio * column_way(machine) * column_gain(machine) * xi @ order[1, 0, modes:]
     return fields
 
 
 def melting_temperature(machine: Machine) -> float:
     """A temperature at which neither the modes nor the noise can order the machine.
 
-    A bounded unit has χ ≤ v/T, where its largest variance v is at most 1. An unbounded one has χ of
-    order 1 at any T, so that a bond between the two orders at v times the square of its strength,
-    and sooner if its unbounded layer is narrow.
+    A bounded unit has χ ≤ v/T, where v is its largest variance. An unbounded one has χ of
+    about 1/a₀ at any T, so that a bond between the two orders at v/a₀ times the square of its
+    strength, and sooner if its unbounded layer is narrow.
     """
     modes, noise = machine.bond_w.max(), machine.bond_sigma.max()
     if machine.n_bonds > 1:
         modes, noise = modes * (1 + np.abs(machine.mode_rho).max()), noise * math.sqrt(2)
-    hot = max(1.2 * modes, 1.4 * noise, machine.temperature)
-    bounded, widths = np.array([unit.bounded for unit in machine.layer_units]), machine.layer_widths
+    units = machine.layer_units
+    variance = max(((x.high - x.low) ** 2 / 4 for x in units if x.bounded), default=1)
+    hot = max(max(variance, 1) * max(1.2 * modes, 1.4 * noise), machine.temperature)
+    bounded, widths = np.array([unit.bounded for unit in units]), machine.layer_widths
     if bounded.any() and not bounded.all():
         reaction = noise**2 * math.sqrt(widths[bounded].max() / widths[~bounded].min())
-        variance = max(np.ptp(x.values) ** 2 / 4 for x in machine.layer_units if x.bounded)
+        variance /= min(1, *(x.potential for x in units if not x.bounded))
         hot = max(hot, 1.2 * variance * (max(modes, noise) ** 2 + reaction))
     return float(hot)

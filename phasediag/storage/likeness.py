@@ -80,7 +80,14 @@ def alike_machines(stored: Any, own: Any) -> bool:
 
 
 def _parameters(machine: Machine) -> dict[str, Any]:
-    """The keywords, with the numbers in "sparse:p" and "ternary:D" taken out of their texts."""
-    law, units = machine.loading_law, machine.layer_units
-    keywords = machine.to_dict() | ({} if law.tabulated else {"law": law.name, "p": law.p})
-    return keywords | {"units": [u.name for u in units], "D": [u.potential for u in units]}
+    """The keywords, with the numbers of the laws and of the units taken out of them."""
+    laws, units, keywords = machine.layer_laws, machine.layer_units, machine.to_dict()
+    if isinstance(machine.law, tuple):
+        named = zip(keywords["law"], laws, strict=True)
+        keywords["law"] = [record if law.tabulated else law.name for record, law in named]
+        keywords["p"] = [law.p for law in laws]
+    elif not laws[0].tabulated:
+        keywords |= {"law": laws[0].name, "p": laws[0].p}
+    if pieces := [piece[2:] for unit in units if unit.own for piece in unit.pieces]:
+        keywords["pieces"] = pieces
+    return keywords | {"units": [u.kind for u in units], "D": [u.potential for u in units]}

@@ -2,7 +2,7 @@
 
 With r the root of a neighbour's width over a layer's own, and a tilde for that neighbour,
 
-    c = r w m̃            Δ = bias_std² + Σ r σ² q̃            Γ = Σ r σ² χ̃
+    c = r w m̃ + field          Δ = bias_std² + Σ r σ² q̃            Γ = Σ r σ² χ̃
 
 These functions read only the records, so they serve any kind of layer.
 """
@@ -53,6 +53,7 @@ def gather_terms(room: Room, layer: Record) -> None:
                 term.slot, term.side, term.link, term.copies = mode.slot, side, 0.0, mode.copies
                 term.c_by_overlap = mode.w * neighbour(bonds[b], side)[1]
                 term.c = term.c_by_overlap * (mode.m if side == FROM_BELOW else mode.m_bar)
+                term.c += mode.field_bar if side == FROM_BELOW else mode.field
                 term.covariance = term.c
                 if count == first + 2:
                     before = terms[first]
@@ -116,8 +117,14 @@ def self_overlap(own: Record) -> float:
 
 
 @compiled
+def strength(mode: Record) -> float:
+    """The largest of a mode's w and its two fields."""
+    return max(mode.w, math.fabs(mode.field), math.fabs(mode.field_bar))
+
+
+@compiled
 def energy_scale(room: Room, T: float) -> float:
-    """Half of T + Σ n (|bias| + bias_std) + Σ μ (σ + the largest w)."""
+    """Half of T + Σ n (|bias| + bias_std) + Σ μ (σ + the largest w or field)."""
     layers, bonds, modes = room.layers, room.bonds, room.modes
     total = T
     for i in range(len(layers)):
@@ -125,7 +132,7 @@ def energy_scale(room: Room, T: float) -> float:
     for b in range(len(bonds)):
         strongest = 0.0
         for alpha in range(modes.shape[1]):
-            strongest = max(strongest, modes[b, alpha].w)
+            strongest = max(strongest, strength(modes[b, alpha]))
         total += bonds[b].share * (bonds[b].sigma + strongest)
     return max(0.5 * total, 1e-300)
 

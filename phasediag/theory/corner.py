@@ -13,6 +13,7 @@ import numpy as np
 
 from phasediag.arrays import Array, Mask
 from phasediag.runtime.jit import Record, compiled
+from phasediag.theory.bond import strength
 from phasediag.theory.layered.parameters import TEMPERATURE, Chain
 from phasediag.theory.protocol import Solution, distance
 from phasediag.theory.readings import ENERGY
@@ -45,7 +46,7 @@ def floor(room: Room) -> float:
             largest, faintest = max(largest, energy), min(faintest, energy or math.inf)
     for b in range(len(bonds)):
         for alpha in range(-1, modes.shape[1]):
-            energy = bonds[b].sigma if alpha < 0 else modes[b, alpha].w
+            energy = bonds[b].sigma if alpha < 0 else strength(modes[b, alpha])
             largest, faintest = max(largest, energy), min(faintest, energy or math.inf)
         sigma = max(sigma, bonds[b].sigma)
     if room.point[0].levels and sigma:
@@ -62,7 +63,7 @@ def may_jump(layer: Record) -> bool:
 @compiled
 def set_temperature(point: Record, layer: Record) -> None:
     """Warm a layer if the Gaussian part of its field is too narrow to blur its jumps."""
-    layer.noisy = layer.variance + point.normal * layer.signal > point.floor * point.floor
+    layer.noisy = layer.variance + layer.normal * layer.signal > point.floor * point.floor
     least = point.floor if may_jump(layer) and not layer.noisy else ZERO
     layer.temperature = point.heating * max(point.temperature, least)
 
@@ -107,4 +108,5 @@ def _descend(solution: Solution, ladder: Array, follow: Follow) -> Solution:
 def _largest_energy(chain: Chain) -> Array:
     """That of `floor`, for many machines."""
     largest = np.maximum(chain.w.max(axis=(-2, -1)), chain.sigma.max(axis=-1))
+    largest = np.maximum(largest, np.abs(chain.fields).max(axis=(-3, -2, -1)))
     return np.maximum(largest, np.maximum(np.abs(chain.bias), chain.bias_std).max(axis=-1))

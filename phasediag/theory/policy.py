@@ -141,26 +141,35 @@ def _seed(room: Room) -> None:
         for b in range(len(bonds) if chosen >= 0 else 0):
             mode, point.seeded_mode = modes[b, chosen], chosen
             grown = min(SEED_SHARE * math.sqrt(max(mode.growth - 1.0, 0.0)), LARGEST_SEED)
+            way = -1.0 if mode.column and room.layers[1].upper_tail else 1.0  # The softer tail's.
             if mode.slot < 0:
-                _set_overlaps(room, b, chosen, 0.0, min(max(SEED, grown), point.strongest or 1.0))
+                size = min(max(SEED, grown), point.strongest or 1.0)
+                _set_overlaps(room, b, chosen, 0.0, way * size)
             mode.growth = 0.0
 
 
 @compiled
 def make_positive(room: Room) -> None:
-    """Flip each group so that its first overlaps that stand above round-off are positive.
-
-    Under a skewed law the signs are not free.
-    """
+    """Flip each group so that its first overlaps that stand above round-off are positive."""
     x, bonds, modes = room.x, room.bonds, room.modes
-    for alpha in range(0 if room.law[0].skewed else modes.shape[1]):
+    for alpha in range(modes.shape[1]):
         first, sign = 0, 0.0
         for b in range(len(bonds)):
             bond, mode = bonds[b], modes[b, alpha]
             first, sign = (first, sign) if mode.tied else (b, 0.0)
             leading = x[bond.lower, mode.m_place] + x[bond.upper, mode.m_bar_place]
-            if not sign and math.fabs(leading) > 1e-6 * mode.amplitude:
+            if not _may_flip(room, bond, mode):
+                sign = 1.0
+            elif not sign and math.fabs(leading) > 1e-6 * mode.amplitude:
                 sign = math.copysign(1.0, leading)
-            while sign and first <= b:
-                _set_overlaps(room, first, alpha, sign, 0.0)
-                first += 1
+            if sign < 0 and (b + 1 == len(bonds) or not modes[b + 1, alpha].tied):
+                for member in range(first, b + 1):
+                    _set_overlaps(room, member, alpha, -1.0, 0.0)
+
+
+@compiled
+def _may_flip(room: Room, bond: Record, mode: Record) -> bool:
+    """A mode's sign matters in a field and under a skewed law, and a column's if tails differ."""
+    low, up = room.layers[bond.lower], room.layers[bond.upper]
+    above = up.lower_tail != up.upper_tail if mode.column else room.laws[up.law].skewed
+    return not (mode.driven or room.laws[low.law].skewed or above)

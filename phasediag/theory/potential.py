@@ -103,7 +103,8 @@ def column_gain(room: Room) -> float:
     refuted = point.action == SEED_MODES and seeded.column and seeded.slot < 0  # The seed has died.
     if refuted or not (mode.column and hidden.threshold > hidden.bias):
         return 0.0
-    kurtosis = 3.0 + (room.law[0].kurtosis / point.sparsity - 3.0) / mode.copies
+    visible = room.layers[0]
+    kurtosis = 3.0 + (room.laws[visible.law].kurtosis / visible.sparsity - 3.0) / mode.copies
     active = 0.5 * hidden.potential * room.averages[1].q_by_reaction  # The part of q ∝ 1/a².
     share = neighbour(bond, FROM_ABOVE)[2] * active / (1.6 + 0.45 * kurtosis)
     return (kurtosis - 3.0) * min(share, (mode.w**2 * FAINT) ** 2) * room.averages[0].fourth / 6.0

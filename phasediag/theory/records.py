@@ -14,12 +14,12 @@ from phasediag.runtime.jit import Records, record
 POINT = record(
     # The machine as a whole.
     temperature=float,
-    sparsity=float,  # The law's p, the fraction of loadings that are not 0.
     floor=float,  # The least temperature of a layer with no noise. See `corner`.
     heating=float,  # A factor on every layer's temperature, for derivatives by T.
-    even=bool,  # Whether its units are mirrored and unbiased, so that q = 0 solves the equations.
+    even=bool,  # Whether its units are mirrored and feel no field, so that q = 0 is a solution.
     ring=bool,  # Whether it is the bulk: two layers, joined by two bonds.
-    normal=bool,  # Whether its loadings are Gaussian.
+    skewed=bool,  # Whether any of its laws is. The spectra of them all are then complex.
+    n_pieces=int,  # See `layered.parameters.Shape`.
     chi_column=int,  # Two columns of x. See `Room`.
     y_column=int,
     dense=bool,  # Whether its Jacobian is not banded.
@@ -36,6 +36,8 @@ POINT = record(
     screen=int,  # `symmetric.screen.screen`
     # The present state.
     fresh=bool,  # Whether x is a start, whose y must still be guessed.
+    law=int,  # That of the layer that is being averaged, and its p.
+    sparsity=float,
     chance=float,  # That of the atom that is being averaged.
     n_unknowns=int,
     n_condensed=int,  # How many modes are, summed over the bonds.
@@ -101,6 +103,10 @@ LAYER = record(
     over_gaussian=int,
     fill_waves=int,
     spread_waves=int,  # `parisi.foot.spread_waves`
+    # Its law.
+    law=int,  # Its place among the room's.
+    normal=bool,
+    sparsity=float,  # p, the fraction of loadings that are not 0.
     # Its place and its parameters.
     below=int,  # The bond, or −1.
     above=int,
@@ -136,7 +142,8 @@ LAYER = record(
     n_terms=int,  # The terms of Σ c v.
     n_overlaps=int,  # Those, and then the terms of its retrieved columns. See `bond.gather_terms`.
     n_bends=int,
-    jumps=bool,  # Whether φ′ jumps at one of them.
+    jumps=bool,  # Whether φ′ jumps at one of them, and the sum of the heights.
+    leap=float,
 )
 
 AVERAGES = record(
@@ -169,6 +176,9 @@ BOND = record(
 MODE = record(
     w=float,
     rho=float,  # |ρ|. Its sign only flips the overlaps on every other bond.
+    field=float,  # Along its u and its v, with that flip.
+    field_bar=float,
+    driven=bool,  # Whether a field acts anywhere on its group, which is then always condensed.
     column=bool,  # Whether it is a column of the weights' random part: a Hopfield pattern.
     copies=int,  # A column may stand for this many. See `symmetric.mixtures`.
     tied=bool,  # Whether ρ ties it to the same mode on the bond below.
@@ -177,7 +187,7 @@ MODE = record(
     m_place=int,  # The columns of x that hold its m and its m̄.
     m_bar_place=int,
     slot=int,  # That of m. The next is that of m̄. It is −1 if the mode is not condensed.
-    amplitude=float,  # The largest overlap in its group.
+    amplitude=float,  # The largest overlap in its group, and at least 1 if that is driven.
     growth=float,  # That of its group, or 0 if it is condensed.
     status=int,
 )
@@ -264,7 +274,7 @@ class Room(Bundle):
     layers: Records = array_of(LAYER)
     bonds: Records = array_of(BOND)
     modes: Records = array_of(MODE, 2)  # (bond, mode)
-    pieces: Records = array_of(PIECE)  # Those of each kind of unit in turn.
+    pieces: Records = array_of(PIECE)  # Those of each layer in turn.
     averages: Records = array_of(AVERAGES)  # Of each layer, and then of one atom.
     edges: Array = array_of(float)  # (bond,): see `bond.chain_eigenvalue`
     # The linear system.
@@ -276,9 +286,9 @@ class Room(Bundle):
     pair_chi: Array = array_of(float, 2)  # (term, term): E[v v′ φ″]
     bends: Records = array_of(BEND)
     rules: Records = array_of(NODE)  # The nodes of each Gauss–Hermite rule in turn.
-    # The law, unless it is Gaussian.
-    law: Records = array_of(LAW)  # (1,)
-    atoms: Records = array_of(ATOM)
+    # The laws that are not Gaussian.
+    laws: Records = array_of(LAW)
+    atoms: Records = array_of(ATOM, 2)  # (law, atom)
     listed: Records = array_of(LISTED)  # See `layer.atoms`.
     totals: Array = array_of(float, 2)
     factors: Records = array_of(FACTOR)  # See `layer.laws`.

@@ -21,6 +21,7 @@ from phasediag.theory.layer import (
     two_valued,
 )
 from phasediag.theory.layer.unit import piece_records
+from phasediag.theory.layered.parameters import Shape, shape_of
 from phasediag.theory.potential import restrain, set_potential
 from phasediag.theory.records import MOST_WAVES, Room
 from phasediag.theory.tolerances import TOLERANCES
@@ -49,19 +50,15 @@ def new_room(
 
     `rule` is one of those in `layer.average`, and `nodes` are those of its Gauss–Hermite rules.
     """
-    pieces = np.concatenate([piece_records(unit) for unit in machine.distinct_units]).view(
-        records.PIECE
-    )
-    law = machine.loading_law
-    sizes = law.bound, laws.core_of(law), law.fourth_moment, len(law.atoms)
+    shape, units = shape_of(machine), machine.layer_units
+    rows = {unit.kind: piece_records(unit).tolist() for unit in machine.distinct_units}
     room = Room.of(
-        pieces=pieces,
+        pieces=np.array([row for unit in units for row in rows[unit.kind]], records.PIECE),
         rules=nodes,
-        law=np.array([(laws.kind_of(law), law.skewed, *sizes, rule)], records.LAW),
-        atoms=np.array(list(law.atoms), records.ATOM),
-        **{k: np.zeros(shape, Room.fields[k][0]) for k, shape in _shapes(machine, dense).items()},
+        **{k: np.zeros(sizes, Room.fields[k][0]) for k, sizes in _shapes(machine, dense).items()},
     )
-    _set_units(room, machine)
+    _set_laws(room, machine, shape, rule)
+    _set_units(room, machine, shape)
     _set_shape(room, machine)
     room.layers["chi_is_unknown"] = chi_is_unknown
     room.point["dense"], room.point["coarseness"] = dense, 1
@@ -69,20 +66,35 @@ def new_room(
     return room
 
 
-def _set_units(room: Room, machine: Machine) -> None:
-    """Describe each layer's unit. The room's pieces are those of the distinct units in turn."""
-    layers, first = room.layers, 0
-    names = np.array([unit.name for unit in machine.layer_units])
-    for unit in machine.distinct_units:
-        own = names == unit.name
-        for name, value in _described(unit, first, machine.loading_law.normal).items():
+def _set_laws(room: Room, machine: Machine, shape: Shape, rule: int) -> None:
+    """Describe each law, and find the routines of those that are not Gaussian."""
+    for i, law in enumerate(machine.distinct_laws):
+        sizes = law.bound, laws.core_of(law), law.fourth_moment, len(law.atoms)
+        room.laws[i] = laws.kind_of(law), law.skewed, *sizes, rule
+        room.atoms[i, : len(law.atoms)] = list(law.atoms)
+        room.layers["normal"][shape.laws == i] = law.normal
+    room.layers["law"], room.point["skewed"] = shape.laws, (skewed := shape.skewed.any())
+    if not room.layers["normal"].all():
+        room.point["over_law"] = routine(average.over_law)
+        room.point["sum_level"] = routine(
+            levels.sum_complex_level if skewed else levels.sum_real_level
+        )
+
+
+def _set_units(room: Room, machine: Machine, shape: Shape) -> None:
+    """Describe each layer's unit, as far as theta does not."""
+    layers, counts = room.layers, np.array([len(unit.pieces) for unit in machine.layer_units])
+    layers["end_piece"], room.point["n_pieces"] = counts.cumsum(), shape.n_pieces
+    layers["first_piece"] = layers["end_piece"] - counts
+    for i, unit in enumerate(machine.distinct_units):
+        own = shape.kinds == i
+        for name, value in _described(unit, layers["normal"][own].all()).items():
             layers[name][own] = value
-        first += len(unit.pieces)
 
 
 def _set_shape(room: Room, machine: Machine) -> None:
     """Join the layers by their bonds, name the columns of x, and find the machine's routines."""
-    layers, places, law = room.layers, np.arange(machine.n_layers), machine.loading_law
+    layers, places = room.layers, np.arange(machine.n_layers)
     m_bar, m, (chi, y) = np.split(np.arange(1, room.x.shape[1]), [machine.n_overlaps, -2])
     room.modes["m_place"], room.modes["m_bar_place"] = m, m_bar
     room.point["chi_column"], room.point["y_column"] = chi, y
@@ -92,28 +104,15 @@ def _set_shape(room: Room, machine: Machine) -> None:
     room.bonds["upper"] = (places[: machine.n_bonds] + 1) % len(places)
     room.modes["column"][:, machine.n_modes :], room.modes["copies"] = True, 1
     room.point["ring"], room.point["heating"] = machine.periodic, 1
-    room.point["normal"] = law.normal
-    if not law.normal:
-        sum_level = levels.sum_complex_level if law.skewed else levels.sum_real_level
-        room.point["over_law"], room.point["sum_level"] = map(
-            routine, (average.over_law, sum_level)
-        )
     room.point["restrain"] = routine(restrain) if machine.can_diverge else 0
 
 
-def _described(unit: Unit, first: int, normal: bool) -> dict[str, Any]:
-    """The fields of a layer that describe its unit, whose pieces begin at `first`."""
+def _described(unit: Unit, normal: bool) -> dict[str, Any]:
+    """The fields of a layer that describe its unit, under a `normal` law or another."""
     two = len(unit.values) == len(unit.pieces) == 2 and all(p.g == 1 for p in unit.pieces)
-    lower, upper = (
-        min((p.a - unit.potential for p in unit.pieces if end in p[:2]), default=math.inf)
-        for end in (-math.inf, math.inf)
-    )
-    softest = [p for p in unit.pieces if p.high == math.inf and p.a == unit.potential]
+    two = two and not unit.adjustable
     averages = two_valued if two else general
     return {
-        "first_piece": first,
-        "end_piece": first + len(unit.pieces),
-        "mirrored": unit.mirrored,
         "discrete": bool(unit.values),
         "unbounded": not unit.bounded,
         "linear": unit.linear,
@@ -126,21 +125,20 @@ def _described(unit: Unit, first: int, normal: bool) -> dict[str, Any]:
         "over_gaussian": routine(averages.over_gaussian),
         "middle": (unit.high + unit.low) / 2 if two else 0,
         "half": (unit.high - unit.low) / 2 if two else 0,
-        "threshold": min(-p.b for p in softest) if softest and lower else -math.inf,
-        "lower_tail": lower,
-        "upper_tail": upper,
     }
 
 
 def _shapes(machine: Machine, dense: bool = False) -> dict[str, tuple[int, ...]]:
     """Those of the arrays that begin as zeros."""
     layers, bonds, modes = machine.n_layers, machine.n_bonds, machine.n_overlaps
-    law = machine.loading_law
-    size, terms, values = 3 * layers + 2 * bonds * modes, min(bonds, 2) * modes, len(law.atoms)
+    every = machine.distinct_laws
+    normal, skewed = all(law.normal for law in every), any(law.skewed for law in every)
+    size, terms = 3 * layers + 2 * bonds * modes, min(bonds, 2) * modes
+    values = max(len(law.atoms) for law in every)
     table = (layers, 3 + 2 * modes)
     band = (size, 2 * min(size - 1, size if dense else 6 * modes + 8) + 1)
     pieces = max(len(unit.pieces) for unit in machine.distinct_units)
-    factors = 0 if law.normal else 2 * terms + 1
+    factors = 0 if normal else 2 * terms + 1
     half = min(terms // 2, atoms.MOST_IN_HALF.bit_length()) if values else 0
     listed = min((values + 1) ** half, atoms.MOST_IN_HALF)
     return {
@@ -159,13 +157,15 @@ def _shapes(machine: Machine, dense: bool = False) -> dict[str, tuple[int, ...]]
         "terms": (terms,),
         "pair_chi": (terms, terms),
         "bends": (pieces * (3 + pieces),),
+        "laws": (len(every),),
+        "atoms": (len(every), values),
         "listed": (listed,),
         "totals": (listed + 1, 1 + half),
         "factors": (2 * terms,),
         "phases": (2 * terms, laws.N_PHASES, values),
-        "samples": (series.N_ROWS, series.BATCH),
-        "waves": (0 if law.normal else MOST_WAVES, parseval.N_SERIES),
+        "samples": (series.N_ROWS, series.BATCH + pieces * (3 + pieces)),
+        "waves": (0 if normal else MOST_WAVES, parseval.N_SERIES),
         "block": (parseval.N_ROWS, parseval.BLOCK),
-        "real_spectra": (factors * (not law.skewed), parseval.N_SPECTRA, parseval.BLOCK),
-        "complex_spectra": (factors * law.skewed, parseval.N_SPECTRA, parseval.BLOCK),
+        "real_spectra": (factors * (not skewed), parseval.N_SPECTRA, parseval.BLOCK),
+        "complex_spectra": (factors * skewed, parseval.N_SPECTRA, parseval.BLOCK),
     }

@@ -4,7 +4,7 @@ import math
 
 from phasediag.arrays import Array
 from phasediag.runtime.jit import Record, compiled
-from phasediag.theory.layered.parameters import SPARSITY, TEMPERATURE, UNCORRELATED
+from phasediag.theory.layered.parameters import COEFFICIENTS, TEMPERATURE, UNCORRELATED
 from phasediag.theory.records import (
     LOWER_OVERLAP,
     NOISE_CHI,
@@ -23,18 +23,20 @@ def read_parameters(room: Room, theta: Array) -> None:
     """Take in one machine. `layered.parameters.Chain` gives the order of theta."""
     point, layers, bonds, modes = room.point[0], room.layers, room.bonds, room.modes
     n_layers, (n_bonds, n_modes), units = len(layers), modes.shape, 0.0
-    widths = SPARSITY + 1
+    widths = TEMPERATURE + 1
     bias, bias_std, potential = widths + n_layers, widths + 2 * n_layers, widths + 3 * n_layers
-    sigma = potential + n_layers
-    rho, w = sigma + n_bonds, sigma + n_bonds + n_modes
-    point.temperature, point.sparsity, point.even = theta[TEMPERATURE], theta[SPARSITY], True
+    sparsity, lean, sigma = potential + n_layers, potential + 2 * n_layers, potential + 3 * n_layers
+    pieces, per_layer = sigma + n_bonds + n_modes, COEFFICIENTS * point.n_pieces
+    point.temperature, point.even = theta[TEMPERATURE], True
     for i in range(n_layers):
         units += theta[widths + i]
     for i in range(n_layers):
         layer = layers[i]
         layer.share, layer.bare_potential = theta[widths + i] / units, theta[potential + i]
         layer.bias, layer.bias_std, layer.chi_scale = theta[bias + i], theta[bias_std + i], 0.0
+        layer.sparsity, layer.mirrored = theta[sparsity + i], theta[lean + i] == 0
         layer.q_scale = 1.0 * layer.unbounded
+        _read_unit(room, layer, theta, pieces + i * per_layer)
         point.even = point.even and layer.mirrored and layer.bias == 0 and layer.bias_std == 0
     for b in range(n_bonds):
         bond = bonds[b]
@@ -45,10 +47,51 @@ def read_parameters(room: Room, theta: Array) -> None:
         up.q_scale = min(up.q_scale, 1.0 / max(bond.sigma**2 / bond.ratio**3, 1.0))
         low.chi_scale = max(low.chi_scale, bond.sigma * low.chi_is_unknown)
         up.chi_scale = max(up.chi_scale, bond.sigma * up.chi_is_unknown)
-        for alpha in range(n_modes):
-            mode = modes[b, alpha]
-            mode.w, mode.rho = theta[w + b * n_modes + alpha], math.fabs(theta[rho + alpha])
-            mode.tied = b > 0 and mode.rho > UNCORRELATED and min(mode.w, modes[b - 1, alpha].w) > 0
+    for alpha in range(n_modes):
+        _read_mode(
+            room, alpha, theta, theta[sigma + n_bonds + alpha], pieces + n_layers * per_layer
+        )
+
+
+@compiled
+def _read_unit(room: Room, layer: Record, theta: Array, place: int) -> None:
+    """Take in a layer's pieces, if theta has them at `place`, and find its tails."""
+    layer.lower_tail = layer.upper_tail = threshold = math.inf
+    for i in range(layer.first_piece, layer.end_piece):
+        piece, at = room.pieces[i], place + COEFFICIENTS * (i - layer.first_piece)
+        if room.point[0].n_pieces:
+            piece.a, piece.b, piece.c = theta[at], theta[at + 1], theta[at + 2]
+            piece.log_g = theta[at + 3]
+        if piece.low == -math.inf:
+            layer.lower_tail = min(layer.lower_tail, piece.a)
+        if piece.high == math.inf:
+            layer.upper_tail = min(layer.upper_tail, piece.a)
+            threshold = threshold if piece.a else min(threshold, -piece.b)
+    layer.threshold = threshold if layer.lower_tail and threshold < math.inf else -math.inf
+
+
+@compiled
+def _read_mode(room: Room, alpha: int, theta: Array, rho: float, place: int) -> None:
+    """Take in a mode on every bond, and tie its groups. Every w is in theta from `place` on.
+
+    ρ ties two bonds if the layer between them feels the mode's loadings on both.
+    """
+    point, modes, first = room.point[0], room.modes, -1
+    for b in range(len(modes)):
+        mode, at = modes[b, alpha], place + b * modes.shape[1] + alpha
+        mode.w, mode.rho = theta[at], math.fabs(rho)
+        mode.field, mode.field_bar = theta[at + modes.size], theta[at + 2 * modes.size]
+        below = modes[max(b - 1, 0), alpha]
+        felt = (mode.w > 0 or mode.field != 0) and (below.w > 0 or below.field_bar != 0)
+        mode.tied = b > 0 and mode.rho > UNCORRELATED and felt
+        mode.driven = mode.field != 0 or mode.field_bar != 0 or (mode.tied and below.driven)
+        first, point.even = b if first < 0 < mode.w else first, point.even and not mode.driven
+    for b in range(len(modes) - 1, -1, -1):
+        mode = modes[b, alpha]
+        if mode.tied:
+            modes[b - 1, alpha].driven = mode.driven
+        if rho < -UNCORRELATED and (b - max(first, 0)) % 2:  # See `layered.overlaps.signs`.
+            mode.field, mode.field_bar = -mode.field, -mode.field_bar
 
 
 @compiled
@@ -62,7 +105,7 @@ def measure_groups(room: Room) -> None:
         for b in range(n_bonds):
             mode = modes[b, alpha]
             own = max(math.fabs(x[b, mode.m_place]), math.fabs(x[bonds[b].upper, mode.m_bar_place]))
-            mode.amplitude = size = max(size * mode.tied, own * (mode.w > 0))
+            mode.amplitude = size = max(size * mode.tied, own * (mode.w > 0), 1.0 * mode.driven)
         last = True
         for b in range(n_bonds - 1, -1, -1):
             mode = modes[b, alpha]
@@ -105,7 +148,7 @@ def read_state(room: Room) -> None:
             bond, mode = bonds[i - 1], modes[i - 1, alpha]
             low, up, u, v = bond.lower, bond.upper, mode.m_place, mode.m_bar_place
             if mode.amplitude:
-                scale = bond.ratio / mode.w if mode.column else 1.0 * layers[up].unbounded
+                scale = bond.ratio / (mode.w or 1.0) if mode.column else 1.0 * layers[up].unbounded
                 mode.m = _enrol(
                     unknowns[size], LOWER_OVERLAP, low, u, x[low, u], 1.0 * layers[low].unbounded
                 )

@@ -14,7 +14,13 @@ import numpy as np
 from phasediag.arrays import Array
 from phasediag.model.machine import Machine
 from phasediag.model.units import SPIN
-from phasediag.simulation.copies import has_mirror, is_even, signed_sum, swaps_layers
+from phasediag.simulation.copies import (
+    has_fixed_signs,
+    has_mirror,
+    is_even,
+    signed_sum,
+    swaps_layers,
+)
 from phasediag.simulation.experiment import Measurement
 from phasediag.simulation.observables import Q_EDGES
 
@@ -112,7 +118,7 @@ def _named(
     if others := [layer for layer, unit in enumerate(machine.layer_units) if unit != SPIN]:
         named |= _by_layer(machine, "self_overlap", self_overlap, others)
     named |= _by_bond(machine, "squared", m_squared)
-    if machine.loading_law.skewed:
+    if has_fixed_signs(machine):
         named |= _by_bond(machine, "sum_squared" if is_even(machine) else "sum", m_sum)
     return named
 

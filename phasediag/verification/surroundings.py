@@ -176,7 +176,8 @@ def _other_patterns(state: State, size: int) -> Iterator[Machine]:
 
 def _mode_step(machine: Machine, units: float) -> float:
     """The change of ln w that stands for the fluctuations of a mode over this many units."""
-    return MODE_WINDOW * math.sqrt(1 + machine.loading_law.kurtosis) / 2 / math.sqrt(units)
+    kurtosis = max(law.kurtosis for law in machine.layer_laws)
+    return MODE_WINDOW * math.sqrt(1 + kurtosis) / 2 / math.sqrt(units)
 
 
 def _narrowest(machine: Machine, size: int) -> float:

@@ -9,6 +9,8 @@ import numpy as np
 from phasediag.arrays import Array
 from phasediag.errors import AccuracyWarning, InputError
 from phasediag.model.network import Network
+from phasediag.model.units import UNITS as KINDS
+from phasediag.model.units import unit_names
 from phasediag.reading.opening import DamagedError
 from phasediag.runtime.numbers import number
 from phasediag.weights import layout
@@ -82,6 +84,11 @@ def interpret(entries: Network | Sequence[Entry], given: Given) -> tuple[Network
 
 def _own_network(network: Network, given: Given) -> tuple[Network, Conventions]:
     """A Network states all its conventions. Only its temperature can be overridden."""
+    if others := [unit for unit in network.layer_units if unit.name not in KINDS]:
+        raise InputError(
+            f"the network has {others[0].title} units, but only those of {unit_names(basic=True)} "
+            "units can be located. Solve its ensemble instead."
+        )
     units = spelled(network.layer_units)
     agreeing = Given(units=given.units and units, rows=given.rows and "lower")
     if replace(given, temperature=None, format=None) != agreeing:

@@ -42,7 +42,7 @@ def parse_kinds(given: str | Sequence[str]) -> tuple[Unit, ...]:
         if word not in _SHORT and word.partition(":")[0].strip() not in KINDS:
             raise InputError(
                 f"units {word!r:.60} are unknown. Choose '01' or 'pm1', or for each layer "
-                f"{unit_names()}."
+                f"{unit_names(basic=True)}."
             )
     return tuple(_SHORT.get(word) or parse_unit(word) for word in words)
 

@@ -25,6 +25,8 @@ from phasediag.model.laws.law import Law
 from phasediag.model.laws.tabulated import TabulatedLaw, tabulate
 from phasediag.runtime.numbers import LARGEST, numbers
 
+Laws = str | TabulatedLaw | tuple[str | TabulatedLaw, ...]
+
 MOST_VALUES = 5_000_000
 
 _ON_THE_LINE = {"vonmises": "vonmises_line"}
@@ -35,6 +37,31 @@ def checked_law(given: Any) -> str | TabulatedLaw:
     """What a machine holds: the standard spelling of a built-in law, or else the law itself."""
     law = _law(given)
     return law if isinstance(law, TabulatedLaw) else str(law)
+
+
+def checked_laws(given: Any) -> Laws:
+    """One law for all layers, or a tuple with one for each. A list of numbers is one law."""
+    entries = given.split(",") if isinstance(given, str) else given
+    if not (isinstance(entries, list | tuple) and entries and _is_one_law(entries[0])):
+        return checked_law(given)
+    if not all(map(_is_one_law, entries)):
+        raise InputError(
+            "the law lists both laws and numbers. Give each layer a name, a distribution, or "
+            '{"values": […]}.'
+        )
+    held = tuple(map(checked_law, entries))
+    return held[0] if len(held) == 1 else held
+
+
+def _is_one_law(entry: Any) -> bool:
+    return isinstance(entry, str | Law | Mapping) or is_distribution(entry)
+
+
+def laws_record(laws: Laws) -> Any:
+    """What a machine holds, fit for JSON."""
+    if isinstance(laws, tuple):
+        return tuple(map(laws_record, laws))
+    return laws if isinstance(laws, str) else dict(laws.record)
 
 
 def require_few_values(count: int, name: str) -> None:
@@ -188,12 +215,13 @@ def _from_record(record: Mapping[str, Any]) -> Law:
         return _named(
             str(record["distribution"]), () if empty else numbers("shapes", shapes, -LARGEST)
         )
-    if set(record) - {"quadrature"} != {"values", "weights"}:
+    if set(record) - {"quadrature", "weights"} != {"values"}:
         raise InputError(
             f"the law has the keys {list(record)!s:.60}. Give values and weights, or a "
             "distribution and its shapes."
         )
-    values, weights = _unpacked(record["values"]), _unpacked(record["weights"])
+    values = _unpacked(record["values"])
+    weights = _unpacked(record["weights"]) if "weights" in record else np.ones(len(values))
     if len(values) != len(weights) or (weights < 0).any():
         raise InputError("the law's weights do not fit its values. Give one each, of 0 or more.")
     return _from_values(values, weights, not record.get("quadrature"))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -51,6 +52,11 @@ class Law:
 
     def __str__(self) -> str:
         return f"{self.name}:{self.p!r}" if self.diluted else self.name
+
+    @cached_property
+    def kind(self) -> str:
+        """What laws share if they differ only in p."""
+        return f"{self.name} {hash(self.atoms)}" if self.tabulated else self.name
 
     @property
     def n_values(self) -> int:

@@ -22,7 +22,7 @@ def halves(room: Room, p: float, count: int) -> tuple[int, float, float]:
 
     No linked pair is parted. Dilution adds the value 0 to the law's own.
     """
-    law, terms = room.law[0], room.terms
+    law, terms = room.laws[room.point[0].law], room.terms
     split = (count + 1) // 2
     split += terms[split - 1].link != 0
     base = float(law.n_atoms + (p < 1))
@@ -32,13 +32,14 @@ def halves(room: Room, p: float, count: int) -> tuple[int, float, float]:
 @compiled
 def atom(room: Room, p: float, digits: int, first: int, end: int) -> tuple[float, float]:
     """Give some terms their values at one atom. Return its chance and its Σ c v."""
-    terms, atoms = room.terms, room.atoms
-    chance, signal, base, size = 1.0, 0.0, len(atoms) + (p < 1), 1.0 / math.sqrt(p)
+    terms, atoms, law = room.terms, room.atoms, room.point[0].law
+    n_atoms = room.laws[law].n_atoms
+    chance, signal, base, size = 1.0, 0.0, n_atoms + (p < 1), 1.0 / math.sqrt(p)
     for j in range(first, end):
         term, digit, digits = terms[j], digits % base, digits // base
         term.value, own = 0.0, 1.0 - p
-        if digit < len(atoms):
-            term.value, own = size * atoms[digit].value, p * atoms[digit].chance
+        if digit < n_atoms:
+            term.value, own = size * atoms[law, digit].value, p * atoms[law, digit].chance
         if j > first:
             before = terms[j - 1]
             own += before.link * ((term.value == before.value) - own)

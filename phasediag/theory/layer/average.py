@@ -17,16 +17,16 @@ AUTO, HERMITE, FOURIER = range(3)
 
 
 @compiled
-def merges(point: Record, layer: Record) -> bool:
+def merges(layer: Record) -> bool:
     """Whether a layer's loadings merge with its noise, so that its field counts as Gaussian."""
-    return point.normal or layer.linear or layer.signal == 0
+    return layer.normal or layer.linear or layer.signal == 0
 
 
 @inlined
 def average_layer(room: Room, i: int) -> None:
     """Take the averages of layer i. Its unit's routines are those of `two_valued` or `general`."""
     point, layer = room.point[0], room.layers[i]
-    if merges(point, layer):
+    if merges(layer):
         variance = layer.variance + layer.signal
         call_routine(layer.over_gaussian, (room, i, layer.bias, variance, i))
         _merged_terms(room, layer.n_terms, room.averages[i])
@@ -55,6 +55,7 @@ def over_law(room: Room, i: int) -> None:
     layer, out = room.layers[i], room.averages[i]
     hermite.clear(out)
     point, terms, pair_chi = room.point[0], room.terms, room.pair_chi
+    point.law, point.sparsity = layer.law, layer.sparsity
     for j in range(layer.n_terms):
         term = terms[j]
         term.overlap = term.chi = term.third = term.q_slope = 0.0
@@ -69,7 +70,7 @@ def over_law(room: Room, i: int) -> None:
 @compiled
 def _list_atoms(room: Room, p: float, layer: Record) -> bool:
     """Whether the sum over atoms is to be taken. If so, their second half has been listed."""
-    law = room.law[0]
+    law = room.laws[layer.law]
     if law.n_atoms == 0 or law.rule == FOURIER or room.terms[layer.n_terms - 1].copies > 1:
         return False
     count, most = layer.n_terms, atoms.MOST_PAIRS

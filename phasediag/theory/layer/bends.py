@@ -27,7 +27,7 @@ _HALF = 0.5 ** (1 / 3)
 def list_bends(room: Room, layer: Record, far: float) -> None:
     """List a layer's bends, and its jumps between the fields −far and far."""
     pieces, T = room.pieces, layer.temperature
-    layer.n_bends, layer.jumps = 0, False
+    layer.n_bends, layer.jumps, layer.leap = 0, False, 0.0
     for i in range(layer.first_piece, layer.end_piece):
         piece = pieces[i]
         a, length = layer.potential + piece.a, piece.high - piece.low
@@ -51,7 +51,7 @@ def _add_bend(room: Room, layer: Record, field: float, width: float, jump: float
     """Where two pieces only touch, round-off leaves a jump of about its own square root."""
     bend, layer.n_bends = room.bends[layer.n_bends], layer.n_bends + 1
     bend.field, bend.width, bend.jump = field, width, jump * (jump * jump > SHARP)
-    layer.jumps = layer.jumps or bend.jump > 0
+    layer.jumps, layer.leap = layer.jumps or bend.jump > 0, layer.leap + math.fabs(bend.jump)
 
 
 @compiled

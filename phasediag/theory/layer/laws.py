@@ -69,7 +69,7 @@ def signal_reach(room: Room, p: float, layer: Record, near: float) -> tuple[floa
     lost in round-off. An unbounded law is Laplace's. Its density has a kink only at 0, so the short
     waves, which have a finite `near`, see no more of it.
     """
-    law, terms = room.law[0], room.terms
+    law, terms = room.laws[layer.law], room.terms
     largest = total = 0.0
     for j in range(layer.n_terms):
         pair = math.fabs(terms[j + 1].c) if terms[j].link else 0.0
@@ -99,19 +99,19 @@ def work_per_wave(law: Record, count: int) -> float:
 def start_factors(room: Room, step: float, cut: float, count: int) -> None:
     """Put each factor of `count` terms at the first k. No |c u| above `cut` is listed.
 
-    A symmetric law's atoms come in pairs ±u, of which only the positive one is listed.
+    If all laws are symmetric, the atoms come in pairs ±u, of which the positive one is listed.
     """
-    law, terms, atoms = room.law[0], room.terms, room.atoms
-    factors, phases, p = room.factors, room.phases, room.point[0].sparsity
+    point, terms, atoms = room.point[0], room.terms, room.atoms
+    factors, phases, p, skewed = room.factors, room.phases, point.sparsity, point.skewed
     for f in range(2 * count):
         factor, j, pair = factors[f], f % count, f >= count
         if pair and not terms[j].link:
             continue
         factor.c, factor.n_atoms = _of_one(terms[j]) + (terms[j + 1].c if pair else 0.0), 0
-        for i in range(law.n_atoms):
-            u = atoms[i].value / math.sqrt(p)
-            if (law.skewed or u >= 0) and math.fabs(factor.c * u) <= cut:
-                chance, angle = p * atoms[i].chance * (1 if law.skewed or not u else 2), step * u
+        for i in range(room.laws[point.law].n_atoms):
+            u, chance = atoms[point.law, i].value / math.sqrt(p), p * atoms[point.law, i].chance
+            if (skewed or u >= 0) and math.fabs(factor.c * u) <= cut:
+                chance, angle = chance * (1 if skewed or not u else 2), step * u
                 column, half = factor.n_atoms, math.sin(0.5 * angle * factor.c)
                 phases[f, VALUE, column], phases[f, COS, column] = u, chance
                 phases[f, SIN, column] = chance * TINY * angle * factor.c
@@ -126,7 +126,7 @@ def next_factors(room: Room, spectra: Spectra, i: complex, block: Block, count: 
 
     `i` is the imaginary unit. Under a symmetric law it is 0, and the spectra are real.
     """
-    kind, terms, factors = room.law[0].kind, room.terms, room.factors
+    kind, terms, factors = room.laws[room.point[0].law].kind, room.terms, room.factors
     first, size, step = block
     for f in range(2 * count):
         if f >= count and not terms[f - count].link:

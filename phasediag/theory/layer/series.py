@@ -30,7 +30,7 @@ from phasediag.theory.layer.unit import DECAY, phi, thermal
 from phasediag.theory.records import Room
 
 BATCH = 16 * len(NODES)
-"""This many nodes are transformed together."""
+"""This many nodes are transformed together. There is further room for one at each bend."""
 RADIANS = 28.0
 """The most by which a wave's phase may turn across one panel."""
 
@@ -116,8 +116,9 @@ def _sample(room: Room, layer: Record, left: float, reach: float, end: float) ->
             samples[row, count] = 0.0
         samples[REPLICON, count] = sharp_replicon(bends[i], T, size) / reach
         samples[PLACE, count] = bends[i].field - layer.bias
-        count += left < bends[i].field < last
-    while left < last and count + len(NODES) <= samples.shape[1]:
+        count += left < bends[i].field < last and samples[REPLICON, count] != 0
+    most = count + BATCH
+    while left < last and count + len(NODES) <= most:
         right = min(panel_end(room, layer, left, RADIANS / end, size), last)
         for i in range(len(NODES)):
             h, weight = left + (right - left) * NODES[i], (right - left) * WEIGHTS[i] / reach

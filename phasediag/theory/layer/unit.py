@@ -10,6 +10,7 @@ import numpy as np
 
 from phasediag.model.units import Unit
 from phasediag.runtime.jit import Record, Records, compiled
+from phasediag.theory.layered.parameters import coefficients
 from phasediag.theory.records import PIECE
 
 DECAY = 40.0
@@ -39,8 +40,8 @@ class Thermal(NamedTuple):
 
 def piece_records(unit: Unit) -> Records:
     """A unit's pieces, (piece,)."""
-    rows = [(p.low, p.high, p.a - unit.potential, p.b, p.c, math.log(p.g)) for p in unit.pieces]
-    return np.array(rows, PIECE)
+    rows = zip(unit.pieces, coefficients(unit), strict=True)
+    return np.array([(piece.low, piece.high, *rest) for piece, rest in rows], PIECE)
 
 
 @compiled

@@ -55,16 +55,16 @@ def of_condensed(chain: Chain, inverse: Across) -> Array:
 
 
 def beside_condensed(
-    chain: Chain, chi: Array, normal: bool, inverse: Across, bare: Across
+    chain: Chain, chi: Array, normal: Mask, inverse: Across, bare: Across
 ) -> Array:
     """The slope on a bond with w = 0, whose u is correlated with the condensed v of the bond below.
 
     It is E[u² φ″], plus ρ² times what that bond's feedback adds to E[v² φ″]. `bare` holds the same
-    entries of J as `inverse` does of (1 − J)⁻¹.
+    entries of J as `inverse` does of (1 − J)⁻¹. `normal` is that of each bond's lower law.
     """
     gains, rho = chain.w / _ratios(chain), _correlations(chain)
     whole, direct = (np.roll(entries.up / gains, 1, axis=1) for entries in (inverse, bare))
-    share = rho**2 if normal else rho
+    share = np.where(normal, rho**2, rho)
     own = share * direct + (1 - share) * chi[:, : gains.shape[1], None]
     return own + rho**2 * (whole - direct)
 

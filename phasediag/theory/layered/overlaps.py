@@ -68,37 +68,51 @@ def condensed(chain: Chain, table: Array) -> Mask:
     """Which modes are condensed on which bonds, (…, bond, mode).
 
     Along the chain the overlaps can decay until they underflow, so one nonzero overlap speaks for
-    the whole run of bonds that ρ ties together.
+    the whole run of bonds that ρ ties together. So does a field.
     """
     m, m_bar = overlaps(table, chain.w.shape[-2])
-    mask = (m != 0) | (m_bar != 0)
+    pushed = chain.fields != 0
+    mask = (m != 0) | (m_bar != 0) | pushed.any(axis=-3)
     if chain.w.shape[-2] > 1:
-        tied = (chain.w > 0) & (abs(chain.rho) > UNCORRELATED)[..., None, :]
-        while (spread := tied[..., 1:, :] & tied[..., :-1, :] & np.diff(mask, axis=-2)).any():
+        felt = pushed | (chain.w > 0)[..., None, :, :]
+        tied = felt[..., 0, 1:, :] & felt[..., 1, :-1, :]
+        tied &= (abs(chain.rho) > UNCORRELATED)[..., None, :]
+        while (spread := tied & np.diff(mask, axis=-2)).any():
             mask[..., 1:, :] |= spread
             mask[..., :-1, :] |= spread
     return mask
 
 
 def signs(chain: Chain) -> Array:
-    """The signs by which the true overlaps differ from those at |ρ|, (…, bond, mode)."""
+    """The signs by which the overlaps that users see differ from x, (…, bond, mode).
+
+    A negative ρ flips every other bond. A column whose sign is free counts as positive if its
+    hidden unit lies in the softer tail.
+    """
     first = (chain.w > 0).argmax(axis=-2)[..., None, :]
     odd = (np.arange(chain.w.shape[-2])[:, None] - first) % 2 == 1
-    return np.where(odd & (chain.rho < -UNCORRELATED)[..., None, :], -1.0, 1.0)
+    flipped = odd & (chain.rho < -UNCORRELATED)[..., None, :]
+    if chain.shape.retrieves_down and not chain.shape.skewed[0]:
+        down = (chain.lean[..., 1] < 0) & ~chain.fields.any(axis=(-3, -2, -1))
+        flipped |= down[..., None, None] & chain.shape.retrieved
+    return np.where(flipped, -1.0, 1.0)
 
 
 def true_overlaps(chain: Chain, table: Array) -> tuple[Array, Array]:
     """m and m̄ as users see them, each (point, bond, mode).
 
-    Where a bond has w = 0 its layers still overlap the mode, by ρ times their other overlap.
+    Where a bond has no w and no field, its layers still overlap the mode, by ρ times their other
+    overlap.
     """
-    m, m_bar = overlaps(table, chain.w.shape[-2])
-    if chain.w.shape[-2] == 1:
+    bonds = chain.w.shape[-2]
+    m, m_bar = overlaps(table, bonds)
+    if bonds == 1 and not chain.shape.retrieves_down:
         return m, m_bar
-    absent, rho = chain.w == 0, np.abs(chain.rho)[:, None, :]
-    lower, upper, flips = m.copy(), m_bar.copy(), signs(chain)
-    lower[:, 1:] = np.where(absent[:, 1:], rho * m_bar[:, :-1], m[:, 1:])
-    upper[:, :-1] = np.where(absent[:, :-1], rho * m[:, 1:], m_bar[:, :-1])
+    absent, rho = (chain.w == 0) & ~chain.fields.any(axis=-3), np.abs(chain.rho)[:, None, :]
+    below, above, flips = np.roll(m_bar, 1, axis=1), np.roll(m, -1, axis=1), signs(chain)
+    if bonds < table.shape[-2]:
+        below[:, 0] = above[:, -1] = 0
+    lower, upper = np.where(absent, rho * below, m), np.where(absent, rho * above, m_bar)
     return lower * flips + 0.0, upper * flips + 0.0
 
 

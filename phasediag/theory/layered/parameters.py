@@ -1,5 +1,6 @@
 """A machine as one vector theta, and the map to it from the machine's axes."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from itertools import accumulate, pairwise
@@ -10,10 +11,12 @@ import numpy as np
 from phasediag.arrays import Array, Indices, Mask
 from phasediag.model.axes import changes
 from phasediag.model.machine import Machine
-from phasediag.model.units import Unit, parse_unit
+from phasediag.model.units import Unit, soft_coefficients
 
-# theta begins with these. SPARSITY is the law's p.
-TEMPERATURE, SPARSITY = range(2)
+TEMPERATURE = 0
+"""theta begins with this. `Chain` gives the order of the rest."""
+COEFFICIENTS = 4
+"""Those of a piece in theta: a − a₀, b, c and ln g."""
 
 UNCORRELATED = 1e-14
 """A smaller |ρ| is the round-off of an axis that passes through 0, and ties no bonds together."""
@@ -23,11 +26,14 @@ class Shape(NamedTuple):
     """What the machines of one theory share, and so is no part of theta."""
 
     kinds: Indices  # (layer,): layers with the same kind of unit have the same number
-    mirrored: Mask  # (layer,): see `Unit`
-    linear: Mask  # (layer,)
+    laws: Indices  # (layer,): likewise, its place among the machine's distinct laws
+    skewed: Mask  # (layer,): see `Law`
+    linear: Mask  # (layer,): see `Unit`
     unbounded: Mask  # (layer,)
     retrieved: Mask  # (mode,): which modes are columns of the noise
+    retrieves_down: bool  # Whether the hidden unit of a column can go to −∞.
     bonds: int
+    n_pieces: int  # How many of each layer's are in theta: 0, unless some unit is adjustable.
     chi_is_unknown: bool  # Whether χ is an unknown. Spins do not feel Γ, since their s² is fixed.
 
 
@@ -42,39 +48,58 @@ class Chain(NamedTuple):
     bias: Array  # (layer,)
     bias_std: Array  # (layer,)
     potential: Array  # (layer,): a₀
+    sparsity: Array  # (layer,): its law's p
+    lean: Array  # (layer,): 0 if its unit is mirrored, −1 if the lower tail is the softer, else 1
     sigma: Array  # (bond,)
     rho: Array  # (mode,)
+    pieces: Array  # (layer, piece, coefficient)
     w: Array  # (bond, mode)
+    fields: Array  # (side, bond, mode): field, and field_bar
     shape: Shape
 
 
 def shape_of(machine: Machine) -> Shape:
     """The shape of a machine."""
-    units = machine.distinct_units
-    numbers = {unit.name: i for i, unit in enumerate(units)}
-    kinds = np.array([numbers[unit.name] for unit in machine.layer_units])
+    units, laws = machine.distinct_units, machine.distinct_laws
+    kinds, of_laws = _numbered(machine.layer_units, units), _numbered(machine.layer_laws, laws)
     return Shape(
         kinds,
-        np.array([unit.mirrored for unit in units])[kinds],
+        of_laws,
+        np.array([law.skewed for law in laws])[of_laws],
         np.array([unit.linear for unit in units])[kinds],
         np.array([not unit.bounded for unit in units])[kinds],
         np.arange(machine.n_overlaps) >= machine.n_modes,
+        bool(machine.retrieved) and units[-1].low == -math.inf,
         machine.n_bonds,
+        _n_pieces(units),
         not machine.all_spins,
     )
 
 
+def _numbered(by_layer: Iterable[Any], distinct: Iterable[Any]) -> Indices:
+    numbers = {each.kind: i for i, each in enumerate(distinct)}
+    return np.array([numbers[each.kind] for each in by_layer])
+
+
+def _n_pieces(units: Sequence[Unit]) -> int:
+    return any(unit.adjustable for unit in units) * max(len(unit.pieces) for unit in units)
+
+
 def as_chain(theta: Array, shape: Shape) -> Chain:
     """Name the parts of theta, (…, parameter)."""
-    bonds, modes = shape.bonds, len(shape.retrieved)
-    *parts, w = (theta[part] for part in _parts(len(shape.kinds), bonds, modes))
-    return Chain._make([theta, *parts, w.reshape(*theta.shape[:-1], bonds, modes), shape])
+    flat, nested = _parts(len(shape.kinds), shape.bonds, len(shape.retrieved), shape.n_pieces)
+    points = theta.shape[:-1]
+    tables = [theta[part].reshape(points + sizes) for part, sizes in nested]
+    return Chain._make([theta, *[theta[part] for part in flat], *tables, shape])
 
 
 @cache
-def _parts(layers: int, bonds: int, modes: int) -> list[Any]:
-    lengths = [layers, layers, layers, layers, bonds, modes, bonds * modes]
-    return [(..., slice(*ends)) for ends in pairwise(accumulate(lengths, initial=SPARSITY + 1))]
+def _parts(layers: int, bonds: int, modes: int, pieces: int) -> tuple[list[Any], list[Any]]:
+    """Where theta holds its vectors, and where it holds its tables, each with its shape."""
+    tables = [(layers, pieces, COEFFICIENTS), (bonds, modes), (2, bonds, modes)]
+    lengths = [*[layers] * 6, bonds, modes, *map(math.prod, tables)]
+    parts = [(..., slice(*ends)) for ends in pairwise(accumulate(lengths, initial=TEMPERATURE + 1))]
+    return parts[:-3], list(zip(parts[-3:], tables, strict=True))
 
 
 def pack(machine: Machine) -> Array:
@@ -86,21 +111,43 @@ def pack(machine: Machine) -> Array:
 def with_columns(chain: Chain, count: int) -> Array:
     """The theta of one machine that retrieves columns, if it may retrieve `count` of them."""
     own, [w] = ~chain.shape.retrieved, chain.w
-    rest = chain.theta[: -2 * len(own)]
-    return np.concatenate([rest, chain.rho[own], [0] * count, w[own], [w[-1]] * count])
+    rest = chain.theta[: -chain.pieces.size - 4 * len(own)]
+    fields = np.pad(chain.fields[:, 0], [(0, 0), (0, count)])[:, : own.sum() + count]
+    parts: list[Any] = [rest, chain.rho[own], [0] * count, chain.pieces.ravel()]
+    return np.concatenate([*parts, w[own], [w[-1]] * count, *fields])
+
+
+def cued_columns(chain: Chain) -> int:
+    """How many columns of one machine there are up to the last that has a field."""
+    *_, cued = chain.fields[..., chain.shape.retrieved].nonzero()
+    return int(cued.max(initial=-1)) + 1
 
 
 def _given(machine: Machine) -> Array:
     """The parameters as they were given: `sigma` may hold the gain, and a column has no w yet."""
-    columns, potentials = [0] * machine.n_columns, _potentials(machine.layer_units)
+    columns, units = [0] * machine.n_columns, machine.layer_units
     noise = machine.bond_sigma if machine.gain is None else np.full(machine.n_bonds, machine.gain)
-    parts: list[Any] = [[machine.temperature, machine.loading_law.p], machine.layer_widths]
-    parts += [machine.layer_bias, machine.layer_bias_std, potentials, noise]
-    return np.concatenate([*parts, machine.mode_rho, columns, machine.bond_w.ravel(), columns])
+    parts: list[Any] = [[machine.temperature], machine.layer_widths, machine.layer_bias]
+    parts += [machine.layer_bias_std, [unit.potential for unit in units]]
+    parts += [[law.p for law in machine.layer_laws], [*map(_lean, units)], noise]
+    parts += [machine.mode_rho, columns, _coefficients(units).ravel()]
+    return np.concatenate([*parts, machine.bond_w.ravel(), columns, machine.bond_fields.ravel()])
 
 
-def _potentials(units: Iterable[Unit]) -> list[float]:
-    return [unit.potential for unit in units]
+def _lean(unit: Unit) -> int:
+    return 0 if unit.mirrored else -1 if unit.tails[0] < unit.tails[1] else 1
+
+
+def coefficients(unit: Unit) -> list[tuple[float, float, float, float]]:
+    """The `COEFFICIENTS` of each of a unit's pieces."""
+    return [(p.a - unit.potential, p.b, p.c, math.log(p.g)) for p in unit.pieces]
+
+
+def _coefficients(units: Sequence[Unit]) -> Array:
+    table = np.zeros((len(units), _n_pieces(units), COEFFICIENTS))
+    for row, unit in zip(table, units if table.size else (), strict=False):
+        row[: len(unit.pieces)] = coefficients(unit)
+    return table
 
 
 def _is_derived(machine: Machine) -> bool:
@@ -132,17 +179,19 @@ def _completion(machine: Machine, size: int) -> Callable[[Array], Array]:
 def parameter_map(machine: Machine, names: Sequence[str]) -> Callable[[Any], Array]:
     """The map from the values of some of the machine's axes, (…, axis), to theta.
 
-    Each axis but β acts linearly on the `_given` parameters. The entries that the axes set start
-    from 0, so they take their values with no round-off.
+    Each axis but β and Ω acts linearly on the `_given` parameters. The entries that the axes set
+    start from 0, so they take their values with no round-off.
     """
     if "beta" in names:
         inverted = np.array([name == "beta" for name in names])
         linear = parameter_map(machine, ["temperature" if k == "beta" else k for k in names])
         return lambda values: linear(np.divide(1, values, np.array(values, float), where=inverted))
+    if "omega" in names:
+        return _with_omega(machine, names)
     machine = machine.replace(gain=1) if "gain" in names else machine
     directions = np.array(
         [_with_axis(machine, k, 1.0) - _with_axis(machine, k, 0.0) for k in names]
-    )
+    ).reshape(len(names), _given(machine).size)
     origin = np.where(directions.any(axis=0), 0, _given(machine))
     completed = _completion(machine, origin.size) if _is_derived(machine) else None
 
@@ -154,18 +203,38 @@ def parameter_map(machine: Machine, names: Sequence[str]) -> Callable[[Any], Arr
     return parameters
 
 
+def _with_omega(machine: Machine, names: Sequence[str]) -> Callable[[Any], Array]:
+    """The `parameter_map` of some axes, of which one sets the pieces of the soft units."""
+    place, shape = names.index("omega"), shape_of(machine)
+    others = parameter_map(machine, [name for name in names if name != "omega"])
+    soft = [layer for layer, unit in enumerate(machine.layer_units) if unit.omega]
+
+    def parameters(values: Any) -> Array:
+        chain = as_chain(others(np.delete(values, place, axis=-1)), shape)
+        for piece, (a, b, c, g) in enumerate(soft_coefficients(np.asarray(values)[..., [place]])):
+            chain.potential[..., soft] = a
+            chain.pieces[..., soft, piece, 1:] = np.stack([b, c, np.log(g)], axis=-1)
+        return chain.theta
+
+    return parameters
+
+
 def _with_axis(machine: Machine, name: str, value: float) -> Array:
     """The `_given` parameters with one axis set, even to a value that no machine may have."""
     [(keyword, entries)] = changes(machine, name, value).items()
     chain = as_chain(_given(machine), shape_of(machine))
-    if name in ("temperature", "p"):
-        chain.theta[SPARSITY if name == "p" else TEMPERATURE] = value
+    if name == "temperature":
+        chain.theta[TEMPERATURE] = value
+    elif name == "p":
+        chain.sparsity[[law.diluted for law in machine.layer_laws]] = value
     elif name == "kappa":
         chain.widths[1:] = value
     elif name == "D":
-        chain.potential[:] = _potentials(map(parse_unit, np.atleast_1d(entries).tolist()))
+        chain.potential[[unit.tunable for unit in machine.layer_units]] = 2 * value
     elif keyword in ("w", "rho"):
         getattr(chain, keyword)[..., : machine.n_modes] = entries
+    elif keyword in ("field", "field_bar"):
+        chain.fields[int(keyword == "field_bar")] = entries
     else:
         getattr(chain, "sigma" if name == "gain" else keyword)[...] = entries
     return chain.theta

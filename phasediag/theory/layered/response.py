@@ -144,7 +144,7 @@ class Linearised(ABC):
         inverse = self._inverses[shifted].across
         slopes = np.where(self._condensed, mode_response.of_condensed(chain, inverse), slopes)
         if (beside := mode_response.follows_condensed(chain, self._condensed)).any():
-            normal = self._theory.law.normal
+            normal = self._theory.normal[: self._theory.bonds, None]
             special = mode_response.beside_condensed(chain, chi, normal, inverse, self._bare)
             slopes = np.where(beside, special, slopes)
         return slopes
@@ -186,7 +186,7 @@ def is_even(
     theory: LayeredTheory, chain: Chain, ordered: Mask | np.bool_, slack: Array | float
 ) -> Mask:
     """Whether each layer's field is as likely as its opposite, and its units are mirrored."""
-    mirrored = chain.shape.mirrored.all()
+    mirrored = (chain.lean == 0).all(axis=1)
     return mirrored & (abs(chain.bias).max(axis=1) <= slack) & ~(ordered & theory.lopsided)
 
 

@@ -7,8 +7,8 @@ these nearly independently, so the moves change one bond at a time, or splice tw
 A machine is *rugged* if it has several discrete modes. They can mix in many proportions, one for
 each way to order the values of the field, so there are also moves that change one mode's share.
 
-Under a skewed law each mode's sign matters too. The starts then come with several signs, and
-further moves flip a mode or add one either way up.
+Under a skewed law or in a field, each mode's sign matters too. The starts then come with several
+signs, and further moves flip a mode or add one either way up.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -55,15 +55,17 @@ def retrieval_starts(chain: Chain, rugged: bool, sizes: Iterable[int]) -> Iterat
     modes, columns = np.bincount(chain.shape.retrieved)
     shape = chain.shape._replace(retrieved=chain.shape.retrieved[:modes])
     own = chain._replace(w=chain.w[:, :modes], rho=chain.rho[:modes], shape=shape)
-    place = np.arange(modes + columns) - modes
+    own, place = own._replace(fields=chain.fields[..., :modes]), np.arange(modes + columns) - modes
+    cued = chain.fields[..., modes:].any(axis=(0, 1))
+    leaders = sorted({*np.flatnonzero(cued), cued.argmin()})
     for guess in likely_starts(own, rugged and modes > 1) if own.w.any() else [np.zeros(1)]:
         padded = np.pad(np.broadcast_to(guess, (2, 1, modes)), ((0, 0), (0, 0), (0, columns)))
-        yield from (padded, padded + (place == 0))
+        yield from (padded, *(padded + (place == column) for column in leaders))
     for count in sizes:
         yield (place >= 0) * (place < count) / np.sqrt(count)
 
 
-def unlikely_starts(chain: Chain, skewed: bool) -> Iterator[Array]:
+def unlikely_starts(chain: Chain, signed: bool) -> Iterator[Array]:
     """Every mode alone, mixtures, every pattern of bonds, flips of sign, and random starts."""
     bonds, modes = chain.w.shape
     alone, budget, strongest = np.eye(modes), _budget(chain), _strongest(chain, 7)
@@ -77,7 +79,7 @@ def unlikely_starts(chain: Chain, skewed: bool) -> Iterator[Array]:
     column = chain.shape.retrieved.cumsum()
     for count in _spread(budget, range(2, column[-1] + 1)):
         yield (column > 0) * (column <= count) / np.sqrt(count)
-    for row, signs in _sample(budget, mixtures, _signs(chain, strongest[:4])) if skewed else ():
+    for row, signs in _sample(budget, mixtures, _signs(chain, strongest[:4])) if signed else ():
         yield row * signs
     if 1 < bonds <= 8:
         for choice in _sample(budget, *[(0.0, 1.0, -1.0)] * bonds):
@@ -85,7 +87,7 @@ def unlikely_starts(chain: Chain, skewed: bool) -> Iterator[Array]:
     rng = np.random.default_rng(0)
     for _ in range(min(budget, 200)):
         chosen = rng.random((bonds, modes)) < rng.uniform(0.2, 1)
-        signs = rng.choice([-1, 1], chosen.shape) if skewed else 1
+        signs = rng.choice([-1, 1], chosen.shape) if signed else 1
         yield chosen * rng.random((2, bonds, modes)) * signs
 
 
@@ -126,7 +128,7 @@ def _signs(chain: Chain, modes: Indices) -> list[Array]:
 
 def _ways(chain: Chain) -> tuple[int, ...]:
     """Whether a whole state must be tried upside down too."""
-    return (1,) if even_layers(chain).all() else (1, -1)
+    return (1,) if even_layers(chain).all() and not chain.fields.any() else (1, -1)
 
 
 def exchanges(chain: Chain, best: Array) -> Iterator[Array]:
@@ -174,15 +176,16 @@ def bond_moves(chain: Chain, best: Array, *rivals: Array) -> Iterator[Array]:
 
 
 def _leaders(chain: Chain) -> list[int]:
-    """The modes that no other one matches or beats in every w and in |ρ|."""
+    """The modes that no other one matches or beats in every w and in |ρ|, or that have a field."""
+    driven = np.flatnonzero(chain.fields.any(axis=(0, 1))).tolist()
     if 1 in chain.w.shape:
-        return [int(chain.w[0].argmax())]
+        return list(dict.fromkeys([int(chain.w[0].argmax()), *driven]))
     merits = np.vstack([chain.w, np.abs(chain.rho)]).T
     leaders: list[int] = []
     for mode in np.argsort(-merits.sum(axis=1), kind="stable"):
         if not (merits[leaders] >= merits[mode]).all(axis=1).any():
             leaders.append(int(mode))
-    return leaders[: _budget(chain)]
+    return list(dict.fromkeys(leaders + driven))[: _budget(chain)]
 
 
 @lru_cache(maxsize=4)

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from phasediag.arrays import Array, Indices, Mask
-from phasediag.theory.layered.overlaps import overlaps
+from phasediag.theory.layered.overlaps import overlaps, signs
 from phasediag.theory.layered.parameters import UNCORRELATED, Chain
 from phasediag.theory.protocol import Label, Order
 from phasediag.theory.tolerances import TOLERANCES
@@ -35,10 +35,11 @@ def preferred_copy(chain: Chain, x: Array) -> tuple[Array, Mask]:
     """Of each state's copies, the one that `wins`, and whether its layers are in reverse order."""
     bonds = chain.w.shape[-2]
     best, reverses = _sorted_twins(chain, x), np.zeros(len(x), bool)
-    if bonds > 1 and (symmetric := _reads_both_ways(chain)).any():
-        images = [(_mirrored(x), True)]
+    if _may_reflect(chain) and (symmetric := _reads_both_ways(chain)).any():
+        ways = _mirror_ways(chain)
+        images = [(_mirrored(x, ways), True)]
         if bonds == x.shape[-2]:  # A ring can also be turned by one layer.
-            images += [(x[..., ::-1, :], True), (_mirrored(x[..., ::-1, :]), False)]
+            images += [(x[..., ::-1, :], True), (_mirrored(x[..., ::-1, :], ways), False)]
         for unsorted, backwards in images:
             image = _sorted_twins(chain, unsorted)
             better = symmetric & wins(image, best, bonds)
@@ -49,21 +50,24 @@ def preferred_copy(chain: Chain, x: Array) -> tuple[Array, Mask]:
 def even_layers(chain: Chain) -> Mask:
     """Which layers, (…, layer), give opposite overlaps for the opposite signal.
 
-    They are mirrored and have no mean bias, or else linear.
+    They are mirrored and have no mean bias, or else linear. Or their law is symmetric, which does
+    not help the hidden unit of a column.
     """
-    return chain.shape.mirrored & ((chain.bias == 0) | chain.shape.linear)
+    shape = chain.shape
+    by_law = ~shape.skewed & ~(shape.unbounded & shape.retrieved.any() & (chain.lean != 0))
+    return by_law | (chain.lean == 0) & ((chain.bias == 0) | shape.linear)
 
 
 def upright(chain: Chain, x: Array) -> Array:
     """The states with each leading m positive, as far as a skewed law leaves that free.
 
-    A mode cannot be flipped alone. All modes of a run of ordered bonds can, if its layers are even.
-    Only ρ carries a run across a linear layer.
+    A mode cannot be flipped alone. All modes of a run of ordered bonds can, if its layers are even
+    and it has no field. Only ρ carries a run across a linear layer.
     """
     x, bonds = x.copy(), chain.w.shape[-2]
     m, m_bar = overlaps(x, bonds)
     even, ordered = even_layers(chain), (m != 0).any(axis=-1)
-    free = (even & np.roll(even, -1, -1))[:, :bonds]
+    free = (even & np.roll(even, -1, -1))[:, :bonds] & ~chain.fields.any(axis=(1, 3))
     tied = (m[:, 1:] != 0) & (chain.rho > UNCORRELATED)[:, None]
     linear = chain.shape.linear[1:bonds]
     begins = ordered.copy()
@@ -88,7 +92,9 @@ class BrokenSymmetries:
     def __init__(self, chain: Chain, places: Indices) -> None:
         """`places` says where x holds the overlaps, (side, bond, mode)."""
         bonds = len(chain.w)
-        self._reflects = bonds > 1 and _reads_both_ways(chain._replace(w=np.sort(chain.w)))
+        self._reflects = _may_reflect(chain) and _reads_both_ways(
+            chain._replace(w=np.sort(chain.w))
+        )
         self._ring = bonds == chain.widths.size
         self._twins = twin_classes(chain)
         self._overlaps = places
@@ -109,10 +115,26 @@ class BrokenSymmetries:
         return frozenset(SYMMETRY._replace(which=(i,)) for i in range(count))
 
 
-def _mirrored(x: Array) -> Array:
-    """The states with the chain reversed."""
+def _may_reflect(chain: Chain) -> bool:
+    """Only a field can make the two like layers of an RBM differ."""
+    return chain.w.shape[-2] > 1 or bool(chain.fields.any())
+
+
+def _mirrored(x: Array, ways: Array) -> Array:
+    """The states with the chain reversed, and each mode times its way, (point, mode)."""
     modes = x.shape[-1] // 2 - 1
-    return x[..., ::-1, np.r_[0, 1 + modes : 1 + 2 * modes, 1 : 1 + modes, -1]]
+    image = x[..., ::-1, np.r_[0, 1 + modes : 1 + 2 * modes, 1 : 1 + modes, -1]]
+    image[..., 1:-1] *= np.tile(ways, 2)[..., None, :]
+    return image
+
+
+def _mirror_ways(chain: Chain) -> Array:
+    """Each mode's sign that turns its reversed fields into its own, or else 0, (…, mode)."""
+    fields = chain.fields * signs(chain)[..., None, :, :]
+    images = [fields[..., ::-1, ::-1, :]]
+    images += [fields[..., ::-1, :, :]] * (chain.w.shape[-2] == chain.widths.shape[-1])  # A ring.
+    alike, opposed = ((way * np.array(images) == fields).all(axis=(0, -3, -2)) for way in (1, -1))
+    return np.where(alike, 1.0, -1.0 * opposed * (not chain.shape.skewed.any()))
 
 
 def _reads_both_ways(chain: Chain) -> Mask:
@@ -124,10 +146,13 @@ def _reads_both_ways(chain: Chain) -> Mask:
         chain.bias,
         chain.bias_std,
         chain.shape.kinds,
+        chain.shape.laws,
         chain.potential,
+        chain.sparsity,
     ):
         same &= (part == part[..., ::-1]).all(axis=-1)
-    return same
+    same &= (chain.pieces == chain.pieces[..., ::-1, :, :]).all(axis=(-3, -2, -1))
+    return same & _mirror_ways(chain).all(axis=-1)
 
 
 def twin_classes(chain: Chain) -> list[list[int]]:
@@ -160,8 +185,10 @@ def distinct(chain: Chain, guesses: Iterable[Array]) -> Iterable[Array]:
 def _twins(chain: Chain, mode: int) -> Mask:
     """Which modes, (…, mode), have the same parameters as `mode`."""
     same_w = (chain.w == chain.w[..., mode, None]).all(axis=-2)
+    same_w &= (chain.fields == chain.fields[..., mode, None]).all(axis=(-3, -2))
     same_rho = np.abs(chain.rho) == np.abs(chain.rho[..., mode, None])
     same_w &= chain.shape.retrieved == chain.shape.retrieved[mode]
+    same_rho &= (chain.rho == chain.rho[..., mode, None]) | ~chain.fields.any(axis=(-3, -2))
     return same_w & (same_rho | (chain.w.shape[-2] == 1))
 
 

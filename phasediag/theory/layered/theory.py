@@ -34,7 +34,7 @@ VERY_ACTIVE = 4.0
 
 
 class LayeredTheory(Theory):
-    """A theory of the machines with one shape and law. Its x is a flattened table of overlaps.
+    """A theory of the machines with one shape. Its x is a flattened table of overlaps.
 
     A theory may ask for `extra` entries of x after those.
     """
@@ -42,7 +42,9 @@ class LayeredTheory(Theory):
     phases = PHASES
 
     def __init__(self, machine: Machine, extra: int = 0) -> None:
-        self.law = machine.loading_law
+        self.laws = laws = machine.distinct_laws
+        self.normal = np.array([law.normal for law in machine.layer_laws])
+        self.has_atoms = any(law.atoms for law in laws)
         self.layers, self.bonds, self.modes = machine.n_layers, machine.n_bonds, machine.n_overlaps
         self._machines, self.own_modes = shape_of(machine), machine.n_modes
         self._can_diverge = machine.can_diverge
@@ -51,11 +53,11 @@ class LayeredTheory(Theory):
         across = np.indices(self.shape)[1].ravel()
         self.roots = np.pad((across > 0) & (across <= 2 * self.modes), (0, extra))
         self._compressed = np.repeat(self._machines.unbounded, 2 * self.modes)
-        self.lopsided = self.law.skewed
+        self.lopsided = any(law.skewed for law in laws)
         columns = range(machine.n_modes, self.modes)  # See `potential.column_gain`.
         self.steep = frozenset(MODE._replace(which=(0, alpha)) for alpha in columns) | {KAUZMANN}
         self.crowded = self.modes > 1
-        self._rugged = self.crowded and bool(self.law.atoms)
+        self._rugged = self.crowded and self.has_atoms
         self.spins = np.array([unit is SPIN for unit in machine.layer_units])
         places = np.arange(float(self._size)).reshape(self.shape)
         self.n_readings = FIRST_LAYER + PER_LAYER * self.layers
@@ -129,8 +131,13 @@ class LayeredTheory(Theory):
             guesses = starts.retrieval_starts(chain, self._rugged, self.mixture_sizes(theta))
         else:
             guesses = starts.likely_starts(chain, self._rugged)
-        signed = starts.with_signs(chain, guesses) if self.lopsided else guesses
+        signed = starts.with_signs(chain, guesses) if self._signed(chain) else guesses
         return self._active_and_inactive(symmetry.distinct(chain, signed))
+
+    def _signed(self, chain: Chain) -> bool:
+        """Whether the signs of a machine's overlaps can matter."""
+        two_tails = chain.shape.retrieves_down and chain.lean[1] != 0
+        return bool(self.lopsided or two_tails or chain.fields.any())
 
     @abstractmethod
     def mixture_sizes(self, theta: Array) -> Iterable[int]:
@@ -152,11 +159,12 @@ class LayeredTheory(Theory):
                 yield self.start(both, chi=1.0)
 
     def unlikely_starts(self, theta: Array) -> Iterator[Array]:
-        return self._active_and_inactive(starts.unlikely_starts(self.chain(theta), self.lopsided))
+        chain = self.chain(theta)
+        return self._active_and_inactive(starts.unlikely_starts(chain, self._signed(chain)))
 
     def moves(self, found: list[Solution]) -> Iterator[Array]:
-        if self.bonds > 1 or self.lopsided or self._rugged:
-            chain = self.chain(found[0].theta)
+        chain = self.chain(found[0].theta)
+        if self.bonds > 1 or self._rugged or self._signed(chain):
             yield from map(self.start, symmetry.distinct(chain, self._moves(chain, found)))
             if self._rugged and self._machines.chi_is_unknown and len(found) > 1:
                 yield from self._as_active_as_they_are(chain, found)
@@ -176,7 +184,7 @@ class LayeredTheory(Theory):
         def lowest(count: int) -> list[Array]:
             return [solution.x[self._overlaps] for solution in found[:count]]
 
-        if self.lopsided:
+        if self._signed(chain):
             yield from starts.sign_moves(chain, lowest(2))
         if self.bonds > 1 or self._rugged:
             yield from starts.exchanges(chain, *lowest(1))
@@ -205,7 +213,7 @@ class LayeredTheory(Theory):
     def invariants(self, x: Array) -> Array:
         """Gaussian modes can also be rotated into each other, which keeps the sum of squares."""
         both = np.where(self._compressed, np.sinh(x[self.roots]), x[self.roots])
-        sizes = [np.arcsinh(both @ both)] if self.law.normal else np.sort(np.abs(x[self.roots]))
+        sizes = [np.arcsinh(both @ both)] if self.normal.all() else np.sort(np.abs(x[self.roots]))
         return np.concatenate([np.sort(self.table(x)[:, Q]), sizes])
 
     def preferred(self, thetas: Array, x: Array, readings: Array) -> tuple[Array, Array]:

@@ -38,7 +38,7 @@ def weigh_foot(room: Room, levels: Levels, i: int) -> None:
     average_layer(room, i)
     layer.over_gaussian, layer.fill_waves, layer.two_valued, layer.discrete = unit
     layer.spread_waves = 0
-    if merges(room.point[0], layer):
+    if merges(layer):
         _merge_loadings(room, levels, layer)
 
 
@@ -178,6 +178,6 @@ def spread_waves(room: Room, i: int, first: int, size: int, total: int) -> None:
 @compiled
 def _spectrum(room: Room, factor: int, row: int, n: int) -> complex:
     """See `layer.laws.multiply_by_characteristic`."""
-    if room.law[0].skewed:
+    if room.point[0].skewed:
         return room.complex_spectra[factor, row, n]
     return room.real_spectra[factor, row, n] + 0j

@@ -87,12 +87,12 @@ def _lay_grids(room: Room, levels: Levels, i: int) -> bool:
     The rare active units of a layer with little potential left count from `further` out in the
     tails. A unit with no bend gets a grid that is all but even.
     """
-    point, layer, grids = room.point[0], room.layers[i], levels.grids
+    layer, grids = room.layers[i], levels.grids
     left = levels.feet[i].potential / layer.bare_potential if layer.unbounded else 1.0
     further, reach = 1.0 - min(math.log(left), 0.0) / 12.0, math.fabs(layer.bias)
-    bound = room.law[0].bound
-    loading = (bound if bound < math.inf else LARGEST_LOADING) / math.sqrt(point.sparsity)
-    for t in range(0 if point.normal else layer.n_terms):
+    bound = room.laws[layer.law].bound
+    loading = (bound if bound < math.inf else LARGEST_LOADING) / math.sqrt(layer.sparsity)
+    for t in range(0 if layer.normal else layer.n_terms):
         reach += math.fabs(room.terms[t].c) * loading
     furthest, variance = _plan_grids(room, levels, i, further), layer.variance + layer.signal
     reach, largest = max(reach, furthest), 0.0 if layer.unbounded else math.sqrt(layer.q_bound)
@@ -272,11 +272,11 @@ def _average_foot(room: Room, levels: Levels, layer: Record, out: Record) -> Non
     for output in (at.OF_Q, at.OF_CHI, at.OF_MAGNETISATION):
         row, power = CHI if output == at.OF_CHI else MEAN, 2 if output == at.OF_Q else 1
         outputs[output, -1] = _add_mean(levels, 0, row, power, 1.0, n_inputs, outputs[output])
-    if not room.point[0].normal:  # The overlaps come from φ′, and must set in at a growth of 1.
+    if not layer.normal:  # The overlaps come from φ′, and must set in at a growth of 1.
         outputs[at.OF_CHI, -1] = 0.0
         for node in range(grid.first, grid.end):
             outputs[at.OF_CHI, -1] += slopes[node, own + 1] * table[MEAN, node]
-    if merges(room.point[0], layer):  # These keep more digits where q₀ is tiny.
+    if merges(layer):  # These keep more digits where q₀ is tiny.
         for node in range(grid.first, grid.end):
             vectors[0, node] = loaded[0, node] * table[MEAN, node]
         weigh_slope(levels, 0, vectors[0], vectors[1])

@@ -49,7 +49,7 @@ def shapes(machine: Machine, n_steps: int) -> dict[str, tuple[int, ...]]:
     size = layers * (FIRST_RISE + n_steps) + 2 * n_steps + outer + VALUE + 1
     nodes, inputs = NODES_PER_LEVEL * (n_steps + 3), records.BY_STEPS + 2 * n_steps + 2 + terms
     pieces = max(len(unit.pieces) for unit in machine.distinct_units)
-    samples = 0 if machine.loading_law.normal else 5 * MOST_WAVES
+    samples = 0 if all(law.normal for law in machine.distinct_laws) else 5 * MOST_WAVES
     return {
         "x": (layers, records.RISES + 2 * n_steps),
         "staircase": (1,),
@@ -93,7 +93,7 @@ class LevelSolver(Solver):
         own["recursion"] = routine(recursion.solve_layer)
         own["choose_points"] = routine(step.choose_points)
         own["over_gaussian"] = routine(foot.over_gaussian)
-        if not machine.loading_law.normal:
+        if not all(law.normal for law in machine.distinct_laws):
             own["fill_waves"] = routine(foot.fill_waves)
             own["spread_waves"] = routine(foot.spread_waves)
         point["levels"] = self.levels.address

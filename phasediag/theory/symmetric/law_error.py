@@ -1,6 +1,7 @@
 """The error of a law whose atoms are only a quadrature, from a rule with twice as many."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +23,8 @@ class LawError:
     """Evaluates the symmetric equations at given states with both rules, and compares them."""
 
     def __init__(self, machine: Machine) -> None:
-        finer = machine.replace(law=replace(machine.law, atoms=machine.law.finer))
+        laws: Any = machine.layer_laws
+        finer = machine.replace(law=[x if x.exact else replace(x, atoms=x.finer) for x in laws])
         self._rules = ReplicaSymmetric(machine), ReplicaSymmetric(finer)
 
     def __call__(self, theta: Array, table: Array, readings: Array) -> tuple[float, float]:
@@ -32,7 +34,7 @@ class LawError:
         """
         chain = self._rules[0].chain(theta)
         both = overlaps(actual(scaling(chain), table), len(chain.w))
-        if not (signal := float((chain.w * np.abs(both)).max())):
+        if not (signal := float((chain.w * np.abs(both) + np.abs(chain.fields)).max())):
             return 0.0, 0.0
         gaps = self._gaps(theta, table, readings)
         if theta[TEMPERATURE] < SPACING * signal:

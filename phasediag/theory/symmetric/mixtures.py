@@ -8,13 +8,16 @@ grows past the law's own kurtosis K, that column turns Gaussian, and so is no lo
 import math
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from phasediag.arrays import Array
 from phasediag.theory.layered.overlaps import Q
-from phasediag.theory.layered.parameters import SPARSITY, Chain, with_columns
+from phasediag.theory.layered.parameters import Chain, cued_columns, with_columns
 from phasediag.theory.layered.theory import LayeredTheory
 from phasediag.theory.protocol import ERROR, Solution
+
+if TYPE_CHECKING:
+    from phasediag.theory.symmetric.theory import ReplicaSymmetric
 
 RUNG = 1.4
 """The sizes that are tried first grow by this factor."""
@@ -31,24 +34,24 @@ class Mixture(NamedTuple):
 
 
 class Mixtures:
-    """Solves them in the symmetric theory of the same machine with one column.
+    """Solves them in the symmetric theory of the same machine with few columns.
 
-    `descend` gives the solution that a start flows to, if that column stands for so many.
+    Those that have a field stay as they are, and one more stands for the rest. `theories` gives the
+    theory with some number of columns.
     """
 
-    def __init__(
-        self, theory: LayeredTheory, descend: Callable[[Array, Array, int], Solution | None]
-    ) -> None:
-        self._theory, self._descend = theory, descend
+    def __init__(self, theories: Callable[[int], "ReplicaSymmetric"]) -> None:
+        self._theories = theories
 
     def lowest(self, chain: Chain, least: int, most: float = math.inf) -> Mixture | None:
         """That of least f in a range of sizes, or None if they all lose their columns."""
-        kurtosis = self._theory.law.fourth_moment / chain.theta[SPARSITY]
-        theta = with_columns(chain, 1)
-        starts = [x for x in LayeredTheory.starts(self._theory, theta) if self._has_column(x)]
+        cued = cued_columns(chain)
+        theory, theta = self._theories(cued + 1), with_columns(chain, cued + 1)
+        kurtosis, least = theory.laws[0].fourth_moment / chain.sparsity[0], max(least, cued + 1)
+        starts = [x for x in LayeredTheory.starts(theory, theta) if _has_column(theory, x)]
         if chain.shape.linear[1]:  # Such a layer has no quiet state beside its active one.
-            starts = [x for x in starts if self._theory.table(x)[1, Q]]
-        solved = cache(lambda size: self._solved(theta, starts, size))
+            starts = [x for x in starts if theory.table(x)[1, Q]]
+        solved = cache(lambda size: _solved(theory, theta, starts, size - cued))
         sizes, floor = [], math.inf
         for size in _ladder(least, most):
             sizes.append(size)
@@ -64,14 +67,18 @@ class Mixtures:
             sizes = sorted([*sizes, *between])
         return None
 
-    def _has_column(self, x: Array) -> bool:
-        return bool(self._theory.table(x)[0, -2])
 
-    def _solved(self, theta: Array, starts: list[Array], size: int) -> Solution | None:
-        states = (self._descend(theta, start, size) for start in starts)
-        useless = self._theory.tolerances.useless
-        kept = (s for s in states if s and self._has_column(s.x) and s.readings[ERROR] <= useless)
-        return min(kept, key=lambda state: state.free_energy, default=None)
+def _has_column(theory: LayeredTheory, x: Array) -> bool:
+    return bool(theory.table(x)[0, -2])
+
+
+def _solved(
+    theory: "ReplicaSymmetric", theta: Array, starts: list[Array], copies: int
+) -> Solution | None:
+    states = (theory.with_copies(theta, start, copies) for start in starts)
+    useless = theory.tolerances.useless
+    kept = (s for s in states if s and _has_column(theory, s.x) and s.readings[ERROR] <= useless)
+    return min(kept, key=lambda state: state.free_energy, default=None)
 
 
 def _ladder(least: int, most: float) -> Iterator[int]:

@@ -88,4 +88,5 @@ def _activity(layer: Record, q: float) -> float:
     """
     if q > EMPTY or layer.bias_std > 0:
         return max(math.sqrt(q), layer.bias_std)
-    return layer.bias - layer.threshold if layer.unbounded and not layer.mirrored else -1.0
+    rectified = layer.threshold > -math.inf and not corner.may_jump(layer)
+    return layer.bias - layer.threshold if rectified else -1.0

@@ -7,6 +7,7 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.errors import InputError
+from phasediag.model.laws import Law
 from phasediag.model.machine import Machine
 from phasediag.runtime.jit import Records
 from phasediag.runtime.numbers import whole_number
@@ -39,7 +40,8 @@ def make_rule(machine: Machine, quadrature: str = "auto", nodes: int | None = No
     name = str(quadrature).lower()
     if name not in ("auto", "hermite", "fourier"):
         raise InputError(f"quadrature {quadrature!r} is unknown. Choose auto, hermite or fourier.")
-    if name != "auto" and (not machine.all_spins or machine.loading_law.tabulated):
+    laws = machine.distinct_laws
+    if name != "auto" and (not machine.all_spins or any(law.tabulated for law in laws)):
         raise InputError(
             f"quadrature {name} serves only spins with a built-in law. Set quadrature to auto."
         )
@@ -49,13 +51,14 @@ def make_rule(machine: Machine, quadrature: str = "auto", nodes: int | None = No
         two = all(len(unit.values) == 2 for unit in machine.layer_units)
         rules = tuple(r for r in AUTO_RULES.items() if r[0] <= MOST_FOR_TWO_VALUES or not two)
         return _rule(AUTO, rules) if name == "auto" else _rule(FOURIER, _NARROW)
-    _check_hermite_serves(machine)
+    for law in dict.fromkeys(machine.layer_laws):
+        _check_hermite_serves(machine, law)
     count = whole_number("nodes", DEFAULT_NODES if nodes is None else nodes, 2, MOST_NODES)
     return _rule(HERMITE, (*_FROZEN, (count, np.inf)))
 
 
-def _check_hermite_serves(machine: Machine) -> None:
-    law, remedy = machine.loading_law, "Set quadrature to auto or fourier."
+def _check_hermite_serves(machine: Machine, law: Law) -> None:
+    remedy = "Set quadrature to auto or fourier."
     if not (law.normal or law.atoms):
         raise InputError(f"quadrature hermite cannot average over the {law} law. {remedy}")
     loadings = machine.n_overlaps * min(machine.n_bonds, 2)

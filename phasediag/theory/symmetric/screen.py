@@ -45,9 +45,9 @@ def screen(room: Room) -> None:
 
 @compiled
 def squared_span(layer: Record) -> float:
-    """B². A Gaussian or a half of one counts as four times its largest variance."""
-    if layer.unbounded and layer.end_piece - layer.first_piece == 1:
-        return 4.0 * layer.temperature / layer.potential
+    """B². That of an unbounded unit is four times the largest variance of its tails and jumps."""
+    if layer.unbounded:
+        return 4.0 * layer.temperature / layer.potential + layer.leap * layer.leap
     return layer.span * layer.span
 
 

@@ -3,7 +3,7 @@
 import math
 import threading
 from collections.abc import Callable, Collection, Container, Iterable, Iterator
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from phasediag.model.machine import Machine
 from phasediag.theory import readings as read
 from phasediag.theory.corner import cooled, needs_cooling
 from phasediag.theory.existence import divergences
+from phasediag.theory.layered.parameters import cued_columns
 from phasediag.theory.layered.report import table_fields
 from phasediag.theory.layered.symmetry import SYMMETRY
 from phasediag.theory.layered.theory import MODE, REPLICA, LayeredTheory
@@ -42,8 +43,10 @@ class ReplicaSymmetric(LayeredTheory):
     def __init__(self, machine: Machine, rule: Rule | None = None) -> None:
         self.workspace_bytes = room_bytes(machine)
         super().__init__(machine)
-        self.cost = self.bonds * self.modes * (1 if self.law.normal else 8)
-        self.cost *= (1 if machine.all_spins else 5) * (1 + len(self.law.atoms) // 16)
+        self.cost = self.bonds * self.modes * (1 if self.normal.all() else 8)
+        self.cost *= (1 if machine.all_spins else 5) * (
+            1 + max(len(x.atoms) for x in self.laws) // 16
+        )
         self._machine, self.rule = machine, rule or make_rule(machine)
         self._thread = threading.local()
 
@@ -66,19 +69,20 @@ class ReplicaSymmetric(LayeredTheory):
     @cached_property
     def mixtures(self) -> Mixtures:
         """Solves the equal mixtures of any number of this machine's columns."""
-        single = ReplicaSymmetric(self._machine.replace(retrieved=1))
+        plain = self._machine.replace(field=None, field_bar=None)
+        return Mixtures(cache(lambda count: ReplicaSymmetric(plain.replace(retrieved=count))))
 
-        def descend(theta: Array, start: Array, size: int) -> Solution | None:
-            single.solver.room.modes["copies"][0, -1] = size
-            return single.settle(theta, start, DESCEND)
-
-        return Mixtures(single, descend)
+    def with_copies(self, theta: Array, start: Array, copies: int) -> Solution | None:
+        """The solution that a start flows to, if the last column stands for so many."""
+        self.solver.room.modes["copies"][0, -1] = copies
+        return self.settle(theta, start, DESCEND)
 
     def mixture_sizes(self, theta: Array) -> Iterable[int]:
         """Each of the small ones, and the large ones beside the best of those."""
-        if (most := self._machine.n_columns) <= LEAST_COLUMNS:
+        most, chain = self._machine.n_columns, self.chain(theta)
+        if most <= LEAST_COLUMNS or most <= cued_columns(chain) + 1:
             return range(2, most + 1)
-        best = self.mixtures.lowest(self.chain(theta), LEAST_COLUMNS + 1, most)
+        best = self.mixtures.lowest(chain, LEAST_COLUMNS + 1, most)
         near = range(best.size - 2, best.size + 3) if best else ()
         return sorted(size for size in {*range(2, LEAST_COLUMNS + 1), *near} if size <= most)
 
@@ -156,7 +160,7 @@ class ReplicaSymmetric(LayeredTheory):
         return next(self.solver.evaluations(thetas, tables, readings, [1.0]))
 
     def singular(self, thetas: Array) -> Mask:
-        return needs_cooling(self.chain(thetas)) if self.law.atoms else super().singular(thetas)
+        return needs_cooling(self.chain(thetas)) if self.has_atoms else super().singular(thetas)
 
     def approach(self, theta: Array, search: Callable[[Array], list[Solution]]) -> list[Solution]:
         def follow(theta: Array, guess: Array) -> Solution | None:
