@@ -26,6 +26,13 @@ _WINDOWS = {
     "width1": (0.1, 3),
 }
 _GENERAL_WINDOWS = {"D": (-0.5, 1.5), "gain": (0, 2), "bias0": (-1, 0.5), "bias1": (-1.5, 0.5)}
+_PIECED_WINDOWS = {
+    "field": (-0.3, 0.3),
+    "field1": (0, 0.5),
+    "field2": (-0.2, 0.4),
+    "field_bar": (-0.4, 0.2),
+    "omega": (0.05, 1),
+}
 
 
 def random_machine(rng: np.random.Generator, most_bonds: int = 8, most_modes: int = 6) -> Machine:
@@ -76,6 +83,42 @@ def random_general(rng: np.random.Generator, most_bonds: int = 4, most_modes: in
             return machine
 
 
+def random_unit(rng: np.random.Generator, bounded: bool | None = None) -> object:
+    """A unit other than the five, or now and then one of them."""
+
+    def piece(low: float | None, high: float | None, least: float) -> dict[str, float | None]:
+        drawn = rng.uniform([least, -0.5, 0, 0.5], [2.5, 0.5, 0.3, 2])
+        return {"low": low, "high": high} | dict(zip("abcg", drawn.tolist(), strict=True))
+
+    ends = np.sort(rng.uniform(-1.5, 1.5, 4)).tolist()
+    finite = ["spin", "bernoulli", "box", f"levels:{rng.integers(3, 8)}"]
+    finite += [[piece(s, s, -0.5) for s in ends], [piece(*ends[:2], -1), piece(*ends[2:], -1)]]
+    infinite = ["relu", f"soft:{10 ** rng.uniform(-1.5, 0):.3f}"]
+    infinite += [[piece(0, None, 0.7), piece(None, 0, 0.7)], [piece(0, 0, 0), piece(None, None, 1)]]
+    choices = {None: finite + infinite, True: finite, False: infinite}[bounded]
+    unit = choices[rng.integers(len(choices))]
+    return unit if isinstance(unit, str) else {"pieces": unit}
+
+
+def random_pieced(rng: np.random.Generator, most_bonds: int = 3, most_modes: int = 2) -> Machine:
+    """A machine that has an equilibrium, and often pieces, a law per layer and fields together."""
+    while True:
+        machine = random_general(rng, most_bonds, most_modes)
+        sides = [True, False] if machine.retrieved else [None] * machine.n_layers
+        laws = [f"sparse:{rng.uniform(0.1, 1):.3f}", *LAWS[:-1]]
+        shape = (2, machine.n_bonds, machine.n_overlaps)
+        fields = rng.normal(0, 10 ** rng.uniform(-3, -0.3), shape) * (rng.random(shape) < 0.4)
+        changes = [
+            {"units": [random_unit(rng, bounded) for bounded in sides]},
+            {"law": rng.choice(laws, machine.n_layers).tolist()},
+            {"field": fields[0], "field_bar": fields[1]},
+        ]
+        for change in changes:
+            machine = machine.replace(**change) if rng.random() < 0.7 else machine
+        if ReplicaSymmetric(machine).divergence(pack(machine)) < 0:
+            return machine
+
+
 def random_mixture(rng: np.random.Generator) -> Machine:
     """A cold, shallow machine with sparse modes of like strength: it has very many states."""
     depth = int(rng.choice([1, 1, 2, 3]))
@@ -98,9 +141,10 @@ def _shape(rng: np.random.Generator, bonds: int) -> dict[str, object]:
     return {"depth": bonds, "kappa": 1.0 if style < 0.55 else 10 ** rng.uniform(-2, 2)}
 
 
-def random_window(rng: np.random.Generator, machine: Machine) -> list[Axis]:
+def random_window(rng: np.random.Generator, machine: Machine, pieced: bool = False) -> list[Axis]:
     """Two axes that the machine has. Those of ρ and the bias sometimes run through 0."""
     choices = _WINDOWS if machine.all_spins else _WINDOWS | _GENERAL_WINDOWS
+    choices = choices | (_PIECED_WINDOWS if pieced else {})
     while True:
         specs = []
         for name in rng.choice(list(choices), 2, replace=False):

@@ -4,7 +4,8 @@
         [--zooms 100] [--glasses 500] [--broken-diagrams 20] [--broken-zooms 20] [--lines 100]
         [--general-machines 400] [--general-diagrams 40] [--general-glasses 40]
         [--biased-diagrams 20] [--freezings 60] [--deep-freezings 30] [--retrieving-scans 40]
-        [--metastable-diagrams 100] [--branches 100]
+        [--metastable-diagrams 100] [--branches 100] [--pieced-machines 400]
+        [--pieced-diagrams 40]
 
 Case i is seeded by i, and `--first i` begins there. Set a count to 0 to leave that part out.
 """
@@ -33,7 +34,13 @@ from benchmarks.broken import (
     random_broken_window,
 )
 from benchmarks.freezing import check_freezing, random_deep_sparse
-from benchmarks.random_machines import random_general, random_machine, random_mixture, random_window
+from benchmarks.random_machines import (
+    random_general,
+    random_machine,
+    random_mixture,
+    random_pieced,
+    random_window,
+)
 from benchmarks.zooms import zoom_faults
 from phasediag import ConvergenceError, InputError, Machine, boundary, diagram, scan, solve
 from phasediag.arrays import Array
@@ -84,6 +91,13 @@ def check_general_diagram(seed: int) -> str:
     rng = np.random.default_rng([7, seed])
     machine = random_general(rng, most_bonds=2, most_modes=2)
     return _diagram_fault(rng, machine, *random_window(rng, machine))
+
+
+def check_pieced_diagram(seed: int) -> str:
+    """The fault of a random diagram of a machine with pieces, a law per layer, or fields."""
+    rng = np.random.default_rng([26, seed])
+    machine = random_pieced(rng, most_bonds=2, most_modes=2)
+    return _diagram_fault(rng, machine, *random_window(rng, machine, pieced=True))
 
 
 def check_broken_diagram(seed: int, draw: Callable[..., Machine] = random_machine) -> str:
@@ -225,6 +239,8 @@ PARTS = {
     "broken-zoom": (check_broken_zoom, 20),
     "line": (check_beside_line, 100),
     "general-machine": (partial(check_machine, draw=random_general), 400),
+    "pieced-machine": (partial(check_machine, draw=random_pieced), 400),
+    "pieced-diagram": (check_pieced_diagram, 40),
     "general-diagram": (check_general_diagram, 40),
     "general-glass": (check_broken_units, 40),
     "biased-diagram": (partial(check_broken_diagram, draw=random_biased), 20),

@@ -35,7 +35,8 @@ MOST_POINTS = 10**8
 LEAST_W, LEAST_RHO, LEAST_BETA = 1e-13, 10 * UNCORRELATED, 1e-10
 
 LEAST_FIELD = 1e-14
-"""A window takes this fraction of its largest field in place of 0, which would be a phase apart."""
+"""A window or a branch takes this fraction of a field's largest value in place of 0, which would be
+a phase apart and would lose the overlaps' signs."""
 
 ROUND_OFF = 16 * np.finfo(float).eps
 """Two entries that a family computes are meant to be equal if they differ by this fraction."""
@@ -73,12 +74,19 @@ def _in_place_of_zero(axis: Axis) -> float:
     return least.get(axis.name.rstrip("0123456789"), 0.0)
 
 
-def _always_driven(plane: Plane, axes: Sequence[Axis]) -> Plane:
-    """The plane with the `LEAST_FIELD` in place of 0, on any axis that is a field."""
-    least = [LEAST_FIELD * max(-a.low, a.high) * a.name.startswith("field") for a in axes]
-    if any(least):
-        exact = plane.parameters
-        plane.parameters = lambda values: exact(np.where(values == 0, least, values))
+def always_driven(plane: Plane, axes: Sequence[Axis]) -> Plane:
+    """The plane, with the `LEAST_FIELD` in place of 0 in each field that is not 0 at its rim."""
+    exact, shape = plane.parameters, shape_of(plane.machine)
+    rim = np.array([*product(*((axis.low, axis.high) for axis in axes))], float)
+    with np.errstate(all="ignore"):  # An axis may begin at β = 0.
+        least = LEAST_FIELD * np.nanmax(abs(as_chain(exact(rim), shape).fields), axis=0)
+
+    def parameters(values: Array) -> Array:
+        fields = as_chain(theta := exact(values), shape).fields
+        np.copyto(fields, least, where=fields == 0)
+        return theta
+
+    plane.parameters = parameters if least.any() else exact
     return plane
 
 
@@ -131,7 +139,7 @@ class _FamilyWindow(_FamilyPlane):
         return np.array([self._theta(*point) for point in points]).reshape(*values.shape[:-1], -1)
 
     def _new_theta(self, *values: float) -> Array:
-        """The family's theta, less its round-off, and with the limits where w, ρ or a field is 0.
+        """The family's theta, less its round-off, and with the limits at w = 0 and ρ = 0.
 
         Round-off in an entry that is meant to be fixed would pass for a very narrow window. Between
         two that are meant to be equal, it would hide a symmetry.
@@ -142,7 +150,6 @@ class _FamilyWindow(_FamilyPlane):
         chain, largest, modes = self._chain(theta), self._largest, self.machine.n_modes
         w = chain.w[:, :modes]
         np.copyto(w, LEAST_W * largest.w[:, :modes], where=w == 0)
-        np.copyto(chain.fields, LEAST_FIELD * largest.fields, where=chain.fields == 0)
         chain.rho[(abs(chain.rho) <= UNCORRELATED) & (largest.rho > UNCORRELATED)] = LEAST_RHO
         return theta
 
@@ -176,9 +183,9 @@ def over_window(given: Machine | Family, *specs: Sequence[Any]) -> tuple[Plane, 
     """The plane and the checked axes of a diagram, or of a boundary."""
     if isinstance(given, Machine):
         axes = windows(given, *specs)
-        return _always_driven(Plane(given, axes), axes), axes
+        return always_driven(Plane(given, axes), axes), axes
     axes = named_windows(specs, free_names)
-    return _FamilyWindow(given, axes), axes
+    return always_driven(_FamilyWindow(given, axes), axes), axes
 
 
 def grid_values(given: Machine | Family, axes: Mapping[str, ArrayLike]) -> dict[str, Array]:

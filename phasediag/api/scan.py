@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
+from copy import copy
 from functools import partial
 from itertools import product, starmap
 from typing import TYPE_CHECKING, Any
@@ -14,7 +15,7 @@ from phasediag.api.accuracy import COMPARED, warn
 from phasediag.api.branch_scan import BranchScan, refined, spanned
 from phasediag.api.choice import Choice
 from phasediag.api.columns import counted, needed_columns, sampled, trimmed, with_enough_columns
-from phasediag.api.plane import Plane, grid_values, over_grid
+from phasediag.api.plane import Plane, always_driven, grid_values, over_grid
 from phasediag.api.scanner import Results, Scanner
 from phasediag.api.solve import Options, named
 from phasediag.api.start import Start, origin
@@ -170,6 +171,7 @@ class _Scan:
 
     def _grid(self, choice: Choice, plane: Plane) -> Grid | BranchScan:
         if self.origin:
+            plane = always_driven(copy(plane), [spanned(*each) for each in self._solved.items()])
             return BranchScan(choice, plane, self._solved, self._distinct, self.origin)
         return Grid(choice.theory, plane.parameters, self._distinct)
 

@@ -55,6 +55,10 @@ class Unit:
     omega: float = 0.0
     own: bool = False
 
+    def __repr__(self) -> str:
+        """What a user would give."""
+        return repr({"pieces": [p._asdict() for p in self.pieces]} if self.own else str(self))
+
     def __str__(self) -> str:
         if self.omega:
             return f"{self.name}:{self.omega!r}"

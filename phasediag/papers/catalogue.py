@@ -35,6 +35,8 @@ FIGURES = {
         "unit_figures.compositional", None, "others", "Units retrieved together"
     ),
     "units": Entry("unit_figures.units", None, "ours", "One RBM under each kind of unit"),
+    "soft-units": Entry("unit_figures.soft_units", None, "others", "Glass and capacity against Ω"),
+    "two-laws": Entry("unit_figures.two_laws", None, "ours", "CM where the layers' laws differ"),
     "simulation": Entry("rbm_figures.simulation", None, "ours", "Simulation laid over theory"),
     "learn-ising": Entry("learning_figures.ising", "ising", "review", "Couplings recovered"),
     "learn-gaussian": Entry("learning_figures.gaussian", "gaussian", "review", "Principal axes"),

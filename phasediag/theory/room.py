@@ -20,6 +20,7 @@ from phasediag.theory.layer import (
     series,
     two_valued,
 )
+from phasediag.theory.layer.bends import most_bends
 from phasediag.theory.layer.unit import piece_records
 from phasediag.theory.layered.parameters import Shape, shape_of
 from phasediag.theory.potential import restrain, set_potential
@@ -156,14 +157,14 @@ def _shapes(machine: Machine, dense: bool = False) -> dict[str, tuple[int, ...]]
         "lu": band,
         "terms": (terms,),
         "pair_chi": (terms, terms),
-        "bends": (pieces * (3 + pieces),),
+        "bends": (most_bends(pieces),),
         "laws": (len(every),),
         "atoms": (len(every), values),
         "listed": (listed,),
         "totals": (listed + 1, 1 + half),
         "factors": (2 * terms,),
         "phases": (2 * terms, laws.N_PHASES, values),
-        "samples": (series.N_ROWS, series.BATCH + pieces * (3 + pieces)),
+        "samples": (series.N_ROWS, series.BATCH + most_bends(pieces)),
         "waves": (0 if normal else MOST_WAVES, parseval.N_SERIES),
         "block": (parseval.N_ROWS, parseval.BLOCK),
         "real_spectra": (factors * (not skewed), parseval.N_SPECTRA, parseval.BLOCK),

@@ -32,6 +32,8 @@ def average_layer(room: Room, i: int) -> None:
         _merged_terms(room, layer.n_terms, room.averages[i])
     else:
         call_routine(point.over_law, (room, i))
+    if layer.n_bends == len(room.bends):  # The list was cut short.
+        room.averages[i].error = math.inf
 
 
 @compiled

@@ -175,7 +175,8 @@ def _interval(
         length = math.copysign(min(math.fabs(length), 2.0 * DECAY * T / (rate + root)), length)
         for i in range(len(_NODES) if length else 0):
             t = (start - place) + length * _NODES[i]
-            weight = math.fabs(length) * _WEIGHTS[i] * math.exp(t * (force - 0.5 * a * t) / T)
+            fall = min(t * (force - 0.5 * a * t), 0.0)  # Round-off must not lift the other end.
+            weight = math.fabs(length) * _WEIGHTS[i] * math.exp(fall / T)
             mass, m1, m2 = mass + weight, m1 + weight * t, m2 + weight * t * t
             m3, m4 = m3 + weight * t * t * t, m4 + weight * t * t * t * t
     k1 = m1 / mass

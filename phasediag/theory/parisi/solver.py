@@ -7,6 +7,7 @@ import numpy as np
 from phasediag.arrays import Array
 from phasediag.model.machine import Machine
 from phasediag.runtime.jit import routine
+from phasediag.theory.layer.bends import most_bends
 from phasediag.theory.parisi import descent, foot, records, recursion, step
 from phasediag.theory.parisi.grid import STENCIL
 from phasediag.theory.parisi.records import (
@@ -62,7 +63,7 @@ def shapes(machine: Machine, n_steps: int) -> dict[str, tuple[int, ...]]:
         "scratch": (4, size),
         "outputs": (records.OF_STEPS + 2 * n_steps + terms, inputs + 1),
         "grids": (n_steps + 1,),
-        "bends": (n_steps + 1, pieces * (3 + pieces)),
+        "bends": (n_steps + 1, most_bends(pieces)),
         "table": (records.N_ROWS, nodes),
         "bands": (nodes, 3),
         "transitions": (records.N_KINDS, nodes * WIDEST_BAND),
