@@ -33,16 +33,17 @@ def read_machine(given: str) -> dict[str, Any]:
     return _from_result(given, table) if is_json else _from_toml(given, table)
 
 
-def read_laws(given: Any, folder: Path = Path()) -> Any:
+def read_law(given: Any, folder: Path = Path()) -> Any:
     """One law or one per layer, with each file read. A file's own name may hold a comma."""
     if isinstance(given, str) and not os.path.isfile(folder / os.path.expanduser(given)):
         given = [part.strip() for part in given.split(",")]
     if isinstance(given, list):
-        return [_read_law(each, folder) if isinstance(each, str) else each for each in given]
-    return _read_law(given, folder) if isinstance(given, str) else given
+        laws = [_one_law(each, folder) if isinstance(each, str) else each for each in given]
+        return laws[0] if len(laws) == 1 else laws
+    return _one_law(given, folder) if isinstance(given, str) else given
 
 
-def _read_law(given: str, folder: Path) -> Any:
+def _one_law(given: str, folder: Path) -> Any:
     """The name of a built-in law, or else the law of the values in a file, sought from `folder`."""
     if given.partition(":")[0].strip().lower() in LAWS:
         return given
@@ -90,5 +91,5 @@ def _from_toml(path: str, table: dict[str, Any]) -> dict[str, Any]:
     if len(keywords) < len(table):
         raise InputError(f"the machine file {path!r} gives a parameter twice. Remove one line.")
     if "law" in keywords:
-        keywords["law"] = read_laws(keywords["law"], Path(os.path.expanduser(path)).parent)
+        keywords["law"] = read_law(keywords["law"], Path(os.path.expanduser(path)).parent)
     return keywords

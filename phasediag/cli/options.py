@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from phasediag.cli.machine_file import read_laws, read_machine
+from phasediag.cli.machine_file import read_law, read_machine
 from phasediag.cli.typed import typed_number, typed_numbers
 from phasediag.model.axes import standard_name
 from phasediag.model.keywords import AUTO, overridden
@@ -162,7 +162,7 @@ def _machine(flags: dict[str, Any]) -> Machine:
 
 def _keyword(name: str, text: Any) -> Any:
     if name == "law":
-        return read_laws(text)
+        return read_law(text)
     if name == "units" or (name, str(text).strip().lower()) in (
         ("depth", "inf"),
         ("retrieved", AUTO),

@@ -140,7 +140,7 @@ def test_a_branch_that_does_not_converge_is_not_absent(monkeypatch):
     monkeypatch.setattr(
         ReplicaSymmetric,
         "relax",
-        lambda t, theta, *a, **k: None if theta[-1] > 2.5 else relax(t, theta, *a, **k),
+        lambda t, theta, *a, **k: None if t.chain(theta).w > 2.5 else relax(t, theta, *a, **k),
     )
     with pytest.warns(match="1 point.* did not converge"):
         grid = scan(Machine(), w=[2, 2.4, 3], start=start)

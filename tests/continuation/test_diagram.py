@@ -280,7 +280,7 @@ def test_a_point_without_a_solution_is_reported(monkeypatch):
     monkeypatch.setattr(
         ReplicaSymmetric,
         "relax",
-        lambda t, theta, *a, **k: None if theta[-1] > 2.97 else relax(t, theta, *a, **k),
+        lambda t, theta, *a, **k: None if t.chain(theta).w > 2.97 else relax(t, theta, *a, **k),
     )
     with pytest.raises(ConvergenceError, match="no equilibrium was found at w = "):
         boundary(Machine(), W)

@@ -180,7 +180,7 @@ def test_draws_follow_the_true_law_and_not_its_atoms():
         (stats.multivariate_normal([0, 0]), "of one variable"),
         ({"distribution": "describe"}, "no distribution of scipy.stats"),
         ({"distribution": "gamma"}, r"shapes \[a\]"),
-        ({"values": [1, 2]}, "Give values and weights"),
+        ({"weights": [1, 2]}, "Give values and weights"),
         ({"values": [1, 2], "weights": [1, -1]}, "do not fit"),
         ({"values": "eAFj", "weights": [1, 1]}, "damaged"),
     ],

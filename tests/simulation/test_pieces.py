@@ -6,6 +6,7 @@ from pytest import approx
 
 from phasediag import Machine, Network, draw, verify
 from phasediag.simulation.gibbs import Gibbs
+from tests.verification.test_units import SMALL
 
 DOUBLE_RELU = [{"low": 0, "a": 1, "b": -0.3}, {"high": 0, "a": 2, "b": 0.2}]
 UNITS = {
@@ -37,7 +38,7 @@ def test_a_spin_beside_a_unit_has_its_exact_distribution_and_energy(name, bias):
     chances = mass * np.exp(-energy / 0.7)
     sampler = Gibbs(network, 20_000, np.random.default_rng(0))
     sampler.sweep(15)
-    energies, drawn = sampler.sweep_energies(), sampler.states[1].ravel()
+    energies, drawn = sampler.sweep_energies(), sampler.states[1].ravel().astype(float)
     for samples, exact in ((energies, energy), (drawn, s), (drawn**2, s**2), (drawn**3, s**3)):
         right = (chances * exact).sum() / chances.sum()
         assert samples.mean() == approx(right, abs=4 * samples.std() / len(samples) ** 0.5)
@@ -62,4 +63,4 @@ def test_a_drawn_network_has_each_layers_law_and_its_fields():
     ids=["pieces", "laws", "fields"],
 )
 def test_simulation_agrees(machine):
-    assert verify(machine, sizes=(100, 200), samples=6, sweeps=100, workers=1).verdict == "agrees"
+    assert verify(machine, **SMALL).verdict == "agree"

@@ -135,11 +135,12 @@ def test_a_family_may_change_the_pieces_through_a_mirrored_unit():
 
 
 def test_unequal_tails_bound_the_noise():
+    """The value is from a bisection on the plain iteration of the two χ."""
     units = [
         {"pieces": [{"low": 0, "a": up}, {"high": 0, "a": down}]} for up, down in ((1, 3), (2, 0.8))
     ]
     machine = Machine(units=units, kappa=0.6, w=0, sigma=0.6)
-    assert boundary(machine, ("sigma", 0.1, 0.7))[-1].value == approx(0.5690, abs=1e-4)
+    assert boundary(machine, ("sigma", 0.1, 0.7))[-1].value == approx(0.5688944, abs=2e-7)
     with pytest.raises(InputError, match="no equilibrium"):
         solve(machine)
 

@@ -6,9 +6,9 @@ grows past the law's own kurtosis K, that column turns Gaussian, and so is no lo
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from phasediag.arrays import Array
 from phasediag.theory.layered.overlaps import Q
@@ -16,8 +16,8 @@ from phasediag.theory.layered.parameters import Chain, cued_columns, with_column
 from phasediag.theory.layered.theory import LayeredTheory
 from phasediag.theory.protocol import ERROR, Solution
 
-if TYPE_CHECKING:
-    from phasediag.theory.symmetric.theory import ReplicaSymmetric
+Descend = Callable[[Array, Array, int], Solution | None]
+"""Gives the solution at theta that a start flows to, if the last column stands for so many."""
 
 RUNG = 1.4
 """The sizes that are tried first grow by this factor."""
@@ -37,21 +37,23 @@ class Mixtures:
     """Solves them in the symmetric theory of the same machine with few columns.
 
     Those that have a field stay as they are, and one more stands for the rest. `theories` gives the
-    theory with some number of columns.
+    theory with some number of columns, and its descent.
     """
 
-    def __init__(self, theories: Callable[[int], "ReplicaSymmetric"]) -> None:
+    def __init__(self, theories: Callable[[int], tuple[LayeredTheory, Descend]]) -> None:
         self._theories = theories
 
     def lowest(self, chain: Chain, least: int, most: float = math.inf) -> Mixture | None:
         """That of least f in a range of sizes, or None if they all lose their columns."""
         cued = cued_columns(chain)
-        theory, theta = self._theories(cued + 1), with_columns(chain, cued + 1)
+        (theory, descend), theta = self._theories(cued + 1), with_columns(chain, cued + 1)
         kurtosis, least = theory.laws[0].fourth_moment / chain.sparsity[0], max(least, cued + 1)
         starts = [x for x in LayeredTheory.starts(theory, theta) if _has_column(theory, x)]
         if chain.shape.linear[1]:  # Such a layer has no quiet state beside its active one.
             starts = [x for x in starts if theory.table(x)[1, Q]]
-        solved = cache(lambda size: _solved(theory, theta, starts, size - cued))
+        solved = cache(
+            lambda size: _lowest(theory, (descend(theta, x, size - cued) for x in starts))
+        )
         sizes, floor = [], math.inf
         for size in _ladder(least, most):
             sizes.append(size)
@@ -72,10 +74,7 @@ def _has_column(theory: LayeredTheory, x: Array) -> bool:
     return bool(theory.table(x)[0, -2])
 
 
-def _solved(
-    theory: "ReplicaSymmetric", theta: Array, starts: list[Array], copies: int
-) -> Solution | None:
-    states = (theory.with_copies(theta, start, copies) for start in starts)
+def _lowest(theory: LayeredTheory, states: Iterable[Solution | None]) -> Solution | None:
     useless = theory.tolerances.useless
     kept = (s for s in states if s and _has_column(theory, s.x) and s.readings[ERROR] <= useless)
     return min(kept, key=lambda state: state.free_energy, default=None)

@@ -31,7 +31,7 @@ from phasediag.theory.protocol import (
 from phasediag.theory.records import CONDENSED, DESCEND, GROWING, NEAREST, STABLE
 from phasediag.theory.room import room_bytes
 from phasediag.theory.symmetric.evaluation import Evaluations
-from phasediag.theory.symmetric.mixtures import Mixtures
+from phasediag.theory.symmetric.mixtures import Descend, Mixtures
 from phasediag.theory.symmetric.quadrature import Rule, make_rule
 from phasediag.theory.symmetric.response import responses
 from phasediag.theory.symmetric.solver import Solver
@@ -69,11 +69,15 @@ class ReplicaSymmetric(LayeredTheory):
     @cached_property
     def mixtures(self) -> Mixtures:
         """Solves the equal mixtures of any number of this machine's columns."""
-        plain = self._machine.replace(field=None, field_bar=None)
-        return Mixtures(cache(lambda count: ReplicaSymmetric(plain.replace(retrieved=count))))
 
-    def with_copies(self, theta: Array, start: Array, copies: int) -> Solution | None:
-        """The solution that a start flows to, if the last column stands for so many."""
+        @cache
+        def with_columns(count: int) -> tuple[LayeredTheory, Descend]:
+            few = self._machine.replace(retrieved=count, field=None, field_bar=None)
+            return (theory := ReplicaSymmetric(few)), theory._with_copies
+
+        return Mixtures(with_columns)
+
+    def _with_copies(self, theta: Array, start: Array, copies: int) -> Solution | None:
         self.solver.room.modes["copies"][0, -1] = copies
         return self.settle(theta, start, DESCEND)
 
