@@ -56,11 +56,11 @@ def test_a_drawn_network_has_each_layers_law_and_its_fields():
 @pytest.mark.parametrize(
     "machine",
     [
-        Machine(units=["box", {"pieces": DOUBLE_RELU}], law="binary", w=2.5, sigma=0.5, T=0.5),
+        Machine(units=["box", {"pieces": DOUBLE_RELU}], law="binary", w=2, sigma=0.3, T=0.3),
         Machine(law="sparse:0.5,binary", w=2, sigma=0.5, kappa=0.5),
         Machine(law="binary", w=0.7, sigma=0.5, field=0.3, field_bar=-0.1),
     ],
     ids=["pieces", "laws", "fields"],
 )
 def test_simulation_agrees(machine):
-    assert verify(machine, **SMALL).verdict == "agree"
+    assert verify(machine, **SMALL | {"samples": 16}).verdict == "agree"
