@@ -125,6 +125,9 @@ def _described(unit: Unit, normal: bool) -> dict[str, Any]:
         "fill_waves": 0 if normal else routine((two_valued if two else series).fill_waves),
         "over_gaussian": routine(averages.over_gaussian),
         "middle": (unit.high + unit.low) / 2 if two else 0,
+        "threshold": -math.inf,  # Those of an unbounded unit come with theta.
+        "lower_tail": math.inf,
+        "upper_tail": math.inf,
         "half": (unit.high - unit.low) / 2 if two else 0,
     }
 

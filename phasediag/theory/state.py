@@ -36,7 +36,8 @@ def read_parameters(room: Room, theta: Array) -> None:
         layer.bias, layer.bias_std, layer.chi_scale = theta[bias + i], theta[bias_std + i], 0.0
         layer.sparsity, layer.mirrored = theta[sparsity + i], theta[lean + i] == 0
         layer.q_scale = 1.0 * layer.unbounded
-        _read_unit(room, layer, theta, pieces + i * per_layer)
+        if per_layer or layer.unbounded:
+            _read_unit(room, layer, theta, pieces + i * per_layer)
         point.even = point.even and layer.mirrored and layer.bias == 0 and layer.bias_std == 0
     for b in range(n_bonds):
         bond = bonds[b]

@@ -72,7 +72,7 @@ def condensed(chain: Chain, table: Array) -> Mask:
     """
     m, m_bar = overlaps(table, chain.w.shape[-2])
     pushed = chain.fields != 0
-    mask = (m != 0) | (m_bar != 0) | pushed.any(axis=-3)
+    mask = (m != 0) | (m_bar != 0) | pushed[..., 0, :, :] | pushed[..., 1, :, :]
     if chain.w.shape[-2] > 1:
         felt = pushed | (chain.w > 0)[..., None, :, :]
         tied = felt[..., 0, 1:, :] & felt[..., 1, :-1, :]

@@ -128,9 +128,15 @@ def _mirrored(x: Array, ways: Array) -> Array:
     return image
 
 
+def _felt_fields(chain: Chain) -> Array:
+    """The fields along the overlaps as x holds them, (…, side, bond, mode)."""
+    return chain.fields * signs(chain)[..., None, :, :] if chain.fields.any() else chain.fields
+
+
 def _mirror_ways(chain: Chain) -> Array:
     """Each mode's sign that turns its reversed fields into its own, or else 0, (…, mode)."""
-    fields = chain.fields * signs(chain)[..., None, :, :]
+    if not (fields := _felt_fields(chain)).any():
+        return np.ones_like(chain.rho)
     images = [fields[..., ::-1, ::-1, :]]
     images += [fields[..., ::-1, :, :]] * (chain.w.shape[-2] == chain.widths.shape[-1])  # A ring.
     alike, opposed = ((way * np.array(images) == fields).all(axis=(0, -3, -2)) for way in (1, -1))
@@ -185,10 +191,11 @@ def distinct(chain: Chain, guesses: Iterable[Array]) -> Iterable[Array]:
 def _twins(chain: Chain, mode: int) -> Mask:
     """Which modes, (…, mode), have the same parameters as `mode`."""
     same_w = (chain.w == chain.w[..., mode, None]).all(axis=-2)
-    same_w &= (chain.fields == chain.fields[..., mode, None]).all(axis=(-3, -2))
     same_rho = np.abs(chain.rho) == np.abs(chain.rho[..., mode, None])
     same_w &= chain.shape.retrieved == chain.shape.retrieved[mode]
-    same_rho &= (chain.rho == chain.rho[..., mode, None]) | ~chain.fields.any(axis=(-3, -2))
+    if chain.fields.any():
+        fields = _felt_fields(chain)
+        same_w &= (fields == fields[..., mode, None]).all(axis=(-3, -2))
     return same_w & (same_rho | (chain.w.shape[-2] == 1))
 
 
