@@ -137,7 +137,7 @@ def _states(
     theta = pack(choice.machine)
     if (excess := choice.theory.divergence(theta)) >= 0:
         raise InputError(
-            "this machine has no equilibrium: its Gaussian or ReLU layers drive each other without "
+            "this machine has no equilibrium: its unbounded layers drive each other without "
             f"bound. Divide sigma (or gain) and w by more than {1 + excess:.6g}, or bound a layer."
         )
 

@@ -17,7 +17,7 @@ from phasediag.model.machine import Machine
 from phasediag.model.phases import PHASES
 from phasediag.runtime.numbers import number
 from phasediag.theory.layered.overlaps import signs
-from phasediag.theory.layered.parameters import as_chain, pack, shape_of
+from phasediag.theory.layered.parameters import pack
 from phasediag.theory.layered.theory import LayeredTheory
 from phasediag.theory.protocol import Solution
 
@@ -156,8 +156,8 @@ def starting_point(theory: LayeredTheory, theta: Array, state: State) -> Array:
     fits = spare == 0 or (spare > 0 and machine.retrieved and machine.n_modes == theory.own_modes)
     if not fits or (len(state.q), len(state.m)) != (theory.layers, theory.bonds):
         raise InputError("start has other numbers of layers or modes. Start from a like machine.")
-    flips = signs(as_chain(pack(machine), shape_of(machine)))
-    both = np.pad(flips * [state.m, state.m_bar], [(0, 0), (0, 0), (0, spare)])
+    both = np.pad([state.m, state.m_bar], [(0, 0), (0, 0), (0, spare)])
+    both *= 1 if spare else signs(theory.chain(pack(machine)))
     chi, extra_chi = np.nan_to_num([state.chi, state.chi_equilibrium - state.chi])
     x = theory.resumed(theta, both, state.q, chi)
     return theory.stepped(x, state.q - state.q_min, extra_chi)

@@ -32,13 +32,6 @@ def patterns(machine: Machine, network: Network) -> Singles:
     return noise_patterns(machine, network.weights[0], u, v).astype(np.float32)
 
 
-def column_way(machine: Machine) -> int:
-    """The sign of a retrieved hidden unit whose m̄ is reported as positive: its softer tail's."""
-    lower, upper = machine.layer_units[1].tails
-    free = not (machine.bond_fields.any() or machine.loading_law.skewed)
-    return -1 if free and lower < upper else 1
-
-
 def strongest_columns(
     machine: Machine, xi: Singles, visible: Singles, hidden: Singles
 ) -> tuple[Indices, Array]:

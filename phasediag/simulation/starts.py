@@ -15,7 +15,7 @@ from phasediag.model.network import Network
 from phasediag.model.units import SPIN
 from phasediag.simulation.gibbs import random_states
 from phasediag.simulation.heat_bath import Singles
-from phasediag.simulation.retrieval import column_gain, column_way, n_retrieved, patterns
+from phasediag.simulation.retrieval import column_gain, n_retrieved, patterns
 
 DAMAGE = 0.1
 """The share of a damaged start's units that are random. Sparse patterns survive little more."""
@@ -85,7 +85,7 @@ def _ordering_fields(machine: Machine, network: Network, order: Array) -> list[A
         fields[(bond + 1) % len(fields)] += v @ (w[bond] * order[0, bond, :modes]) / ratio
     if machine.retrieved:
         xi = patterns(machine, network)[:, : machine.n_columns]
-        fields[0] += ratio * column_way(machine) * column_gain(machine) * xi @ order[1, 0, modes:]
+        fields[0] += ratio * column_gain(machine) * xi @ order[1, 0, modes:]
     return fields
 
 

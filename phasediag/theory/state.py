@@ -25,7 +25,8 @@ def read_parameters(room: Room, theta: Array) -> None:
     n_layers, (n_bonds, n_modes), units = len(layers), modes.shape, 0.0
     widths = TEMPERATURE + 1
     bias, bias_std, potential = widths + n_layers, widths + 2 * n_layers, widths + 3 * n_layers
-    sparsity, lean, sigma = potential + n_layers, potential + 2 * n_layers, potential + 3 * n_layers
+    sparsity, uneven = potential + n_layers, potential + 2 * n_layers
+    sigma = uneven + n_layers
     pieces, per_layer = sigma + n_bonds + n_modes, COEFFICIENTS * point.n_pieces
     point.temperature, point.even = theta[TEMPERATURE], True
     for i in range(n_layers):
@@ -34,7 +35,7 @@ def read_parameters(room: Room, theta: Array) -> None:
         layer = layers[i]
         layer.share, layer.bare_potential = theta[widths + i] / units, theta[potential + i]
         layer.bias, layer.bias_std, layer.chi_scale = theta[bias + i], theta[bias_std + i], 0.0
-        layer.sparsity, layer.mirrored = theta[sparsity + i], theta[lean + i] == 0
+        layer.sparsity, layer.mirrored = theta[sparsity + i], theta[uneven + i] == 0
         layer.q_scale = 1.0 * layer.unbounded
         if per_layer or layer.unbounded:
             _read_unit(room, layer, theta, pieces + i * per_layer)

@@ -34,6 +34,21 @@ def test_the_at_line_of_sk_in_a_field(rsb):
     assert (line.kind, line.value) == ("AT", approx(brentq(margin, 0.4, 1), abs=1e-6))
 
 
+@pytest.mark.parametrize(("rsb", "T"), [(0, 1), (1, 0.4)])
+def test_a_driven_mode_with_no_strength_has_its_susceptibility(rsb, T):
+    machine = Machine(w=0, law="binary", T=T)
+    down, state, up = (solve(machine.replace(field=h), rsb=rsb) for h in (0.199, 0.2, 0.201))
+    assert state.mode_susceptibility == approx((up.m - down.m) / 0.002, rel=1e-5)
+
+
+def test_a_column_in_the_lower_tail_keeps_its_sign():
+    unit = {"pieces": [{"low": 0, "a": 2}, {"high": 0, "a": 1}]}
+    machine = Machine.named("hopfield", kappa=0.04, units=["spin", unit])
+    grid = scan(machine, field2=[-1e-3, 0])
+    assert grid.m[:, 0, 1].values == approx(-1, abs=1e-3)
+    assert grid.m_bar.values == approx(5 * grid.m.values)
+
+
 def test_sk_refuses_a_bias_beside_its_mode(cli):
     with pytest.raises(InputError, match="field and field_bar"):
         Machine.named("sk", w=1.5, bias=0.1)

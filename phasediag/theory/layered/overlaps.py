@@ -84,18 +84,10 @@ def condensed(chain: Chain, table: Array) -> Mask:
 
 
 def signs(chain: Chain) -> Array:
-    """The signs by which the overlaps that users see differ from x, (…, bond, mode).
-
-    A negative ρ flips every other bond. A column whose sign is free counts as positive if its
-    hidden unit lies in the softer tail.
-    """
+    """The signs by which the true overlaps differ from those at |ρ|, (…, bond, mode)."""
     first = (chain.w > 0).argmax(axis=-2)[..., None, :]
     odd = (np.arange(chain.w.shape[-2])[:, None] - first) % 2 == 1
-    flipped = odd & (chain.rho < -UNCORRELATED)[..., None, :]
-    if chain.shape.retrieves_down and not chain.shape.skewed[0]:
-        down = (chain.lean[..., 1] < 0) & ~chain.fields.any(axis=(-3, -2, -1))
-        flipped |= down[..., None, None] & chain.shape.retrieved
-    return np.where(flipped, -1.0, 1.0)
+    return np.where(odd & (chain.rho < -UNCORRELATED)[..., None, :], -1.0, 1.0)
 
 
 def true_overlaps(chain: Chain, table: Array) -> tuple[Array, Array]:
@@ -106,7 +98,7 @@ def true_overlaps(chain: Chain, table: Array) -> tuple[Array, Array]:
     """
     bonds = chain.w.shape[-2]
     m, m_bar = overlaps(table, bonds)
-    if bonds == 1 and not chain.shape.retrieves_down:
+    if bonds == 1:
         return m, m_bar
     absent, rho = (chain.w == 0) & ~chain.fields.any(axis=-3), np.abs(chain.rho)[:, None, :]
     below, above, flips = np.roll(m_bar, 1, axis=1), np.roll(m, -1, axis=1), signs(chain)

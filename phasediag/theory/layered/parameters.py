@@ -49,7 +49,7 @@ class Chain(NamedTuple):
     bias_std: Array  # (layer,)
     potential: Array  # (layer,): a₀
     sparsity: Array  # (layer,): its law's p
-    lean: Array  # (layer,): 0 if its unit is mirrored, −1 if the lower tail is the softer, else 1
+    uneven: Array  # (layer,): 0 if its unit is mirrored, and otherwise 1
     sigma: Array  # (bond,)
     rho: Array  # (mode,)
     pieces: Array  # (layer, piece, coefficient)
@@ -129,13 +129,9 @@ def _given(machine: Machine) -> Array:
     noise = machine.bond_sigma if machine.gain is None else np.full(machine.n_bonds, machine.gain)
     parts: list[Any] = [[machine.temperature], machine.layer_widths, machine.layer_bias]
     parts += [machine.layer_bias_std, [unit.potential for unit in units]]
-    parts += [[law.p for law in machine.layer_laws], [*map(_lean, units)], noise]
+    parts += [[law.p for law in machine.layer_laws], [not u.mirrored for u in units], noise]
     parts += [machine.mode_rho, columns, _coefficients(units).ravel()]
     return np.concatenate([*parts, machine.bond_w.ravel(), columns, machine.bond_fields.ravel()])
-
-
-def _lean(unit: Unit) -> int:
-    return 0 if unit.mirrored else -1 if unit.tails[0] < unit.tails[1] else 1
 
 
 def coefficients(unit: Unit) -> list[tuple[float, float, float, float]]:

@@ -186,8 +186,20 @@ def is_even(
     theory: LayeredTheory, chain: Chain, ordered: Mask | np.bool_, slack: Array | float
 ) -> Mask:
     """Whether each layer's field is as likely as its opposite, and its units are mirrored."""
-    mirrored = (chain.lean == 0).all(axis=1)
+    mirrored = (chain.uneven == 0).all(axis=1)
     return mirrored & (abs(chain.bias).max(axis=1) <= slack) & ~(ordered & theory.lopsided)
+
+
+def coupled(theory: LayeredTheory, thetas: Array, readings: Array) -> Array:
+    """Machines in which a driven mode has a w just above the `NEGLIGIBLE`, if it had less.
+
+    Its slope in the field is read off the Jacobian, which holds that slope times w.
+    """
+    if not (fields := theory.chain(thetas).fields).any():
+        return thetas
+    chain, least = theory.chain(thetas.copy()), 2 * NEGLIGIBLE * readings[:, SCALE, None, None]
+    np.maximum(chain.w, least, out=chain.w, where=fields.any(axis=1) & ~chain.shape.retrieved)
+    return chain.theta
 
 
 Respond = Callable[[Indices, Collection[str]], dict[str, Array]]

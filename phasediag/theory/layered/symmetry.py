@@ -54,8 +54,8 @@ def even_layers(chain: Chain) -> Mask:
     not help the hidden unit of a column.
     """
     shape = chain.shape
-    by_law = ~shape.skewed & ~(shape.unbounded & shape.retrieved.any() & (chain.lean != 0))
-    return by_law | (chain.lean == 0) & ((chain.bias == 0) | shape.linear)
+    by_law = ~shape.skewed & ~(shape.unbounded & shape.retrieved.any() & (chain.uneven != 0))
+    return by_law | (chain.uneven == 0) & ((chain.bias == 0) | shape.linear)
 
 
 def upright(chain: Chain, x: Array) -> Array:

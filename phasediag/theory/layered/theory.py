@@ -136,7 +136,7 @@ class LayeredTheory(Theory):
 
     def _signed(self, chain: Chain) -> bool:
         """Whether the signs of a machine's overlaps can matter."""
-        two_tails = chain.shape.retrieves_down and chain.lean[1] != 0
+        two_tails = chain.shape.retrieves_down and chain.uneven[1] != 0
         return bool(self.lopsided or two_tails or chain.fields.any())
 
     @abstractmethod

@@ -12,7 +12,7 @@ from phasediag.arrays import Array, Indices
 from phasediag.theory.layered.inverse import Across, Inverse
 from phasediag.theory.layered.overlaps import from_neighbours
 from phasediag.theory.layered.parameters import TEMPERATURE
-from phasediag.theory.layered.response import Drive, Layers, Linearised, alike, gathered
+from phasediag.theory.layered.response import Drive, Layers, Linearised, alike, coupled, gathered
 from phasediag.theory.layered.theory import LayeredTheory
 from phasediag.theory.parisi import records as at
 from phasediag.theory.parisi.solver import BrokenSolver
@@ -30,6 +30,7 @@ def responses(
 ) -> dict[str, Array]:
     """See `LayeredTheory.responses`. The symmetric theory answers for the states with no levels."""
     (thetas, x, readings), size = states, symmetric.roots.size
+    thetas = coupled(theory, thetas, readings)
 
     def plain(points: Indices, names: Collection[str]) -> dict[str, Array]:
         return symmetric.responses(thetas[points], x[points, :size], readings[points], names)

@@ -15,7 +15,7 @@ from phasediag.theory.corner import ZERO
 from phasediag.theory.layered.inverse import Across, Inverse
 from phasediag.theory.layered.overlaps import CHI, Q, compressed, from_neighbours, scaling
 from phasediag.theory.layered.parameters import TEMPERATURE
-from phasediag.theory.layered.response import Drive, Layers, Linearised, alike, gathered
+from phasediag.theory.layered.response import Drive, Layers, Linearised, alike, coupled, gathered
 from phasediag.theory.layered.theory import LayeredTheory
 from phasediag.theory.protocol import SCALE
 from phasediag.theory.readings import ENERGY, of_layers
@@ -46,6 +46,7 @@ def responses(
     The entropy depends on χ even where no unit feels it, so the solver must hold χ as an unknown.
     """
     thetas, x, readings = states
+    thetas = coupled(theory, thetas, readings)
 
     def respond(points: Indices, names: Collection[str]) -> dict[str, Array]:
         chosen = thetas[points], x[points], readings[points]
