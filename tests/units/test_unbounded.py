@@ -9,7 +9,7 @@ from phasediag import Diagram, InputError, Machine, boundary, diagram, scan, sol
 
 @pytest.mark.parametrize("function", [solve, stable_states])
 def test_it_is_refused_with_the_cause(function):
-    with pytest.raises(InputError, match=r"no equilibrium.*Gaussian or ReLU.*more than 2,"):
+    with pytest.raises(InputError, match=r"no equilibrium.*unbounded layers.*more than 2,"):
         function(Machine(units="gaussian", w=0))
 
 
