@@ -38,8 +38,8 @@ def diagram(
         machine: Gives the other parameters. By default `Machine()`. Or a family: a smooth
             function that takes the axes as keywords, and returns machines of one shape.
         x, y: The axes: (name, low, high), or (name, low, high, "log").
-        spinodals: Also trace where the states of first-order lines are metastable: their
-            spinodals, their AT lines and their regions.
+        spinodals: Also trace where states with a mode, and those of first-order lines, are
+            metastable: their spinodals, their AT lines and their regions.
         start: Describe the branch of this state, in place of the equilibrium. It is a `State` or a
             name like "F" or "CM:3", and its machine must lie in the window. With a family, give it
             with its place: (state, {"snr": 2, "load": 1}). Beyond the branch's spinodal, the phase

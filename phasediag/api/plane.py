@@ -3,6 +3,7 @@
 import hashlib
 import math
 from collections.abc import Mapping, Sequence
+from copy import copy
 from functools import lru_cache
 from itertools import product
 from typing import Any
@@ -86,8 +87,9 @@ def always_driven(plane: Plane, axes: Sequence[Axis]) -> Plane:
         np.copyto(fields, least, where=fields == 0)
         return theta
 
-    plane.parameters = parameters if least.any() else exact
-    return plane
+    driven = copy(plane)
+    driven.parameters = parameters if least.any() else exact
+    return driven
 
 
 class _FamilyPlane(Plane):

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
-from copy import copy
 from functools import partial
 from itertools import product, starmap
 from typing import TYPE_CHECKING, Any
@@ -129,7 +128,8 @@ class _Scan:
         )
         self.origin = None if start is None else origin(given, start, spans, named(options))
         self._solved = refined(values, self.origin) if self.origin else values
-        self.plane, self._shelf = over_grid(given, self._solved), list[PartFolder]()
+        self.plane = over_grid(given, self._solved)
+        self._shelf: PartFolder | None = None
         self.sources = {
             k: source_of(k, self.plane.machine, self.rsb, bool(self.origin)) for k in names
         }
@@ -143,19 +143,17 @@ class _Scan:
         choice = Choice(plane.machine, *self._options, plane.extremes)
         grid, types, needed = self._grid(choice, plane), self._types(choice), 0
         self._check_memory(choice, grid, types)
-        if folder is not None and not self._shelf:
-            self._shelf.append(
-                PartFolder(folder, self._values, self._run(choice), plane.identity())
-            )
+        if folder is not None and self._shelf is None:
+            self._shelf = PartFolder(folder, self._values, self._run(choice), plane.identity())
 
         def measure(theory: LayeredTheory) -> tuple[dict[str, Any], float]:
             nonlocal needed
             own = choice if theory is choice.theory else Choice(plane.machine, "auto", None, 0)
             scanner = Scanner(own, sorted(types.keys() - {"retrieved"}))
             results = Results(types, tuple(map(len, self._distinct)))
-            name, shelf = own.quadrature + f"-{count}" * (not first), next(iter(self._shelf), None)
+            name = own.quadrature + f"-{count}" * (not first)
             with self._workforce as workforce:
-                runner = Runner(scanner.theory, workforce, shelf, name)
+                runner = Runner(scanner.theory, workforce, self._shelf, name)
                 if isinstance(grid, BranchScan):
                     grid.solve(own, runner, scanner.finish, results, progress)
                 else:
@@ -171,7 +169,7 @@ class _Scan:
 
     def _grid(self, choice: Choice, plane: Plane) -> Grid | BranchScan:
         if self.origin:
-            plane = always_driven(copy(plane), [spanned(*each) for each in self._solved.items()])
+            plane = always_driven(plane, [spanned(*each) for each in self._solved.items()])
             return BranchScan(choice, plane, self._solved, self._distinct, self.origin)
         return Grid(choice.theory, plane.parameters, self._distinct)
 

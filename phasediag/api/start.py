@@ -138,9 +138,7 @@ def _checked_place(
 def _require_same(own: Machine, machine: Machine) -> None:
     """Refuse a start whose machine is not that of the window at its place."""
     own = own.replace(retrieved=AUTO) if machine.retrieved == AUTO and own.retrieved else own
-    ours, theirs = pack(machine), pack(own)
-    alike = shape(own) == shape(machine)
-    if not (alike and ours.shape == theirs.shape and np.allclose(ours, theirs, 1e-9, 1e-12)):
+    if shape(own) != shape(machine) or not np.allclose(pack(machine), pack(own), 1e-9, 1e-12):
         first, second = machine.to_dict(), own.to_dict()
         differing = [k for k in first | second if first.get(k) != second.get(k)]
         raise InputError(
