@@ -334,7 +334,7 @@ class Coexistence(Condition):
         if not self.window.theory.lopsided and distance(*guess) > self.tolerances.distinct:
             # With three equal modes a whole plane is soft, and the expansion has missed its way.
             cosine = _cosine(expansion.response, guess[1] - guess[0])
-            if abs(cosine) < ALIGNED or not jump:
+            if abs(cosine) < ALIGNED or (not jump and distance(*guess) > expansion.reach):
                 return None, guess
             jump *= np.sign(cosine)
         ordered = jump and self.window.theory.hold(

@@ -29,14 +29,14 @@ _FIT = np.linalg.inv([factor * m**_POWERS for m in (1, 2) for factor in (1, _POW
 _EVEN_FIT = np.linalg.inv([k * m ** (_POWERS + 1) for m in (1, 2) for k in (1, _POWERS + 2)])
 
 EXTRAPOLATION = 7
-"""A lopsided expansion is trusted to this many times the push by which it was found."""
+"""An expansion is trusted to this many times the push by which it was found."""
 
 
 class Expansion(NamedTuple):
     """The coefficients along a unit vector. b and d are 0 if round-off hides their signs.
 
     `response` is the way that the whole state moves when it is pushed along that vector. `reach` is
-    the largest jump that a lopsided expansion can give.
+    the largest jump that the expansion can give, or rule out.
     """
 
     direction: Array

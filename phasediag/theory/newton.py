@@ -47,7 +47,7 @@ def _step(room: Room) -> bool:
     point = room.point[0]
     if point.goal == HOLD:
         _apply_force(room)
-    last, length = point.length, _shifted_step(room)
+    last, last_shift, length = point.length, point.shift, _shifted_step(room)
     if point.goal == HOLD:
         change, length = _constrain(room)
         point.force += change
@@ -55,7 +55,8 @@ def _step(room: Room) -> bool:
     residual = point.residual / point.coarseness
     sliding = point.goal > NEAREST and not point.stable and point.shift > point.slack
     stalled = residual < (1e-13 * (not sliding) if point.steps < 80 else 1e-10)
-    stalled = stalled and length > 0.9 * last
+    freed = point.steps < 80 and point.shift < 0.5 * last_shift  # That lengthens a step too.
+    stalled = stalled and length > 0.9 * last and not freed
     point.converged = (length < 1e-12 * point.coarseness and residual < 1e-11) or stalled
     if point.converged and (point.goal == HOLD or not point.stable):
         # A marginal state counts as stable, and the slope of a force must not feel the shift.
