@@ -157,12 +157,20 @@ class Machine:
                 )
 
     def _check_skew(self) -> None:
-        skewed = [law for law in self.distinct_laws if law.skewed]
-        remedy = "make the law symmetric by listing each value with both signs"
-        if self.mode_rho.min() < 0:
+        laws, remedy = (
+            self.layer_laws,
+            "make the law symmetric by listing each value with both signs",
+        )
+        inner = [law for law in (laws if self.periodic else laws[1:-1]) if law.skewed]
+        if self.mode_rho.min() < 0 and inner:
             raise InputError(
-                f"a negative rho sets u = −v, which the skewed law {skewed[0]} does not allow. "
-                f"Keep rho from 0 to 1, or {remedy}."
+                f"a negative rho sets u = −v, which the skewed law {inner[0]} does not allow on an "
+                f"inner layer. Keep rho from 0 to 1, or {remedy}."
+            )
+        if self.mode_rho.min() < 0 and laws[0].skewed and laws[-1].skewed and self.n_bonds % 2 == 0:
+            raise InputError(
+                "at an even depth, a negative rho is a positive one with the last layer's loadings "
+                "negated. With skewed laws on both outer layers, give that machine."
             )
         for (a, lower), (b, upper) in pairwise(zip(self.layer_units, self.layer_laws, strict=True)):
             if not (a.bounded or b.bounded) and (lower.skewed or upper.skewed):

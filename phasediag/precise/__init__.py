@@ -10,3 +10,8 @@ Context = Any
 
 Real = Any
 """An `mpf` of that context. Its exponent is unbounded, so nothing underflows."""
+
+
+def typed(mp: Context, parameter: float) -> Real:
+    """A parameter as the decimal that was typed: 0.1 is one tenth, not the float nearest to it."""
+    return mp.mpf(repr(float(parameter)))

@@ -13,10 +13,10 @@ from phasediag.precise import Context, Real
 from phasediag.precise.fields import Field
 from phasediag.precise.legendre import legendre_rule
 from phasediag.precise.panels import Landscape, Panel, panels
-from phasediag.precise.units import Piece, Shape, Thermal, ground_state, standard_form
+from phasediag.precise.units import Piece, Shape, Thermal, ground_state, soft_terms, standard_form
 
 KEPT_TABLES = 8
-"""A ternary layer needs a new table whenever its potential moves, so old ones are dropped."""
+"""A layer may need a new table whenever its potential moves, so old ones are dropped."""
 NOISY_EDGE = 4
 """An edge that noise has rounded is harmless up to this many deviations off the real axis."""
 RULE_BITS = 40
@@ -34,6 +34,7 @@ class Averages(NamedTuple):
     work: Real  # E[h φ′]
     entropy: Real
     heat: Real  # T × entropy, which is 0 at T = 0
+    cost: Real  # The mean of the energy beyond as²/2, which only a soft unit has
 
 
 class Integrator:
@@ -47,19 +48,14 @@ class Integrator:
         """In the potential a s²/2. A field of no variance has the one value of its mean."""
         mp, temperature = self.mp, self.temperature
         if not temperature:
-            pieces = ground_state(mp, unit, a)
-            found = _cold(mp, pieces, field) if field.variance else _sharp(mp, pieces, field.mean)
-            if not (unit.bounded or field.variance or field.mean):  # As T falls, x stays at 0.
-                chi = self._table(unit, mp.one).shape(mp.zero).variance / a
-                found = found._replace(chi=chi, replicon=chi**2)
-            return found if unit.bounded else found._replace(entropy=-mp.inf)
+            return self._frozen(unit, a, field)
         origin, width, c = standard_form(mp, unit, a, temperature)
         table, length = self._table(unit, c), temperature / width
         centre = (field.mean - origin) / width
         # The spread of x changes each average by its square, relative to 1 or to the mean's.
         sharp = field.variance / width**2 <= mp.eps * min(1, centre**2)
         t = table.shape(centre) if sharp else table.average(field, centre, width)
-        entropy = t.entropy + mp.log(length)
+        entropy, (b, constant) = t.entropy + mp.log(length), soft_terms(mp, unit)
         return Averages(
             magnetisation=length * t.mean,
             q=length**2 * t.mean_squared,
@@ -69,7 +65,29 @@ class Integrator:
             work=temperature * t.work + origin * length * t.mean,
             entropy=entropy,
             heat=temperature * entropy,
+            cost=constant - b * length * t.aligned,
         )
+
+    def _frozen(self, unit: Unit, a: Real, field: Field) -> Averages:
+        """At T = 0."""
+        mp, pieces, (b, constant) = (
+            self.mp,
+            ground_state(self.mp, unit, a),
+            soft_terms(self.mp, unit),
+        )
+        found = _cold(mp, pieces, field, b) if field.variance else _sharp(mp, pieces, field.mean, b)
+        found, unfelt = (
+            found._replace(cost=found.cost + constant),
+            not (field.variance or field.mean),
+        )
+        if unit.values:
+            return found
+        if unfelt and unit.bounded and not a:  # Every value of a box ties.
+            return found._replace(self_overlap=mp.one / 3)
+        if unfelt and not (unit.bounded or b):  # As T falls, x stays at 0.
+            chi = Shape(mp, unit, mp.zero if unit.omega else mp.one)(mp.zero).variance / a
+            found = found._replace(chi=chi, replicon=chi**2)
+        return found._replace(entropy=-mp.inf)
 
 
 class _Table:
@@ -133,20 +151,21 @@ class _Table:
         return list(zip(*rows, strict=True))
 
 
-def _cold(mp: Context, pieces: list[Piece], field: Field) -> Averages:
+def _cold(mp: Context, pieces: list[Piece], field: Field, b: Real) -> Averages:
     """At T = 0, over a density. Where s jumps, φ″ has a delta function, and R is infinite."""
-    mean = q = chi = replicon = work = mp.zero
-    for low, high, value, slope in pieces:
+    mean = q = chi = replicon = work = cost = mp.zero
+    for low, high, value, slope, sign in pieces:
         if value or slope:
             mass, first, second = _moments(mp, field, low, high)
             mean += value * mass + slope * first
-            q += value**2 * mass + slope**2 * second
+            cost -= b * sign * (value * mass + slope * first)
+            q += value**2 * mass + 2 * value * slope * first + slope**2 * second
             work += value * first + slope * second
             chi, replicon = chi + slope * mass, replicon + slope**2 * mass
     for below, above in pairwise(pieces):
         if spike := (above.value - below.value) * field.density(above.low - field.mean):
             chi, replicon = chi + spike, mp.inf
-    return Averages(mean, q, q, chi, replicon, work, mp.zero, mp.zero)
+    return Averages(mean, q, q, chi, replicon, work, mp.zero, mp.zero, cost)
 
 
 def _moments(mp: Context, field: Field, low: Real, high: Real) -> list[Real]:
@@ -163,11 +182,12 @@ def _moments(mp: Context, field: Field, low: Real, high: Real) -> list[Real]:
     return [side * (a - b) for a, b in zip(beyond(low), beyond(high), strict=True)]
 
 
-def _sharp(mp: Context, pieces: list[Piece], h: Real) -> Averages:
+def _sharp(mp: Context, pieces: list[Piece], h: Real, b: Real) -> Averages:
     """At T = 0, in a field of one value. Where two values tie, the unit is free."""
     here = [piece for piece in pieces if piece.low <= h <= piece.high]
     states = {piece.value + piece.slope * h for piece in here}
     mean, square = (mp.fsum(s**n for s in states) / len(states) for n in (1, 2))
     chi = mp.inf if len(states) > 1 else here[0].slope
     entropy = mp.log(len(states))
-    return Averages(mean, mean**2, square, chi, chi**2, h * mean, entropy, mp.zero)
+    cost = -b * mp.sqrt(square)
+    return Averages(mean, mean**2, square, chi, chi**2, h * mean, entropy, mp.zero, cost)

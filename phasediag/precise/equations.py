@@ -12,10 +12,10 @@ import numpy as np
 
 from phasediag.errors import ConvergenceError, InputError
 from phasediag.model.machine import Machine
-from phasediag.precise import Context, Real
+from phasediag.precise import Context, Real, typed
 from phasediag.precise.averages import Averages, Integrator
-from phasediag.precise.loadings import Averager, Signal, Site, typed
-from phasediag.precise.units import is_rigid
+from phasediag.precise.loadings import Averager, Signal, Site
+from phasediag.precise.units import bare_potential, is_rigid
 
 Name = tuple[str, int, int]
 Point = dict[Name, Real]
@@ -35,7 +35,7 @@ class Equations:
         self.fields = dict(zip(("m", "m_bar"), exactly(machine.bond_fields), strict=True))
         self.widths, self.bias = exactly(machine.layer_widths), exactly(machine.layer_bias)
         self.bias_variance = exactly(machine.layer_bias_std) ** 2
-        self.potential = 2 * exactly([unit.potential / 2 for unit in self.units])  # D was typed.
+        self.potential = [bare_potential(mp, unit) for unit in self.units]
         ratios = (np.roll(self.widths, -1) / self.widths)[: machine.n_bonds]
         factors = np.array([mp.root(ratio, 4) for ratio in ratios])  # σ over the gain.
         if machine.gain is None:
@@ -133,13 +133,13 @@ class Equations:
     def _thermodynamics(self, layers: tuple[Averages, ...], binding: Any) -> dict[str, Real]:
         """f, e and s per unit. `binding` is each bond's Σ w m m̄. χ is infinite on a free unit.
 
-        f has −φ = a⟨s²⟩/2 − hφ′ − T × entropy. The part −Γ⟨s²⟩/2 of that cancels against the bonds'
-        terms in qχ̃, so neither is formed.
+        f has −φ = a⟨s²⟩/2 + cost − hφ′ − T × entropy. The part −Γ⟨s²⟩/2 of that cancels against the
+        bonds' terms in qχ̃, so neither is formed.
         """
         mp, temperature = self.mp, self.temperature
         f = e = s = mp.zero
         for i, (width, layer) in enumerate(zip(self.widths, layers, strict=True)):
-            stored = self.potential[i] * layer.self_overlap / 2
+            stored = self.potential[i] * layer.self_overlap / 2 + layer.cost
             f += width * (stored - layer.work - layer.heat)
             e += width * (stored - self.bias[i] * layer.magnetisation)
             e -= width * self.bias_variance[i] * layer.chi if self.bias_variance[i] else 0

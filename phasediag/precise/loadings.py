@@ -7,7 +7,7 @@ from typing import NamedTuple
 from phasediag.errors import InputError
 from phasediag.model.laws import Law
 from phasediag.model.machine import Machine
-from phasediag.model.units import UNITS, Unit
+from phasediag.model.units import Unit
 from phasediag.precise import Context, Real
 from phasediag.precise.atoms import exact_atoms, listed
 from phasediag.precise.averages import Averages, Integrator
@@ -45,8 +45,8 @@ def require_served(machine: Machine, columns: int = 0) -> None:
 
     Of the columns that may be retrieved, only the `columns` that a state does retrieve count.
     """
-    if others := [unit for unit in machine.distinct_units if unit.name not in UNITS]:
-        raise InputError(f"digits cannot serve {others[0].title} units, so leave out digits.")
+    if any(unit.own for unit in machine.distinct_units):
+        raise InputError("digits cannot serve a unit that is given as pieces, so leave out digits.")
     for law in {str(law): law for law in machine.layer_laws}.values():
         _require_law_served(machine, law, columns)
 
@@ -144,8 +144,3 @@ class Averager:
             field = Normal(self.mp, site.bias, site.variance)
             self._known[site] = self._integrate(site.unit, site.a, field)
         return self._known[site]._replace(magnetisation=sign * self._known[site].magnetisation)
-
-
-def typed(mp: Context, parameter: float) -> Real:
-    """A parameter as the decimal that was typed: 0.1 is one tenth, not the float nearest to it."""
-    return mp.mpf(repr(float(parameter)))

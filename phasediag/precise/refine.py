@@ -60,7 +60,7 @@ class PreciseState:
 def refine(state: "State", digits: int = 30, *, progress: Progress | None = None) -> PreciseState:
     """Solve a state's equations again with mpmath, by integrals in real space.
 
-    It serves every kind of unit, with Gaussian loadings, with discrete laws and few modes, and
+    It serves every built-in unit, with Gaussian loadings, with discrete laws and few modes, and
     in one-mode RBMs of every built-in law. The machine's parameters are taken as the decimals
     that were typed.
 

@@ -78,7 +78,7 @@ def _read_mode(room: Room, alpha: int, theta: Array, rho: float, place: int) -> 
 
     ρ ties two bonds if the layer between them feels the mode's loadings on both.
     """
-    point, modes, first = room.point[0], room.modes, -1
+    point, modes, layers, laws, first = room.point[0], room.modes, room.layers, room.laws, -1
     for b in range(len(modes)):
         mode, at = modes[b, alpha], place + b * modes.shape[1] + alpha
         mode.w, mode.rho = theta[at], math.fabs(rho)
@@ -88,11 +88,13 @@ def _read_mode(room: Room, alpha: int, theta: Array, rho: float, place: int) -> 
         mode.tied = b > 0 and mode.rho > UNCORRELATED and felt
         mode.driven = mode.field != 0 or mode.field_bar != 0 or (mode.tied and below.driven)
         first, point.even = b if first < 0 < mode.w else first, point.even and not mode.driven
+    kept = len(modes) - 1 if laws[layers[-1].law].skewed else max(first, 0)
+    kept = 0 if laws[layers[0].law].skewed else kept
     for b in range(len(modes) - 1, -1, -1):
         mode = modes[b, alpha]
         if mode.tied:
             modes[b - 1, alpha].driven = mode.driven
-        if rho < -UNCORRELATED and (b - max(first, 0)) % 2:  # See `layered.overlaps.signs`.
+        if rho < -UNCORRELATED and (b - kept) % 2:  # See `layered.overlaps.signs`.
             mode.field, mode.field_bar = -mode.field, -mode.field_bar
 
 

@@ -10,7 +10,7 @@ import pytest
 from pytest import approx
 from scipy import stats
 
-from phasediag import InputError, Machine, draw, scan
+from phasediag import InputError, Machine, draw, refine, scan, solve
 from phasediag.model.axes import windows
 from phasediag.model.laws.given import MOST_VALUES
 from phasediag.runtime.files import to_json
@@ -188,6 +188,21 @@ def test_draws_follow_the_true_law_and_not_its_atoms():
 def test_bad_laws_are_refused(law, cause):
     with pytest.raises(InputError, match=cause):
         Machine(law=law)
+
+
+@pytest.mark.parametrize(("end", "depth"), [(0, 2), (-1, 2), (-1, 3)])
+def test_a_negative_rho_is_a_positive_one_with_every_other_bond_negated(end, depth):
+    """So it mirrors the law of the last layer at an even depth. mpmath takes ρ with its sign."""
+
+    def state(rho, skew):
+        laws = ["binary"] * (depth + 1)
+        laws[end] = {"values": [0, 0, 0, skew]}
+        return solve(Machine(law=laws, depth=depth, w=1.5, rho=rho, T=0.6, sigma=0.3, bias=0.3))
+
+    negative, positive = state(-0.6, 1), state(0.6, -1 if end and depth == 2 else 1)
+    assert negative.free_energy == approx(positive.free_energy, abs=1e-12)
+    assert negative.m[:, 0] * (-1) ** np.arange(depth) == approx(positive.m[:, 0])
+    assert np.array(refine(negative, 10).m, float) == approx(negative.m)
 
 
 def test_what_a_skewed_law_does_not_allow():

@@ -158,8 +158,25 @@ def test_a_unit_survives_its_files(tmp_path, cli):
     assert Machine.from_dict(record) == Machine(units=["spin", DOUBLE_RELU])
     with pytest.raises(InputError, match="can be located"):
         locate(loaded)
-    with pytest.raises(InputError, match="digits cannot serve box units"):
-        refine(solve(Machine(units="box")))
+    with pytest.raises(InputError, match="digits cannot serve a unit that is given as pieces"):
+        refine(solve(Machine(units={"pieces": [{"low": 0, "high": 1}]})))
+
+
+@pytest.mark.parametrize(
+    ("units", "keywords"),
+    [
+        ("levels:7,box", {"T": 0.5, "sigma": 0.4, "bias": 0.1}),
+        ("box,levels:4", {"T": 0, "sigma": 0.4, "bias": 0.2, "law": "binary"}),
+        ("box", {"T": 0.2, "sigma": 0, "law": "binary"}),
+        ("soft:0.4,spin", {"T": 0.5, "sigma": 0.4, "bias": 0.1}),
+        ("soft:0.4,spin", {"T": 0, "sigma": 0.4, "bias": 0.2, "law": "binary"}),
+    ],
+)
+def test_closed_forms_in_mpmath_confirm_the_named_units(units, keywords):
+    state = solve(Machine(units=units, w=2.1, **keywords))
+    precise = refine(state, 12).to_dict()
+    for name in ("q", "m", "chi", "self_overlap", "free_energy", "energy", "entropy"):
+        assert np.array(precise[name], float) == approx(getattr(state, name), abs=1e-9)
 
 
 @pytest.mark.parametrize(

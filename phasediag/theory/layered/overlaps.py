@@ -84,9 +84,15 @@ def condensed(chain: Chain, table: Array) -> Mask:
 
 
 def signs(chain: Chain) -> Array:
-    """The signs by which the true overlaps differ from those at |ρ|, (…, bond, mode)."""
+    """The signs by which the true overlaps differ from those at |ρ|, (…, bond, mode).
+
+    Every other bond has its loadings negated. That would change a skewed law, so the bond that has
+    one is kept as it is. If none has, a mode's first bond is.
+    """
+    bonds, skewed = chain.w.shape[-2], chain.shape.skewed
     first = (chain.w > 0).argmax(axis=-2)[..., None, :]
-    odd = (np.arange(chain.w.shape[-2])[:, None] - first) % 2 == 1
+    kept = 0 if skewed[0] else bonds - 1 if skewed[-1] else first
+    odd = (np.arange(bonds)[:, None] - kept) % 2 == 1
     return np.where(odd & (chain.rho < -UNCORRELATED)[..., None, :], -1.0, 1.0)
 
 

@@ -75,7 +75,7 @@ def upright(chain: Chain, x: Array) -> Array:
     runs = np.cumsum(begins, axis=1) * ordered
     for run in range(1, runs.max(initial=0) + 1):
         members = runs == run
-        own = (m * members[..., None]).reshape(len(x), -1)
+        own = (m * signs(chain) * members[..., None]).reshape(len(x), -1)
         first = (np.abs(own) > 1e-6 * np.abs(own).max(axis=1, keepdims=True)).argmax(axis=1)
         flips = (own[np.arange(len(x)), first] < 0) & (free | ~members).all(axis=1)
         for side in (m, m_bar):
