@@ -12,6 +12,7 @@ from phasediag.model.axes import standard_name
 from phasediag.model.laws import LAWS, law_names
 from phasediag.model.laws.given import checked_law
 from phasediag.model.named import NAMED, find_named
+from phasediag.readers.opening import with_key
 
 
 def read_machine(given: str) -> dict[str, Any]:
@@ -48,12 +49,12 @@ def _one_law(given: str, folder: Path) -> Any:
     if given.partition(":")[0].strip().lower() in LAWS:
         return given
     path = folder / os.path.expanduser(given)
-    if not os.path.isfile(path):
+    if not os.path.isfile(with_key(path)[0]):
         raise InputError(
             f"law {given!r:.200} is unknown, and there is no file {str(path)!r:.200}. "
             f"Choose {law_names()}, or name a file of values."
         )
-    from phasediag.reading.loadings import read_loadings  # It loads pandas, which is slow.
+    from phasediag.readers.loadings import read_loadings  # It loads pandas, which is slow.
 
     values = read_loadings(path)
     try:

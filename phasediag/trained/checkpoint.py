@@ -76,9 +76,11 @@ class Checkpoint:
         return sum(not state.left for state in self.states) if self.search else None
 
     def to_dict(self) -> dict[str, Any]:
-        """The attributes, less the modes' vectors and the states' magnetisations."""
+        """The attributes, less the vectors of modes, states and samples, and the sampler's pace."""
         record: dict[str, Any] = asdict(self) | {"ensemble": self.ensemble.to_dict()}
         del record["modes"]
+        for name in ("samples", "data", "seconds_per_sweep") if self.measured else ():
+            del record["measured"][name]
         for fields, state in zip(record["states"], self.states, strict=True):
             del fields["magnetisations"]
             fields["stable"] = state.stable

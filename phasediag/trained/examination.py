@@ -10,21 +10,18 @@ import numpy as np
 from phasediag.arrays import Array
 from phasediag.errors import InputError
 from phasediag.model.network import Network
-from phasediag.reading.samples import checked_samples, read_samples
+from phasediag.readers.samples import checked_samples, read_samples
+from phasediag.readers.weights.conventions import Conventions
 from phasediag.runtime.numbers import checked_seed, whole_number
 from phasediag.simulation.divergence import DivergenceError
 from phasediag.trained.check import checked
 from phasediag.trained.checkpoint import Checkpoint
-from phasediag.trained.measure import CHAINS, measure
+from phasediag.trained.measure import CHAINS, SWEEP_RANGE, measure
 from phasediag.trained.spectrum import Spectrum
 from phasediag.trained.tap import TapState, tap_states
-from phasediag.weights.conventions import Conventions
-from phasediag.weights.units import visible_units
 
 MAX_STARTS = 2000
 SWEEPS = 4000
-SWEEP_RANGE = (100, 10**6)
-"""Fewer sweeps could not show that even the fastest chains have met."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,4 +111,5 @@ class Examination:
             )
         if len(network.layer_units[0].values) == 2:
             return np.where(self.samples > self.cut, 1.0, -1.0)
-        return visible_units(self.samples, conventions)
+        scale = conventions.get("visible_scale")
+        return self.samples / np.asarray(scale.value) if scale else self.samples

@@ -10,7 +10,10 @@ import numpy as np
 from phasediag.errors import AccuracyWarning, InputError
 from phasediag.model.laws import parse_law
 from phasediag.model.network import Network
-from phasediag.reading.opening import DamagedError
+from phasediag.readers.opening import DamagedError
+from phasediag.readers.weights.conventions import Conventions
+from phasediag.readers.weights.given import Given
+from phasediag.readers.weights.series import Stored, series
 from phasediag.runtime.resources import Progress, stage
 from phasediag.trained.checkpoint import Checkpoint, Skipped
 from phasediag.trained.ensemble import fit_ensemble
@@ -22,9 +25,6 @@ from phasediag.trained.phase import in_detail, with_phase
 from phasediag.trained.placement import position
 from phasediag.trained.shape import parse_shape, visible_shape
 from phasediag.trained.spectrum import Spectrum, correlation, spectrum
-from phasediag.weights.conventions import Conventions
-from phasediag.weights.given import Given
-from phasediag.weights.series import Stored, series
 
 _DIAGRAM_STEPS = 100  # What the search for the nearest line counts for, if a checkpoint is 1.
 _SAMPLING_STEPS = 100  # What a checkpoint counts for if it is sampled.
@@ -72,11 +72,12 @@ def locate(
         offsets: The key of each layer's centring offsets, or None where it has none.
         energy: How a stored spread enters the energy: "sigma", "variance", "mean" or "field".
         several: Whether several sources are "bonds" or "checkpoints", where shapes do not tell.
+            "listed" takes them for checkpoints in the order given.
         step: Use this checkpoint alone.
         law: Of the ensemble's loadings. By default it is chosen by the leading modes' kurtosis.
         starts: The number of random starts of the TAP equations, and of samples from `data`.
             With 0 they are not solved.
-        data: Samples to start from: a path, or an array with a row per sample.
+        data: Samples to start from: a path or PATH:KEY, or an array with a row per sample.
         check: Whether to sample each checkpoint: to measure its relaxation time and its modes'
             susceptibilities, and to see whether the sampler stays in each TAP state.
         sweeps: The longest round of that sampling. By default it is 4,000 sweeps.

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from phasediag.errors import InputError
 from phasediag.plotting.saving import save_result
+from phasediag.readers.weights.given import Choice
 from phasediag.runtime.display import html_fields
 from phasediag.runtime.files import PathLike, check_output, stamp, write_csv
 from phasediag.runtime.resources import Progress
@@ -17,7 +18,6 @@ from phasediag.trained.shape import Shape
 from phasediag.trained.spectrum import Bond
 from phasediag.trained.states_file import write_states
 from phasediag.trained.tap import TapState
-from phasediag.weights.layout import Choice
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -117,7 +117,7 @@ class Location:
         last, lacking = self.checkpoints[-1], {}
         if len(self.checkpoints) < 2:
             lacking["history"] = "there is one checkpoint. Give several."
-        if not (last.states or len(last.bonds[0].w)):
+        if not (last.states or last.measured or len(last.bonds[0].w)):
             lacking["images"] = "the machine has neither states nor modes. Leave them out."
         if self.shape is None:
             lacking["images"] = "the visible layer is not square. Give --shape."

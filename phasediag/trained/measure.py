@@ -5,8 +5,10 @@ measured alone, so the earlier ones are its burn-in. The chains have met once a 
 relaxation times long.
 """
 
+import math
+import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -19,6 +21,9 @@ from phasediag.simulation.gibbs import Gibbs, random_states
 from phasediag.trained.spectrum import LEADING, Spectrum
 
 CHAINS = 32
+SWEEP_RANGE = (100, 10**6)
+"""Of the longest round. Fewer sweeps could not show that even the fastest chains have met."""
+
 SHORTEST_ROUND = 500
 """In sweeps. With fast chains, this already gives a variance to about 2%."""
 
@@ -47,6 +52,10 @@ class Measured:
         mirrored: Whether the chains lay in mirror images, and were turned the same way up. Both
             measurements are then those within one image.
         sweeps: The length of the round that was measured.
+        samples: The visible layer of the chains after their last sweep, (chain, unit). Those that
+            started from the data are left out.
+        data: The samples of the data, in the same units, if any were given.
+        seconds_per_sweep: How long a sweep of all the chains took on this computer.
     """
 
     equilibrated: bool
@@ -54,6 +63,16 @@ class Measured:
     mode_susceptibility: tuple[Array, ...]
     mirrored: bool
     sweeps: int
+    samples: Array | None = None
+    data: Array | None = None
+    seconds_per_sweep: float = 0.0
+
+    @property
+    def sweeps_to_try(self) -> int:
+        """A round in which the chains meet if they relax in four times the present lower bound."""
+        needed = 4 * MET * self.relaxation_time
+        unit = 10 ** math.floor(math.log10(needed))
+        return min(max(math.ceil(needed / unit) * unit, 2 * self.sweeps), SWEEP_RANGE[1])
 
 
 def measure(
@@ -77,12 +96,16 @@ def measure(
     lengths = _round_lengths(sweeps)
     means = _run(gibbs, lengths[0] // 2, modes, vectors)[0]
     for length in lengths:
+        began = time.perf_counter()
         apart = np.linalg.svd(means, full_matrices=False)[2][:_APART].T
         means, watched, overlaps = _run(gibbs, length, np.hstack([apart, modes]), vectors)
         measured = _measured(network, watched, overlaps, sweeps)
         if measured.equilibrated and length >= ENOUGH * measured.relaxation_time:
             break
-    return measured
+    from_data = 0 if data is None else len(data[:_EACH_KIND])
+    samples = gibbs.states[0][: CHAINS - from_data].astype(float)
+    pace = (time.perf_counter() - began) / length
+    return replace(measured, samples=samples, data=data, seconds_per_sweep=pace)
 
 
 def _round_lengths(longest: int) -> list[int]:

@@ -14,7 +14,7 @@ from phasediag import InputError, Machine
 from phasediag.cli.machine_file import read_machine
 from phasediag.cli.options import _keyword
 from phasediag.cli.text import machine_line
-from phasediag.reading.tables import read_table
+from phasediag.readers.tables import read_table
 from phasediag.runtime.files import to_json
 from tests.properties.texts import jumble, listed, numbers
 
@@ -100,13 +100,13 @@ TABLES = st.sampled_from([",", ";", " ", "\t", ", "]).flatmap(
 )
 
 
-@given(TABLES.map(str.encode) | st.binary(max_size=20), st.booleans())
-@example(b'"0', False)
-@example("\xa0".encode(), False)
-@example(b"9" * 400, False)
-def test_tables(content, titled):
+@given(TABLES.map(str.encode) | st.binary(max_size=20))
+@example(b'"0')
+@example("\xa0".encode())
+@example(b"9" * 400)
+def test_tables(content):
     with suppress(InputError):
-        table = read_table(content, "table.csv", finite=True, titled=titled)
+        table = read_table(content, "table.csv", finite=True).values
         assert table.ndim == 2 and table.size and np.isfinite(table).all()
 
 
@@ -119,4 +119,4 @@ def test_tables(content, titled):
 def test_a_saved_table_is_read_back_to_the_last_bit(rows, separator, newline):
     file = io.BytesIO()
     np.savetxt(file, rows, delimiter=separator, newline=newline)
-    assert np.array_equal(read_table(file.getvalue(), "table.csv", finite=False), rows)
+    assert np.array_equal(read_table(file.getvalue(), "table.csv", finite=False).values, rows)

@@ -44,7 +44,8 @@ def test_a_drawn_network_gives_back_its_parameters_in_both_units(no_diagram, key
     machine = Machine(**keywords)
 
     def in_bits(network):
-        return locate(as_bits(network), units="01", temperature=machine.temperature, starts=0)
+        keywords = {"units": "01", "rows": "lower", "temperature": machine.temperature}
+        return locate(as_bits(network), starts=0, **keywords)
 
     small, network = draw(machine, 50), draw(machine, 1000)
     for spins, bits in zip(locate(small, starts=0).bonds, in_bits(small).bonds, strict=True):

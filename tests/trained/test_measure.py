@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import log_ndtr, softmax
 
-from phasediag import Machine, Network, draw
+from phasediag import Machine, Network, draw, locate
 from phasediag.trained.measure import measure
 from phasediag.trained.spectrum import spectrum
 from tests.trained.exact_sampler import exact_measurements
@@ -113,3 +113,17 @@ def test_a_frozen_machine_with_one_state_relaxes_at_once():
     found = measured(Network([np.ones((4, 3))], [np.full(4, 50), np.full(3, 50)]))
     assert (found.equilibrated, found.relaxation_time) == (True, 1)
     assert found.mode_susceptibility[0] == pytest.approx([0], abs=1e-20)
+
+
+def test_stuck_chains_show_their_samples_and_say_how_long_a_run_to_try():
+    """A cold ferromagnet in a field has collapsed onto two images, whatever its data were."""
+    data = np.random.default_rng(0).choice([-1, 1], (8, 16))
+    keywords = {"check": True, "sweeps": 200, "starts": 0, "data": data}
+    location = locate({7: ferromagnet(16, 6.0, bias=0.05)}, **keywords)
+    assert "Try --step 7 --sweeps 4000, which takes about" in " ".join(str(location).split())
+    shown = {ax.get_title(): ax.images[0].get_array() for ax in location.figure("images").axes}
+    assert {shown[f"sample {i}"].mean() for i in range(1, 17)} == {0, 1}
+    assert sorted(tuple(shown[f"data {i}"].flat) for i in range(1, 9)) == sorted(
+        map(tuple, data > 0)
+    )
+    assert "samples" not in location.to_dict()["checkpoints"][0]["measured"]

@@ -47,7 +47,7 @@ def command(
 
     from phasediag.papers.gallery import Gallery, keep_earlier, save_claims, save_plate
     from phasediag.papers.poster import PosterExperiment
-    from phasediag.reading.samples import read_samples
+    from phasediag.readers.samples import read_samples
 
     with working("MNIST") as progress:
         poster = None if mnist is None else PosterExperiment(read_samples(mnist))

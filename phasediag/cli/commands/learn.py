@@ -19,7 +19,7 @@ def command(
     data: Annotated[
         str | None,
         typer.Argument(
-            metavar="[DATA]", help=".npy, .npz, CSV or IDX, a row per sample. [default: built in]"
+            metavar="[DATA]", help="FILE or FILE:KEY, with a row per sample. [default: built in]"
         ),
     ] = None,
     hidden: Annotated[
@@ -62,7 +62,7 @@ def command(
     from phasediag.learning.recipes import prepare
     from phasediag.learning.report import report
     from phasediag.plotting.style import save_figure
-    from phasediag.reading.samples import read_samples
+    from phasediag.readers.samples import read_samples
     from phasediag.trained.path import training_path
 
     machine = machine.strip().lower()

@@ -11,6 +11,7 @@ from phasediag.cli.console import printable, say, working
 from phasediag.cli.options import Json, draws, option, output_option
 from phasediag.cli.typed import typed_number
 from phasediag.errors import InputError
+from phasediag.readers.opening import with_key
 from phasediag.runtime.files import PICTURES, check_output, to_json
 from phasediag.trained.outputs import OUTPUTS, PARTS, parse_parts
 
@@ -31,7 +32,8 @@ def command(
         ),
     ] = None,
     rows: Annotated[
-        str | None, option("lower|upper", "The layer in a matrix's rows. [default: lower]")
+        str | None,
+        option("lower|upper", "The layer in a matrix's rows, unless biases tell. [default: lower]"),
     ] = None,
     temperature: Annotated[
         str | None,
@@ -60,7 +62,11 @@ def command(
     ] = None,
     several: Annotated[
         str | None,
-        option("bonds|checkpoints", "What several files are, if their shapes don't tell."),
+        option(
+            "bonds|checkpoints|listed",
+            "What several matrices are, if shapes and names don't tell. listed: checkpoints, in "
+            "the order given.",
+        ),
     ] = None,
     step: Annotated[int | None, option("N", "Use this checkpoint alone.")] = None,
     law: Annotated[
@@ -68,7 +74,7 @@ def command(
     ] = None,
     starts: Annotated[int, option("N", "Random starts of the TAP equations; 0 skips them.")] = 16,
     data: Annotated[
-        str | None, option("FILE", "Also start from samples: .npy, .npz, CSV or IDX.")
+        str | None, option("FILE[:KEY]", "Also start from samples, in any of these formats or IDX.")
     ] = None,
     check: Annotated[
         bool,
@@ -116,7 +122,7 @@ def command(
       phasediag locate rbm.npy --units 01 --biases-inside first --data digits.csv -o states.npz
     """
     targets = output or ([] if json else ["locate.png"])
-    paths = _checked_outputs(targets, [*files, *filter(None, [data])], starts)
+    paths = _checked_outputs(targets, [*files, *(with_key(data)[:1] if data else ())], starts)
     parts = parse_parts(plot) if plot else None
     from phasediag.trained.locate import locate
 

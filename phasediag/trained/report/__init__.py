@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 
+from phasediag.readers.weights.given import Choice
 from phasediag.trained.checkpoint import Checkpoint, Skipped
 from phasediag.trained.report.ensemble import ensemble, phase_name
 from phasediag.trained.report.machine import headline, machine
@@ -10,7 +11,6 @@ from phasediag.trained.report.reading import reading
 from phasediag.trained.report.series import series
 from phasediag.trained.report.spectra import spectra_in_full
 from phasediag.trained.report.words import Room
-from phasediag.weights.layout import Choice
 
 SCREEN = 28
 """The most lines of a short report. A prompt and a note then still fit on a screen of 30."""

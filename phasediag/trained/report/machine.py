@@ -8,6 +8,8 @@ from phasediag.trained.report.spectra import spectra_in_short
 from phasediag.trained.report.words import Room, counted, numbers, rounded, table, wrapped
 from phasediag.trained.tap import Search, TapState
 
+_DURATIONS = ((3600, "hour"), (60, "minute"), (1, "second"))
+
 
 def machine(checkpoint: Checkpoint, room: Room) -> Iterator[str]:
     """A headline, then the measurements, the states and the spectra behind it."""
@@ -15,7 +17,7 @@ def machine(checkpoint: Checkpoint, room: Room) -> Iterator[str]:
     if not checkpoint.has_equilibrium:
         yield "  Its Gaussian or ReLU layers drive each other without bound."
     if checkpoint.measured:
-        yield from _measured(checkpoint.measured, room)
+        yield from _measured(checkpoint.measured, checkpoint.step, room)
     if checkpoint.search:
         yield from _states(checkpoint, checkpoint.search, room)
     if not room.verbose:
@@ -40,15 +42,15 @@ def headline(checkpoint: Checkpoint) -> str:
     return f"its sampler mixes{' within a mirror image' * measured.mirrored}; {states}"
 
 
-def _measured(measured: Measured, room: Room) -> Iterator[str]:
+def _measured(measured: Measured, step: int | None, room: Room) -> Iterator[str]:
     time = rounded(measured.relaxation_time)
     if measured.equilibrated:
         turned = " once turned the same way up" * measured.mirrored
         yield f"  Chains from different starts meet{turned}. Relaxation time: {time} sweeps."
     else:
         yield from wrapped(
-            f"Chains from different starts did not meet. Relaxation time: at least {time} sweeps "
-            "(see --sweeps)."
+            f"Chains from different starts did not meet. Relaxation time: at least {time} sweeps. "
+            + _advice(measured, step)
         )
     bonds = measured.mode_susceptibility
     for number, chi in enumerate(bonds if room.verbose else bonds[:1], 1):
@@ -57,6 +59,17 @@ def _measured(measured: Measured, room: Room) -> Iterator[str]:
         if values:
             bound = "at least " * (not measured.equilibrated)
             yield from wrapped(f"Susceptibility along {name}: {bound}{values}.")
+
+
+def _advice(measured: Measured, step: int | None) -> str:
+    """The rounds double in length, so together they take twice as long as the last."""
+    if (sweeps := measured.sweeps_to_try) <= measured.sweeps:
+        return "No longer run is allowed."
+    seconds = 2 * sweeps * measured.seconds_per_sweep
+    size, unit = next(u for u in _DURATIONS if seconds >= 2 * u[0] or u[0] == 1)
+    alone = "" if step is None else f"--step {step} "
+    duration = counted(max(round(float(f"{seconds / size:.1g}")), 1), unit)
+    return f"Try {alone}--sweeps {sweeps}, which takes about {duration} here."
 
 
 def _states(checkpoint: Checkpoint, search: Search, room: Room) -> Iterator[str]:

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from phasediag.model.units import BERNOULLI
+from phasediag.readers.weights.given import Choice
+from phasediag.readers.weights.units import described, parse_kinds
 from phasediag.trained.checkpoint import Checkpoint
 from phasediag.trained.report.words import WIDTH, Room, clipped, listed, tail, wrapped
-from phasediag.weights.layout import Choice
-from phasediag.weights.units import described, parse_kinds
 
 _ORIGINS = {
     "given": "given",

@@ -1,0 +1,243 @@
+"""Whether several sources are one machine or its checkpoints, and the order of those."""
+
+import os
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from functools import partial
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from phasediag.errors import AccuracyWarning, InputError
+from phasediag.model.network import Network
+from phasediag.readers.entry import Entry, entries_of
+from phasediag.readers.formats import FORMATS, format_of
+from phasediag.readers.opening import DamagedError, ambiguous, existing
+from phasediag.readers.weights.conventions import Conventions, interpret
+from phasediag.readers.weights.given import Given, one_of
+from phasediag.readers.weights.history import bonds_or_checkpoints, history_in
+from phasediag.readers.weights.layout import matrices_named
+from phasediag.readers.weights.libraries import STACK
+from phasediag.readers.weights.numbering import STEP, Count, Counts, checkpoints_of, in_order
+from phasediag.readers.weights.statements import stated_numbers
+
+Contents = Network | list[Entry]
+"""A whole Network, which states its own conventions, or arrays that are still to be interpreted."""
+
+
+class Source(NamedTuple):
+    """A file or an object in memory: what messages call it, and what opens it."""
+
+    label: str
+    open: Callable[[], Contents]
+
+
+class Stored(NamedTuple):
+    """A checkpoint that is not yet read. It has a step if it is numbered, and a label."""
+
+    step: int | None
+    label: str
+    read: Callable[[], tuple[Network, Conventions]]
+
+
+Groups = Mapping[Counts | str, list[Source]]
+"""The sources of each checkpoint, by the numbers that count them or else by their place."""
+
+
+def series(source: Any, given: Given, several: str | None) -> list[Stored]:
+    """The checkpoints in `source`, in order. A single machine is a series of one."""
+    if several is not None:
+        several = one_of("several", several, ["bonds", "checkpoints", "listed"])
+    sources, groups, are_files = _grouped(source, given.format)
+    first = [_open(sources)] if len(groups) == 1 else list(islice(_machines(groups, given), 2))
+    if first and isinstance(first[0], list) and (history := history_in(first[0], given, several)):
+        if len(groups) > 1 and isinstance(found := _open(sources), list):
+            history = history_in(found, given, several) or history
+        return [Stored(step, label, partial(interpret, own, given)) for step, label, own in history]
+    if len(groups) == 1:
+        counted = [key for key in groups if not isinstance(key, str)]
+        stated = chain(*_stated_steps(first[0])) if are_files else ()
+        step = next(chain(stated, (in_order(counted) or {}).values()), None)
+        return [Stored(step, _label(sources), partial(interpret, first[0], given))]
+    if several == "bonds" or (not several and _are_bonds(first, sources, given)):
+        ordered: Sequence[tuple[int | None, list[Source]]] = [(None, _as_bonds(groups, sources))]
+    elif several == "listed":
+        ordered = [(None, group) for group in groups.values()]
+    else:
+        ordered = (are_files and _by_statement(groups, first)) or _by_name(groups, several)
+    return [Stored(step, _label(group), partial(_read, group, given)) for step, group in ordered]
+
+
+def _grouped(source: Any, format: str | None) -> tuple[list[Source], Groups, bool]:
+    """The sources as given, their groups if they were checkpoints, and whether all are files."""
+    if isinstance(source, Mapping) and all(isinstance(key, int | np.integer) for key in source):
+        items, word = {int(step): source[step] for step in sorted(source)}, "step"
+    else:
+        listed = list(source) if isinstance(source, list | tuple | Iterator) else [source]
+        if listed and isinstance(listed[0], list) and all(map(np.isscalar, listed[0])):
+            raise InputError("the input is a nested list. Give an array, or one list of files.")
+        items, word = dict(enumerate(listed)), "item" if len(listed) > 1 else ""
+    if not items:
+        raise InputError("there is nothing to locate. Give at least one file or array.")
+    sources = [_source(x, f"{word} {i}" if word else "the input", format) for i, x in items.items()]
+    are_files = word != "step" and all(isinstance(x, str | os.PathLike) for x in items.values())
+    keys: Sequence[Counts | str] = [(Count(Fraction(i), True),) if word else "" for i in items]
+    if are_files:
+        keys = checkpoints_of([member.label for member in sources])
+    groups = defaultdict(list)
+    for key, member in zip(keys, sources, strict=True):
+        groups[key].append(member)
+    return sources, groups, are_files
+
+
+def _source(content: Any, label: str, format: str | None) -> Source:
+    if not isinstance(content, str | os.PathLike):
+        return Source(label, partial(_open_object, content, label))
+    existing(path := os.fspath(content))
+    if not (name := format or format_of(path)):
+        raise InputError(
+            f"{path!r} is of an unknown type. Name its format with --format "
+            f"({', '.join(FORMATS)}), or pass the arrays to phasediag.locate in Python."
+        )
+    return Source(path, partial(_open_file, path, name, by_suffix=not format))
+
+
+def _open_file(path: str, format: str, by_suffix: bool) -> Contents:
+    try:
+        found = FORMATS[format][0](path)
+    except DamagedError as error:
+        raise DamagedError(
+            f"{error}{' If its suffix misleads, give --format.' * by_suffix}"
+        ) from None
+    if not found:
+        raise DamagedError(f"{path!r} holds no array. Check the file's name.")
+    if any(e.key == "header" and not e.shape and "phasediag.network" in e.text() for e in found):
+        try:
+            return Network.load(path)
+        except InputError as error:
+            raise DamagedError(error) from None
+    return found
+
+
+def _open_object(content: Any, label: str) -> Contents:
+    if isinstance(content, Network):
+        return content
+    if hasattr(content, "state_dict"):
+        content = content.state_dict()
+    elif hasattr(content, "gibbs") and hasattr(content, "fit"):
+        if not hasattr(content, "components_"):
+            raise InputError("the BernoulliRBM has no weights yet. Call its fit method first.")
+        keys = ("components_", "intercept_visible_", "intercept_hidden_")
+        content = {key: getattr(content, key) for key in keys}
+    if found := entries_of(content, label):
+        return found
+    raise InputError(
+        f"{label} is of type {type(content).__name__}, and holds no array. Give a path, an "
+        "array, a dict of arrays, a Network or a fitted BernoulliRBM, or a list of those."
+    )
+
+
+def _open(sources: Sequence[Source]) -> Contents:
+    """The joint contents of sources that make up one machine."""
+    found: list[Entry] = []
+    for source in sources:
+        if isinstance(content := source.open(), list):
+            found += content
+        elif len(sources) == 1:
+            return content
+        else:
+            raise InputError(
+                f"{source.label!r} is a whole network, and cannot be joined with "
+                f"{_label([other for other in sources if other is not source])}. Give it alone, "
+                "or as a checkpoint with a number of its own."
+            )
+    return found
+
+
+def _read(sources: Sequence[Source], given: Given) -> tuple[Network, Conventions]:
+    return interpret(_open(sources), given)
+
+
+def _label(sources: Sequence[Source]) -> str:
+    return ", ".join(source.label for source in sources)
+
+
+def _machines(groups: Groups, given: Given) -> Iterator[Contents]:
+    """The contents of the groups that can be read and hold weights."""
+    for members in groups.values():
+        with suppress(DamagedError):
+            found = _open(members)
+            if isinstance(found, Network) or matrices_named(found, given.weights):
+                yield found
+
+
+def _are_bonds(first: Sequence[Contents], sources: Sequence[Source], given: Given) -> bool:
+    """Checkpoints all have one shape. So do bonds between layers of equal width."""
+    arrays = [matrices_named(found, given.weights) for found in first if isinstance(found, list)]
+    if len(arrays) < len(first):
+        return False
+    counted = len({tuple(STEP.findall(source.label)) for source in sources}) > 1
+    if len(arrays) < 2:
+        return not counted
+    one, other = ([(e.axes, e.short_name in STACK and e.short_name) for e in a] for a in arrays)
+    stated = len({str(_stated_steps(found)) for found in first}) > 1
+    if one == other and len(one) == 1 == len(set(one[0][0])) and not (counted or stated):
+        raise bonds_or_checkpoints(one[0][0])
+    return one != other
+
+
+def _as_bonds(groups: Groups, sources: list[Source]) -> list[Source]:
+    """w0, w1, … count the bonds. Other numbers, as in W_784x500, leave the files as they came."""
+    order = in_order([key for key in groups if not isinstance(key, str)]) or {}
+    if [*order.values()] not in ([*range(i, i + len(order))] for i in (0, 1)):
+        return sources
+    return [member for key in dict.fromkeys([*order, *groups]) for member in groups[key]]
+
+
+def _stated_steps(found: Contents) -> list[list[int]]:
+    """The whole number that a file states as its step, if any, and the same for its epoch."""
+    entries = found if isinstance(found, list) else []
+    stated = ({*stated_numbers(entries, word, "global").values()} for word in ("step", "epoch"))
+    return [[int(n) for n in values if len(values) == 1 and n.is_integer()] for values in stated]
+
+
+def _by_statement(groups: Groups, first: Sequence[Contents]) -> list[tuple[Any, list[Source]]]:
+    """The checkpoints by a step that each states, and no two alike. Empty if there is none.
+
+    One that cannot be read comes first, and is skipped in its turn.
+    """
+    stated, damaged = [], []
+    for group in groups.values() if first and any(_stated_steps(first[0])) else ():
+        try:
+            stated.append((_stated_steps(_open(group)), group))
+        except DamagedError:
+            damaged.append((None, group))
+    for kind in (0, 1):
+        by_step = {step: group for steps, group in stated for step in steps[kind]}
+        if stated and len(by_step) == len(stated):
+            return [*damaged, *sorted(by_step.items())]
+    return []
+
+
+def _by_name(groups: Groups, several: str | None) -> list[tuple[int | None, list[Source]]]:
+    cases = {"--several listed": "you name the files in the order of the training"}
+    unplaced = [group[0].label for key, group in groups.items() if isinstance(key, str)]
+    if len(unplaced) == len(groups):
+        if not several and unplaced == sorted(unplaced):  # A shell may have put them so.
+            doubt = (
+                f"no file has a number, so they stay as given, and {unplaced[-1]!r} is the last."
+            )
+            warnings.warn(f"{doubt} If that is right, give --several listed.", AccuracyWarning, 2)
+        return [(None, group) for group in groups.values()]
+    if unplaced:
+        doubt = f"{unplaced[0]!r} has no number that places it among the checkpoints"
+        raise ambiguous(doubt, cases | {"the numbered files alone": "they are enough"})
+    if (order := in_order([key for key in groups if not isinstance(key, str)])) is None:
+        example = next(iter(groups.values()))[0].label
+        doubt = f"several numbers change in names like {example!r}, and give different orders"
+        raise ambiguous(doubt, cases | {"names like step_100": "you can rename them"})
+    return [(step, groups[key]) for key, step in order.items()]
