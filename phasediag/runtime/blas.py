@@ -10,9 +10,10 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import scipy.linalg  # noqa: F401  (It loads NumPy's BLAS and its own, for the search below.)
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
 _BLAS = ThreadpoolController().select(user_api="blas")  # Found once: the search is slow.
 
@@ -44,7 +45,8 @@ def _one_accelerate_thread() -> Iterator[None]:
 class _ProcessLimit:
     """Other builds keep one limit, which has to last until the last holder leaves.
 
-    threadpoolctl lets only the thread that set it lift it, so a thread of its own does both.
+    threadpoolctl heeds one controlling thread, and silently ignores all others. So a thread of its
+    own takes control, sets the limit and lifts it. Once that has ended, any other may take over.
     """
 
     def __init__(self) -> None:
@@ -54,7 +56,7 @@ class _ProcessLimit:
         with self._lock:
             if not self._holders:
                 keeper = self._release.enter_context(ThreadPoolExecutor(1))
-                limit = keeper.submit(_BLAS.limit, limits=1).result()
+                limit = keeper.submit(_limit_process).result()
                 self._release.callback(
                     lambda: keeper.submit(limit.restore_original_limits).result()
                 )
@@ -65,6 +67,13 @@ class _ProcessLimit:
             self._holders -= 1
             if not self._holders:
                 self._release.close()
+
+
+def _limit_process() -> Any:
+    """Set the limit, even if a thread of the user's has control within its `threadpool_limits`."""
+    if hasattr(OpenBLASController, "clear_controlling_thread"):  # Older ones heed every thread.
+        OpenBLASController.clear_controlling_thread(force=True)
+    return _BLAS.limit(limits=1)
 
 
 _PROCESS_LIMIT = _ProcessLimit()

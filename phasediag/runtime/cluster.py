@@ -5,10 +5,11 @@ import pickle
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from queue import Empty, SimpleQueue
 from threading import Event
 from typing import Any, TypeVar
+from uuid import uuid4
 
 from phasediag import __version__
 from phasediag.errors import ConvergenceError, InputError
@@ -32,7 +33,7 @@ class Workforce:
     """Runs tasks on the caller's executor, or else on threads. Use it in a `with` block.
 
     A task takes an event, which on threads is set when the block is left, so that it can stop
-    early. A task for an executor must be picklable.
+    early. A task for an executor must be picklable. Every task runs with one thread of BLAS.
 
     Attributes:
         local: Whether the tasks run on threads of its own.
@@ -54,6 +55,10 @@ class Workforce:
         self._executor = self._given or ThreadPoolExecutor(self.workers)
         self._stop, self._roll_call = Event(), _RollCall(self._executor)
         self._pending: dict[Future[Any], Any] = {}
+        self._blas = ExitStack()
+        if self.local:  # Held throughout, the limit need not be set anew between two tasks.
+            with self._starting_threads():
+                self._blas.enter_context(_one_blas_thread())
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -62,6 +67,7 @@ class Workforce:
             future.cancel()
         if self.local:
             self._executor.shutdown(wait=False)
+        self._blas.close()
 
     def finish(
         self, tasks: Iterable[tuple[Key, Callable[[Event], Result]]]
@@ -85,9 +91,16 @@ class Workforce:
 
     def _submit(self, task: Callable[[Event], Result]) -> Future[Result]:
         if not self.local:
-            return self._executor.submit(pickle.loads, pickle.dumps(_Errand(task)))
+            # Dask takes equal calls for one, and would repeat its outcome, even an old error. So
+            # each gets bytes of its own after the pickle, which `loads` ignores.
+            return self._executor.submit(pickle.loads, pickle.dumps(_Errand(task)) + uuid4().bytes)
+        with self._starting_threads():
+            return self._executor.submit(_run, task, self._stop)
+
+    @contextmanager
+    def _starting_threads(self) -> Iterator[None]:
         try:
-            return self._executor.submit(task, self._stop)
+            yield
         except RuntimeError as error:  # Under `ulimit -u`, `ulimit -v` or a cgroup's pids.max.
             raise InputError(
                 f"this job cannot start {self.workers} workers ({error}). Use fewer workers."
@@ -112,7 +125,19 @@ def _do(task: bytes, version: str) -> Any:
     """Run a pickled task on a worker. Nothing stops it there."""
     if version != __version__:
         raise InputError(f"a worker has phasediag {__version__}. Install {version} on them all.")
-    return pickle.loads(task)(Event())
+    return _run(pickle.loads(task), Event())
+
+
+def _run(task: Callable[[Event], Result], stop: Event) -> Result:
+    with _one_blas_thread():
+        return task(stop)
+
+
+def _one_blas_thread() -> AbstractContextManager[None]:
+    """Its module loads SciPy, for which a command that solves nothing should not wait."""
+    from phasediag.runtime.blas import one_blas_thread
+
+    return one_blas_thread()
 
 
 class _RollCall:
@@ -163,7 +188,7 @@ def dask_executor(address: str) -> Iterator[Executor]:
         raise InputError(f"no Dask scheduler answers at {address!r}: {error}. {remedy}") from None
     with _quiet_dask(), client:
         try:
-            yield client.get_executor(pure=False)
+            yield client.get_executor()
         except ModuleNotFoundError as error:
             raise InputError(
                 f"a worker has no module {error.name}. Install phasediag {__version__} on them all."

@@ -1,5 +1,6 @@
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import pytest
@@ -9,6 +10,7 @@ from phasediag.learning import loop
 from phasediag.learning.recipes import prepare
 from phasediag.runtime import blas
 from phasediag.runtime.blas import one_blas_thread
+from phasediag.runtime.cluster import Workforce
 
 not_on_macos = pytest.mark.skipif(sys.platform == "darwin", reason="threadpoolctl sees no BLAS")
 
@@ -39,6 +41,25 @@ def test_the_limit_lasts_until_the_last_thread_leaves_and_no_longer():
         assert second.submit(blas_threads).result() == [1] * len(before)
         second.submit(late.__exit__, None, None, None).result()
         assert blas_threads() == before
+
+
+def report_threads(_):
+    return set(blas_threads())
+
+
+def threads_of_workers(executor):
+    with Workforce(executor, None) as workforce:
+        return [found for _, found in workforce.finish(enumerate([report_threads] * 2))]
+
+
+@not_on_macos
+@pytest.mark.parametrize("pool", [nullcontext, ThreadPoolExecutor])
+def test_workers_use_one_thread_inside_the_users_limit_whichever_thread_calls(pool):
+    with threadpool_limits(3, "blas"), ThreadPoolExecutor(1) as other, pool() as executor:
+        assert threads_of_workers(executor) == [{1}, {1}]
+        assert other.submit(threads_of_workers, executor).result() == [{1}, {1}]
+        assert set(blas_threads()) == {3}
+    assert set(blas_threads()) == {2}
 
 
 def test_accelerate_is_switched_to_one_thread_and_back(monkeypatch):
