@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from phasediag.arrays import Array
 from phasediag.errors import InputError
 from phasediag.model.machine import Machine
 from phasediag.model.units import LEAST_OMEGA
@@ -19,6 +20,9 @@ WHOLE_AXES = (
 )
 _FIELDS = ("field", "field_bar")
 _ENTRY_AXIS = re.compile(r"(w|sigma|width|bias|field|field_bar)([0-9]{1,6})")
+
+DIGITS, ROUND_OFF = 10, 1e-14
+"""A value within this fraction of a decimal of so many digits is meant to be that decimal."""
 
 
 class Axis(NamedTuple):
@@ -104,6 +108,28 @@ def _window(name: str, spec: Sequence[Any]) -> Axis:
     if log and high / low == np.inf:
         raise InputError(f"the logarithmic axis {name} spans over 308 decades. Start it higher.")
     return Axis(name, low, high, log)
+
+
+def without_round_off(values: Array) -> Array:
+    """An evenly spaced axis, linear or logarithmic, with 0.3 in place of 0.30000000000000004.
+
+    A value that is near no short decimal stays as it is, and so does any other axis.
+    """
+    sizes = np.abs(values)
+    if _evenly_spaced(values, largest := sizes.max()):
+        decimals = np.round(values, min(DIGITS - 1 - int(np.floor(np.log10(largest))), 300))
+        sizes[1:-1] = largest  # Sums leave their round-off within, but an end at 1e-20 is meant.
+    elif values.min() > 0 and _evenly_spaced(np.log(values), 1):
+        decimals = np.array([float(f"{value:.{DIGITS}g}") for value in values.tolist()])
+    else:
+        return values
+    return np.where(np.abs(decimals - values) <= ROUND_OFF * sizes, decimals + 0.0, values)
+
+
+def _evenly_spaced(values: Array, scale: float) -> bool:
+    """Whether there are several steps, all alike and far above the round-off at this scale."""
+    steps = np.diff(values)
+    return len(steps) > 1 and bool(np.ptp(steps) + ROUND_OFF * scale < 1e-3 * abs(steps[0]))
 
 
 def moved(machine: Machine, **values: float) -> Machine:

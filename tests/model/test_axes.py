@@ -1,7 +1,8 @@
+import numpy as np
 import pytest
 
-from phasediag import InputError, Machine
-from phasediag.model.axes import Axis, axis_names, moved, windows
+from phasediag import InputError, Machine, scan
+from phasediag.model.axes import Axis, axis_names, moved, windows, without_round_off
 
 DEEP = Machine(depth=2, kappa=2, sigma=(0.6, 0.4), w=(1, 2), rho=(0.1, 0.2), law="sparse:0.5")
 
@@ -81,3 +82,30 @@ def test_windows_are_linear_or_logarithmic_and_exact_at_their_ends():
 def test_bad_windows_are_refused(spec, cause):
     with pytest.raises(InputError, match=cause):
         windows(DEEP, spec)
+
+
+@pytest.mark.parametrize(
+    ("given", "meant"),
+    [
+        (np.linspace(0, 1, 11), np.arange(11) / 10),
+        (np.linspace(0.3, -0.3, 301), np.arange(150, -151, -1) / 500),
+        (np.arange(10, 11, 0.01), np.arange(1000, 1100) / 100),
+        (np.linspace(1e-20, 1, 11), [1e-20, *np.arange(1, 11) / 10]),
+        (np.linspace(0, 1, 4), [0, 1 / 3, 2 / 3, 1]),
+        (np.geomspace(0.5, 32, 7), [0.5, 1, 2, 4, 8, 16, 32]),
+        (np.geomspace(3e-20, 3e10, 31), [float(f"3e{n}") for n in range(-20, 11)]),
+    ],
+)
+def test_an_even_axis_holds_the_decimals_that_are_meant(given, meant):
+    assert without_round_off(given).tobytes() == np.array(meant, float).tobytes()
+
+
+@pytest.mark.parametrize("given", [[0.1 + 0.2], [0, 0.1 + 0.2, 1], 1 + np.arange(3) * 2.0**-52])
+def test_any_other_axis_keeps_every_digit(given):
+    assert without_round_off(np.array(given)).tolist() == list(given)
+
+
+def test_a_scan_is_solved_and_selected_at_round_values():
+    found = scan(Machine(w=1.5), T=np.linspace(0, 0.4, 5), kappa=np.geomspace(2, 16, 4))
+    alone = scan(Machine(w=1.5), T=[0.3], kappa=[8])
+    assert found.q.sel(temperature=0.3, kappa=8).values == pytest.approx(alone.q.values[0, 0])
