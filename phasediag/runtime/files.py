@@ -7,6 +7,7 @@ import os
 import shutil
 import sys
 import threading
+import zipfile
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +21,9 @@ from phasediag.errors import InputError
 PathLike = str | os.PathLike[str]
 
 PICTURES = (".png", ".pdf", ".svg", ".eps")
+
+LONGEST_CELL = 32_000
+"""Excel holds 32,767 characters in a cell, the csv module 131,072, and TeX 200,000 in a line."""
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -164,20 +168,36 @@ def write_json(path: Path, record: Any, indent: int | None = None) -> None:
         scratch.write_text(to_json(record, indent) + "\n", encoding="utf-8")
 
 
+def write_npz(path: Path, arrays: Mapping[str, Any]) -> None:
+    """Write what `np.savez` would, whole or not at all. On a full disk, an old one stays open."""
+    with atomic(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
+
+
+def json_pieces(record: Any) -> list[str]:
+    """`record` as JSON, cut to fit the cells or the lines of a table. Most are one piece."""
+    text = to_json(record)
+    return [text[start : start + LONGEST_CELL] for start in range(0, len(text), LONGEST_CELL)]
+
+
 def write_csv(path: Path, blocks: Iterable[Mapping[str, Any]], record: Mapping[str, Any]) -> None:
     """Write blocks of rows, each given by column, under one header.
 
-    The last column, `about`, holds `record` as JSON in the first row. A comment line would be
-    the usual place, but most readers take the first line for the header.
+    A further column, `about`, holds `record` as JSON in the first row. A long one goes on in
+    `about_2`, `about_3`, …, and so adds no row. A comment line would be the usual place, but most
+    readers take the first line for the header.
     """
     import pandas
 
+    pieces = json_pieces(record)
+    names = ["about", *(f"about_{number}" for number in range(2, len(pieces) + 1))]
+    about = pandas.DataFrame([pieces], columns=names, dtype=object)
     with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         for number, block in enumerate(blocks):
-            table = pandas.DataFrame(block).assign(about="")
-            if number == 0:
-                table = table.reindex([0]) if table.empty else table
-                table.loc[0, "about"] = to_json(record)
+            rows = pandas.DataFrame(block).reset_index(drop=True)
+            table = pandas.concat([rows, about[: int(number == 0)]], axis="columns")
             table.to_csv(file, header=number == 0, index=False)
 
 

@@ -19,6 +19,7 @@ from phasediag.runtime.files import (
     atomic,
     check_output,
     check_stamp,
+    json_pieces,
     stamp,
     to_json,
     write_csv,
@@ -60,7 +61,8 @@ def _plain_table(diagram: Chart) -> str:
         rows = (f"{x} {y} {rest}\n" for x, y in zip(line.x, line.y, strict=True))
         blocks.append(f"# line {number}: {to_json(line.kind)}\n" + "".join(rows))
     columns = "x y line order replica_symmetric approximate"
-    return f"# {to_json(_header(diagram))}\n# {columns}\n" + "\n".join(blocks)
+    comments = [f"# {text}\n" for text in (*json_pieces(_header(diagram)), columns)]
+    return "".join(comments) + "\n".join(blocks)
 
 
 def as_record(diagram: Chart) -> dict[str, Any]:

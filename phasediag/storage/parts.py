@@ -14,7 +14,7 @@ import numpy as np
 from phasediag import __version__
 from phasediag.arrays import Array
 from phasediag.errors import AccuracyWarning
-from phasediag.runtime.files import PathLike, atomic, output_folder, to_json, write_json
+from phasediag.runtime.files import PathLike, output_folder, to_json, write_json, write_npz
 from phasediag.runtime.folder import RunFolder
 from phasediag.storage.likeness import alike, alike_machines, alike_sketches, sketch
 
@@ -152,5 +152,4 @@ class PartFolder(RunFolder):
 
     def save(self, key: PartKey, result: Mapping[str, Any]) -> None:
         """Keep a finished part, with every digit."""
-        with atomic(key.path) as scratch:
-            np.savez(scratch, digest=key.digest, **result)
+        write_npz(key.path, {"digest": key.digest, **result})

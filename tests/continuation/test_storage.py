@@ -1,8 +1,11 @@
 """A diagram's files."""
 
+import csv
 import json
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas
 import pytest
 from PIL import Image
@@ -36,6 +39,20 @@ def test_csv_holds_every_vertex_and_the_machine(traced, tmp_path):
     for line, (_, rows) in zip(traced.lines, table.groupby("line"), strict=True):
         assert set(rows.kind) == {line.kind} and rows.y.tolist() == pytest.approx(line.y, abs=1e-14)
     assert json.loads(table.about[0])["machine"]["depth"] == "inf"
+
+
+def test_a_long_law_is_cut_to_fit_the_tables_and_adds_no_row(traced, tmp_path):
+    machine = Machine(law=np.random.default_rng(0).laplace(size=25_000))
+    for name in ("long.csv", "long.dat"):
+        replace(traced, machine=machine).save(tmp_path / name)
+    traced.save(tmp_path / "short.csv")
+    table, short = (pandas.read_csv(tmp_path / name) for name in ("long.csv", "short.csv"))
+    assert table.iloc[:, :7].equals(short.iloc[:, :7]) and table.iloc[1:, 7:].isna().all(axis=None)
+    cells = list(csv.reader((tmp_path / "long.csv").read_text().splitlines()))[1][7:]
+    head = (tmp_path / "long.dat").read_text().partition("# x y line")[0].splitlines()
+    assert cells == [line.removeprefix("# ") for line in head] and max(map(len, cells)) < 2**15
+    record = json.loads("".join(table.filter(regex="^about").iloc[0]))
+    assert Machine.from_dict(record["machine"]) == machine
 
 
 def test_pictures_are_of_their_type_and_record_the_machine(traced, tmp_path):
