@@ -226,3 +226,33 @@ def test_scipy_stats_is_loaded_only_for_a_distribution():
         "assert 'scipy.stats' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def kurtosis_of_gaussians(means, sigma, weights):
+    offsets = np.subtract(means, np.dot(means, weights))
+    fourth = (offsets**4 + 6 * offsets**2 * sigma**2 + 3 * sigma**4) @ weights
+    return fourth / (offsets**2 @ weights + sigma**2) ** 2
+
+
+@pytest.mark.parametrize(
+    ("means", "sigma", "weights"),
+    [
+        ([0, 1, -1], 0.01, [0.99, 0.006, 0.004]),
+        ([0, 1, -1], 1e-9, [0.99, 0.006, 0.004]),
+        ([0, 1, 3], 1e-30, [0.6, 0.4, 0.0]),
+        ([0, 1000], 1, [1 - 1e-10, 1e-10]),
+    ],
+)
+def test_a_mixture_keeps_its_narrow_and_its_rare_parts(means, sigma, weights):
+    law = stats.Mixture([stats.Normal(mu=mu, sigma=sigma) for mu in means], weights=weights)
+    found = Machine(law=law).loading_law.fourth_moment
+    assert found == approx(kurtosis_of_gaussians(means, sigma, weights), rel=1e-10)
+
+
+def test_a_histogram_keeps_its_lone_bins():
+    weights, edges = np.array([0.999, 0, 1e-3 - 1e-7, 0, 1e-7]), [-1, 1, 7, 7.0001, 300, 300.0001]
+    found = Machine(law=stats.rv_histogram((weights, edges), density=False)).loading_law
+    offsets, radii = np.convolve(edges, [0.5, 0.5], "valid"), np.diff(edges) / 2
+    offsets -= offsets @ weights
+    fourth = (offsets**4 + 2 * offsets**2 * radii**2 + radii**4 / 5) @ weights
+    assert found.fourth_moment == approx(fourth / ((offsets**2 + radii**2 / 3) @ weights) ** 2)

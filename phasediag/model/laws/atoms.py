@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from phasediag.arrays import Array
+from phasediag.errors import InputError
 
 NODES = 10
 """In the Gauss rule of one panel."""
@@ -41,6 +42,17 @@ class Atoms(NamedTuple):
     def pairs(self) -> tuple[tuple[float, float], ...]:
         """Each (value, probability)."""
         return tuple(zip(self.values.tolist(), self.chances.tolist(), strict=True))
+
+
+def merged(values: Array, weights: Array) -> Atoms:
+    """The distinct values that occur, in rising order, and the total weight of each."""
+    distinct, places = np.unique(values[weights > 0] + 0.0, return_inverse=True)
+    if len(distinct) < 2:
+        raise InputError(
+            f"the law has {len(distinct)} distinct value(s), so no variance to scale to 1. "
+            "Give at least two different values."
+        )
+    return Atoms(distinct, np.bincount(places, weights[weights > 0]).astype(float))
 
 
 def mean_and_deviation(atoms: Atoms) -> tuple[float, float]:

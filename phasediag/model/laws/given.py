@@ -19,7 +19,7 @@ import numpy as np
 from phasediag.arrays import Array
 from phasediag.errors import InputError
 from phasediag.model.laws import law_names, parse_law
-from phasediag.model.laws.atoms import MOST_ATOMS, Atoms, mean_and_deviation
+from phasediag.model.laws.atoms import MOST_ATOMS, Atoms, mean_and_deviation, merged
 from phasediag.model.laws.distributions import distribution_atoms, is_distribution
 from phasediag.model.laws.law import Law
 from phasediag.model.laws.tabulated import TabulatedLaw, tabulate
@@ -122,19 +122,8 @@ def _are_chances(column: Array) -> bool:
     return len(column) > 1 and bool((column > 0).all() and np.isclose(column.sum(), 1))
 
 
-def _merged(values: Array, weights: Array) -> tuple[Array, Array]:
-    """The distinct values that occur, in rising order, and the total weight of each."""
-    distinct, places = np.unique(values[weights > 0] + 0.0, return_inverse=True)
-    if len(distinct) < 2:
-        raise InputError(
-            f"the law has {len(distinct)} distinct value(s), so no variance to scale to 1. "
-            "Give at least two different values."
-        )
-    return distinct, np.bincount(places, weights[weights > 0]).astype(float)
-
-
 def _from_values(values: Array, weights: Array, whole: bool = True) -> Law:
-    values, weights = _merged(values, weights)
+    values, weights = merged(values, weights)
     record = {"values": _packed(values), "weights": _packed(weights)}
     return tabulate(
         f"tabulated({len(values)})",
@@ -181,7 +170,7 @@ def _named(name: str, shapes: tuple[float, ...]) -> Law:
     title = f"{name}({','.join(f'{shape:g}' for shape in shapes)})".removesuffix("()")
     with _evaluating(title):
         given, whole = distribution_atoms(family(*shapes), title)
-    values, weights = _merged(*given)
+    values, weights = merged(*given)
     atoms = Atoms(values, weights / weights.sum())
     sample = partial(_sample, family(*shapes), *mean_and_deviation(atoms))
     return tabulate(title, atoms, {"distribution": name, "shapes": shapes}, whole, sample)
