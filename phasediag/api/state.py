@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from phasediag.api.report import state_report
 from phasediag.arrays import Array, Indices
 from phasediag.errors import InputError
 from phasediag.model.breaking import Approximable, Rsb, theory_name
 from phasediag.model.machine import Machine
-from phasediag.model.responses import RESPONSES
-from phasediag.runtime.display import html_fields
 from phasediag.runtime.files import PathLike, check_output, stamp
+from phasediag.runtime.report import Section, as_html
 from phasediag.storage.state import SUFFIXES, save_overlaps
 
 if TYPE_CHECKING:
@@ -131,13 +131,8 @@ class State(Approximable):
         return {f.name: getattr(self, f.name) for f in fields(self)} | {"_respond": None}
 
     def _repr_html_(self) -> str:
-        shown = ["replica_symmetric", "q", *["q_min", "chi_equilibrium"] * bool(self.rsb)]
-        shown += ["self_overlap"] * (not self.machine.all_spins) + ["m", "m_bar"]
-        shown += ["q_plateau", "complexity"] * bool(self.complexity)
-        shown += ["free_energy", "energy", "entropy", "at_eigenvalue", *RESPONSES]
-        values = {"machine": repr(self.machine)} | {name: getattr(self, name) for name in shown}
-        caution = "Further breaking would change these values, and perhaps the phase."
-        return html_fields(f"State: {self._title}", values, [caution] * self.approximate)
+        title = Section(f"State: {self._title}", [f"{self.machine!r:.1000}"])
+        return as_html(title, *state_report(self))
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as plain numbers and lists, with the machine as its keywords."""

@@ -1,4 +1,4 @@
-"""A training's summary as text: what was measured, beside what was predicted."""
+"""A training's summary: what was measured, beside what was predicted."""
 
 from itertools import groupby
 from operator import itemgetter
@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from phasediag.runtime.columns import aligned
+from phasediag.runtime.report import Section, Table
 
 ROWS = 12
 
+Blocks = list[str | Table]
 
-def report(summary: dict[str, Any]) -> str:
-    """The lines that `phasediag learn` prints."""
+
+def report(summary: dict[str, Any]) -> list[Section]:
+    """What `phasediag learn` prints."""
     reports = {
         "ising": _ising,
         "gaussian": _gaussian,
@@ -27,23 +29,31 @@ def report(summary: dict[str, Any]) -> str:
         f"      {summary['preparation']}",
         f"{summary['machine']}: {summary['updates']:,} updates{state} ({settings})",
     ]
-    return "\n".join([*head, "", *reports[summary["machine"]](summary)])
+    return [
+        Section("", head),
+        *(Section("", part) for part in reports[summary["machine"]](summary)),
+    ]
 
 
-def _ising(summary: dict[str, Any]) -> list[str]:
+def _ising(summary: dict[str, Any]) -> list[Blocks]:
     method = summary["settings"]["method"]
-    lines = [f"largest entry of the {method}'s gradient: {summary['largest_gradient']:.1e}", ""]
+    gradient: Blocks = [
+        f"largest entry of the {method}'s gradient: {summary['largest_gradient']:.1e}"
+    ]
     if rows := summary.get("recovery"):
         titles = {"samples": "samples", "rms error": "error", "Cramér–Rao bound": "predicted"}
-        return lines + _table({title: [row[key] for row in rows] for title, key in titles.items()})
+        return [
+            gradient,
+            _table({name: [row[key] for row in rows] for name, key in titles.items()}),
+        ]
     i, j = np.triu_indices(summary["units"], 1)
     order = np.argsort(-np.abs(summary["couplings"][i, j]), kind="stable")
     i, j, fields = i[order], j[order], summary["fields"]
     couplings = {"i": i + 1, "j": j + 1, "coupling J_ij": summary["couplings"][i, j]}
-    return [*lines, *_table(couplings), "", *_table({"field": fields}, "spin")]
+    return [gradient, _table(couplings), _table({"field": fields}, "spin")]
 
 
-def _gaussian(summary: dict[str, Any]) -> list[str]:
+def _gaussian(summary: dict[str, Any]) -> list[Blocks]:
     kept = summary["predicted_singular_values"] > 0
     columns = {
         "singular value": summary["singular_values"].round(6),
@@ -52,17 +62,17 @@ def _gaussian(summary: dict[str, Any]) -> list[str]:
         "model variance": summary["model_variances"],
         "|cos| with axis": np.where(kept, summary["alignment"], np.nan),
     }
-    return _table(columns, "mode")
+    return [_table(columns, "mode")]
 
 
-def _softmax(summary: dict[str, Any]) -> list[str]:
+def _softmax(summary: dict[str, Any]) -> list[Blocks]:
     if not (splits := summary["splits"]):
-        return [f"no split was seen; the first is due at σ_v² = {summary['top_variance']:.5g}"]
+        return [[f"no split was seen; the first is due at σ_v² = {summary['top_variance']:.5g}"]]
     titles = {"seen at σ_v²": "variance", "predicted": "predicted", "centres in it": "centres"}
-    return _table({title: [row[key] for row in splits] for title, key in titles.items()}, "split")
+    return [_table({name: [row[key] for row in splits] for name, key in titles.items()}, "split")]
 
 
-def _rbm(summary: dict[str, Any]) -> list[str]:
+def _rbm(summary: dict[str, Any]) -> list[Blocks]:
     columns = {
         "data variance": summary["data_variances"],
         "singular value": summary["singular_values"][: len(summary["alignment"])],
@@ -72,10 +82,10 @@ def _rbm(summary: dict[str, Any]) -> list[str]:
     stays = [next(points) for _, points in groupby(summary["path"], key=itemgetter("phase"))]
     path = " → ".join(f"{stay['phase'] or 'unknown'} (update {stay['step']:,})" for stay in stays)
     doubts = [f"  It fits badly: {misfit}" for misfit in summary["misfits"]]
-    return [*_table(columns, "mode"), "", f"phase of the matching ensemble: {path}", *doubts]
+    return [_table(columns, "mode"), [f"phase of the matching ensemble: {path}", *doubts]]
 
 
-def _dbm(summary: dict[str, Any]) -> list[str]:
+def _dbm(summary: dict[str, Any]) -> list[Blocks]:
     moments, cosines = summary["overlaps"], np.abs(summary["interlayer_correlations"][0])
     count = min(len(moments["floor"]), len(cosines))
     columns = {
@@ -86,16 +96,15 @@ def _dbm(summary: dict[str, Any]) -> list[str]:
         "variance of m": moments["variance"],
         "if independent": moments["floor"],
     }
-    return _table({title: column[:count] for title, column in columns.items()}, "mode")
+    return [_table({title: column[:count] for title, column in columns.items()}, "mode")]
 
 
-def _table(columns: dict[str, Any], counter: str | None = None) -> list[str]:
+def _table(columns: dict[str, Any], counter: str | None = None) -> Blocks:
     """Right-aligned columns, cut at ROWS. A `counter` is the title of a column that counts them."""
     length = len(next(iter(columns.values())))
     columns = ({counter: range(1, length + 1)} if counter else {}) | columns
-    cells = [[title, *map(_cell, column[:ROWS])] for title, column in columns.items()]
-    lines = aligned(list(zip(*cells, strict=True)))
-    return lines + ([f"… and {length - ROWS:,} more, in result.json"] if length > ROWS else [])
+    table = Table.of({title: map(_cell, column[:ROWS]) for title, column in columns.items()})
+    return [table, f"… and {length - ROWS:,} more, in result.json" * (length > ROWS)]
 
 
 def _cell(value: float) -> str:

@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from itertools import pairwise
@@ -31,8 +32,8 @@ from phasediag.model.laws.given import checked_laws, laws_record
 from phasediag.model.named import require_faithful, require_named
 from phasediag.model.pieces import checked_units, units_record
 from phasediag.model.units import Unit, layer_units
-from phasediag.runtime.display import html_fields
 from phasediag.runtime.numbers import LARGEST, number, numbers
+from phasediag.runtime.report import Section, Table, as_html
 
 Numbers = float | Sequence[float] | Array
 
@@ -352,7 +353,15 @@ class Machine:
         return cls(**keywords)
 
     def _repr_html_(self) -> str:
-        return html_fields("Machine", shown_keywords(self))
+        rows = [(name, _cell(value)) for name, value in shown_keywords(self).items()]
+        return as_html(Section("Machine", [Table(rows, align="<")]))
+
+
+def _cell(value: Any) -> list[str]:
+    """A keyword's values, each of which may be a bond's own list."""
+    values = value if isinstance(value, tuple) else (value,)
+    texts = (f"{v:.6g}" if isinstance(v, float) else str(v) for v in values)
+    return [textwrap.shorten(text, 80, placeholder=" …") for text in texts]
 
 
 def shown_keywords(machine: Machine) -> dict[str, Any]:

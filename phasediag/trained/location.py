@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 from phasediag.errors import InputError
 from phasediag.plotting.saving import save_result
 from phasediag.readers.weights.given import Choice
-from phasediag.runtime.display import html_fields
 from phasediag.runtime.files import PathLike, check_output, stamp, write_csv
+from phasediag.runtime.report import as_html, as_text
 from phasediag.runtime.resources import Progress
 from phasediag.trained.checkpoint import Checkpoint, Skipped
 from phasediag.trained.history import history_columns
 from phasediag.trained.outputs import OUTPUTS, PARTS, parse_parts
-from phasediag.trained.report import report, summary
+from phasediag.trained.report import report
+from phasediag.trained.report.words import WIDTH, clipped
 from phasediag.trained.shape import Shape
 from phasediag.trained.spectrum import Bond
 from phasediag.trained.states_file import write_states
@@ -67,11 +68,16 @@ class Location:
         return self.report()
 
     def _repr_html_(self) -> str:
-        return html_fields(*summary(self.checkpoints))
+        return as_html(*report(self.conventions, self.checkpoints, self.skipped, verbose=False))
 
     def report(self, *, verbose: bool = False) -> str:
         """The result in words. It fits on one screen, unless it is `verbose`."""
-        return report(self.conventions, self.checkpoints, self.skipped, verbose)
+        text = as_text(
+            *report(self.conventions, self.checkpoints, self.skipped, verbose), width=WIDTH
+        )
+        if verbose:
+            return text
+        return "\n".join([*map(clipped, text.splitlines()), "--verbose shows the rest."])
 
     def history(self) -> "DataFrame":
         """A row per checkpoint. Where `equilibrated` is false, measurements are lower bounds."""

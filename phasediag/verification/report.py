@@ -1,8 +1,7 @@
 """A verification as a table."""
 
 from phasediag.model.breaking import theory_name
-from phasediag.runtime.columns import aligned
-from phasediag.runtime.display import html_table
+from phasediag.runtime.report import Section, Table
 from phasediag.verification.findings import AlongFindings, PointFindings
 
 _CURVES = {
@@ -12,38 +11,26 @@ _CURVES = {
 }
 
 
-def report(result: PointFindings | AlongFindings) -> str:
-    """What `phasediag verify` prints: a table, and then the verdict with its reason."""
+def report(result: PointFindings | AlongFindings) -> list[Section]:
+    """A table, and then the verdict with its reason."""
+    blocks: list[str | Table]
     if isinstance(result, PointFindings):
-        lines = [_title(result), "", *aligned(_point_rows(result), named=True)]
+        blocks = [_title(result), _point_table(result)]
     else:
-        rows = aligned(_along_rows(result), named=True)
-        lines = [f"{row}  {why}".rstrip() for row, why in zip(rows, _reasons(result), strict=True)]
-        lines += [f"\n{sentence}" for sentence in _crossings(result)]
-    return "\n".join([*lines, "", f"{result.verdict}: {result.reason}"])
+        blocks = [_along_table(result), *_crossings(result)]
+    return [Section("", [block]) for block in (*blocks, f"{result.verdict}: {result.reason}")]
 
 
-def html_report(result: PointFindings | AlongFindings) -> str:
-    """The same for a notebook."""
-    if isinstance(result, PointFindings):
-        rows, notes = _point_rows(result), [_title(result)]
-    else:
-        pairs = zip(_along_rows(result), _reasons(result), strict=True)
-        rows, notes = [[*row, why] for row, why in pairs], _crossings(result)
-    return html_table(f"Verdict: {result.verdict}", rows[0], rows[1:], [result.reason, *notes])
-
-
-def _point_rows(result: PointFindings) -> list[list[str]]:
+def _point_table(result: PointFindings) -> Table:
     """A row per observable: its value at each size, its extrapolation and the theory."""
-    plan = result.plan
-    rows = [["observable", *(f"N = {n}" for n in plan.sizes), "extrapolated", "theory", "off by"]]
+    sizes, rows = (f"N = {n}" for n in result.plan.sizes), []
     for name, x in result.observables.items():
         pairs = zip([*x.values, x.extrapolated], [*x.errors, x.error], strict=True)
         values = (f"{x.text(value)} ± {x.text(error)}" for value, error in pairs)
         rows.append([name, *values, x.text(x.theory), f"{x.deviation:+.1f} errors"])
     times = (f"{summary.autocorrelation_time:.1f} sweeps" for summary in result.per_size)
     rows.append(["autocorrelation", *times, "", "", ""])
-    return rows
+    return Table(rows, ["observable", *sizes, "extrapolated", "theory", "off by"], "<>")
 
 
 def _title(result: PointFindings) -> str:
@@ -52,19 +39,14 @@ def _title(result: PointFindings) -> str:
     return f"Phase {result.phase} in {theory}; {plan.samples} machines a size, seed {plan.seed}."
 
 
-def _along_rows(result: AlongFindings) -> list[list[str]]:
-    """A row per point, with its energy and verdict."""
-    rows = [[result.axis, "phase", "energy", "theory", "verdict"]]
+def _along_table(result: AlongFindings) -> Table:
+    """A row per point, with its energy, its verdict, and why it does not agree."""
+    rows = []
     for value, point in zip(result.values, result.points, strict=True):
-        x = point.observables["energy"]
+        x, why = point.observables["energy"], point.reason * (point.verdict != "agree")
         energy = f"{x.text(x.extrapolated)} ± {x.text(x.error)}"
-        rows.append([f"{value:.4g}", point.phase, energy, x.text(x.theory), point.verdict])
-    return rows
-
-
-def _reasons(result: AlongFindings) -> list[str]:
-    """For each of those rows, why its point does not agree."""
-    return ["", *("" if point.verdict == "agree" else point.reason for point in result.points)]
+        rows.append([f"{value:.4g}", point.phase, energy, x.text(x.theory), point.verdict, why])
+    return Table(rows, [result.axis, "phase", "energy", "theory", "verdict", ""], "<>>>><")
 
 
 def _crossings(result: AlongFindings) -> list[str]:

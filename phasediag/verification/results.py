@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 from phasediag.plotting.saving import save_result
 from phasediag.runtime.files import PICTURES, PathLike, check_output
+from phasediag.runtime.report import as_html
 from phasediag.verification.findings import AlongFindings, PointFindings
-from phasediag.verification.report import html_report
+from phasediag.verification.report import report
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -18,7 +19,7 @@ class Verification(PointFindings):
     """The comparison at one point. `Findings` and `PointFindings` describe its fields."""
 
     def _repr_html_(self) -> str:
-        return html_report(self)
+        return as_html(*report(self))
 
     def figure(self) -> "Figure":
         """Each observable's extrapolation and tolerance, and each layer's P(q), with the theory."""
@@ -37,7 +38,7 @@ class VerificationAlong(AlongFindings):
     points: Sequence[Verification]
 
     def _repr_html_(self) -> str:
-        return html_report(self)
+        return as_html(*report(self))
 
     def figure(self) -> "Figure":
         """Each size's points over the theory's curves, and the Binder cumulants."""

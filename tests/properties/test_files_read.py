@@ -11,9 +11,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from phasediag import InputError, Machine
+from phasediag.api.report import machine_line
 from phasediag.cli.machine_file import read_machine
 from phasediag.cli.options import _keyword
-from phasediag.cli.text import machine_line
 from phasediag.readers.tables import read_table
 from phasediag.runtime.files import to_json
 from tests.properties.texts import jumble, listed, numbers

@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 
 from phasediag import InputError, Machine
+from phasediag.api.report import machine_line
 from phasediag.cli.machine_file import read_law, read_machine
-from phasediag.cli.text import machine_line
 from phasediag.readers.loadings import LARGEST_FILE
 
 VALUES = [-1.5, 0.25, 0.25, 3.5]

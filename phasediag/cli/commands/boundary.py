@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from phasediag.api.report import approximate_note, machine_line
 from phasediag.cli.console import working
 from phasediag.cli.options import (
     Json,
@@ -16,12 +17,12 @@ from phasediag.cli.options import (
     Workers,
     takes_machine,
 )
-from phasediag.cli.text import approximate_note, machine_line
 from phasediag.cli.typed import typed_window
 from phasediag.model.axes import windows
 from phasediag.model.breaking import checked_rsb
 from phasediag.model.machine import Machine
 from phasediag.runtime.files import stamp, to_json
+from phasediag.runtime.report import Section, Table, as_text
 
 FORMAT_VERSION = 1
 
@@ -76,11 +77,9 @@ def command(
     from phasediag.continuation.chart import order_name
 
     print(machine_line(machine, [along.name]))
-    orders = list(map(order_name, found))
-    width, kinds = max([12, *map(len, orders)]), max([8, *(len(each.kind) for each in found)])
-    for transition, order in zip(found, orders, strict=True):
-        note = f"  ({approximate_note(steps)})" * transition.approximate
-        value = f"{transition.value:.{6 if steps else 10}g}"
-        print(f"{transition.kind:{kinds}} {order:{width}} {along.name} = {value}{note}")
-    if not found:
-        print(f"No transition for {along.name} from {along.low:g} to {along.high:g}.")
+    rows, note = [], f"({approximate_note(steps)})"
+    for each in found:
+        place = f"{along.name} = {each.value:.{6 if steps else 10}g}"
+        rows.append((each.kind, order_name(each), place, note * each.approximate))
+    none = f"No transition for {along.name} from {along.low:g} to {along.high:g}."
+    print(as_text(Section("", [Table(rows, align="<") if rows else none])))

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from phasediag.api.report import approximate_note, machine_line
 from phasediag.cli.console import printable, working
 from phasediag.cli.options import (
     Json,
@@ -18,13 +19,13 @@ from phasediag.cli.options import (
     output_option,
     takes_machine,
 )
-from phasediag.cli.text import approximate_note, machine_line
 from phasediag.cli.typed import typed_window
 from phasediag.model.axes import windows
 from phasediag.model.breaking import checked_rsb
 from phasediag.model.machine import Machine
 from phasediag.model.named import Named
 from phasediag.runtime.files import check_output, to_json
+from phasediag.runtime.report import Section, Table, as_text
 
 if TYPE_CHECKING:
     from phasediag.api.phase_diagram import Diagram
@@ -114,13 +115,12 @@ def _summarise(result: "Diagram") -> None:
 
     x, y = result.x_axis.name, result.y_axis.name
     print(machine_line(result.machine, [x, y]))
-    print(f"lines, as ({x}, {y}):" if result.lines else "No line crosses this window.")
-    names = [f"{line.kind:8} {order_name(line)}" for line in result.lines]
-    width = max([21, *map(len, names)])
-    for line, name in zip(result.lines, names, strict=True):
+    rows, note = [], f"({approximate_note(result.rsb)})"
+    for line in result.lines:
         ends = " to ".join(f"({line.x[i]:.6g}, {line.y[i]:.6g})" for i in (0, -1))
-        note = f"  ({approximate_note(result.rsb)})" * line.approximate
-        print(f"  {name:{width}} {ends}{note}")
+        rows.append((line.kind, order_name(line), ends, note * line.approximate))
+    title = f"lines, as ({x}, {y}):" if rows else "No line crosses this window."
+    print(as_text(Section(title, [Table(rows, align="<")])))
     for point in result.points:
         digits = 4 if result.rsb or point.kind in ("critical", "tricritical") else 8
         print(f"{point.kind} point: {x} = {point.x:.{digits}g}, {y} = {point.y:.{digits}g}")

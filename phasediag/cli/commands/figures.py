@@ -10,6 +10,7 @@ from phasediag.cli.options import draws, option, output_option
 from phasediag.papers.catalogue import FIGURES, MNIST, chosen
 from phasediag.papers.claim import Claim
 from phasediag.runtime.files import output_folder
+from phasediag.runtime.report import Section, Table, as_text
 
 
 @draws
@@ -64,16 +65,17 @@ def command(
     with working("Judging the claims"):
         claims = keep_earlier(gallery.claims(), folder)
     save_claims(claims, folder)
-    print(f"\n{'':2}  {'verdict':25}claim, and what was found")
-    print("\n".join(map(_row, claims)))
+    rows = [row for claim in claims for row in _rows(claim)]
+    table = Table(rows, ("", "verdict", "claim, and what was found"), "><")
+    print(f"\n{as_text(Section('', [table]))}")
     say(f"Wrote {folder / 'claims.json'}")
 
 
-def _row(claim: Claim) -> str:
+def _rows(claim: Claim) -> list[tuple[str, str, str]]:
     finding = "Not judged now, but kept from an earlier run. " * claim.from_earlier_run
     finding += claim.finding
-    lines = [
+    first, *others = [
         *textwrap.wrap(f"{claim.claim}.", 70),
         *textwrap.wrap(finding, 70, initial_indent="  ", subsequent_indent="  "),
     ]
-    return f"{claim.number:2}  {claim.verdict:25}" + f"\n{'':29}".join(lines)
+    return [(str(claim.number), claim.verdict, first), *(("", "", line) for line in others)]

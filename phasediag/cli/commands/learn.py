@@ -63,6 +63,7 @@ def command(
     from phasediag.learning.report import report
     from phasediag.plotting.style import save_figure
     from phasediag.readers.samples import read_samples
+    from phasediag.runtime.report import as_text
     from phasediag.trained.path import training_path
 
     machine = machine.strip().lower()
@@ -91,7 +92,7 @@ def command(
     }
     summary = record | result.summary
     write_json(folder.path / "result.json", summary)
-    print(to_json(summary) if json else printable(report(summary)), flush=True)
+    print(to_json(summary) if json else printable(as_text(*report(summary))), flush=True)
     with working("Drawing"):
         save_figure(getattr(plots, machine)(result), folder.path / "figure.png", record)
     say(f"Wrote {folder.path / 'figure.png'} and {folder.path / 'result.json'}")

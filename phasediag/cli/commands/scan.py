@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from phasediag.api.report import approximate_note, machine_line
 from phasediag.cli.console import printable, working
 from phasediag.cli.options import (
     Nodes,
@@ -18,7 +19,6 @@ from phasediag.cli.options import (
     output_option,
     takes_machine,
 )
-from phasediag.cli.text import approximate_note, machine_line
 from phasediag.cli.typed import typed_grid
 from phasediag.errors import InputError
 from phasediag.model.axes import axis_names

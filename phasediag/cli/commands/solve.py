@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from phasediag.api.report import machine_line, state_report
 from phasediag.cli.console import printable, say, working
 from phasediag.cli.options import (
     Json,
@@ -15,11 +16,11 @@ from phasediag.cli.options import (
     output_option,
     takes_machine,
 )
-from phasediag.cli.text import machine_line, state_lines
 from phasediag.errors import InputError
 from phasediag.model.breaking import checked_rsb
 from phasediag.model.machine import Machine
 from phasediag.runtime.files import check_output, stamp, to_json
+from phasediag.runtime.report import as_text
 from phasediag.storage.state import SUFFIXES
 
 FORMAT_VERSION = 1
@@ -89,4 +90,4 @@ def command(
             role = "equilibrium" if number == 1 else "metastable"
             print(f"\nstate {number} of {len(states)}: {role}")
         method = {"quadrature": f"real space, {digits} digits"}
-        print(state_lines(state, record["precise"] | method if digits else None))
+        print(as_text(*state_report(state, record["precise"] | method if digits else None)))

@@ -68,6 +68,7 @@ def command(
       phasediag verify --units bernoulli,relu --w 2.5 --sigma 0.5 --law binary -T 0.3
       phasediag verify --w 1.3 --sigma 0.4 --along T=0.5:2:12 -o sweep.png -o sweep.json
     """
+    from phasediag.runtime.report import as_text
     from phasediag.verification.along import verify_along
     from phasediag.verification.report import report
     from phasediag.verification.results import OUTPUTS
@@ -90,7 +91,7 @@ def command(
             options["executor"] = stack.enter_context(dask_executor(scheduler))
         options["progress"] = stack.enter_context(working("Simulating machines"))
         result = verify_along(machine, *grid, **options) if grid else verify(machine, **options)
-    print(to_json(result.to_dict()) if json else report(result))
+    print(to_json(result.to_dict()) if json else as_text(*report(result)))
     for path in paths:
         with working("Writing"):
             result.save(path)

@@ -2,29 +2,31 @@
 
 from collections.abc import Iterator
 
+from phasediag.runtime.report import Section, Table
 from phasediag.trained.checkpoint import Checkpoint
 from phasediag.trained.measure import Measured
 from phasediag.trained.report.spectra import spectra_in_short
-from phasediag.trained.report.words import Room, counted, numbers, rounded, table, wrapped
+from phasediag.trained.report.words import Detail, counted, numbers, rounded
 from phasediag.trained.tap import Search, TapState
 
 _DURATIONS = ((3600, "hour"), (60, "minute"), (1, "second"))
 
 
-def machine(checkpoint: Checkpoint, room: Room) -> Iterator[str]:
+def machine(checkpoint: Checkpoint, detail: Detail) -> Section:
     """A headline, then the measurements, the states and the spectra behind it."""
-    yield from wrapped(f"The machine itself: {headline(checkpoint)}", "")
+    blocks: list[str | Table] = []
     if not checkpoint.has_equilibrium:
-        yield "  Its Gaussian or ReLU layers drive each other without bound."
+        blocks.append("Its Gaussian or ReLU layers drive each other without bound.")
     if checkpoint.measured:
-        yield from _measured(checkpoint.measured, checkpoint.step, room)
+        blocks += _measured(checkpoint.measured, checkpoint.step, detail)
     if checkpoint.search:
-        yield from _states(checkpoint, checkpoint.search, room)
-    if not room.verbose:
-        yield from spectra_in_short(checkpoint, room)
+        blocks += _states(checkpoint, checkpoint.search, detail)
+    if not detail.verbose:
+        blocks += spectra_in_short(checkpoint, detail)
+    return Section(f"The machine itself: {_headline(checkpoint)}", blocks)
 
 
-def headline(checkpoint: Checkpoint) -> str:
+def _headline(checkpoint: Checkpoint) -> str:
     """Whether its sampler mixes, and how many states it has."""
     measured, count = checkpoint.measured, checkpoint.n_states
     if not checkpoint.has_equilibrium:
@@ -42,23 +44,23 @@ def headline(checkpoint: Checkpoint) -> str:
     return f"its sampler mixes{' within a mirror image' * measured.mirrored}; {states}"
 
 
-def _measured(measured: Measured, step: int | None, room: Room) -> Iterator[str]:
+def _measured(measured: Measured, step: int | None, detail: Detail) -> Iterator[str]:
     time = rounded(measured.relaxation_time)
     if measured.equilibrated:
         turned = " once turned the same way up" * measured.mirrored
-        yield f"  Chains from different starts meet{turned}. Relaxation time: {time} sweeps."
+        yield f"Chains from different starts meet{turned}. Relaxation time: {time} sweeps."
     else:
-        yield from wrapped(
+        yield (
             f"Chains from different starts did not meet. Relaxation time: at least {time} sweeps. "
             + _advice(measured, step)
         )
     bonds = measured.mode_susceptibility
-    for number, chi in enumerate(bonds if room.verbose else bonds[:1], 1):
+    for number, chi in enumerate(bonds if detail.verbose else bonds[:1], 1):
         name = "the leading modes" + f" of bond {number}" * (len(bonds) > 1)
-        values = ", ".join(map(rounded, chi if room.verbose else chi[:4]))
+        values = ", ".join(map(rounded, chi if detail.verbose else chi[:4]))
         if values:
             bound = "at least " * (not measured.equilibrated)
-            yield from wrapped(f"Susceptibility along {name}: {bound}{values}.")
+            yield f"Susceptibility along {name}: {bound}{values}."
 
 
 def _advice(measured: Measured, step: int | None) -> str:
@@ -72,40 +74,40 @@ def _advice(measured: Measured, step: int | None) -> str:
     return f"Try {alone}--sweeps {sweeps}, which takes about {duration} here."
 
 
-def _states(checkpoint: Checkpoint, search: Search, room: Room) -> Iterator[str]:
+def _states(checkpoint: Checkpoint, search: Search, detail: Detail) -> Iterator[str | Table]:
     states = lasting_first(checkpoint)
-    if shown := states[: room.states]:
-        rows = [{"state": str(number)} | _state_row(state, room) for number, state in shown]
-        yield from table(list(rows[0]), [list(row.values()) for row in rows])
+    if shown := states[: detail.states]:
+        rows = [{"state": str(number)} | _state_row(state, detail) for number, state in shown]
+        yield Table([list(row.values()) for row in rows], list(rows[0]))
     starts = sum(search.starts.values())
     notes = {
-        f"its starts were {_counts(search.starts)}": room.verbose,
+        f"its starts were {_counts(search.starts)}": detail.verbose,
         f"{search.unconverged} of {starts} starts did not converge": search.unconverged,
         f"{search.spurious} of {starts} starts ended in spurious solutions": search.spurious,
     }
     if any(notes.values()):
-        yield from wrapped(f"TAP: {'; '.join(note for note in notes if notes[note])}.")
+        yield f"TAP: {'; '.join(note for note in notes if notes[note])}."
     if not states:
-        yield "  That none was found does not mean that there is none: TAP fails past the AT line."
+        yield "That none was found does not mean that there is none: TAP fails past the AT line."
 
 
-def _state_row(state: TapState, room: Room) -> dict[str, str]:
+def _state_row(state: TapState, detail: Detail) -> dict[str, str]:
     overlaps = [
         (m, f"m{mode}" + f"(bond {bond})" * (bond > 1))
         for bond, row in enumerate(state.m, 1)
         for mode, m in enumerate(row, 1)
     ]
     largest = sorted(overlaps, key=lambda overlap: -abs(overlap[0]))[:2]
-    layers = len(state.q) if room.verbose else 3
+    layers = len(state.q) if detail.verbose else 3
     row = {
         "F per unit": f"{state.free_energy:.5f}",
         "q by layer": numbers(state.q, ".3f", layers),
         "largest overlaps": " ".join(f"{name}={m:z.2f}" for m, name in largest) or "-",
         "status": status(state),
     }
-    if room.verbose:
+    if detail.verbose:
         row |= {"AT": f"{state.at_eigenvalue:.2f}", "reached from": _counts(state.reached_from)}
-    if room.verbose and state.sampled:
+    if detail.verbose and state.sampled:
         row |= {"sampled q": numbers(state.sampled.q, ".3f", layers)}
     return row
 

@@ -1,13 +1,14 @@
 """How the files were read, in words."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from phasediag.model.units import BERNOULLI
 from phasediag.readers.weights.given import Choice
 from phasediag.readers.weights.units import described, parse_kinds
+from phasediag.runtime.report import Section
 from phasediag.trained.checkpoint import Checkpoint
-from phasediag.trained.report.words import WIDTH, Room, clipped, listed, tail, wrapped
+from phasediag.trained.report.words import WIDTH, Detail, clipped, tail
 
 _ORIGINS = {
     "given": "given",
@@ -18,24 +19,26 @@ _ORIGINS = {
 _PER_UNIT = "visible_scale"  # Too long for any report, and kept in the JSON.
 
 
-def reading(conventions: Mapping[str, Choice], last: Checkpoint, room: Room) -> Iterator[str]:
+def reading(conventions: Mapping[str, Choice], last: Checkpoint, detail: Detail) -> Section:
     """Every convention, or else those that may be wrong: what was assumed, and what left out."""
-    widths = last.widths if room.verbose or len(last.widths) < 8 else (*last.widths[:6], "…")
+    widths = last.widths if detail.verbose or len(last.widths) < 8 else (*last.widths[:6], "…")
     title = f"Machine of {'-'.join(map(str, widths))} units, from "
-    yield title + (last.source if room.verbose else tail(last.source, WIDTH - len(title)))
-    conventions = {name: choice for name, choice in conventions.items() if name != _PER_UNIT}
-    if room.verbose:
-        for name, choice in conventions.items():
-            yield from wrapped(_described(name, choice), f"  {name.replace('_', ' '):<12} ")
-        return
-    shown = [
-        f"{name}: {_described(name, choice)}".removeprefix("temperature: ")
+    items = {
+        name: f"{name.replace('_', ' ')}: {_described(name, choice)}".removeprefix("temperature: ")
         for name, choice in conventions.items()
-        if name in ("units", "temperature") or choice.origin == "assumed"
+        if name != _PER_UNIT
+    }
+    if detail.verbose:
+        return Section(title + last.source, list(items.values()))
+    shown = [
+        n for n in items if n in ("units", "temperature") or conventions[n].origin == "assumed"
     ]
-    yield from listed(shown)
-    if "left_out" in conventions:
-        yield clipped(f"  left out: {_described('left_out', conventions['left_out'])}")
+    blocks = [
+        "; ".join(items[name] for name in shown if name in ("units", "temperature")),
+        "; ".join(items[name] for name in shown if name not in ("units", "temperature")),
+        clipped(items.get("left_out", ""), WIDTH - 2),
+    ]
+    return Section(title + tail(last.source, WIDTH - len(title)), blocks)
 
 
 def _described(name: str, choice: Choice) -> str:

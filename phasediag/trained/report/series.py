@@ -4,44 +4,35 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from phasediag.runtime.report import Section, Table
 from phasediag.trained.checkpoint import Checkpoint, Skipped
 from phasediag.trained.history import susceptibility_peaks, susceptibility_rises
-from phasediag.trained.report.words import (
-    Room,
-    clipped,
-    counted,
-    numbers,
-    rounded,
-    table,
-    tail,
-    wrapped,
-)
+from phasediag.trained.report.words import Detail, counted, numbers, rounded, tail
 
 _NAME = 20  # The columns for the name of a checkpoint that has no step.
 
 
 def series(
-    checkpoints: Sequence[Checkpoint], skipped: Sequence[Skipped], room: Room
-) -> Iterator[str]:
+    checkpoints: Sequence[Checkpoint], skipped: Sequence[Skipped], detail: Detail
+) -> Section:
     """When things happened, and a row for as many checkpoints as there is room for."""
-    shown = _chosen(checkpoints, room.checkpoints)
+    shown = _chosen(checkpoints, detail.checkpoints)
     some = f", {len(shown)} of them shown" * (len(shown) < len(checkpoints))
     lost = f"; {len(skipped)} more skipped" * bool(skipped)
-    yield f"History of {counted(len(checkpoints), 'checkpoint')}{some}{lost}"
-    yield from wrapped(" ".join(_events(checkpoints, room)))
-    rows = [_row(checkpoint, room) for checkpoint in shown]
+    rows = [_row(checkpoint, detail) for checkpoint in shown]
     header = [name for name in rows[0] if any(row[name] != "-" for row in rows)]
-    lines = table(header, [[row[name] for name in header] for row in rows])
-    yield from lines if room.verbose else map(clipped, lines)
-    for item in skipped if room.verbose else ():
+    blocks: list[str | Table] = [" ".join(_events(checkpoints, detail))]
+    blocks.append(Table([[row[name] for name in header] for row in rows], header))
+    for item in skipped if detail.verbose else ():
         name = item.source if item.step is None else f"step {item.step}"
-        yield from wrapped(f"Skipped {name}: {item.reason}")
+        blocks.append(f"Skipped {name}: {item.reason}")
+    return Section(f"History of {counted(len(checkpoints), 'checkpoint')}{some}{lost}", blocks)
 
 
-def _events(checkpoints: Sequence[Checkpoint], room: Room) -> Iterator[str]:
+def _events(checkpoints: Sequence[Checkpoint], detail: Detail) -> Iterator[str]:
     """Only changes that the series saw: what holds from its first checkpoint on has no date."""
     peaks = susceptibility_peaks(checkpoints)
-    changes = sorted((susceptibility_rises(checkpoints) | peaks).items())[: room.notes + 1]
+    changes = sorted((susceptibility_rises(checkpoints) | peaks).items())[: detail.notes + 2]
     for verb in ("peaks", "jumps"):
         own = [(mode, at) for mode, at in changes if (mode in peaks) == (verb == "peaks")]
         if places := ", ".join(f"{_when(at)} (mode {mode + 1})" for mode, at in own):
@@ -77,15 +68,15 @@ def _chosen(checkpoints: Sequence[Checkpoint], count: int) -> list[Checkpoint]:
     return [checkpoints[index] for index in sorted(chosen)]
 
 
-def _row(checkpoint: Checkpoint, room: Room) -> dict[str, str]:
+def _row(checkpoint: Checkpoint, detail: Detail) -> dict[str, str]:
     measured, condensed = checkpoint.measured, checkpoint.condensed_modes
-    most = len(checkpoint.bonds) if room.verbose else 2
+    most = len(checkpoint.bonds) if detail.verbose else 2
     bound = "≥" if measured and not measured.equilibrated else ""
     image = " (one image)" if measured and measured.mirrored else ""
     found = f" of {len(checkpoint.states)}" * (checkpoint.n_states != len(checkpoint.states))
     chi = measured.mode_susceptibility[0] if measured else np.empty(0)
     row = {
-        "step": checkpoint.name if room.verbose else tail(checkpoint.name, _NAME),
+        "step": checkpoint.name if detail.verbose else tail(checkpoint.name, _NAME),
         "σ": numbers([bond.sigma for bond in checkpoint.bonds], "#.3g", most),
         "modes": numbers([len(bond.w) for bond in checkpoint.bonds], "d", most),
         "states": f"{checkpoint.n_states}{found}" if checkpoint.search else "-",
@@ -95,7 +86,7 @@ def _row(checkpoint: Checkpoint, room: Room) -> dict[str, str]:
         "fits": "yes" if checkpoint.fits else "no",
         "condensed": numbers(condensed, "d", most) if condensed else "-",
     }
-    if room.verbose:
+    if detail.verbose:
         search = checkpoint.search
         row |= {
             "on diagram": numbers(checkpoint.position, ".3g"),

@@ -1,18 +1,13 @@
-"""Numbers, sentences and tables, set in lines of one width."""
+"""How much a report shows, and how it words numbers and names."""
 
-import textwrap
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any
-
-from phasediag.runtime.columns import aligned
+from collections.abc import Iterable
+from typing import NamedTuple
 
 WIDTH = 100
 
 
-@dataclass(frozen=True, kw_only=True)
-class Room:
-    """How much a report may show.
+class Detail(NamedTuple):
+    """How much a report shows.
 
     Attributes:
         checkpoints: The rows of the table of checkpoints.
@@ -51,25 +46,3 @@ def clipped(text: str, width: int = WIDTH) -> str:
 def tail(name: str, width: int) -> str:
     """A file's name, without its beginning if it is too long."""
     return name if len(name) <= width else "…" + name[1 - width :]
-
-
-def wrapped(text: str, first: str = "  ") -> list[str]:
-    """A paragraph that begins with `first`, and is indented as far."""
-    indents: dict[str, Any] = {"initial_indent": first, "subsequent_indent": " " * len(first)}
-    return textwrap.wrap(text, WIDTH, break_on_hyphens=False, **indents)
-
-
-def listed(items: Iterable[str]) -> list[str]:
-    """Indented lines of items with semicolons between, none of which is split."""
-    lines: list[str] = []
-    for item in items:
-        if lines and len(lines[-1]) + len(item) + 2 <= WIDTH:
-            lines[-1] += f"; {item}"
-        else:
-            lines.append(clipped(f"  {item}"))
-    return lines
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
-    """An indented table."""
-    return [f"  {line}" for line in aligned([header, *rows])]

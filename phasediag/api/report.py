@@ -1,4 +1,4 @@
-"""Machines and states as plain text."""
+"""Machines and states as the commands print them, and as a notebook shows them."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -8,6 +8,7 @@ import numpy as np
 from phasediag.model.breaking import Rsb, theory_name
 from phasediag.model.machine import Machine, shown_keywords
 from phasediag.model.phases import PHASE_NAMES
+from phasediag.runtime.report import Cell, Section, Table
 
 if TYPE_CHECKING:
     from phasediag.api.state import State
@@ -39,10 +40,10 @@ def _typed(value: Any) -> str:
     return value if isinstance(value, str) else f"{value:.12g}"
 
 
-def state_lines(state: "State", precise: dict[str, Any] | None = None) -> str:
-    """A state as a table. `precise` holds fields as decimal strings, which replace its own."""
+def state_report(state: "State", precise: dict[str, Any] | None = None) -> list[Section]:
+    """A state and its responses. The decimal strings in `precise` replace its own fields."""
     fields = state.to_dict() | (precise or {})
-    rows = [
+    rows: list[tuple[str, Cell]] = [
         ("phase", f"{state.phase} ({PHASE_NAMES[state.phase]})"),
         ("replica_symmetric", "yes" if state.replica_symmetric else _broken(state)),
         ("condensed_modes", _row(fields["condensed_modes"])),
@@ -61,25 +62,24 @@ def state_lines(state: "State", precise: dict[str, Any] | None = None) -> str:
         rows[-1] = ("error", f"{state.error:.0e} in free_energy")
     if state.approximate and state.rsb != "full":
         rows.append(("note", "The phase may be wrong too. --rsb full gives the exact state."))
-    lines = [f"{name:18} {text}" for name, text in rows]
-    return "\n".join([*lines, *_response_lines(state, precise is not None)])
+    tables = rows, _responses(state, precise is not None)
+    return [Section("", [Table(each, align="<")]) for each in tables]
 
 
-def _response_lines(state: "State", refined: bool) -> list[str]:
+def _responses(state: "State", refined: bool) -> list[tuple[str, Cell]]:
     """The responses, which `--digits` leaves as they are."""
     figures = BROKEN_FIGURES if state.rsb and not state.replica_symmetric else FIGURES
-    rows = [("magnetisation", _row(state.magnetisation.tolist(), figures))]
+    rows: list[tuple[str, Cell]] = [("magnetisation", _row(state.magnetisation.tolist(), figures))]
     rows += [(k, _row([getattr(state, k)], figures)) for k in ("susceptibility", "specific_heat")]
     rows += _by_bond("mode_susceptibility", state.mode_susceptibility.tolist(), figures)
     if any("nan" in text for _, text in rows):
         rows.append(("note", "A response is nan where it cannot be had reliably."))
     if refined:
         rows.append(("note", "These responses are not refined by --digits."))
-    width = max(len(name) for name, _ in rows) + 2
-    return ["", *(f"{name:{width}}{text}" for name, text in rows)]
+    return rows
 
 
-def _by_bond(name: str, values: Sequence[Any], figures: int = 10) -> list[tuple[str, str]]:
+def _by_bond(name: str, values: Sequence[Any], figures: int = 10) -> list[tuple[str, Cell]]:
     return [
         (name if len(values) == 1 else f"{name}, bond {bond}", _row(row, figures))
         for bond, row in enumerate(values, start=1)
@@ -93,5 +93,5 @@ def _broken(state: "State") -> str:
     )
 
 
-def _row(values: Sequence[Any], figures: int = 10) -> str:
-    return "  ".join(v if isinstance(v, str) else f"{v:.{figures}g}" for v in values)
+def _row(values: Sequence[Any], figures: int = 10) -> list[str]:
+    return [v if isinstance(v, str) else f"{v:.{figures}g}" for v in values]
