@@ -125,7 +125,7 @@ class Entry:
 
 def named(entries: Sequence[Entry], key: str) -> list[Entry]:
     """The entries that a user's `key` names: in whole, or else by their last part or their file."""
-    exact = [entry for entry in entries if key in (entry.name, entry.address)]
+    exact = [e for e in entries if key in (e.name, e.address, f"/{e.key}")]
     return exact or [e for e in entries if key in (e.short_name, e.key or Path(e.file).name)]
 
 

@@ -24,15 +24,17 @@ def read_loadings(given: PathLike) -> Array:
         )
     table, column = one_array(path, key, axes=1)
     require_few_values(table.values.size, repr(path))
-    if key is None and table.values.ndim == 2:
+    values = table.values.ravel()
+    if column is None and table.values.ndim == 2:
         _require_one_kind(table, path)
-    if column in (None, "all"):
-        return table.values.ravel()
+    if column in (None, "all"):  # A large first value that counts the others is none of them.
+        return values[int(len(values) > 4 and values[0] == len(values) - 1 > values[1:].max()) :]
     columns = {name.lower(): values for name, values in _columns(table).items()}
-    if (column := str(column).strip().lower()) not in columns:
+    found = {str(i): values for i, values in enumerate(columns.values(), 1)} | columns
+    if (column := str(column).strip().lower()) not in found:
         choices = ", ".join([*columns][:12])
         raise InputError(f"{path!r} has no column {key!r}. Choose among {choices}, or all.")
-    return columns[column]
+    return found[column]
 
 
 def _columns(table: Table) -> dict[str, Array]:
@@ -51,11 +53,9 @@ def _require_one_kind(table: Table, path: str) -> None:
         return
     lines = np.array([*columns.values()])
     whole, positive = np.all([lines == lines.round(), lines >= 0], axis=2)
-    unlike = positive & lines.any(axis=1) & ((whole & ~whole.all()) | ~positive.all())
-    unlike &= whole | (lines.shape[1] > 7)  # A few loadings may well be positive by chance.
-    if len(lines) == 2 and positive[1]:
-        rising = (np.diff(lines[0]) > 0).all()
-        unlike[1] |= whole[1] or rising or np.isclose(lines[1].sum(), 1, atol=0.01)
+    unlike = positive & lines.any(axis=1) & (whole != whole.all())
+    if len(lines) <= 3 or (lines.shape[1] > 7 and not positive.all()):
+        unlike |= positive & (whole | (lines.shape[1] > 2) | np.isclose(lines.sum(axis=1), 1))
     line = "column" if lines.shape == table.values.T.shape else "row"
     cases = {f"{path}:{name}": f"that {line} holds the loadings" for name in [*columns][:8]}
     cases[f"{path}:all"] = "they all do"

@@ -19,8 +19,8 @@ Rows = dict[int, str]
 
 _NAN = ["nan", "NaN", "NAN", "-nan", "NA"]
 _COMMENT = re.compile(r"#(?![A-Z][A-Z/0]+[!?]|N/A).*")  # #DIV/0! is a spreadsheet's failed cell.
-_VALUE = re.compile(r"(?i)([-+(]?[.,]?\d[-+\d.,ej)]*|[-+]?inf|-?nan|n/?a|#.*|)")
-_PADDED = re.compile(r"(^|[,;\s])(-0,|0\d)")
+_VALUE = re.compile(r"(?i)([-+(]?[.,]?\d[-+\d.,ej)]*|[-+]?inf|-?nan|n/?a|true|false|#.*|)")
+_PADDED = re.compile(r"(^|[,;\s])(-0,|0\d)|^[01]{5,}[,;\s]")
 
 _PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
 _EVERY_DIGIT = {"float_precision": "round_trip"} if _PANDAS < (3, 1) else {}
@@ -44,7 +44,8 @@ def read_table(content: bytes, path: PathLike, *, finite: bool) -> Table:
     rows, comment, separator = _rows(content, name)
     width = len(_cells(next(reversed(rows.values())), separator))
     header = _take_header(rows, separator, width)
-    indexed = width > 1 and header[:1] == [""]  # pandas leaves the corner above its index empty.
+    worded = bool(header) and not _is_value(_cells(next(reversed(rows.values())), separator)[0])
+    indexed = width > 1 and (header[:1] == [""] or worded)  # pandas leaves the corner empty.
     rows = _bits(rows, separator) if width == 1 else rows
     _check_rows(rows, separator, name)
     table = _parsed(rows, separator, indexed, name)
@@ -54,7 +55,10 @@ def read_table(content: bytes, path: PathLike, *, finite: bool) -> Table:
             f"{name}, row {list(rows)[row]}, column {column + indexed + 1}, holds "
             f"{table[row, column]}. Remove that row, or give it a finite number."
         )
-    if not indexed and _labels(table.T, f"{name} starts with an index column", "index"):
+    weighted = table.shape[1] == 2 and table[:, 1].min() >= 0  # Values and their probabilities?
+    if not (indexed or weighted) and _labels(
+        table.T, f"{name} starts with an index column", "index"
+    ):
         table = table[:, 1:]
     names = header or _cells(comment, separator)
     worded = len(names) in (width, table.shape[1]) and not all(map(_is_value, names[indexed:]))
@@ -75,7 +79,13 @@ def _rows(content: bytes, name: str) -> tuple[Rows, str, str | None]:
         raise InputError(f"{name} holds no numbers. Check the file's name.")
     first, last = next(iter(rows)), next(reversed(rows.values()))
     separator = ";" if ";" in last else "," if "," in last and "\t" not in last else None
-    comment = lines[first - 2].lstrip("# ") if first > 1 else ""
+    comment = "".join(line.lstrip("# ") for line in [*filter(str.strip, lines[: first - 1])][-1:])
+    for number, line in enumerate(lines[first : next(reversed(rows))], first + 1):
+        if line.startswith("# ") and re.search("[0-9]$", lines[first - 1]):
+            raise InputError(
+                f"{name}, row {number}, is a comment that may start another table. Save each table "
+                "in a file of its own, or remove that row. In Octave, use: save -v7 FILE.mat"
+            )
     return {number: row.rstrip(" \t,;") for number, row in rows.items()}, comment, separator
 
 
@@ -102,24 +112,26 @@ def _take_header(rows: Rows, separator: str | None, width: int) -> list[str]:
         title = 2 * words > len(cells) - (not cells[0]) or (words and len(cells) != width)
         counting = cells[1:] in ([str(i + j) for j in range(len(cells) - 1)] for i in (0, 1))
         numbered = counting and not (cells[0] and _is_value(cells[0]))
+        if cells == [*map(str, range(width - 1))] and width > 2:  # White space hides the corner.
+            cells, numbered = ["", *cells], True
         if not (title or numbered or _announces(cells, rows, width)):
             break
-        header = cells if len(cells) in (width, width - 1) else []
+        header = cells if len(cells) == width and re.search(r"\w", row) else header
         del rows[top]
     return header
 
 
 def _announces(cells: list[str], rows: Rows, width: int) -> bool:
-    """Whether a first row of whole numbers is the size of the rest, or pandas' 0 or 0, 1 above it.
+    """Whether a first row is the shape of the rest, or the 0 or 0, 1 that pandas writes above it.
 
-    As a row of the table's own width it could be data, unless every other row has decimals.
+    As a row of the table's own width it could be data, unless many rows follow that are unlike it.
     """
     height = len(rows) - 1
-    sizes = [[str(n) for n in size] for size in ([height], [height * width], [height, width])]
-    if not (cells in sizes or (len(cells) == width and cells in (["0"], ["0", "1"]))):
-        return False
-    large = width == 1 and height > 9 and cells != ["0"]
-    return large or len(cells) != width or sum("." in row for row in rows.values()) == height
+    unlike = sum(bool(re.search(r"\.|[01]{3}|,\d+[;\t]", row)) for row in rows.values()) == height
+    is_size = width > 1 and cells in ([str(height)], [str(height), str(width)])
+    if len(cells) != width:
+        return is_size
+    return unlike and (is_size or cells == ["0", "1"] or (cells == ["0"] and height > 9))
 
 
 def _bits(rows: Rows, separator: str | None) -> Rows:

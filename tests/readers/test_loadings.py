@@ -25,7 +25,8 @@ def law_of(tmp_path, text):
         "-1.5;0.25;0.25;3.5;\n",
         "\ufeffLoadings of mode 1\r\n\r\nu\r\n−1.5\r\n2.5E-1\r\n\r\n.25\r\n+3.5\r\n",
         '"0.25","-1.5"\n"3.5","0.25"\n',
-        "0\n-1.5\n0.25\n0.25\n3.5\n",
+        "gene,loading\n-----\na,-1.5\nb,0.25\nc,0.25\nd,3.5\n",
+        "4 -1.5 0.25 0.25 3.5",
         "4\n-1.5\n0.25\n0.25\n3.5\n",
         ",u\n0,-1.5\n1,0.25\n2,0.25\n3,3.5\n",
         "unit;loading\n1;-1,5\n2;0,25\n3;0,25\n4;3,5\n",
@@ -44,6 +45,8 @@ def test_whole_numbers_in_one_line_are_values(tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
+        ("value,prob\n0,0.9\n1,0.05\n2,0.05\n", "csv:value if"),
+        ("0.05 -1\n0.9 0\n0.05 1\n", "column 1, looks like"),
         ("-1 0 1\n0.05 0.9 0.05\n", "row 2, looks like"),
         ("# loading stderr\n-1.5 0.1\n2.5 0.3\n", "csv:loading if.*csv:all"),
         ("".join(f"{(-1.5) ** i} 0.{i}\n" for i in range(1, 9)), "column 2, looks like"),
@@ -61,6 +64,11 @@ def test_whole_numbers_in_one_line_are_values(tmp_path, text):
 def test_what_could_be_misread_is_refused(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
         law_of(tmp_path, text)
+
+
+def test_a_first_zero_is_pandas_header_only_above_many_decimals(tmp_path):
+    assert law_of(tmp_path, "0\n" + "-0.5\n1.5\n" * 9) == Machine(law=[-0.5, 1.5] * 9).law
+    assert law_of(tmp_path, "0\n-0.5\n1.5\n") == Machine(law=[0, -0.5, 1.5]).law
 
 
 def test_a_key_picks_a_column_or_an_array(tmp_path):

@@ -42,6 +42,7 @@ def read(tmp_path, content, name="data.csv"):
             for header, index in ((True, True), (True, False), (False, True))
         ),
         pd.DataFrame(TABLE, index=list("abcd")).to_csv(),
+        pd.DataFrame(TABLE).to_csv(sep=" "),
         pd.DataFrame(TABLE).rename_axis("sample").to_csv(),
     ],
 )
@@ -55,6 +56,8 @@ def test_every_spelling_of_a_table_gives_the_same_numbers(tmp_path, content):
         *((text(s).replace(".", ","), "decimal") for s in (" ", ",")),
         ("0,5\n-0,25\n1,03\n", "decimal comma"),
         ("label,a,b\n" + text(), "column 'label'"),
+        (f"# weights\n{text()}# biases\n{text()}", "row 6, is a comment"),
+        ("110011 37\n111000 2\n", "bits beside"),
         ("010011 37\n110011 2\n", "bits beside"),
         ("0,1,2\n3,1,4\n1,5,9\n", "happen to rise"),
         ("0,5;1,5\n2,5;oops\n", "row 2, column 2, holds 'oops'"),
@@ -84,6 +87,10 @@ def test_a_doubtful_table_is_refused_with_its_cause(tmp_path, content, cause):
 )
 def test_rows_of_bits(tmp_path, content):
     assert read(tmp_path, content).tolist() == [[0, 1, 0], [1, 1, 0], [0, 0, 1]]
+
+
+def test_true_and_false(tmp_path):
+    assert np.array_equal(read(tmp_path, pd.DataFrame(TABLE > 0).to_csv()), TABLE > 0)
 
 
 def test_any_format_of_weights_and_a_key(tmp_path):

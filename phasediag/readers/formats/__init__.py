@@ -28,11 +28,8 @@ def _read_numpy(path: str) -> list[Entry]:
 def _read_text(path: str) -> list[Entry]:
     """The table. One that cannot be read counts as damaged, so a series goes on without it."""
     with reading(path, "a table", 2) as source:
-        content = source.read_bytes()
-        if content.count(b"\n# name: ") > 1:  # As a table, Octave's variables would be joined.
-            raise matlab.octave_text(path)
         try:
-            return entries_of(read_table(content, path, finite=False).values, path)
+            return entries_of(read_table(source.read_bytes(), path, finite=False).values, path)
         except InputError as error:  # It may be cut short, or have the empty cells of pandas' NaN.
             raise DamagedError(error) from None
 

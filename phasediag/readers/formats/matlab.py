@@ -17,7 +17,7 @@ def read(path: str) -> list[Entry]:
 
     with reading(path, "a MATLAB file") as source, source.open("rb") as file:
         if file.read(2) == b"# ":
-            raise octave_text(path)
+            raise InputError(f"{path!r} is in Octave's text format. In Octave, use: save -v7 FILE")
         is_hdf5 = matlab.matfile_version(file)[0] == 2
     if is_hdf5:
         with hdf5.opened(path) as root:
@@ -28,11 +28,6 @@ def read(path: str) -> list[Entry]:
         if "__function_workspace__" in variables:  # Where these versions keep their objects.
             _warn_of_objects(path)
     return entries_of(variables, path)
-
-
-def octave_text(path: str) -> InputError:
-    """The refusal of the format in which Octave saves by default."""
-    return InputError(f"{path!r} is in Octave's text format. In Octave, use: save -v7 FILE.mat")
 
 
 def _value(item: Any, path: str) -> Any:

@@ -68,10 +68,10 @@ def interpret(entries: Network | Sequence[Entry], given: Given) -> tuple[Network
 
     notes = library.notes if library else {}
     unbiased = [i for i, found in enumerate(vectors) if not (found or flags.biases_inside)]
-    warn_of_leftovers([entry for entry in others if entry not in notes], layers, unbiased, given)
+    warn_of_leftovers([e for e in others if e not in notes], weights, layers, unbiased, given)
     where = flags.biases_inside and f"the {flags.biases_inside} row and column"
     names = [[entry.name for entry in found] for found in vectors]
-    guessed = "assumed" if any(bias.by_letter for bias in biases) else "file"
+    guessed = "assumed" if any(bias.assumed for bias in biases) else "file"
     rescaled = any(np.any(layer.sigma != 1) for layer in layers)
     conventions = {
         "library": library and Choice(library.name, "layout"),

@@ -11,13 +11,18 @@ from phasediag.readers.entry import Entry
 from phasediag.readers.opening import ambiguous
 from phasediag.readers.weights.given import Given
 from phasediag.readers.weights.layout import candidates, matrices_named
-from phasediag.readers.weights.numbering import STEP, Counts, counts_in, in_order
+from phasediag.readers.weights.numbering import (
+    NUMBER,
+    STEP,
+    Counts,
+    counts_in,
+    in_order,
+    numbers_in,
+)
 from phasediag.readers.words import LETTERS
 
 History = list[tuple[int | None, str, list[Entry]]]
 """Each checkpoint's step, its label and its entries."""
-
-_LAST_NUMBER = re.compile(r"()(?<![0-9])([0-9]{1,18})()(?=[^0-9]*$)")
 
 
 def history_in(entries: Sequence[Entry], given: Given, several: str | None) -> History:
@@ -31,31 +36,28 @@ def history_in(entries: Sequence[Entry], given: Given, several: str | None) -> H
     if any(STEP.search(entry.key) for entry in matrices):
         own = {counts_in(entry.key) for entry in matrices} | {()}
         return _by_keys([e for e in entries if not picked or counts_in(e.key) in own], STEP)
-    numbered = candidates([entry for entry in matrices if _LAST_NUMBER.search(entry.key)])
+    if picked or several == "bonds":
+        return []
+    numbered = candidates([entry for entry in matrices if counts_in(entry.key, NUMBER)])
     groups = defaultdict(set)
     for entry in numbered if all(e.words == chosen[0].words for e in numbered if chosen) else ():
-        counts, _, rest = _split(entry.key, _LAST_NUMBER)
+        counts, _, rest = _split(entry.key, NUMBER)
         groups[counts].add((entry.file, rest, entry.axes))
-    if (
-        several == "bonds"
-        or picked
-        or len(groups) < 2
-        or len(set(map(frozenset, groups.values()))) > 1
-    ):
+    if len(set(map(frozenset, groups.values()))) != 1 or len(groups) == 1 >= len(chosen):
         return []
-    if not several and len({length for entry in numbered for length in entry.axes}) == 1:
-        biases = {counts_in(e.key, _LAST_NUMBER) for e in entries if e.words & {"bias", *LETTERS}}
+    if not several and len({length for entry in chosen for length in entry.axes}) == 1:
+        biases = {counts_in(e.key, NUMBER) for e in entries if e.words & {"bias", *LETTERS}}
         if biases - {(), *groups}:  # They count the layers, which are one more.
             return []
         raise bonds_or_checkpoints(numbered[0].axes)
-    return _by_keys(entries, _LAST_NUMBER)
+    return _by_keys(entries, NUMBER) if len(groups) > 1 or several else []
 
 
 def _split(key: str, pattern: re.Pattern[str]) -> tuple[Counts, str, str]:
     """A key's numbers, the part that holds them, and the rest. W_epoch10 is called W."""
-    if not (matches := list(pattern.finditer(key))):
+    if not (matches := numbers_in(key, pattern)):
         return (), "", key
-    start, end = matches[0].start(), matches[-1].end()
+    start, end = matches[0].start(0 if pattern is STEP else 2), matches[-1].end()
     rest = f"{key[:start].rstrip('_-/.')}/{key[end:].lstrip('_-/.')}".strip("/")
     return counts_in(key, pattern), key[start:end], rest or "W"
 
@@ -82,7 +84,7 @@ def _by_keys(entries: Sequence[Entry], pattern: re.Pattern[str]) -> History:
         if counts and (pattern is STEP or (counts in steps and families[rest] > 1)):
             in_group = entry.key.partition(text)[2].startswith(("/", "."))
             groups[counts].append(entry if in_group else replace(entry, key=f"{text}/{rest}"))
-            labels[counts] = f"{entry.file}:{text}"
+            labels[counts] = f"{entry.file}:{entry.key.partition(text)[0] * in_group}{text}"
         else:
             shared.append(entry)
     kinds = {(e.words, e.axes) for group in groups.values() for e in group if e.axes and e.words}

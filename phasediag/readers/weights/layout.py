@@ -20,11 +20,11 @@ _OTHER_ROLES = {*SPREADS, "offset", "scale", "record", "temperature"}
 
 
 class Bias(NamedTuple):
-    """A vector of biases, its layer if its name tells that, and whether only a letter does."""
+    """A vector of biases, the layer that its name gives, and whether that is only a custom."""
 
     entry: Entry
     layer: int | None
-    by_letter: bool = False
+    assumed: bool = False
 
 
 def candidates(entries: Sequence[Entry]) -> list[Entry]:
@@ -35,7 +35,7 @@ def candidates(entries: Sequence[Entry]) -> list[Entry]:
 
     def rank(entry: Entry) -> tuple[bool, bool, bool]:
         is_named = "weights" in entry.words or entry.short_name in (*STACK, "components_")
-        return "record" in words(entry.key), not is_named, is_named and entry.words != {"weights"}
+        return "record" in words(entry.name), not is_named, is_named and entry.words != {"weights"}
 
     by_file: dict[str, list[Entry]] = defaultdict(list)
     for entry in entries:
@@ -43,7 +43,8 @@ def candidates(entries: Sequence[Entry]) -> list[Entry]:
         if (len(entry.axes) > 1 or is_flat) and not entry.stepless:
             by_file[entry.file].append(entry)
     best = {file: min(map(rank, own)) for file, own in by_file.items()}
-    return _in_order([e for file, own in by_file.items() for e in own if rank(e) == best[file]])
+    found = [e for file, own in by_file.items() for e in own if rank(e) == best[file]]
+    return _in_order([e for e in found if e.key or rank(e)[:2] != (True, True)] or found)
 
 
 def _in_order(entries: Sequence[Entry]) -> list[Entry]:
@@ -104,15 +105,20 @@ def find_biases(weights: Sequence[Entry], others: Sequence[Entry], flags: Given)
     if flags.biases is not None:
         layers = enumerate(flags.per_layer("biases", len(weights) + 1))
         return [Bias(the_one_named(others, key), layer) for layer, keys in layers for key in keys]
-    shared = frozenset().union(*(words(entry.name) for entry in weights))
+    shared = frozenset().union(*(words(entry.name) for entry in weights)) - {*LAYERS}
     widths = {length for entry in weights for length in entry.shape[-2:] + entry.axes}
     own = {}
     for entry in () if flags.biases_inside else _in_order(others):
         said, fits = entry.words - shared, entry.size in widths
+        if said >= {*LAYERS}:  # One of them is in every name, as in rbm_h64_vbias.
+            parts = {*re.split("[-_./]", entry.name)} - {*re.split("[-_./]", weights[0].name)}
+            said = words(" ".join(parts))
         is_vector = len(entry.axes) == 1 or (entry.shape and entry.size == 1 and fits)
         if not is_vector or entry.stepless or (words(entry.name) - shared) & _OTHER_ROLES:
             continue
-        if not entry.key or (said - {*LAYERS} and said <= _OF_BIASES) or (not said and fits):
+        if entry.key and ((said - {*LAYERS} and said <= _OF_BIASES) or (not said and fits)):
+            own[entry] = said
+        elif not entry.key and (said <= _OF_BIASES or "bias" in said):
             own[entry] = said & _OF_BIASES
     return [_placed(entry, own, weights) for entry in own]
 
@@ -126,17 +132,17 @@ def _placed(entry: Entry, own: dict[Entry, frozenset[str]], weights: Sequence[En
     said, letters = own[entry], sorted(LETTERS & frozenset().union(*own.values()))
     family = [other for other in own if own[other] == said]
     sides = [side for side, word in enumerate(LAYERS) if word in said]
-    if by_letter := not sides and len(letters) == 2 and len(said & LETTERS) == 1:
+    if assumed := not sides and len(letters) == 2 and len(said & LETTERS) == 1:
         sides = [letters.index(min(said & LETTERS))]
     if len(sides) != 1:
         alike = len({(re.sub("[0-9]+", "", e.name), e.key and e.file) for e in family}) == 1
         counts = said and alike and len(family) == len(weights) + 1
         family.sort(key=lambda other: natural(other.name))
-        return Bias(entry, family.index(entry) if counts else None)
+        return Bias(entry, family.index(entry) if counts else None, bool(counts))
     bonds = [bond for bond, matrix in enumerate(weights) if _group(matrix) == _group(entry)]
     if len(bonds) != 1 and (len(weights) in (1, len(family)) or (len(family), *sides) == (1, 0)):
         bonds = [min(family.index(entry), len(weights) - 1)]
-    return Bias(entry, bonds[0] + sides[0] if len(bonds) == 1 else None, by_letter)
+    return Bias(entry, bonds[0] + sides[0] if len(bonds) == 1 else None, assumed)
 
 
 def _group(entry: Entry) -> tuple[str, list[str]]:
@@ -159,13 +165,13 @@ def find_rows(weights: Sequence[Entry], biases: Sequence[Bias]) -> Choice:
         for rows, widths in readings.items()
         if all(widths[layer or 0] == entry.size for entry, layer, _ in placed)
     ]
-    lettered = all(bias.by_letter for bias in placed)
+    weak = all(bias.assumed for bias in placed)
     if biases and len(fitting) == 2 and readings["lower"] == readings["upper"]:
         doubt = f"{weights[0]} is square, so the biases do not show which way up it is"
-    elif placed and lettered and fitting == ["upper"]:
+    elif placed and weak and fitting == ["upper"]:
         doubt = f"authors differ on which of {listing([b.entry for b in placed])} is visible"
     else:
-        told = len(fitting) == 1 and not lettered
+        told = len(fitting) == 1 and not weak
         return Choice(fitting[0], "file") if told else Choice("lower", "assumed")
     rows, columns = shape_of(weights[0], "lower")
     cases = {"--rows lower": f"its {rows} rows", "--rows upper": f"its {columns} columns"}
@@ -179,16 +185,15 @@ def by_layer(biases: Sequence[Bias], widths: Sequence[int], named: bool) -> list
     """
     layers: list[list[Entry]] = [[] for _ in widths]
     loose: list[Entry] = []
-    for entry, layer, by_letter in biases:
-        is_loose = layer is None or (by_letter and widths[layer] != entry.size)
+    for entry, layer, assumed in biases:
+        is_loose = layer is None or (assumed and widths[layer] != entry.size)
         (loose if is_loose else layers[layer or 0]).append(entry)
     for entry in loose:
         free = [found for found, n in zip(layers, widths, strict=True) if n == entry.size]
         if len(free := [found for found in free if not found]) != 1:
             raise InputError(
                 f"there is no telling which layers have the biases {listing(loose)}: the widths "
-                f"are {tuple(widths)}. Name one per layer from the visible one up, or none, as in "
-                f"--biases {','.join([*(e.name for e in loose), *['none'] * 9][: len(widths)])}."
+                f"are {tuple(widths)}. Give --biases a key or none for each, the visible one first."
             )
         free[0].append(entry)
     for layer, found in enumerate(() if named else layers):

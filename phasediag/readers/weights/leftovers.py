@@ -14,6 +14,16 @@ from phasediag.readers.weights.given import Given
 from phasediag.readers.words import SPREADS, words
 
 _MOST_NAMED = 6
+_WITHOUT = "the machine is read without {}, which could be "
+_DOUBTS = {
+    "step": "the history is read without {}, for which the file gives no step. --weights picks it.",
+    "temperature": "the temperature is read without {}. If that sets it, give -T.",
+    "weights": _WITHOUT
+    + "a bond. If so, name all the bonds with --weights, the visible one first.",
+    "biases": _WITHOUT + "a layer's biases. If so, name each layer's with --biases.",
+    "scales": _WITHOUT + "a layer's scales or offsets. Name it with that flag, or give {}.",
+    "offsets": _WITHOUT + "a layer's offsets. Name it with --offsets, or give {}.",
+}
 
 
 def left_out(unused: Sequence[Entry], notes: Mapping[Entry, str]) -> list[str]:
@@ -24,30 +34,42 @@ def left_out(unused: Sequence[Entry], notes: Mapping[Entry, str]) -> list[str]:
 
 
 def warn_of_leftovers(
-    unused: Sequence[Entry], layers: Sequence[Layer], unbiased: Sequence[int], given: Given
+    unused: Sequence[Entry],
+    weights: Sequence[Entry],
+    layers: Sequence[Layer],
+    unbiased: Sequence[int],
+    given: Given,
 ) -> None:
     """`unbiased` are the layers for which no biases were found.
 
-    Entries go by their short names, so that the checkpoints of one run all give the same warning.
+    A flag that names some arrays says nothing of the others, but "none" does, and --weights has
+    chosen among matrices of one shape. Short names make all checkpoints give the same warning.
     """
     doubts: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    settled = {flag for flag in ("biases", "temperature") if getattr(given, flag) is not None}
+    keyed = [flag for flag in ("scales", "offsets") if getattr(given, flag)]
+    settled |= {flag for flag in keyed if not any(given.per_layer(flag, len(layers)))}
     for entry in unused:
-        places = _places(entry, layers, unbiased)
-        if unsettled := tuple(flag for flag in places if getattr(given, flag, None) is None):
+        is_rival = given.weights and any(entry.axes == matrix.axes for matrix in weights)
+        if is_rival or "record" in words(entry.name) - words(weights[0].name):
+            continue
+        if flags := tuple(flag for flag in _places(entry, layers, unbiased) if flag not in settled):
             plain = entry.key and not (entry.stepless or entry.short_name.isdecimal())
-            doubts[unsettled].append(repr(entry.short_name if plain else entry.name))
+            doubts[flags].append(repr(entry.short_name if plain else entry.name))
     for flags, names in doubts.items():
         listed = ", ".join(names[:_MOST_NAMED]) + ", …" * (len(names) > _MOST_NAMED)
-        warnings.warn(_doubt(flags, listed), AccuracyWarning, stacklevel=2)
+        none = " ".join(f"--{flag} none" for flag in flags)
+        warnings.warn(_DOUBTS[flags[0]].format(listed, none), AccuracyWarning, stacklevel=2)
 
 
 def _places(entry: Entry, layers: Sequence[Layer], unbiased: Sequence[int]) -> list[str]:
-    """The flags that could give an entry a place: by its shape or, for one number, by its name."""
+    """The flags that could give an entry a place: by its shape or, for one number, by its name.
+
+    Beside a continuous layer, any real number could be its σ.
+    """
     widths, said = [len(layer.field) for layer in layers], entry.words
     if entry.stepless:
         return ["step"]
-    if "record" in words(entry.key):
-        return []
     if said & {"temperature", "thermal"} and len(entry.axes) < 2 and not _is(entry, 1):
         return ["temperature"]
     if entry.axes:
@@ -56,40 +78,11 @@ def _places(entry: Entry, layers: Sequence[Layer], unbiased: Sequence[int]) -> l
         is_bond = len(entry.axes) > 1 and {*entry.axes} & {*widths}
         return [] if entry.is_text() else ["weights"] * bool(is_bond) + of_units
     continuous = not all(layer.kind.bounded for layer in layers)
-    is_scale = "scale" in said or (continuous and said & SPREADS)
-    named = {
-        "biases": "bias" in said and not _is(entry, 0),
-        "offsets": "offset" in said and not _is(entry, 0),
-        "scales": is_scale and not _is(entry, "log" not in said),
-    }
-    return [flag for flag in named if named[flag] and entry.read().dtype.kind in "iuf"]
+    named = {"biases": "bias" in said, "offsets": "offset" in said, "scales": "scale" in said}
+    named["scales"] |= continuous and (bool(said & SPREADS) or entry.read().dtype.kind == "f")
+    flags = (flag for flag in named if named[flag] and not entry.is_text())
+    return [flag for flag in flags if not _is(entry, flag == "scales" and "log" not in said)]
 
 
 def _is(entry: Entry, value: float) -> bool:
     return not entry.is_text() and bool((entry.read() == value).all())
-
-
-def _doubt(flags: Sequence[str], names: str) -> str:
-    if "step" in flags:
-        return (
-            f"the history is read without {names}, for which the file gives no step. "
-            "To read such a machine alone, name its arrays with --weights and --biases."
-        )
-    if "temperature" in flags:
-        return f"the temperature is read without {names}. If that sets it, give -T."
-    if "weights" in flags:
-        return (
-            f"the machine is read without {names}, which could be a bond. "
-            "Name all the bonds with --weights, from the visible layer up."
-        )
-    if "biases" in flags:
-        return (
-            f"the machine is read without {names}, which could be a layer's biases. "
-            "Name each layer's with --biases, and none where it has none."
-        )
-    none = " ".join(f"--{flag} none" for flag in flags)
-    return (
-        f"the machine is read without {names}, which could be a layer's {' or '.join(flags)}. "
-        f"If so, name it with {' or '.join(f'--{flag}' for flag in flags)}, and check --units. "
-        f"If not, {none} says so."
-    )

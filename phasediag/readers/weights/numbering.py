@@ -9,16 +9,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from phasediag.errors import InputError
-from phasediag.readers.words import SPELLINGS, stem, words
+from phasediag.readers.words import LAYERS, LETTERS, SPELLINGS, stem, words
 
-_STEP_WORDS = "|".join(f"{SPELLINGS['epoch']} {SPELLINGS['step']}".split())
+_STEP_WORDS = "|".join(SPELLINGS[kind].replace(" ", "|") for kind in ("epoch", "step", "batch"))
 _DECIMAL = r"[0-9]{1,18}(?:\.[0-9]+(?![.0-9]))?"  # In a key, step_3.1.weight is layer 1 of step 3.
+_POWER = r"(?:e[-+]?[0-9]{1,2}(?![0-9a-z]))"
 STEP = re.compile(
-    rf"(?<![A-Za-z])((?i:{_STEP_WORDS}))[-_= ]*"
-    rf"({_DECIMAL}(?:e\+?[0-9]{{1,2}}(?![0-9a-z]))?)([kKM](?![a-z]))?"
+    rf"(?<![A-Za-z])((?i:{_STEP_WORDS}))[-_= ]*({_DECIMAL}{_POWER}?)([kKM](?![a-z]))?"
 )
-"""A number after a word like "step": 20, 10k, 1e5 or 2M. Elsewhere, s1e5 is two numbers."""
-_NUMBER = re.compile(rf"([A-Za-z]*)[-_= ]*({_DECIMAL})([kK](?![a-zA-Z]))?")
+"""A number after a word like "step": 20, 10k, 1e5 or 2M. In any other name, s1e5 is two numbers."""
+NUMBER = re.compile(
+    rf"([A-Za-z]*)[-_= ]*((?<![A-Za-z]){_DECIMAL}{_POWER}|{_DECIMAL})([kKM](?![a-zA-Z]))?"
+)
+_PARTS = {"weights", "bias", *LETTERS}
 _FACTORS = {"": 1, "k": 10**3, "m": 10**6}
 
 
@@ -26,28 +29,37 @@ class Count(NamedTuple):
     """A number in a name, and whether it can be a step. Neither 1.50 nor the 2 of T=2 can."""
 
     value: Fraction
-    is_step: bool
+    is_step: bool = True
+    is_epoch: bool = False
 
 
 Counts = tuple[Count, ...]
 
 
+def numbers_in(name: str, pattern: re.Pattern[str]) -> list[re.Match[str]]:
+    """The numbers that could count checkpoints. A loss does not, nor the 1 of W1 beside another."""
+    found = [match for match in pattern.finditer(name) if "record" not in words(match[1])]
+    own = [m for m in found if m.end(1) < m.start(2) or m[2][1:] or not words(m[1]) & _PARTS]
+    return own if any(match[2].isdecimal() for match in own) else found
+
+
 def counts_in(name: str, pattern: re.Pattern[str] = STEP) -> Counts:
-    """The numbers of one kind in a name, with an epoch first."""
+    """The values of those numbers, with an epoch first."""
     counts = []
-    for word, digits, factor in sorted(
-        pattern.findall(name), key=lambda n: n[0].lower() != "epoch"
-    ):
-        value = Fraction(digits) * _FACTORS[factor.lower()]
+    for word, digits, factor in (match.groups("") for match in numbers_in(name, pattern)):
+        value, said = Fraction(digits) * _FACTORS[factor.lower()], words(word)
         whole = value.denominator == 1 and bool(digits.isdecimal() or factor or "e" in digits)
-        counts.append(Count(value, whole and not words(word) & {"temperature", "thermal"}))
-    return tuple(counts)
+        counts.append(
+            Count(value, whole and not said & {"temperature", "thermal"}, "epoch" in said)
+        )
+    return tuple(sorted(counts, key=lambda count: not count.is_epoch))
 
 
 def checkpoints_of(files: Sequence[str]) -> list[Counts | str]:
     """What tells each file's checkpoint from the others: its numbers or, with none, its place.
 
-    The numbers after a word like "epoch" count. If those do not differ, all do.
+    The numbers after a word like "epoch" count. If those do not differ, all do. A name fits only if
+    another has the same form around its numbers.
     """
     paths = [Path(os.path.expanduser(file)).absolute() for file in files]
     if len(set(paths)) < len(paths):
@@ -55,19 +67,24 @@ def checkpoints_of(files: Sequence[str]) -> list[Counts | str]:
     root = os.path.commonpath([path.parent for path in paths])
     paths = [path.relative_to(root) for path in paths]
     by_folder = _folder_per_checkpoint(paths)
-    places = [str(path.parent if by_folder else path) for path in paths]
-    names = places if by_folder else list(map(stem, places))
-    numbers = list(map(counts_in, names))
-    if len(set(numbers)) == 1 < len(set(plain := [counts_in(name, _NUMBER) for name in names])):
-        numbers = plain
-    longest = max(1, *map(len, numbers))
-    return [own if len(own) == longest else at for own, at in zip(numbers, places, strict=True)]
+    names = [str(path.parent) if by_folder else stem(str(path)) for path in paths]
+    numbers, plain = ([counts_in(name, kind) for name in names] for kind in (STEP, NUMBER))
+    numbers = plain if (by_plain := len(set(numbers)) == 1 < len(set(plain))) else numbers
+    rests = [" ".join(sorted(words(NUMBER.sub(r"\1 ", n)) - _PARTS - {*LAYERS})) for n in names]
+    forms = rests if by_plain else [str(len(counts_in(STEP.sub("0", n), NUMBER))) for n in names]
+    longest, times = max(1, *map(len, numbers)), Counter(forms)
+    keys: list[Counts | str] = []
+    for path, name, own, rest, form in zip(paths, names, numbers, rests, forms, strict=True):
+        fits = len(own) == longest and (times[form] > 1 or len(set(numbers)) == 1)
+        is_part = words(name) & {"weights", "bias"} and not own  # Of W_best and vbias_best.
+        keys.append(own if fits else name if by_folder else rest if is_part else str(path))
+    return keys
 
 
 def _folder_per_checkpoint(paths: Sequence[Path]) -> bool:
     """Whether several folders repeat the names of one machine's parts, such as w0, w1 and bias0."""
     repeated = [name for name, count in Counter(path.name for path in paths).items() if count > 1]
-    numbered = any(_NUMBER.search(str(path.parent)) for path in paths)
+    numbered = any(NUMBER.search(str(path.parent)) for path in paths)
     is_part = any(numbered or "weights" in words(name) for name in repeated)
     return is_part and not any(map(STEP.search, repeated))
 
@@ -84,9 +101,11 @@ def in_order(numbers: Sequence[Counts]) -> dict[Counts, int | None] | None:
     if len(numbers) == 1:
         columns = whole = [numbers[0][-1:]]
     counters = [column for column in columns if len(set(column)) == len(numbers)]
-    keys = [*counters, list(zip(*columns, strict=True))]
-    orders = {tuple(sorted(range(len(numbers)), key=key.__getitem__)) for key in keys}
-    if len(orders) > 1 or not (counters or (columns == whole and len(whole) == 2)):
+    order = sorted(range(len(numbers)), key=lambda i: [column[i] for column in columns])
+    rising = [column for column in counters if [column[i] for i in order] == sorted(column)]
+    paired = columns == whole and len(whole) == 2 and (whole[0][0].is_epoch or not counters)
+    agreed = all([column[i] for i in order] == sorted(column) for column in columns)
+    if not (paired or (agreed and counters)):
         return None
-    steps = counters[-1] if counters and counters[-1] in whole else None
-    return {numbers[i]: int(steps[i].value) if steps else None for i in orders.pop()}
+    steps = rising[-1] if rising and rising[-1] in whole else None
+    return {numbers[i]: int(steps[i].value) if steps else None for i in order}

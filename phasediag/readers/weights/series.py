@@ -57,18 +57,19 @@ def series(source: Any, given: Given, several: str | None) -> list[Stored]:
     if first and isinstance(first[0], list) and (history := history_in(first[0], given, several)):
         if len(groups) > 1 and isinstance(found := _open(sources), list):
             history = history_in(found, given, several) or history
-        return [Stored(step, label, partial(interpret, own, given)) for step, label, own in history]
-    if len(groups) == 1:
-        counted = [key for key in groups if not isinstance(key, str)]
-        stated = chain(*_stated_steps(first[0])) if are_files else ()
-        step = next(chain(stated, (in_order(counted) or {}).values()), None)
-        return [Stored(step, _label(sources), partial(interpret, first[0], given))]
-    if several == "bonds" or (not several and _are_bonds(first, sources, given)):
-        ordered: Sequence[tuple[int | None, list[Source]]] = [(None, _as_bonds(groups, sources))]
+        groups = {str(i): [Source(label, own.copy)] for i, (_, label, own) in enumerate(history)}
+        by_key = [(step, group) for (step, *_), group in zip(history, groups.values(), strict=True)]
+        ordered = _by_statement(groups) or by_key
+    elif len(groups) == 1:
+        order = in_order([key for key in groups if not isinstance(key, str)]) or {}
+        step = next(chain(order.values(), *_stated_steps(first[0])), None)
+        ordered = [(step, [Source(_label(sources), lambda: first[0])])]
+    elif several == "bonds" or (not several and _are_bonds(first, sources, given)):
+        ordered = [(None, _as_bonds(groups, sources))]
     elif several == "listed":
         ordered = [(None, group) for group in groups.values()]
     else:
-        ordered = (are_files and _by_statement(groups, first)) or _by_name(groups, several)
+        ordered = (_by_statement(groups) if are_files else []) or _by_name(groups, several)
     return [Stored(step, _label(group), partial(_read, group, given)) for step, group in ordered]
 
 
@@ -85,7 +86,7 @@ def _grouped(source: Any, format: str | None) -> tuple[list[Source], Groups, boo
         raise InputError("there is nothing to locate. Give at least one file or array.")
     sources = [_source(x, f"{word} {i}" if word else "the input", format) for i, x in items.items()]
     are_files = word != "step" and all(isinstance(x, str | os.PathLike) for x in items.values())
-    keys: Sequence[Counts | str] = [(Count(Fraction(i), True),) if word else "" for i in items]
+    keys: Sequence[Counts | str] = [(Count(Fraction(i)),) if word else "" for i in items]
     if are_files:
         keys = checkpoints_of([member.label for member in sources])
     groups = defaultdict(list)
@@ -103,16 +104,14 @@ def _source(content: Any, label: str, format: str | None) -> Source:
             f"{path!r} is of an unknown type. Name its format with --format "
             f"({', '.join(FORMATS)}), or pass the arrays to phasediag.locate in Python."
         )
-    return Source(path, partial(_open_file, path, name, by_suffix=not format))
+    return Source(path, partial(_open_file, path, name))
 
 
-def _open_file(path: str, format: str, by_suffix: bool) -> Contents:
+def _open_file(path: str, format: str) -> Contents:
     try:
         found = FORMATS[format][0](path)
     except DamagedError as error:
-        raise DamagedError(
-            f"{error}{' If its suffix misleads, give --format.' * by_suffix}"
-        ) from None
+        raise DamagedError(f"{error} If it is not {format}, give --format.") from None
     if not found:
         raise DamagedError(f"{path!r} holds no array. Check the file's name.")
     if any(e.key == "header" and not e.shape and "phasediag.network" in e.text() for e in found):
@@ -199,28 +198,36 @@ def _as_bonds(groups: Groups, sources: list[Source]) -> list[Source]:
 
 
 def _stated_steps(found: Contents) -> list[list[int]]:
-    """The whole number that a file states as its step, if any, and the same for its epoch."""
+    """The step that is stated beside the weights or in a group around them, and the epoch."""
     entries = found if isinstance(found, list) else []
-    stated = ({*stated_numbers(entries, word, "global").values()} for word in ("step", "epoch"))
+    matrix = "".join(entry.key for entry in matrices_named(entries, None)[:1])
+    own = [e for e in entries if matrix.startswith(e.key.removesuffix(e.short_name))]
+    stated = ({*stated_numbers(own, word, "global").values()} for word in ("step", "epoch"))
     return [[int(n) for n in values if len(values) == 1 and n.is_integer()] for values in stated]
 
 
-def _by_statement(groups: Groups, first: Sequence[Contents]) -> list[tuple[Any, list[Source]]]:
+def _by_statement(groups: Groups) -> list[tuple[int | None, list[Source]]]:
     """The checkpoints by a step that each states, and no two alike. Empty if there is none.
 
     One that cannot be read comes first, and is skipped in its turn.
     """
     stated, damaged = [], []
-    for group in groups.values() if first and any(_stated_steps(first[0])) else ():
+    for group in groups.values():
         try:
             stated.append((_stated_steps(_open(group)), group))
         except DamagedError:
             damaged.append((None, group))
-    for kind in (0, 1):
-        by_step = {step: group for steps, group in stated for step in steps[kind]}
-        if stated and len(by_step) == len(stated):
-            return [*damaged, *sorted(by_step.items())]
-    return []
+        if stated and not any(stated[-1][0]):
+            return []
+    numbers = [
+        tuple([Count(Fraction(n), True, True) for n in epoch] + [Count(Fraction(n)) for n in step])
+        for (step, epoch), _ in stated
+    ]
+    if len(set(numbers)) < max(len(numbers), 2) or len(set(map(len, numbers))) > 1:
+        return []
+    by_numbers = dict(zip(numbers, (group for _, group in stated), strict=True))
+    order = [(step, by_numbers[key]) for key, step in (in_order(numbers) or {}).items()]
+    return [*damaged, *order] if order else []
 
 
 def _by_name(groups: Groups, several: str | None) -> list[tuple[int | None, list[Source]]]:

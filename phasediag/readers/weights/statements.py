@@ -94,7 +94,7 @@ def _statements(entries: Sequence[Entry], layers: int) -> Iterator[tuple[str, li
 
 def stated_numbers(entries: Sequence[Entry], *meanings: str) -> dict[Entry, float]:
     """The single numbers whose names have no words but these, among them the first."""
-    own = (e for e in entries if not e.axes and e.key and {meanings[0]} <= e.words <= {*meanings})
+    own = (e for e in entries if not e.axes and {meanings[0]} <= e.words <= {*meanings})
     return {entry: float(entry.real().item()) for entry in own if not entry.is_text()}
 
 
@@ -123,8 +123,13 @@ def refuse_other_machines(weights: Sequence[Entry], others: Sequence[Entry], giv
                 },
             )
     otherwise = "If that means something else, name the matrices with --weights."
-    for entry in () if given.weights else others:
-        if len(entry.axes) > 1 and entry.words - {*LAYERS} == {"bias"} and not given.biases:
+    for entry in () if given.weights else [*weights, *others]:
+        if (
+            len(entry.axes) > 1
+            and entry in others
+            and entry.words - {*LAYERS} == {"bias"}
+            and not given.biases
+        ):
             image = "If it is in the shape of an image instead, name it with --biases."
             raise unlocatable(f"{entry} gives each unit several biases", POTTS, image)
         if entry.axes and "imaginary" in entry.words:

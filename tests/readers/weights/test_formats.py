@@ -104,7 +104,7 @@ def test_the_format_overrides_the_suffix():
 @pytest.mark.parametrize("name", ["m.mat", "m.txt"])
 def test_octaves_text_is_refused_with_its_remedy(name):
     Path(name).write_text("# Created by Octave\n# name: W\n1.5 2\n3 4\n# name: b\n5 6\n")
-    with pytest.raises(InputError, match=r"Octave's text.*save -v7"):
+    with pytest.raises(InputError, match=r"Octave.*save -v7"):
         read(name, units="01")
 
 

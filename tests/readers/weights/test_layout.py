@@ -24,6 +24,8 @@ from tests.readers.weights.support import (
     [
         {"W": W, "a": A, "b": B},
         {"W": W, "b": A, "c": B},
+        {"visible_to_hidden.weight": W.T, "visible_bias": A, "hidden_bias": B},
+        {"rbm_v5_h3_W": W.T, "rbm_v5_h3_vbias": A, "rbm_v5_h3_hbias": B},
         {"W1": W.T, "vbias1": A, "hbias1": B},
         {"optimal": {"W": W, "a": A, "b": B}, "init_type": "gaussian", "num_states": 2},
         {"weight": W.T, "visible_bias": A, "hidden_bias": B},
@@ -95,7 +97,8 @@ def test_what_may_be_the_temperature_is_not_dropped_in_silence(key, value):
 def test_keys_and_orientation_can_be_named():
     arrays = {"top": W2.T, "bottom": W.T, "x": A, "y": C, "other": SQUARE}
     keys = {"weights": "bottom,top", "biases": ["x", None, "y"]}
-    network, conventions = read(arrays, units="pm1", rows="upper", **keys)
+    with pytest.warns(AccuracyWarning, match="without 'other'"):
+        network, conventions = read(arrays, units="pm1", rows="upper", **keys)
     assert_same(network, [W, W2], [A, 0 * B, C])
     assert conventions["left_out"].value == ["other (3, 3)"]
 
@@ -188,10 +191,8 @@ def test_images_are_told_from_potts_states_by_flags():
 @pytest.mark.parametrize(
     ("key", "value", "settled"),
     [
-        ("U", W2, {"weights": "W"}),
-        ("other_weights", W2, {"weights": "W"}),
-        ("ferro/U", W2, {"weights": "W"}),
-        ("lateral", SQUARE, {"weights": "W"}),
+        ("U", W, {"weights": "W"}),
+        ("ferro/U", W, {"weights": "W"}),
         ("z", A, {"scales": "none", "offsets": "none"}),
         ("log_sigma", A, {"scales": "none", "offsets": "none"}),
         ("mu", B, {"offsets": "none", "scales": "none"}),
@@ -208,7 +209,20 @@ def test_what_could_be_part_of_the_machine_is_not_dropped_in_silence(key, value,
     assert_same(read(arrays, units="01", **settled)[0], [W], [A, B], "01")
 
 
-def test_one_flag_never_hides_the_warning_about_another_array():
-    arrays = {"W": W, "bv": A, "bh": B, "ov": A**2, "z": A}
-    with pytest.warns(AccuracyWarning, match="without 'ov', which could be a layer's offsets"):
-        read(arrays, units="gaussian,spin", scales="log_var:z,none", energy="variance")
+@pytest.mark.parametrize(
+    ("key", "value"), [("ov", A**2), ("stddev", 0.5), ("W2", W2), ("lateral", SQUARE), ("beta", 2)]
+)
+def test_one_flag_never_hides_the_warning_about_another_array(key, value):
+    arrays = {"data": {"W": W, "bv": A, "bh": B, "z": A, key: value}}
+    flags = {"weights": "W", "scales": "log_var:z,none", "offsets": "none", "energy": "variance"}
+    with pytest.warns(AccuracyWarning, match=f"without '{key}'"):
+        read(arrays, units="gaussian,spin", **flags)
+
+
+def test_a_file_of_its_own_is_no_part_of_the_machine_unless_its_name_allows():
+    for name, values in dict(data=np.ones((9, 5)), W=W, mean=A, temperature=2.5).items():
+        np.save(name, values)
+    with pytest.warns(AccuracyWarning, match="without 'mean'"):
+        network, _ = read(["data.npy", "W.npy", "mean.npy", "temperature.npy"], units="pm1")
+    assert_same(network, [W], [0 * A, 0 * B])
+    assert network.temperature == 2.5

@@ -94,6 +94,9 @@ def test_square_matrices_are_what_the_user_says():
         (["step2k.npy", "step1.5k.npy", "step500.npy"], [500, 1500, 2000]),
         (["step_1e5.npy", "step_2.5e+04.npy", "step_900.npy"], [900, 25_000, 100_000]),
         (["iter1M.npy", "iter500k.npy"], [500_000, 1_000_000]),
+        (["W_1M.npy", "W_500k.npy"], [500_000, 1_000_000]),
+        (["epoch2_batch600.npy", "epoch2_batch300.npy", "epoch1_batch400.npy"], [None] * 3),
+        (["W_1e3.npy", "W_5e2.npy"], [500, 1000]),
         (["s1e10.npy", "s1e2.npy"], [2, 10]),
         (["epoch10ema.npy", "epoch2Model.npy"], [2, 10]),
         (["t1.0.npy", "t0.5.npy", "t0.25.npy"], [None] * 3),
@@ -114,7 +117,10 @@ def test_checkpoints_are_taken_in_numeric_order(names, expected):
     "names",
     [
         ["W_init.npy", "W_100.npy", "W_200.npy"],
-        ["rbm784_100.npy", "rbm784_best.npy"],
+        ["rbm784_100.npy", "rbm784_200.npy", "rbm784_best.npy"],
+        ["W_10.npy", "W_20.npy", "W_init_seed42.npy"],
+        ["W_step_500.npy", "W_step_600.npy", "W_step_1_000.npy"],
+        ["w_02-02.npy", "w_05-02.npy", "w_30-01.npy"],
         ["run1_500.npy", "run2_300.npy"],
     ],
 )
@@ -138,9 +144,31 @@ def test_files_with_no_numbers_stay_as_given_and_say_so_if_a_shell_could_have_so
 
 def test_a_step_that_the_files_state_places_them():
     for name, epoch in (("best", 7), ("w1", 9), ("w2", 3)):
-        np.savez(name, W=W, epoch=epoch, step=1)
+        np.savez(name, W=W, epoch=epoch, iter=10 - epoch, **{"optimizer/0/step": -epoch})
     stored = series(sorted(Path().iterdir()), Given(), None)
     assert [(s.step, s.label) for s in stored] == [(3, "w2.npz"), (7, "best.npz"), (9, "w1.npz")]
+
+
+@pytest.mark.parametrize("name", ["{step}/W{bond}", "W{bond}_{step}"])
+@pytest.mark.parametrize("in_files", [False, True])
+def test_the_history_of_a_deep_machine(name, in_files):
+    run = {name.format(step=t, bond=b): t * b * SQUARE for t in (20, 10) for b in (1, 2)}
+    for key, values in run.items() if in_files else ():
+        Path(key).parent.mkdir(exist_ok=True)
+        np.save(key, values)
+    source = [f"{key}.npy" for key in run] if in_files else run
+    first, _ = series(source, Given(units="pm1"), "checkpoints")
+    assert first.step == 10
+    assert np.array_equal(first.read()[0].weights, [10 * SQUARE, 20 * SQUARE])
+
+
+def test_listed_files_keep_their_biases_and_keys_their_fractions():
+    names = [f"{part}_{when}.npy" for when in ("init", 10) for part in ("W", "vbias")]
+    for name in names:
+        np.save(name, W if name[0] == "W" else A)
+    assert_same(series(names, Given(units="pm1"), "listed")[0].read()[0], [W], [A, 0 * B])
+    stored = series({"T=0.5/W": W, "T=0.25/W": W}, Given(), None)
+    assert [(s.step, s.label) for s in stored] == [(None, f"the input:T={t}") for t in (0.25, 0.5)]
 
 
 def test_a_history_in_numbered_keys_or_along_an_axis():

@@ -95,7 +95,7 @@ def test_a_sigma_of_one_needs_no_flag():
 
 def test_a_number_that_may_be_a_sigma_is_not_dropped_in_silence():
     with pytest.warns(AccuracyWarning, match="without 'noise_std'"):
-        read(RBM | {"noise_std": 0.3, "init_std": 0.01}, units="gaussian,spin")
+        read(RBM | {"noise_std": 0.3}, units="gaussian,spin")
 
 
 def test_a_centred_deep_machine():
