@@ -167,7 +167,7 @@ def _shapes(machine: Machine, dense: bool = False) -> dict[str, tuple[int, ...]]
         "totals": (listed + 1, 1 + half),
         "factors": (2 * terms,),
         "phases": (2 * terms, laws.N_PHASES, values),
-        "samples": (series.N_ROWS, series.BATCH + most_bends(pieces)),
+        "samples": (0 if normal else 2 * MOST_WAVES + 1, 2 * parseval.N_SERIES),
         "waves": (0 if normal else MOST_WAVES, parseval.N_SERIES),
         "block": (parseval.N_ROWS, parseval.BLOCK),
         "real_spectra": (factors * (not skewed), parseval.N_SPECTRA, parseval.BLOCK),

@@ -6,7 +6,10 @@ See `parseval` for what a series holds.
 
 import math
 
-from phasediag.runtime.jit import Record, compiled, inlined, reordered
+import numpy as np
+
+from phasediag.arrays import Array
+from phasediag.runtime.jit import Record, compiled, index
 from phasediag.theory.layer import two_valued
 from phasediag.theory.layer.bends import (
     NODES,
@@ -29,14 +32,14 @@ from phasediag.theory.layer.parseval import (
 from phasediag.theory.layer.unit import DECAY, phi, thermal
 from phasediag.theory.records import Room
 
-BATCH = 16 * len(NODES)
-"""This many nodes are transformed together. There is further room for one at each bend."""
 RADIANS = 28.0
 """The most by which a wave's phase may turn across one panel."""
+SPREAD, DIFFUSION = 8, 1.7
+"""A sample is spread over this many pairs of cells on each side, as exp(−d²/4τ) with this τ.
 
-# The rows of the samples are the functions of a series, times each node's weight. Then come the
-# node's place y, its exp(−iky) at the present k, and the turn from one k to the next.
-PLACE, COS, SIN, TURN_COS, TURN_SIN, N_ROWS = range(N_SERIES, N_SERIES + 6)
+Both the cut and the aliases of that Gaussian are then below 3e-15.
+"""
+_GAUSSIAN = np.exp(-(np.arange(-2 * SPREAD, 2 * SPREAD + 2) ** 2) / (4 * DIFFUSION))
 
 
 @compiled
@@ -76,18 +79,28 @@ def atoms_per_wave(layer: Record, work: float) -> float:
     return work / 8 if layer.two_valued else 1 / 20
 
 
-@reordered()
 def fill_waves(room: Room, i: int, step: float, size: int) -> None:
-    """The first `size` coefficients of each series, at k = 0, step, 2 step, …"""
-    layer, waves = room.layers[i], room.waves
-    for n in range(size):
+    """The first `size` coefficients of each series, at k = 0, step, 2 step, …
+
+    They are sums over nodes that crowd towards the bends. So the nodes are spread onto an even
+    grid, that is transformed, and the spreading is divided out (Dutt and Rokhlin's method).
+    """
+    grid, waves, pairs = room.samples, room.waves, 2
+    while pairs < 2 * size:
+        pairs *= 2
+    for j in range(pairs):
+        for column in range(2 * N_SERIES):
+            grid[j, column] = 0.0
+    _sample(room, room.layers[i], math.pi / step, size * step, pairs * (size > 0))
+    _fft(grid, pairs)
+    for n in range(size):  # The even cells were the real parts, and the odd ones the imaginary.
+        angle, ahead, behind = math.pi * n / pairs, _reversed(n, pairs), _reversed(-n, pairs)
+        turn = complex(-math.sin(angle), -math.cos(angle))
+        gain = math.exp(DIFFUSION * angle * angle) / math.sqrt(16.0 * math.pi * DIFFUSION)
         for row in range(N_SERIES):
-            waves[n, row] = 0.0
-    reach = math.pi / step
-    left = layer.bias - reach
-    while size and left < layer.bias + reach:
-        count, left = _sample(room, layer, left, reach, size * step)
-        _transform(room, count, step, size)
+            one = complex(grid[ahead, row], grid[ahead, N_SERIES + row])
+            other = complex(grid[behind, row], -grid[behind, N_SERIES + row])
+            waves[n, row] = (one + other + turn * (one - other)) * (gain if n else 0.5 * gain)
 
 
 @compiled
@@ -102,55 +115,79 @@ def complete(room: Room, layer: Record, work: float, out: Record) -> None:
 
 
 @compiled
-def _sample(room: Room, layer: Record, left: float, reach: float, end: float) -> tuple[int, float]:
-    """Sample the unit on a batch of panels. Return the number of nodes, and where they end.
+def _sample(room: Room, layer: Record, reach: float, end: float, pairs: int) -> None:
+    """Sample the unit on panels, and spread it onto a grid of so many pairs of cells, if any.
 
-    They begin at the field `left`. `reach` is half the period, and `end` is the last k. Before the
-    first batch, each jump that is too sharp for the panels gets a node of its own.
+    `reach` is half the period, and `end` is the last k. Each jump that is too sharp for the panels
+    gets a node of its own.
     """
-    pieces, bends, samples = room.pieces, room.bends, room.samples
-    T, T_machine, count = layer.temperature, room.point[0].temperature, 0
-    size, last = math.fabs(layer.bias) + reach, layer.bias + reach
-    for i in range(layer.n_bends if left == layer.bias - reach else 0):
+    pieces, bends, grid = room.pieces, room.bends, room.samples
+    T, T_machine, density = layer.temperature, room.point[0].temperature, pairs / reach
+    left, last, size = layer.bias - reach, layer.bias + reach, math.fabs(layer.bias) + reach
+    values = grid[-1]
+    for i in range(layer.n_bends if pairs else 0):
         for row in range(N_SERIES):
-            samples[row, count] = 0.0
-        samples[REPLICON, count] = sharp_replicon(bends[i], T, size) / reach
-        samples[PLACE, count] = bends[i].field - layer.bias
-        count += left < bends[i].field < last and samples[REPLICON, count] != 0
-    most = count + BATCH
-    while left < last and count + len(NODES) <= most:
+            values[row] = 0.0
+        values[REPLICON] = sharp_replicon(bends[i], T, size) / reach
+        if left < bends[i].field < last and values[REPLICON] != 0:
+            _spread(grid, (bends[i].field - layer.bias) * density, pairs)
+    while pairs and left < last:
         right = min(panel_end(room, layer, left, RADIANS / end, size), last)
         for i in range(len(NODES)):
             h, weight = left + (right - left) * NODES[i], (right - left) * WEIGHTS[i] / reach
             unit = thermal(pieces, layer.first_piece, layer.end_piece, h, layer.potential, T)
-            samples[PHI, count] = weight * phi(unit, h, T_machine)
-            samples[MEAN, count] = weight * unit.mean
-            samples[SQUARE, count] = weight * unit.mean * unit.mean
-            samples[CUBE, count] = weight * unit.mean * unit.mean * unit.mean
-            samples[REPLICON, count] = weight * unit.chi * unit.chi
-            samples[ENTROPY, count] = weight * unit.entropy
-            samples[PLACE, count] = left - layer.bias + (right - left) * NODES[i]
-            count += 1
+            values[PHI] = weight * phi(unit, h, T_machine)
+            values[MEAN] = weight * unit.mean
+            values[SQUARE] = weight * unit.mean * unit.mean
+            values[CUBE] = weight * unit.mean * unit.mean * unit.mean
+            values[REPLICON] = weight * unit.chi * unit.chi
+            values[ENTROPY] = weight * unit.entropy
+            _spread(grid, (left - layer.bias + (right - left) * NODES[i]) * density, pairs)
         left = right if right > left else math.inf
-    return count, left
 
 
-@inlined
-def _transform(room: Room, count: int, step: float, size: int) -> None:
-    """Add Σ sample × exp(−iky) over some nodes to each series, for k = 0, step, 2 step, …"""
-    samples, waves = room.samples, room.waves
-    for i in range(count):
-        angle = -step * samples[PLACE, i]
-        samples[COS, i], samples[SIN, i] = 1.0, 0.0
-        samples[TURN_COS, i], samples[TURN_SIN, i] = math.cos(angle), math.sin(angle)
-    cos, sin, turn_cos, turn_sin = samples[COS], samples[SIN], samples[TURN_COS], samples[TURN_SIN]
-    for n in range(size):
+@compiled
+def _spread(grid: Array, place: float, pairs: int) -> None:
+    """Add the values in the grid's last row to the cells around a place, which counts cells.
+
+    The grid is a ring, (pair, column). A row holds each series' even cell, and then its odd one.
+    """
+    centre = math.floor(0.5 * place + 0.5)
+    offset, last = place - 2.0 * centre, index(len(grid) - 1)
+    growth = math.exp(offset / (2.0 * DIFFUSION))
+    tilt = math.exp(-offset * (offset + 4.0 * SPREAD) / (4.0 * DIFFUSION))
+    for j in range(2 * SPREAD + 1):
+        at = index((centre - SPREAD + j) & (pairs - 1))
+        even, odd = tilt * _GAUSSIAN[2 * j], tilt * growth * _GAUSSIAN[2 * j + 1]
+        tilt *= growth * growth
         for row in range(N_SERIES):
-            real = imaginary = 0.0
-            for i in range(count):
-                real += samples[row, i] * cos[i]
-                imaginary += samples[row, i] * sin[i]
-            waves[n, row] += complex(real, imaginary) * (1.0 if n else 0.5)
-        for i in range(count):
-            x, y = cos[i], sin[i]
-            cos[i], sin[i] = x * turn_cos[i] - y * turn_sin[i], x * turn_sin[i] + y * turn_cos[i]
+            grid[at, row] += even * grid[last, row]
+            grid[at, N_SERIES + row] += odd * grid[last, row]
+
+
+@compiled
+def _fft(grid: Array, length: int) -> None:
+    """The Fourier transform of each series, in place. Wave n ends in the row `_reversed`(n)."""
+    half = length // 2
+    while half:
+        for j in range(half):
+            cos, sin = math.cos(math.pi * j / half), -math.sin(math.pi * j / half)
+            for a in range(j, length, 2 * half):
+                one, other = index(a), index(a + half)
+                for real in range(N_SERIES):
+                    imaginary = N_SERIES + real
+                    x = grid[one, real] - grid[other, real]
+                    y = grid[one, imaginary] - grid[other, imaginary]
+                    grid[one, real] += grid[other, real]
+                    grid[one, imaginary] += grid[other, imaginary]
+                    grid[other, real], grid[other, imaginary] = x * cos - y * sin, x * sin + y * cos
+        half //= 2
+
+
+@compiled
+def _reversed(n: int, length: int) -> int:
+    """n modulo a power of two, with its bits in the opposite order."""
+    flipped, bit = 0, 1
+    while bit < length:
+        flipped, bit = 2 * flipped + ((n & bit) != 0), 2 * bit
+    return flipped
