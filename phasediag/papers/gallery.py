@@ -1,22 +1,49 @@
 """Making the figures, judging the claims, and writing both to a folder."""
 
 import json
+import tempfile
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+import numpy as np
+
+from phasediag.learning.binary import example
+from phasediag.learning.checkpoints import TrainingFolder
+from phasediag.learning.learner import Result
+from phasediag.learning.loop import train
+from phasediag.learning.recipes import prepare
 from phasediag.papers import learning_claims, theory_claims
 from phasediag.papers.catalogue import FIGURES, MNIST
 from phasediag.papers.claim import Claim, Theory
-from phasediag.papers.experiments import experiment
 from phasediag.papers.plate import Plate
 from phasediag.papers.poster import PosterExperiment
 from phasediag.plotting.style import save_figure
 from phasediag.runtime.files import check_stamp, stamp, write_csv, write_json
+from phasediag.trained.locate import training_path
 
 FORMAT_VERSION = 1
+
+
+@cache
+def experiment(machine: str, dense: bool = False) -> Result:
+    """A solvable machine trained on its built-in data, with every option at its default.
+
+    The RBM's built-in data has sparse features, which favour a composition. Its control is trained
+    on `dense` ones.
+    """
+    samples = example(np.random.default_rng(0), dense=True) if dense else None
+    learner, _ = prepare(machine, samples)
+    if machine != "rbm":
+        return train(learner)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = TrainingFolder(scratch, learner)
+        result = train(learner, folder=folder)
+        result.summary.update(training_path(map(folder.checkpoint, result.curves["step"])))
+    return result
 
 
 class Gallery:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from phasediag.model.units import Unit
 from phasediag.precise import Context, Real
 from phasediag.precise.fields import Field
-from phasediag.precise.legendre import legendre_rule
+from phasediag.precise.gauss import legendre_rule
 from phasediag.precise.panels import Landscape, Panel, panels
 from phasediag.precise.units import Piece, Shape, Thermal, ground_state, soft_terms, standard_form
 

@@ -1,6 +1,8 @@
-"""The normal tail over the normal density, quickly enough to be called at every node."""
+"""The normal distribution's tail and the Gauss–Legendre rule, both to any precision."""
 
 from functools import lru_cache
+
+from numpy.polynomial.legendre import leggauss
 
 from phasediag.precise import Context, Real
 
@@ -39,3 +41,24 @@ def _taylor(mp: Context, place: int, bits: int) -> list[int]:
     while abs(found[-1]) >> GRID_BITS * (n := len(found) - 1) - GRID_BITS:
         found.append((found[-2] - (place * found[-1] >> GRID_BITS)) // n)
     return found[:0:-1]
+
+
+FLOAT_BITS = 40
+"""How many bits of NumPy's nodes are trusted. Each of Newton's steps doubles them."""
+
+
+@lru_cache(maxsize=64)
+def legendre_rule(order: int, bits: int) -> list[tuple[int, int]]:
+    """Each node in (−1, 1), from the left, and its weight, both times 2^bits. `order` is even."""
+    one, upper = 1 << bits, []
+    for guess in leggauss(order)[0][order // 2 :]:
+        x = int(guess * 2.0**53) * one >> 53
+        for _ in range((bits // FLOAT_BITS).bit_length() + 1):
+            before, value = one, x
+            for n in range(2, order + 1):
+                before, value = value, ((2 * n - 1) * (x * value >> bits) - (n - 1) * before) // n
+            gap = one - (x * x >> bits)
+            slope = order * (before * one - x * value) // gap
+            x -= value * one // slope
+        upper.append((x, 2 * one**4 // (gap * slope**2)))
+    return [(-x, weight) for x, weight in reversed(upper)] + upper

@@ -6,7 +6,7 @@ import pytest
 
 from phasediag.papers import theory_claims
 from phasediag.papers.claim import FAILS, HOLDS, SKIPPED, Claim
-from phasediag.trained.path import training_path
+from phasediag.trained.locate import training_path
 from tests.release import interface
 
 
@@ -30,7 +30,7 @@ def test_figures_by_name_and_the_claims(cli, monkeypatch):
     del judges[4:6]
     monkeypatch.setattr(theory_claims, "CLAIMS", judges)
     monkeypatch.setattr(theory_claims, "ON_THE_GLASS_LINE", [theory_claims.f_grows_with_rho])
-    monkeypatch.setattr("phasediag.papers.experiments.training_path", thinned_path)
+    monkeypatch.setattr("phasediag.papers.gallery.training_path", thinned_path)
     run = cli("figures", "RBM", "learn-rbm", "learn-softmax", "-o", "new/out")
     assert run.status == 0
     written = {path.name for path in Path("new/out").iterdir()}

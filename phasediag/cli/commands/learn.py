@@ -64,7 +64,7 @@ def command(
     from phasediag.plotting.style import save_figure
     from phasediag.readers.samples import read_samples
     from phasediag.runtime.report import as_text
-    from phasediag.trained.path import training_path
+    from phasediag.trained.locate import training_path
 
     machine = machine.strip().lower()
     given = {"hidden": _widths(machine, hidden), "epochs": epochs, "pretrain": pretrain}
