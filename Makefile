@@ -31,6 +31,7 @@ lint: $(VENV)/has-lint
 bench: $(VENV)/has-test
 	$(BIN)/python -m benchmarks.quadrature
 	$(BIN)/python -m benchmarks.planting
+	$(BIN)/python -m benchmarks.requests
 	$(BIN)/python -m benchmarks.speed
 
 stress: $(VENV)/has-core

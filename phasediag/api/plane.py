@@ -15,7 +15,7 @@ from phasediag.arrays import Array, Indices
 from phasediag.continuation.window import TYPICAL
 from phasediag.equilibrium.lattice import ParameterMap
 from phasediag.errors import InputError
-from phasediag.model.axes import Axis, axis_names, moved, named_windows, windows, without_round_off
+from phasediag.model.axes import Axis, axis_names, moved, named_windows, windows
 from phasediag.model.family import Family, Members, Varied, free_names, machine_record
 from phasediag.model.machine import Machine
 from phasediag.runtime.numbers import is_sequence, number
@@ -191,7 +191,7 @@ def over_window(given: Machine | Family, *specs: Sequence[Any]) -> tuple[Plane, 
 
 
 def grid_values(given: Machine | Family, axes: Mapping[str, ArrayLike]) -> dict[str, Array]:
-    """The checked values of each axis of a scan, without the round-off of an even spacing."""
+    """The checked values of each axis of a scan."""
     if not axes:
         raise InputError("a scan needs an axis. Give one like w=np.linspace(0, 3, 200).")
     names = axis_names(given, list(axes)) if isinstance(given, Machine) else free_names(list(axes))
@@ -202,7 +202,7 @@ def grid_values(given: Machine | Family, axes: Mapping[str, ArrayLike]) -> dict[
                 moved(given, **{name: end})
     if (points := math.prod(map(len, checked.values()))) > MOST_POINTS:
         raise InputError(f"the scan has {points:,} points. Use at most {MOST_POINTS:,}.")
-    return {name: without_round_off(values) for name, values in checked.items()}
+    return checked
 
 
 def _flat_numbers(name: str, given: ArrayLike) -> Array:

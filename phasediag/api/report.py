@@ -1,7 +1,7 @@
 """Machines and states as the commands print them, and as a notebook shows them."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -10,8 +10,8 @@ from phasediag.model.machine import Machine, shown_keywords
 from phasediag.model.phases import PHASE_NAMES
 from phasediag.runtime.report import Cell, Section, Table
 
-if TYPE_CHECKING:
-    from phasediag.api.state import State
+State = Any
+"""The class of that name, which imports this module to show itself."""
 
 FIGURES, BROKEN_FIGURES = 8, 5
 """The significant figures of a printed response: where replica symmetry holds, and with `rsb`."""
@@ -40,7 +40,7 @@ def _typed(value: Any) -> str:
     return value if isinstance(value, str) else f"{value:.12g}"
 
 
-def state_report(state: "State", precise: dict[str, Any] | None = None) -> list[Section]:
+def state_report(state: State, precise: dict[str, Any] | None = None) -> list[Section]:
     """A state and its responses. The decimal strings in `precise` replace its own fields."""
     fields = state.to_dict() | (precise or {})
     rows: list[tuple[str, Cell]] = [
@@ -66,7 +66,7 @@ def state_report(state: "State", precise: dict[str, Any] | None = None) -> list[
     return [Section("", [Table(each, align="<")]) for each in tables]
 
 
-def _responses(state: "State", refined: bool) -> list[tuple[str, Cell]]:
+def _responses(state: State, refined: bool) -> list[tuple[str, Cell]]:
     """The responses, which `--digits` leaves as they are."""
     figures = BROKEN_FIGURES if state.rsb and not state.replica_symmetric else FIGURES
     rows: list[tuple[str, Cell]] = [("magnetisation", _row(state.magnetisation.tolist(), figures))]
@@ -86,7 +86,7 @@ def _by_bond(name: str, values: Sequence[Any], figures: int = 10) -> list[tuple[
     ]
 
 
-def _broken(state: "State") -> str:
+def _broken(state: State) -> str:
     notes = [f"solved with {theory_name(state.rsb)}"] * bool(state.rsb)
     return "; ".join(
         ["no", *notes, *[f"values are {approximate_note(state.rsb)}"] * state.approximate]

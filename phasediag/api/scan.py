@@ -75,8 +75,7 @@ def scan(
         executor: Run the parts on this, instead of on threads.
         workers: The number of those threads.
         progress: Called with (points done, points in all).
-        **axes: The values of each axis, like `w=np.linspace(0, 3, 200)`. Evenly spaced ones, linear
-            or logarithmic, lose their round-off: 0.30000000000000004 becomes 0.3.
+        **axes: The values of each axis, like `w=np.linspace(0, 3, 200)`.
 
     Returns:
         The fields of `State`, over the axes and `layer` (from 0), `bond` and `mode` (from 1).

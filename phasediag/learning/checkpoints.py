@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from phasediag.learning.learner import Learner
-from phasediag.runtime.files import PathLike, atomic, stamp, to_json
+from phasediag.runtime.files import PathLike, stamp, to_json, write_npz
 from phasediag.runtime.folder import RunFolder
 
 Records = list[dict[str, Any]]
@@ -53,8 +53,7 @@ class TrainingFolder(RunFolder):
         arrays: dict[str, Any] = {f"state/{name}": x for name, x in self._learner.state.items()}
         for name in records[0] if records else ():
             arrays[f"history/{name}"] = [record[name] for record in records]
-        with atomic(self.path / self.manifest) as scratch:
-            np.savez(scratch, header=to_json(header), **arrays)
+        write_npz(self.path / self.manifest, {"header": to_json(header), **arrays})
 
     def resume(self) -> tuple[int, bool, Records]:
         """Put the saved state into the learner. Return its step, convergence and records."""

@@ -16,7 +16,7 @@ from phasediag.errors import InputError
 from phasediag.model.machine import Machine, require_machine
 from phasediag.model.pieces import Units, checked_units, units_record
 from phasediag.model.units import SPIN, Unit, layer_units
-from phasediag.runtime.files import PathLike, atomic, check_output, check_stamp, stamp, to_json
+from phasediag.runtime.files import PathLike, check_output, check_stamp, stamp, to_json, write_npz
 from phasediag.runtime.numbers import LARGEST, is_sequence, number
 
 FORMAT_VERSION = 2
@@ -115,8 +115,7 @@ class Network:
         arrays |= {f"biases_{layer}": bias for layer, bias in enumerate(self.biases)}
         for bond, (u, v) in enumerate(self.loadings or (), 1):
             arrays |= {f"u_{bond}": u, f"v_{bond}": v}
-        with atomic(target) as scratch, scratch.open("wb") as file:
-            np.savez(file, **arrays)
+        write_npz(target, arrays)
 
     @classmethod
     def load(cls, path: PathLike) -> "Network":

@@ -206,7 +206,7 @@ def _numbers(cells: pd.DataFrame, row_numbers: list[int], name: str) -> Array:
 def _labels(table: Array, doubt: str, keyword: str) -> bool:
     """Whether the first row only counts the columns. One that may or may not be data is refused."""
     first, rest = table[0], table[1:]
-    rising = (first == first.round()).all() and (np.diff(first) > 0).all()
+    rising = (first == first.round()).all() and (first[1:] > first[:-1]).all()
     if not (rising and len(first) > 2 and len(rest)):
         return False
     counts = first[0] in (0, 1) and first[-1] - first[0] == len(first) - 1

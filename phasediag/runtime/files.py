@@ -20,7 +20,7 @@ from phasediag.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
-PICTURES = (".png", ".pdf", ".svg", ".eps")
+PICTURES: tuple[str, ...] = (".png", ".pdf", ".svg", ".eps")
 
 LONGEST_CELL = 32_000
 """Excel holds 32,767 characters in a cell, the csv module 131,072, and TeX 200,000 in a line."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from phasediag.errors import InputError
-from phasediag.runtime.files import atomic, stamp, to_json
+from phasediag.runtime.files import stamp, to_json, write_npz
 from phasediag.trained.checkpoint import Checkpoint
 
 FORMAT_VERSION = 1
@@ -35,5 +35,4 @@ def write_states(path: Path, checkpoints: Sequence[Checkpoint], about: Mapping[s
         rows = [state.magnetisations[layer] for state in states]
         arrays[f"magnetisations_{layer}"] = np.reshape(rows, (len(states), width))
     arrays |= {f"modes_{bond}": u.T for bond, u in enumerate(checkpoints[-1].modes, 1)}
-    with atomic(path) as scratch, scratch.open("wb") as file:
-        np.savez(file, **arrays)
+    write_npz(path, arrays)

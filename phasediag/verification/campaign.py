@@ -11,7 +11,6 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.model.machine import Machine
-from phasediag.runtime.blas import one_blas_thread
 from phasediag.runtime.cluster import Workforce
 from phasediag.runtime.files import PathLike
 from phasediag.runtime.resources import Progress
@@ -66,7 +65,7 @@ class Campaign:
         # In the order of their seeds the sizes are shuffled, so that progress is even.
         missing = sorted(experiments.keys() - done.keys(), key=lambda name: experiments[name].seed)
         tasks = ((name, partial(_sample, experiments[name])) for name in missing)
-        with one_blas_thread(), self._workforce as workforce:
+        with self._workforce as workforce:
             for name, measurement in workforce.finish(tasks):
                 done[name] = measurement
                 if folder:
@@ -82,5 +81,4 @@ def _sample(experiment: Experiment, stop: Event) -> Measurement:
         if stop.is_set():
             raise CancelledError
 
-    with one_blas_thread():
-        return perform(experiment, checkpoint)
+    return perform(experiment, checkpoint)

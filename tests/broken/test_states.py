@@ -265,7 +265,8 @@ def test_the_overlap_function_is_smooth_at_both_ends(temperature):
     x = np.linspace(0, 1, 2001)
     assert spins.q_of(x) == approx(ternary.q_of(x), abs=2e-3 if temperature < 0.2 else 1e-3)
     foot = temperature * np.array([0.001, 0.01, 0.03])
-    assert (slopes := spins.q_of(foot)[0] / foot) == approx(slopes[0], rel=5e-3)
+    slopes = spins.q_of(foot)[0] / foot
+    assert slopes == approx(slopes[0], rel=5e-3)
 
 
 @pytest.mark.parametrize("joint", [0, 1e-6])

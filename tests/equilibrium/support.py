@@ -3,7 +3,9 @@
 import json
 from pathlib import Path
 
+import numba
 import numpy as np
+import pytest
 
 from phasediag import Machine
 from phasediag.theory.layered.parameters import pack
@@ -69,3 +71,9 @@ def random_machine(seed, laws=LAWS, most_modes=3):
         bias=rng.choice([0, rng.uniform(-0.5, 0.5)]),
         bias_std=rng.choice([0, rng.uniform(0, 0.5)]),
     )
+
+
+same_digits_from_the_cache = pytest.mark.xfail(
+    tuple(map(int, numba.__version__.split(".")[:2])) < (0, 62),
+    reason="an older numba rounds otherwise in the run that compiles",
+)

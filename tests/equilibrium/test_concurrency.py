@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from phasediag import Machine, refine, scan, solve
-from tests.equilibrium.support import random_machine
+from tests.equilibrium.support import random_machine, same_digits_from_the_cache
 
 MACHINES = [random_machine(seed) for seed in range(12)]
 scan_over_w = partial(scan, w=np.linspace(0, 3, 20), workers=2)
@@ -29,7 +29,9 @@ def test_threads():
 
 
 @pytest.mark.filterwarnings("ignore:.*use of fork.*:DeprecationWarning")
-@pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.parametrize(
+    "method", ["fork", pytest.param("spawn", marks=same_digits_from_the_cache)]
+)
 def test_processes(method):
     if method not in multiprocessing.get_all_start_methods():
         pytest.skip(f"this system cannot {method}")

@@ -105,7 +105,10 @@ def test_any_other_axis_keeps_every_digit(given):
     assert without_round_off(np.array(given)).tolist() == list(given)
 
 
-def test_a_scan_is_solved_and_selected_at_round_values():
-    found = scan(Machine(w=1.5), T=np.linspace(0, 0.4, 5), kappa=np.geomspace(2, 16, 4))
-    alone = scan(Machine(w=1.5), T=[0.3], kappa=[8])
-    assert found.q.sel(temperature=0.3, kappa=8).values == pytest.approx(alone.q.values[0, 0])
+def test_the_command_scans_round_values_and_python_keeps_those_given(cli):
+    import xarray
+
+    cli("scan", "T=0:0.4:5", "kappa=2:16:4:log", "--w", "1.5")
+    found = xarray.load_dataset("scan.nc").q.sel(temperature=0.3, kappa=8)
+    own = scan(Machine(w=1.5, kappa=8), T=(given := np.linspace(0, 0.4, 5)))
+    assert found.values == pytest.approx(own.q.sel(temperature=given[3]).values)

@@ -181,7 +181,7 @@ def test_chosen_variables_may_grow_only_with_the_release(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("points", [7, 301])
 def test_round_off_in_an_axis_does_not_make_another_scan(tmp_path, points):
-    bias, hot = np.linspace(-1 / 3, 1 / 3, points), Machine(temperature=2)
+    bias, hot = np.linspace(-0.3, 0.3, points), Machine(temperature=2)
     scan(hot, folder=tmp_path, bias=bias, variables="q")
     assert_begins_again("by round-off", hot, tmp_path, bias=bias + 1e-16, variables="q")
 

@@ -23,6 +23,7 @@ from phasediag.simulation.experiment import perform
 from phasediag.verification import campaign
 from phasediag.verification.campaign import Campaign
 from phasediag.verification.plan import Plan
+from tests.equilibrium.support import same_digits_from_the_cache
 
 MACHINE = Machine(w=2, sigma=0.5)
 AXES = {"bias": np.linspace(0, 1, 12), "T": np.linspace(0.5, 2, 15)}
@@ -170,6 +171,7 @@ def test_a_dask_cluster_outlives_its_killed_workers(alone, cluster):
         np.testing.assert_equal(run(executor=executor, progress=progress), alone)
 
 
+@same_digits_from_the_cache
 def test_a_scan_says_that_every_worker_is_lost_and_waits_for_another(cluster, monkeypatch):
     def on_warning(message, *_):
         said.append(str(message))

@@ -21,7 +21,7 @@ from phasediag.cli.options import (
 )
 from phasediag.cli.typed import typed_grid
 from phasediag.errors import InputError
-from phasediag.model.axes import axis_names
+from phasediag.model.axes import axis_names, without_round_off
 from phasediag.model.breaking import Rsb, checked_rsb
 from phasediag.model.machine import Machine
 from phasediag.model.phases import ABSENT, PHASES, UNBOUNDED
@@ -75,7 +75,8 @@ def command(
       phasediag scan beta=0.1:4:200 --w 1.5 --variables q,energy -o cooling.csv -o cooling.pdf
       phasediag scan w=0:3:100 T=0:2:100 --rsb full --folder run1 --scheduler tcp://HOST:8786
     """
-    grids = [typed_grid(machine, text) for text in axes]
+    typed = (typed_grid(machine, text) for text in axes)
+    grids = [(name, without_round_off(values)) for name, values in typed]
     names = axis_names(machine, [name for name, _ in grids])
     paths = [check_output(output, SUFFIXES) for output in outputs or ["scan.nc"]]
     pictures = [path for path in paths if path.suffix.lower() in PICTURES]

@@ -17,7 +17,7 @@ from phasediag.arrays import Array
 from phasediag.model.network import Network
 from phasediag.model.units import BERNOULLI, SPIN, Unit
 
-ENERGIES = {
+ENERGIES: dict[str, str] = {
     "sigma": "(v − b)²/2σ² − (v/σ)·Wh",
     "variance": "(v − b)²/2σ² − (v/σ²)·Wh",
     "mean": "(v − b)²/2σ² − v·Wh",
