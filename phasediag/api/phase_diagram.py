@@ -38,7 +38,8 @@ class Diagram(Chart):
             label: The diagram's name in the legend.
             caption: Whether to state the fixed parameters above the plot, or a text of your own.
             legend: Whether to explain the marks below the plot; a place inside it, like
-                "upper left"; or a dictionary of keywords for matplotlib's `legend`.
+                "upper left"; "figure", for one legend below all the figure's panels; or a
+                dictionary of keywords for matplotlib's `legend`.
             labels: Whether to name the regions; the phases to name; or new names, like
                 {"F": "retrieval"}. By default, regions are named if they are filled.
             region_colors: Colours by phase, like {"F": "gold"}. With it, regions are always filled.

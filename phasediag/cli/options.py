@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -15,6 +16,7 @@ from phasediag.model.laws import law_names
 from phasediag.model.machine import Machine
 from phasediag.model.named import NAMED, Named, find_named, require_faithful
 from phasediag.model.units import unit_names
+from phasediag.runtime.files import PICTURES
 
 
 def option(metavar: str, text: str, *spellings: str) -> Any:
@@ -125,19 +127,46 @@ def _axis_stems(arguments: dict[str, Any]) -> set[str]:
 
 
 def draws(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command --size and --style. They are checked first, and hold for all that it draws."""
+    """Give a command --size and --style, which hold for all that it draws.
+
+    They are checked before the work, and so is LaTeX if a picture will need it.
+    """
 
     @wraps(command)
     def with_flags(size: str | None = None, style: str | None = None, **given: Any) -> None:
-        if size is None and style is None:
+        suffixes = _pictures(command.__module__.rpartition(".")[2], given)
+        if size is None and style is None and not (suffixes and _uses_latex()):
             return command(**given)
-        from phasediag.plotting.settings import styled
+        from phasediag.plotting.settings import check_text, styled
 
         with styled(size, style):
+            if suffixes and _uses_latex():
+                check_text(suffixes)
             return command(**given)
 
     flags = [_flag(name, option(*text, f"--{name}")) for name, text in _PICTURE_FLAGS.items()]
     return _signed(with_flags, [*inspect.signature(command).parameters.values(), *flags])
+
+
+def _pictures(command: str, given: dict[str, Any]) -> set[str]:
+    """The suffixes of the pictures that a command will write, with these arguments."""
+    named = given.get("outputs") or given.get("output")
+    if named and not isinstance(named, str):  # A lone string is a folder.
+        return {Path(name).suffix.lower() for name in named} & set(PICTURES)
+    unasked = {
+        "diagram": True,
+        "learn": True,
+        "figures": not given.get("list_"),
+        "locate": not given.get("json"),
+        "verify": given.get("along"),
+    }
+    return {".png"} if unasked.get(command) else set()
+
+
+def _uses_latex() -> bool:
+    from matplotlib import rcParams
+
+    return bool(rcParams["text.usetex"])
 
 
 def _flag(name: str, flag: Any, kind: Any = str) -> inspect.Parameter:

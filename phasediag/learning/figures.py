@@ -17,6 +17,7 @@ from phasediag.plotting.style import COLOURS, PATH_COLOUR, ink, line_width
 
 MODES_SHOWN = 8
 _GREY = "0.55"
+_ALIGNMENT = r"$|\cos|$ with principal axis"
 
 
 def predicted() -> dict[str, Any]:
@@ -73,7 +74,7 @@ def gaussian(result: Result) -> Figure:
     start = (
         time[np.argmax(curves["singular_values"][1:, 0] > 2 * curves["singular_values"][0, 0])] / 10
     )
-    for ax, label in ((top, r"singular value $w_\alpha$"), (middle, "|cos| with principal axis")):
+    for ax, label in ((top, r"singular value $w_\alpha$"), (middle, _ALIGNMENT)):
         ax.set(xscale="log", xlabel="time", ylabel=label)
         ax.set_xlim(max(start, time[0] / 2), 1.3 * time[-1])
     rank = np.arange(len(limits)) + 1
@@ -122,7 +123,7 @@ def rbm(result: Result) -> Figure:
     theory = Line2D([], [], label="linear theory", **predicted())
     legend(top, handles=[*top.get_legend_handles_labels()[0], theory], loc="upper left")
     _modes(middle, steps, curves["alignment"][1:], modes)
-    middle.set(xscale="log", xlabel="updates", ylabel="|cos| with principal axis", ylim=(0, 1.05))
+    middle.set(xscale="log", xlabel="updates", ylabel=_ALIGNMENT, ylim=(0, 1.05))
     return figure
 
 

@@ -8,9 +8,10 @@ import pandas as pd
 from phasediag import Diagram, Machine, diagram
 from phasediag.papers.claim import Theory
 from phasediag.papers.onsets import rho_star
-from phasediag.papers.plate import Plate, diagram_plate, grid_plate, overlay, typeset
+from phasediag.papers.plate import Plate, diagram_plate, grid_plate, overlay
 from phasediag.papers.rbm_figures import LAWS
 from phasediag.plotting.fitting import legend
+from phasediag.plotting.latex import literal
 from phasediag.plotting.panels import merge_legends, panels
 from phasediag.plotting.style import COLOURS, ink, line_width
 
@@ -49,7 +50,7 @@ def widths() -> Plate:
         diagrams = {shape: over_w_and_t(narrowed(shape, held_fixed)) for shape in SHAPES}
         overlay(ax, diagrams)
         ax.set(xlabel="$w$", ylabel="$T$")
-        ax.set_title(typeset(f"{held_fixed} held fixed"), fontsize="medium")
+        ax.set_title(literal(f"{held_fixed} held fixed"), fontsize="medium")
         every |= {f"{shape}; {held_fixed}": d for shape, d in diagrams.items()}
     axes[0].text(1.5, 0.8, "the three nearly coincide", fontsize="small")
     merge_legends(figure)
@@ -63,7 +64,7 @@ def depths() -> Plate:
     for ax, rho, side in zip(axes, (0.1, 0.8), "<>", strict=True):
         diagrams = {f"L = {n}": over_w_and_t(Machine(depth=n, rho=rho)) for n in (1, 2, 4, 8)}
         overlay(ax, diagrams)
-        ax.set_title(typeset(f"ρ = {rho} {side} ρ*"), fontsize="medium")
+        ax.set_title(literal(f"ρ = {rho} {side} ρ*"), fontsize="medium")
         every |= {f"{depth}; ρ = {rho}": d for depth, d in diagrams.items()}
     merge_legends(figure)
     return diagram_plate(figure, every)
@@ -77,7 +78,7 @@ def infinite_depth() -> Plate:
     diagrams["RBM"] = over_w_and_t(Machine())
     figure, (top, bottom) = panels(2)
     overlay(top, diagrams, legend=True)
-    top.set_title(typeset("L = ∞, against the RBM"), fontsize="medium")
+    top.set_title(literal("L = ∞, against the RBM"), fontsize="medium")
 
     curves = [_rho_stars("ρ*", 0, 40), _rho_stars("ρ*, full RSB", "full", 4)]
     looks = (("0.6", "replica symmetric"), (ink(), "full RSB"))
@@ -86,7 +87,7 @@ def infinite_depth() -> Plate:
     bottom.axhline(star, color=COLOURS[1], linestyle=":", label=r"$\sqrt{2} - 1$")
     bottom.text(0.1, 0.54, "depth enlarges F")
     bottom.text(0.1, 0.28, "depth shrinks F")
-    bottom.set(xlabel=r"$T/\sigma$", ylabel=typeset("ρ*"), xlim=(0, 1.5), ylim=(-0.02, 0.65))
+    bottom.set(xlabel=r"$T/\sigma$", ylabel=literal("ρ*"), xlim=(0, 1.5), ylim=(-0.02, 0.65))
     legend(bottom, loc="lower left")
 
     plate = diagram_plate(figure, diagrams)

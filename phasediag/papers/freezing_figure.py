@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 
 from phasediag import Diagram, Machine, diagram, solve
 from phasediag.papers.plate import Plate, diagram_plate
+from phasediag.plotting.fitting import legend
 from phasediag.plotting.panels import merge_legends, panels
-from phasediag.plotting.style import COLOURS
+from phasediag.plotting.style import COLOURS, ink
 from phasediag.simulation.planted import planted_overlaps
 
 THRESHOLD = 4
@@ -35,7 +36,6 @@ def freezing() -> Plate:
     figure, (upper, lower) = panels(2, height=6.2, height_ratios=(3, 2))
     diagrams["whole"].plot(upper, caption=False, legend=False)
     upper.set_title(r"spins and ternary units, $\kappa = 40$, one step", fontsize="medium")
-    upper.text(5.2, 0.24, "P", fontsize="large")  # The inset covers its own place.
     _draw_inset(upper, diagrams["inset"])
     merge_legends(figure)
     plate = diagram_plate(figure, diagrams)
@@ -60,8 +60,8 @@ def _draw_runs(ax: Axes) -> list[pd.DataFrame]:
             tables.append(pd.DataFrame(run | {"overlap": overlap}))
         ax.text(0.98 * N_SWEEPS, height, f"$T = {temperature}$", color=colour, ha="right")
     plateau = solve(SPARSE.replace(temperature=BELOW)).q_plateau[0]
-    line = ax.axhline(plateau, color="black", linestyle="--", linewidth=1)
-    ax.legend([line], ["the plateau, in theory"], loc="upper left", frameon=False)
+    line = ax.axhline(plateau, color=ink(), linestyle="--", linewidth=1)
+    legend(ax, handles=[line], labels=["the plateau, in theory"], loc="upper left")
     ax.set(xlabel="sweeps", ylabel="overlap with the start", xlim=(0, N_SWEEPS), ylim=(-0.15, 1))
     ax.set_title(f"Gibbs sampling of {N_VISIBLE:,} spins, at $D = {THRESHOLD}$", fontsize="medium")
     return tables

@@ -8,10 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from phasediag import Diagram
+from phasediag.plotting.latex import literal
 from phasediag.plotting.panels import merge_legends, panels, small_panel
 from phasediag.plotting.style import COLOURS
-
-_MATHS = str.maketrans({"ρ": r"$\rho$", "σ": r"$\sigma$", "∞": r"$\infty$", "<": "$<$", ">": "$>$"})
 
 
 class Plate(NamedTuple):
@@ -20,11 +19,6 @@ class Plate(NamedTuple):
     figure: Figure
     table: pd.DataFrame
     parameters: Mapping[str, Any]
-
-
-def typeset(name: str) -> str:
-    """A name from a table, with its symbols as mathematics: LaTeX and many fonts lack them."""
-    return name.translate(_MATHS)
 
 
 def diagram_plate(figure: Figure, diagrams: Mapping[str, Diagram]) -> Plate:
@@ -53,7 +47,7 @@ def grid_plate(diagrams: Mapping[str, Diagram], **axes_settings: Any) -> Plate:
 def overlay(ax: Axes, diagrams: Mapping[str, Diagram], legend: bool = False) -> None:
     """Lay diagrams over w and T on one another, and name the phases in their corners."""
     for (label, d), colour in zip(diagrams.items(), COLOURS, strict=False):
-        d.plot(ax, colour=colour, label=typeset(label), caption=False, legend=legend)
+        d.plot(ax, colour=colour, label=literal(label), caption=False, legend=legend)
     for w, temperature in ((0.35, 1.75), (0.35, 0.45), (2.65, 1.45)):
         phases = sorted({d.phase_at(w, temperature) for d in diagrams.values()})
         ax.text(w, temperature, " or ".join(phases), fontsize="large", ha="center", va="center")

@@ -1,5 +1,7 @@
 """The RBM's diagrams: the review's two, and two of our own."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -42,7 +44,7 @@ def kappa() -> Plate:
 def simulation() -> Plate:
     """Gibbs sampling of drawn RBMs, laid over the theory."""
     machine = Machine(w=1.7, sigma=0.7, law="binary")
-    plan = {"sizes": (32, 96, 288), "samples": 8, "sweeps": 64, "seed": 0}
+    plan: dict[str, Any] = {"sizes": (32, 96, 288), "samples": 8, "sweeps": 64, "seed": 0}
     rows = []
     for temperature in (0.8, 1.1, 1.4, 1.6, 1.9, 2.2):
         check = verify(machine.replace(temperature=temperature), **plan)

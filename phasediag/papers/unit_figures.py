@@ -4,7 +4,8 @@ import numpy as np
 
 from phasediag import Diagram, Machine, diagram
 from phasediag.model.named import NAMED
-from phasediag.papers.plate import Plate, diagram_plate, typeset
+from phasediag.papers.plate import Plate, diagram_plate
+from phasediag.plotting.latex import literal
 from phasediag.plotting.panels import merge_legends, panels, small_panel
 from phasediag.plotting.style import ink
 
@@ -40,7 +41,7 @@ def units() -> Plate:
     diagrams = {name: diagram(machine, x, y) for name, machine in KINDS.items()}
     figure, axes = panels(3, 2, shared=True)
     for ax, (name, d) in zip(axes, diagrams.items(), strict=True):
-        small_panel(d.plot(ax, caption=False, legend=False), typeset(name))
+        small_panel(d.plot(ax, caption=False, legend=False), literal(name))
         ax.set(xlabel="$w$" * bool(ax.get_xlabel()), ylabel="$T$" * bool(ax.get_ylabel()))
     merge_legends(figure, without=["unbounded: no equilibrium"])  # Its region says so.
     return diagram_plate(figure, diagrams)
@@ -69,7 +70,8 @@ def two_laws() -> Plate:
     figure, [ax] = panels()
     d.plot(ax, caption=False, legend=False).set(xlabel="fraction of nonzero visible loadings, $p$")
     kappa = np.geomspace(0.1, 10, 100)
-    ax.plot(1 / (3 + 2 / kappa), kappa, ":", color=ink(), scalex=False, scaley=False)
+    label = r"$\kappa(1/p-3)=2$"
+    ax.plot(1 / (3 + 2 / kappa), kappa, ":", color=ink(), label=label, scalex=False, scaley=False)
     merge_legends(figure)
     return diagram_plate(figure, {"two-laws": d})
 

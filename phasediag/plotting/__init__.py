@@ -1,1 +1,1 @@
-"""Pictures. This is the only package that imports matplotlib."""
+"""Pictures of diagrams, scans and states, and the style and layout that all pictures share."""

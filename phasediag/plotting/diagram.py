@@ -2,8 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
+import numpy as np
+import shapely
 from matplotlib import rcParams
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -12,11 +15,11 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import TightLayoutEngine
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
 
-from phasediag.continuation.chart import Chart
+from phasediag.continuation.chart import Chart, Line
 from phasediag.errors import InputError
 from phasediag.plotting import fitting
-from phasediag.plotting.inset import new_inset
 from phasediag.plotting.keys import (
     POINTS,
     Key,
@@ -29,18 +32,27 @@ from phasediag.plotting.keys import (
     shared_parameters,
 )
 from phasediag.plotting.labels import axis_label
+from phasediag.plotting.latex import latex_errors, require_latex, typeset
 from phasediag.plotting.names import Names
+from phasediag.plotting.panels import merge_legends, merged_legend
 from phasediag.plotting.regions import Labels, chosen_names, draw_regions, region_colours
-from phasediag.plotting.settings import setting
-from phasediag.plotting.style import COLOURS, Refitted, figure_width, ink, new_figure
+from phasediag.plotting.settings import NARROW, setting
+from phasediag.plotting.style import COLOURS, LEAST_TEXT, Refitted, figure_width, ink, new_figure
 
 SIZE = (5.2, 5.0)
 
 _LOWEST = 3.25  # Inches. A narrower figure needs no less height, since its words take more rows.
 _TALLEST = 0.22  # A legend that takes more of the picture's height is made terse.
 _MARGINS = ("left", "right", "bottom", "top")
+_SHARED = "figure"  # The place of a legend that serves all the panels.
+
+# In shares of the axes:
+_SQUEEZED = 0.03  # Lines that all lie this close to the bottom cannot be made out.
+_INSET = (0.36, 0.24)
+_INSET_CORNERS = np.linspace(0.14, 0.61, 8).tolist(), np.linspace(0.12, 0.73, 12).tolist()
 
 
+@latex_errors()
 def plot_diagram(
     diagram: Chart,
     ax: Axes | None = None,
@@ -55,6 +67,7 @@ def plot_diagram(
     **look: Any,
 ) -> Axes:
     """See `Diagram.plot`. All is checked before anything is drawn."""
+    require_latex()
     look, earlier = _checked_look(colour, look), keys_of(ax) if ax else []
     filled = region_colors is not None or not (earlier or "color" in look or label is not None)
     fills = region_colours({} if region_colors is None else region_colors) if filled else {}
@@ -63,16 +76,17 @@ def plot_diagram(
     ax = ax or _new_figure(pyplot=True).add_subplot()
     _frame([*(key.diagram for key in earlier), diagram], ax)
     look.setdefault("color", ink() if filled and not earlier else COLOURS[len(earlier)])
-    key = Key(diagram, label, look, fills)
+    key = Key(diagram, typeset(label) if isinstance(label, str) else label, look, fills)
     if fills or names:
-        key.patches, key.names = draw_regions(diagram, ax, fills, names), names
+        key.patches, key.written = draw_regions(diagram, ax, fills, names)
+        key.names = names
     _draw_lines(diagram, ax, look)
-    if inset and fills and not earlier and (small := new_inset(diagram, ax)):
+    if inset and fills and not earlier and (small := _new_inset(diagram, ax)):
         draw_regions(diagram, small, fills, {})
         _draw_lines(replace(diagram, points=[]), small, look)
     ax.add_line(key)
-    words = (_among(ax, _Words) or [_Words(ax)])[0]
-    words.write(caption, options)
+    words = (_among(ax, _CaptionAndLegend) or [_CaptionAndLegend(ax)])[0]
+    words.write(typeset(caption) if isinstance(caption, str) else caption, options)
     return ax
 
 
@@ -107,8 +121,8 @@ def _checked_look(colour: Any, given: dict[str, Any]) -> dict[str, Any]:
 def _legend_options(legend: Any) -> dict[str, Any] | None:
     if isinstance(legend, Mapping):
         return dict(legend)
-    if isinstance(legend, str) and legend not in Legend.codes:
-        raise InputError(f"the legend has no place {legend!r}. Use {', '.join(Legend.codes)}.")
+    if isinstance(legend, str) and legend not in (places := [_SHARED, *Legend.codes]):
+        raise InputError(f"the legend has no place {legend!r}. Use {', '.join(places)}.")
     return {"loc": legend} if isinstance(legend, str) else {} if legend else None
 
 
@@ -131,16 +145,47 @@ def _frame(drawn: list[Chart], ax: Axes) -> None:
 def _draw_lines(diagram: Chart, ax: Axes, look: Mapping[str, Any]) -> None:
     for line in diagram.lines:
         kind = line_kind(line)
-        own: Any = faint(look) if line.approximate else look
+        own: Any = faint(look, ax) if line.approximate else look
         own = {"gid": kind} | line_look(kind, own)
         ax.plot(line.x, line.y, **own)
     for point in diagram.points:
         if point.kind in POINTS:
-            own = {"gid": point.kind, "zorder": 4} | point_look(point.kind, look)
+            own = {"gid": point.kind, "zorder": 4} | point_look(point.kind, look, ax)
             ax.plot(point.x, point.y, clip_on=False, in_layout=False, **own)
 
 
-class _Words(Refitted):
+def _new_inset(diagram: Chart, ax: Axes) -> Axes | None:
+    """Empty axes on the squeezed AT lines of a diagram that has spinodals, if there are any."""
+    x_axis, y_axis, lines = diagram.x_axis, diagram.y_axis, diagram.lines
+    squeezed = [line for line in lines if line.kind in ("AT", "metastable AT")]
+    top = max((y_axis.fraction(line.y).max() for line in squeezed), default=1)
+    if top > _SQUEEZED or all(line.kind != "spinodal" for line in lines):
+        return None
+    inset = ax.inset_axes((*_roomiest(diagram), *_INSET))
+    inset.set(xscale=ax.get_xscale(), xlim=(x_axis.low, x_axis.high), yscale=ax.get_yscale())
+    inset.set(ylim=(y_axis.low, y_axis.value(1.6 * top)))
+    inset.tick_params(labelsize=LEAST_TEXT, length=2, pad=1.5)
+    for axis in (axis for axis in (inset.xaxis, inset.yaxis) if axis.get_scale() == "linear"):
+        axis.set_major_locator(MaxNLocator(3))
+    return inset
+
+
+def _roomiest(diagram: Chart) -> tuple[float, float]:
+    """The corner that keeps the inset, with its ticks, furthest from the diagram's lines."""
+
+    def curve(line: Line) -> shapely.LineString:
+        return shapely.linestrings(diagram.x_axis.fraction(line.x), diagram.y_axis.fraction(line.y))
+
+    def room(corner: tuple[float, float]) -> float:
+        left, bottom = corner
+        box = shapely.box(left - 0.1, bottom - 0.06, left + _INSET[0], bottom + _INSET[1])
+        return box.distance(drawn) - box.intersection(drawn).length
+
+    drawn = shapely.union_all([curve(line) for line in diagram.lines])
+    return max(product(*_INSET_CORNERS), key=room)
+
+
+class _CaptionAndLegend(Refitted):
     """The caption and the legend of all the diagrams on an ax.
 
     Each is written again when a diagram is added or the figure is resized, unless the user has
@@ -165,10 +210,15 @@ class _Words(Refitted):
             stated = ", ".join(shared_parameters(keys_of(ax)))
             fitting.caption(ax, self._caption if isinstance(self._caption, str) else stated)
             self._title = ax.get_title("left")
-        if legend is not None or (self._legend and self._legend is ax.get_legend()):
+        if legend == {"loc": _SHARED} or merged_legend(ax.figure):
+            merge_legends(ax.figure)
+        elif legend is not None or (self._legend and self._legend is ax.get_legend()):
             self._options = self._options if legend is None else legend
             self._legend = self._explain()
-        if ax.figure.get_layout_engine() is None:
+        engine = ax.figure.get_layout_engine()
+        if isinstance(engine, TightLayoutEngine) and merged_legend(ax.figure):
+            engine.set(rect=_above_legend(ax.figure))
+        if engine is None:
             self._make_room()
             for names in _among(ax, Names):
                 names.place()
@@ -178,7 +228,8 @@ class _Words(Refitted):
             self.write(False, None)
 
     def _explain(self) -> Legend | None:
-        ax, marks = self._ax, legend_marks([self._ax])
+        ax, narrow = self._ax, self._room[0] < NARROW
+        marks = legend_marks([ax], terse=narrow)
         if not marks:
             return None
         made = self._legend_of(marks)
@@ -197,16 +248,24 @@ class _Words(Refitted):
     def _make_room(self) -> None:
         """A plain figure would cut the legend off. Set its margins, unless the user has."""
         figure = self._ax.figure
-        if not (self._legend or self._title) or not isinstance(figure, Figure):
+        if not (self._legend or self._title or merged_legend(figure)) or not isinstance(
+            figure, Figure
+        ):
             return
         specs = [ax.get_subplotspec() for ax in figure.axes]
         grids = [spec.get_topmost_subplotspec().get_gridspec() for spec in specs if spec]
-        ours = [words.margins for ax in figure.axes for words in _among(ax, _Words)]
+        ours = [words.margins for ax in figure.axes for words in _among(ax, _CaptionAndLegend)]
         ours.append([rcParams[f"figure.subplot.{side}"] for side in _MARGINS])  # type: ignore[index]
         free = not any(grid.locally_modified_subplot_params() for grid in grids)  # type: ignore[attr-defined]
         if free and all(specs) and _margins(figure) in ours:
-            TightLayoutEngine(pad=0.4).execute(figure)
+            TightLayoutEngine(pad=0.4, rect=_above_legend(figure)).execute(figure)
             self.margins = _margins(figure)
+
+
+def _above_legend(figure: Any) -> tuple[float, float, float, float]:
+    """The part of a figure that a shared legend leaves, which only constrained layout finds."""
+    legend = merged_legend(figure)
+    return 0, legend.get_window_extent().y1 / figure.bbox.height if legend else 0, 1, 1
 
 
 def _among(ax: Axes, kind: type) -> list[Any]:

@@ -21,7 +21,7 @@ from phasediag.plotting.settings import NARROW, setting
 from phasediag.plotting.style import LEAST_TEXT
 
 _EDGE = 0.1  # Inches that the layout keeps at the two sides of a figure.
-_MOST_COLUMNS = 4
+_MOST_COLUMNS = 5
 _SHORTEST = 1.2  # Inches for each column of a legend that is shared by wide panels.
 _LEGEND = {
     "frameon": False,
@@ -29,6 +29,13 @@ _LEGEND = {
     "handletextpad": 0.5,
     "handlelength": 1.8,
     "labelspacing": 0.3,
+}
+_NARROW_LEGEND = {
+    "columnspacing": 0.8,
+    "handlelength": 1.6,
+    "handletextpad": 0.4,
+    "borderpad": 0.2,
+    "labelspacing": 0.2,
 }
 _WORD = re.compile(r"(?:\\\$|\$[^$]*\$|\S)+")  # Mathematics is never broken.
 
@@ -122,11 +129,11 @@ def legend_below(ax: Axes, marks: Sequence[Artist], **options: Any) -> Legend:
 
 def shared_legend(
     figure: FigureBase, marks: Sequence[Artist], place: Any = "outside lower center"
-) -> None:
+) -> Legend:
     """One legend for all the panels."""
     width = figure.bbox.width / figure.dpi  # type: ignore[attr-defined]
-    make = partial(figure.legend, loc=place, **_legend_look(width))
-    _in_columns(make, marks, width - _EDGE, max(int(width / _SHORTEST), _MOST_COLUMNS))
+    make = partial(figure.legend, loc=place, borderaxespad=0.2, **_legend_look(width))
+    return _in_columns(make, marks, width - _EDGE, max(int(width / _SHORTEST), _MOST_COLUMNS))
 
 
 def _in_columns(
@@ -148,7 +155,7 @@ def _width(made: Legend) -> float:
 
 
 def _legend_look(width: float) -> dict[str, Any]:
-    ours = _LEGEND | {"fontsize": small_text(width)}
+    ours = _LEGEND | (_NARROW_LEGEND if width < NARROW else {}) | {"fontsize": small_text(width)}
     look = {name: setting(f"legend.{name}", value) for name, value in ours.items()}
     return look | {
         "title_fontsize": setting("legend.title_fontsize", look["fontsize"]),

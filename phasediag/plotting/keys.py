@@ -1,20 +1,22 @@
 """How each kind of line and point of a diagram looks, and the legend that explains them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from itertools import product
 from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from phasediag.continuation.chart import Chart, Line, order_name
 from phasediag.model.phases import ABSENT, PHASE_NAMES, UNBOUNDED
 from phasediag.plotting.labels import branch_parts, fixed_parts
-from phasediag.plotting.style import hatch, hatch_label, ink, line_width, paper
+from phasediag.plotting.style import background, blend, hatch, hatch_label, ink, line_width
 
-FAINT = 0.4
-"""The opacity of an approximate line."""
+FAINT = 0.5
+"""The share of its colour that an approximate line keeps. The rest is the background's."""
 
 _HEAVY = 2.2  # A first-order line is this many times as wide as the others.
 _DASHES: dict[str, Any] = {
@@ -36,6 +38,10 @@ POINTS: dict[str, dict[str, Any]] = {
     "unconverged": {"marker": "x", "markeredgecolor": "red"},
 }
 _HOLLOW = ("tricritical", "critical")
+_AREAS = PHASE_NAMES | {UNBOUNDED: "no equilibrium", ABSENT: "no such state"}
+_SHORT = {": values approximate": "*", " (approx.)": "*"} | {
+    f": {name}": "" for name in _AREAS.values()
+}
 
 
 class Key(Line2D):
@@ -46,6 +52,7 @@ class Key(Line2D):
         fills: The colour of each phase, if its regions are filled.
         patches: Those regions. One that can be seen has its phase for its gid.
         names: The user's own name for a phase, if any.
+        written: The gids of the regions that are sure to have their name written on them.
     """
 
     def __init__(
@@ -55,6 +62,7 @@ class Key(Line2D):
         self.diagram, self.named, self.look, self.fills = diagram, label is not None, look, fills
         self.patches: list[Patch] = []
         self.names: Mapping[str, str | None] = {}
+        self.written: Collection[str] = ()
 
     @property
     def fixed(self) -> list[str]:
@@ -91,81 +99,107 @@ def line_look(kind: str, look: Mapping[str, Any]) -> dict[str, Any]:
     return own
 
 
-def point_look(kind: str, look: Mapping[str, Any]) -> dict[str, Any]:
+def point_look(kind: str, look: Mapping[str, Any], ax: Axes) -> dict[str, Any]:
     """The keywords of a kind of point. It takes the user's colours and sizes, but not shapes."""
     taken = {k: v for k, v in look.items() if k in ("color", "alpha", "markersize", "visible")}
-    hollow = {"markerfacecolor": paper()} if kind in _HOLLOW else {}
+    hollow = {"markerfacecolor": background(ax)} if kind in _HOLLOW else {}
     return {"linestyle": "", **POINTS[kind], **hollow, **taken}
 
 
-def legend_marks(axes: Sequence[Axes], *, terse: bool = False) -> list[Artist]:
-    """An entry for every mark on these axes: the phases in order, lines, points, diagrams."""
+def legend_marks(
+    axes: Sequence[Axes], *, terse: bool = False, without: Collection[str] = ()
+) -> list[Artist]:
+    """An entry for every mark on these axes: the phases in order, lines, points, diagrams.
+
+    A `terse` legend has short words, and no key to a region that has its name written on it.
+    """
+    axes = list(filter(keys_of, axes))
     keys = [key for ax in axes for key in keys_of(ax)]
-    marks = [*_areas(keys, terse), *_strokes(keys, terse)]
-    for ax in filter(keys_of, axes):
+    marks = [*_areas(keys, terse), *_lines_and_points(keys, axes[0])] if keys else []
+    marks = [mark for mark in marks if mark.get_label() not in without]
+    for mark, (long, short) in product(marks, _SHORT.items() if terse else ()):
+        mark.set_label(str(mark.get_label()).replace(long, short))
+    if terse and any(str(mark.get_label()).endswith("*") for mark in marks):
+        marks.append(Patch(visible=False, label="* approximate"))
+    for ax in axes:
         marks += [*_unlabelled(keys_of(ax)), *ax.get_legend_handles_labels()[0]]
-    return list({mark.get_label(): mark for mark in marks}.values())
+    if terse and not marks:
+        return legend_marks(axes, without=without)
+    return list({(mark.get_label(), _colour(mark)): mark for mark in marks}.values())
+
+
+def _colour(mark: Artist) -> Any:
+    """Panels may give one name two colours, and each then needs its entry."""
+    if isinstance(mark, Line2D):
+        return to_rgba(mark.get_color())
+    return mark.get_facecolor() if isinstance(mark, Patch) else None
 
 
 def _areas(keys: Sequence[Key], terse: bool) -> list[Artist]:
-    filled = [key for key in keys if key.fills]
-    seen = [(key, p) for key in filled for p in key.patches if p.get_gid()]
-    colours = {p.get_gid(): key.fills.get(str(p.get_gid())) for key, p in seen}
-    renamed = {phase: name for key in filled for phase, name in key.names.items()}
+    """A region's gid is its phase, or is like "F metastable in SG"."""
+    seen = [(key, str(p.get_gid()), p) for key in keys for p in key.patches if p.get_gid()]
+    keyed = [(key, gid, p) for key, gid, p in seen if not (terse and gid in key.written)]
     marks: list[Artist] = [
-        Patch(
-            facecolor=colours[phase],
-            edgecolor="0.5",
-            linewidth=0.4,
-            label=renamed.get(phase) or (phase if terse else f"{phase}: {name}"),
-        )
-        for phase, name in (
-            PHASE_NAMES | {UNBOUNDED: "no equilibrium", ABSENT: "no such state"}
-        ).items()
-        if phase in colours
+        _swatch(key.fills[phase], key.names.get(phase) or f"{phase}: {name}")
+        for phase, name in _AREAS.items()
+        for key, gid, _ in keyed
+        if gid == phase
     ]
-    veils = {str(p.get_gid()): p for _, p in seen if str(p.get_gid()).endswith(" metastable")}
-    for gid, veil in veils.items():
-        label = f"{renamed.get(phase := gid.split()[0]) or phase} metastable"
-        marks.append(
-            Patch(facecolor=veil.get_facecolor(), alpha=veil.get_alpha(), lw=0, label=label)
-        )
-    if any(key.diagram.machine.n_columns > 1 for key in filled) and {"F", "CM"} & set(colours):
+    for key, gid, patch in keyed:
+        phase, metastable, under = gid.partition(" metastable in ")
+        if metastable:
+            several = any(
+                other.startswith(phase + metastable) for _, other, _ in seen if other != gid
+            )
+            where = f" in {key.names.get(under) or under}" * several
+            label = f"{key.names.get(phase) or phase} metastable{where}"
+            marks.append(_swatch(patch.get_facecolor(), label))
+    if any(key.diagram.machine.n_columns > 1 and gid in ("F", "CM") for key, gid, _ in seen):
         marks.append(Patch(visible=False, label="1, 2, …: units retrieved"))
-    hatched = (key.diagram for key, patch in seen if patch.get_hatch())
+    hatched = (key.diagram for key, _, patch in seen if patch.get_hatch())
     for label in dict.fromkeys(hatch_label(d.rsb, _has_exact_glass(d)) for d in hatched):
-        label = label.replace(": values approximate", " (approx.)") if terse else label
         marks.append(Patch(facecolor="none", linewidth=0.4, label=label, **hatch()))
     return marks
+
+
+def _swatch(colour: Any, label: str) -> Patch:
+    return Patch(facecolor=colour, edgecolor="0.5", linewidth=0.4, label=label)
 
 
 def _has_exact_glass(diagram: Chart) -> bool:
     return any(r.phase and not (r.replica_symmetric or r.approximate) for r in diagram.regions)
 
 
-def _strokes(keys: Sequence[Key], terse: bool) -> list[Artist]:
-    """Lines that the user has dashed alike can no longer be told apart, so they get no entry."""
-    look = keys[0].look if len(keys) == 1 else {"color": ink()}
-    telling = [key.diagram for key in keys if "linestyle" not in key.look]
-    lines = {line_kind(line) for diagram in telling for line in diagram.lines}
+def _lines_and_points(keys: Sequence[Key], ax: Axes) -> list[Artist]:
+    """Each kind of line and point as it is drawn, in all that the diagrams' styles have in common.
+
+    Lines that the user has dashed alike can no longer be told apart, so they get no entry.
+    """
+    first, *others = (key.look for key in keys)
+    common = {k: v for k, v in first.items() if all(str(o.get(k)) == str(v) for o in others)}
+    look = {"color": ink()} | common
+    drawn = {
+        ("" if "linestyle" in key.look else line_kind(line), line.approximate)
+        for key in keys
+        for line in key.diagram.lines
+    }
+    marks: list[Artist] = []
+    for kind, approximate in product([*_DASHES, ""], (False, True)):
+        if (kind, approximate) in drawn and (kind or approximate):
+            own = line_look(kind or "continuous", faint(look, ax) if approximate else look)
+            label = kind + " (approx.)" * approximate if kind else "approximate"
+            marks.append(Line2D([], [], label=label, **own))
     points = {point.kind for key in keys for point in key.diagram.points}
-    marks: list[Artist] = [
-        Line2D([], [], label=kind, **line_look(kind, look)) for kind in _DASHES if kind in lines
-    ]
-    marks += [
-        Line2D([], [], label=f"{kind} point", **point_look(kind, look))
+    return marks + [
+        Line2D([], [], label=f"{kind} point", **point_look(kind, look, ax))
         for kind in POINTS
         if kind in points
     ]
-    if any(line.approximate for key in keys for line in key.diagram.lines):
-        label = "approximate" if terse else "approximate line"
-        marks.append(Line2D([], [], label=label, **line_look("continuous", faint(look))))
-    return marks
 
 
-def faint(look: Mapping[str, Any]) -> dict[str, Any]:
-    """The look of an approximate line."""
-    return {**look, "alpha": FAINT * look.get("alpha", 1)}
+def faint(look: Mapping[str, Any], ax: Axes) -> dict[str, Any]:
+    """The look of an approximate line. It is solid, so no region beneath it changes its colour."""
+    return {**look, "color": blend(look["color"], background(ax), FAINT)}
 
 
 def _unlabelled(keys: Sequence[Key]) -> list[Artist]:

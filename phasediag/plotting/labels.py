@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib import rcParams
 from numpy.typing import ArrayLike
 
 from phasediag.model.axes import changes
@@ -13,6 +12,7 @@ from phasediag.model.breaking import Rsb, theory_name
 from phasediag.model.family import Varied
 from phasediag.model.keywords import AUTO
 from phasediag.model.machine import Machine
+from phasediag.plotting.latex import GREEK, literal
 from phasediag.plotting.style import symbol
 
 _ENERGIES = ("w", "temperature", "bias", "bias_std", "D", "field", "field_bar")
@@ -25,19 +25,22 @@ def axis_label(machine: Machine, axis: str, axes: Sequence[str], varied: Varied 
     A family, which has `varied`, has axes whose names are the user's and mean nothing here.
     """
     if varied is not None:
-        return literal(axis)
+        return _family_axis(axis)
     bounded = all(unit.bounded for unit in machine.layer_units)
     in_sigmas = bounded and bool(np.all(np.array(machine.sigma) == 1))
     in_sigmas &= not any(a.startswith(("sigma", "gain")) for a in axes)
     return f"${symbol(axis)}{_UNITS.get(axis.rstrip('0123456789'), '') * in_sigmas}$"
 
 
-def literal(text: str) -> str:
-    """A user's text, so escaped that matplotlib draws it as it stands."""
-    text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-    if rcParams["text.usetex"]:
-        return re.sub(r"[\\{}$&#^_%~]", lambda mark: rf"\symbol{{{ord(mark[0])}}}", text)
-    return text.replace("$", r"\$")
+def _family_axis(name: str) -> str:
+    """A letter with any index, like `alpha`, `lambda_`, `beta_c` or `T2`, is mathematics."""
+    if re.fullmatch(r"[A-Za-z][0-9]*", name):
+        return f"${symbol(name)}$"
+    match = re.fullmatch(r"([^\W\d_]+)(?:_?([0-9]+)|_([A-Za-z0-9]*))?", name)
+    if match is None or (letter := GREEK.get(match[1], match[1])) not in GREEK.values():
+        return literal(name)
+    index = match[2] or match[3]
+    return f"$\\{letter}" + (rf"_\mathrm{{{index}}}$" if index else "$")
 
 
 def fixed_parameters(
@@ -58,7 +61,7 @@ def fixed_parts(
     depth = r"DBM, $L=\infty$" if machine.periodic else f"DBM, $L={machine.n_bonds}$"
     parts = ["RBM" if machine.n_bonds == 1 else depth]
     parts += _units(machine, axes)
-    parts += _laws(machine, axes)
+    parts += _laws(machine, axes) if _uses_law(machine, axes) else []
     parts += [] if "w" in (varied or ()) else _strengths(machine, axes)
     parts += [] if "widths" in axes else _shape(machine, axes)
     shown = {
@@ -101,6 +104,13 @@ def _units(machine: Machine, axes: Sequence[str]) -> list[str]:
     return (
         [] if machine.all_spins else ["–".join(_cut(titles, 4)).replace(r"\ldots", "…") + " units"]
     )
+
+
+def _uses_law(machine: Machine, axes: Sequence[str]) -> bool:
+    """Whether a mode, a retrieved column or a field has loadings anywhere along the axes."""
+    varied = any(re.fullmatch(r"(w|field|field_bar)\d*", axis) for axis in axes)
+    fields = any(np.any(row) for rows in (machine.field, machine.field_bar) for row in rows or ())
+    return varied or fields or bool(machine.retrieved) or bool(machine.bond_w.any())
 
 
 def _laws(machine: Machine, axes: Sequence[str]) -> list[str]:

@@ -84,24 +84,24 @@ class Names(Artist):
         ours = [name for name in self._names if name.state == name.left and name.text.axes]
         own = {id(artist) for name in ours for artist in (name.text, name.leader)}
         taken = shapely.union_all(list(_obstacles(ax, own, renderer)))
-        free, homeless = shapely.box(*ax.bbox.extents) - taken, []
+        free, unplaced = shapely.box(*ax.bbox.extents) - taken, []
         for name in ours:
             room = _largest(_area(ax, name.rings) & free)
             if name.leader:
                 name.leader.set_data([], [])
                 name.text.set(**name.look)
-            if box := self._settle(name.text, room, None, renderer):
+            if box := self._fit(name.text, room, None, renderer):
                 free -= box
             elif name.leader:
-                homeless.append((name, name.leader))
-        for name, leader in homeless:
+                unplaced.append((name, name.leader))
+        for name, leader in unplaced:
             area = _largest(_area(ax, name.rings) & shapely.box(*ax.bbox.extents))
             shown = {other.text.get_text() for other in ours if other.text.get_visible()}
             if not area.is_empty and name.text.get_text() not in shown:
                 centre = innermost(area)[0]
                 target = shapely.Point(centre.real, centre.imag)
                 margin = _margin_beside(ax, area, renderer)
-                places = (self._settle(name.text, r, target, renderer) for r in (margin, free))
+                places = (self._fit(name.text, r, target, renderer) for r in (margin, free))
                 if box := next(filter(None, places), None):
                     name.text.set(color="black", bbox=_CALLOUT)
                     line = shapely.shortest_line(target, box.buffer(-_CLEAR * ax.figure.dpi / 72))
@@ -110,7 +110,7 @@ class Names(Artist):
         for name in ours:
             name.left = name.state
 
-    def _settle(self, text: Text, room: Any, near: Any, renderer: Any) -> Any:
+    def _fit(self, text: Text, room: Any, near: Any, renderer: Any) -> Any:
         """Move a text into `room`, at the largest size that fits. Returns its box, or None."""
         ax, point = self.ax, self.ax.figure.dpi / 72
         least = min(LEAST_TEXT, rcParams["font.size"])

@@ -6,15 +6,17 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, FigureBase, SubFigure
+from matplotlib.legend import Legend
 
 from phasediag.plotting.fitting import shared_legend
-from phasediag.plotting.keys import legend_marks
-from phasediag.plotting.settings import setting
+from phasediag.plotting.keys import keys_of, legend_marks
+from phasediag.plotting.settings import NARROW, setting
 from phasediag.plotting.style import figure_width, new_figure, plain_ticks
 
 _PANEL = (3.4, 2.7)  # Inches, with its labels.
 _NARROWEST = 2.2
+_MERGED = "legend of the diagrams"
 
 
 def panels(
@@ -44,11 +46,18 @@ def small_panel(ax: Axes, title: str) -> None:
     ax.label_outer()
 
 
-def merge_legends(figure: Figure, without: Sequence[str] = ()) -> None:
+def merge_legends(figure: Figure | SubFigure, without: Sequence[str] = ()) -> None:
     """One legend for the diagrams of all the panels, less the entries named in `without`."""
-    for own in filter(None, (ax.get_legend() for ax in figure.axes)):
+    earlier = [ax.get_legend() for ax in figure.axes if keys_of(ax)]
+    for own in filter(None, [*earlier, merged_legend(figure)]):
         own.remove()
-    shared_legend(figure, [m for m in legend_marks(figure.axes) if m.get_label() not in without])
+    narrow = figure.bbox.width / figure.dpi < NARROW
+    shared_legend(figure, legend_marks(figure.axes, terse=narrow, without=without)).set_gid(_MERGED)
+
+
+def merged_legend(figure: FigureBase) -> Legend | None:
+    """The legend that `merge_legends` made, if there is one."""
+    return next((legend for legend in figure.legends if legend.get_gid() == _MERGED), None)
 
 
 def plain_log(axis: Axis) -> None:

@@ -1,6 +1,6 @@
 """The regions of a diagram: their colours, their hatching and their names."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,13 +15,15 @@ from phasediag.arrays import Array
 from phasediag.continuation.chart import Chart, Region, outline
 from phasediag.continuation.geometry import innermost
 from phasediag.errors import InputError
+from phasediag.plotting.latex import typeset
 from phasediag.plotting.names import Names
-from phasediag.plotting.style import PHASE_COLOURS, hatch, is_dark, phase_colours
+from phasediag.plotting.style import PHASE_COLOURS, background, blend, hatch, is_dark, phase_colours
 
 Labels = bool | Collection[str] | Mapping[str, str]
 
 MIXED = "F (mixed)"
-_VEIL = 0.7  # The opacity of a metastable state's colour.
+_METASTABLE = 0.7  # A metastable state's share of the colour. The rest is the equilibrium's.
+_ROOMY = 0.07  # The radius, in the unit square, from which a region has room for its name.
 _SLIVER = 2e-4  # The radius, in the unit square, below which a region cannot be seen.
 
 
@@ -43,7 +45,9 @@ def chosen_names(labels: Labels) -> dict[str, str | None]:
     given = [labels] if isinstance(labels, str) or not isinstance(labels, Collection) else labels
     _check_phases("labels", given, [*PHASE_COLOURS, MIXED])
     if isinstance(given, Mapping):
-        return dict.fromkeys(PHASE_COLOURS) | {k: str(name or "") for k, name in given.items()}
+        return dict.fromkeys(PHASE_COLOURS) | {
+            k: typeset(str(name or "")) for k, name in given.items()
+        }
     return dict.fromkeys(given)
 
 
@@ -55,53 +59,74 @@ def _check_phases(argument: str, given: Collection[Any], known: Collection[str])
 
 def draw_regions(
     diagram: Chart, ax: Axes, fills: Mapping[str, Any], names: Mapping[str, str | None]
-) -> list[Patch]:
+) -> tuple[list[Patch], set[str]]:
     """Fill the regions if there are `fills`, and name those that are among the `names`.
 
-    Where an ordered state is metastable, a veil of its own colour lies over the equilibrium's.
+    Returns the patches, and the gids of those that need no legend, since their names will show.
     """
-    placed, patches = Names(ax), list[Patch]()
-    veils = _veils(diagram)
-    veiled = shapely.union_all(list(veils.values()))
+    placed, patches, written = Names(ax), list[Patch](), set[str]()
+    metastable = _metastable_areas(diagram)
+    covered = shapely.union_all(list(metastable.values()))
     for region in diagram.regions:
         polygon = outline(region, diagram.x_axis, diagram.y_axis)
-        seen, look = innermost(polygon)[1] > _SLIVER, _lettering((0, 0, 0, 0), False)
+        seen, look = innermost(polygon)[1] > _SLIVER, _text_look((0, 0, 0, 0), False)
         if fills:
             colour, hatched = _colour(region, fills), region.phase and not region.replica_symmetric
             patches.append(patch := _fill(diagram, ax, polygon, colour))
             patch.set(
                 gid=(region.phase or "unconverged") if seen else None, **hatch() if hatched else {}
             )
-            look = _lettering(colour if colour[3] else ax.get_facecolor(), bool(hatched))
+            look = _text_look(colour if colour[3] else ax.get_facecolor(), bool(hatched))
+            patches += _fill_metastable(diagram, ax, region, metastable, fills)
         counted = diagram.machine.n_columns > 1 and region.retrieved > 0
         if seen and (name := _name(region, counted, names)):
-            clear = polygon - veiled
+            clear = polygon - covered
             room = clear if clear.area > 0.3 * polygon.area else polygon
+            if sure := name == region.phase and len(name) < 3 and _radius(room) > _ROOMY:
+                written.add(name)
             # The legend explains neither a count nor a name of the user's.
-            _write(diagram, placed, room, name, look, needed=counted or name in names.values())
-    for phase, area in veils.items():
-        look = _lettering((0, 0, 0, 0), False)
-        if fills and phase:
-            patches.append(patch := _fill(diagram, ax, area, colour := to_rgba(fills[phase])))
-            patch.set(gid=f"{phase} metastable", alpha=_VEIL * colour[3])
-            look = _lettering(colour, False)
+            _write(diagram, placed, room, name, look, sure or counted or name in names.values())
+    for phase, area in metastable.items():
+        look = _text_look(to_rgba(fills.get(phase or "", "none")), False)
         if (given := names.get(phase, "") if phase else "?" * bool(names)) != "":
             _write(diagram, placed, area, f"{given or phase}\nmetastable", look, needed=False)
-    return patches
+    return patches, written
 
 
-def _veils(diagram: Chart) -> dict[str | None, Any]:
+def _fill_metastable(
+    diagram: Chart, ax: Axes, region: Region, areas: Mapping[Any, Any], fills: Mapping[str, Any]
+) -> Iterator[Patch]:
+    """Where another phase is metastable in a region, blend its colour with the region's."""
+    polygon, behind = outline(region, diagram.x_axis, diagram.y_axis), _colour(region, fills)
+    for phase, area in areas.items():
+        colour, piece = to_rgba(fills.get(phase, "none")), (area & polygon).buffer(0)
+        if phase != region.phase and colour[3] and _radius(piece) > _SLIVER:
+            share = _METASTABLE * colour[3]
+            solid = blend(colour, behind if behind[3] else background(ax), share)
+            patch = _fill(diagram, ax, piece, solid)
+            patch.set_gid(f"{phase} metastable in {region.phase or '?'}")
+            if region.phase and not region.replica_symmetric:
+                patch.set(**hatch() | {"edgecolor": blend(colour, hatch()["edgecolor"], share)})
+            yield patch
+
+
+def _radius(area: Any) -> float:
+    """That of the largest circle within an area."""
+    return max((innermost(part)[1] for part in shapely.get_parts(area) if part.area), default=0)
+
+
+def _metastable_areas(diagram: Chart) -> dict[str | None, Any]:
     """Where each ordered phase is metastable. A glass is not shown beneath a state with a mode."""
 
     def area(regions: Iterable[Region], *phases: str | None) -> Any:
         own = [outline(r, diagram.x_axis, diagram.y_axis) for r in regions if r.phase in phases]
         return shapely.union_all(own)
 
-    beaten = diagram.metastable or ()
-    veils = {r.phase: area(beaten, r.phase) for r in beaten if r.phase != "P"}
-    if "SG" in veils:
-        veils["SG"] = veils["SG"] - area(diagram.regions, "F", "CM").buffer(_SLIVER)
-    return {phase: veil for phase, veil in veils.items() if not veil.is_empty}
+    regions = diagram.metastable or ()
+    areas = {r.phase: area(regions, r.phase) for r in regions if r.phase != "P"}
+    if "SG" in areas:
+        areas["SG"] = areas["SG"] - area(diagram.regions, "F", "CM").buffer(_SLIVER)
+    return {phase: own for phase, own in areas.items() if not own.is_empty}
 
 
 def _in_units(diagram: Chart, ring: Any) -> Array:
@@ -151,10 +176,10 @@ def _shaded(colour: Any, factor: float) -> tuple[float, ...]:
     return *(factor * part for part in rgb), alpha
 
 
-def _lettering(ground: Any, hatched: bool) -> dict[str, Any]:
-    """A colour that shows against the ground, and a backing that clears any hatching."""
+def _text_look(behind: Any, hatched: bool) -> dict[str, Any]:
+    """A colour that shows against what is behind, and a backing that clears any hatching."""
     colour = rcParams["text.color"]
-    if ground[3] > 0.5 and is_dark(ground) == is_dark(colour):
-        colour = "white" if is_dark(ground) else "black"
-    backing = {"facecolor": ground, "linewidth": 0, "pad": 0.8}
+    if behind[3] > 0.5 and is_dark(behind) == is_dark(colour):
+        colour = "white" if is_dark(behind) else "black"
+    backing = {"facecolor": behind, "linewidth": 0, "pad": 0.8}
     return {"ha": "center", "va": "center", "color": colour, "bbox": backing if hatched else None}

@@ -25,6 +25,8 @@ from phasediag.plotting.panels import panel_grid
 from phasediag.plotting.style import (
     COLOURS,
     PHASE_COLOURS,
+    background,
+    blend,
     hatch,
     hatch_label,
     ink,
@@ -53,6 +55,7 @@ _TITLES = {
 }
 _BOOKKEEPING = ("phase", "converged", "replica_symmetric", "approximate")
 _FAILED = "#BBBBBB"
+_PALE = 0.45  # The share of a phase's colour that lies behind a curve.
 _INFINITE = {np.inf: ("$+\\infty$", "#D7191C", "^"), -np.inf: ("$-\\infty$", "#000000", "v")}
 
 
@@ -90,7 +93,8 @@ def plot_scan(
         label = hatch_label(rsb, (_broken(grid) & ~grid.approximate.values).any())
         keys.append(Patch(facecolor="none", linewidth=0.4, label=label, **hatch()))
     if not grid.converged.all():
-        keys.append(Patch(facecolor=_FAILED, label="not converged"))
+        grey = blend(_FAILED, background(panels[0]), _PALE if len(axes) == 1 else 1)
+        keys.append(Patch(facecolor=grey, label="not converged"))
     if keys := list({key.get_label(): key for key in keys}.values()):
         shared_legend(figure, keys)
     return figure
@@ -102,14 +106,17 @@ _Drawn = tuple[Figure, list[Axes], list[Artist]]
 def _curves(grid: Dataset, machine: Machine, variables: Sequence[str]) -> _Drawn:
     x, names = grid[grid.phase.dims[0]].values, variables or _CURVES
     edges = np.concatenate([x[:1], 0.5 * (x[1:] + x[:-1]), x[-1:]])
-    (figure, panels), keys = panel_grid(len(names)), _phase_keys(grid, alpha=0.45)
+    figure, panels = panel_grid(len(names))
+    colours = phase_colours() | {"": _FAILED}
+    pale = {phase: blend(c, background(panels[0]), _PALE) for phase, c in colours.items()}
+    keys = _phase_keys(grid, pale)
     for ax, name in zip(panels, names, strict=True):
         entries = _entries(grid, name, machine)
         for k, (label, values) in enumerate(entries):
             look = {"color": COLOURS[k], "linestyle": "--" if k % 2 else "-"}
             keys += _curve(ax, x, values, label, look)
-        for phase, colour in [*phase_colours().items(), ("", _FAILED)]:
-            _shade(ax, edges, grid.phase.values == phase, facecolor=colour, alpha=0.45)
+        for phase, colour in pale.items():
+            _shade(ax, edges, grid.phase.values == phase, facecolor=colour)
         _shade(ax, edges, _broken(grid), facecolor="none", **hatch())
         ax.set(title=_title(name), xmargin=0)
         if _is_peaked(np.array([values for _, values in entries])):
@@ -149,10 +156,10 @@ def _heat_maps(grid: Dataset, machine: Machine, variables: Sequence[str]) -> _Dr
         for label, values in _entries(grid, name, machine)
     ] or _usual_maps(grid)
     figure, panels = panel_grid(len(maps))
-    keys = _phase_keys(grid) if "phase" in dict(maps) else []
+    keys = _phase_keys(grid, phase_colours()) if "phase" in dict(maps) else []
     for ax, (title, values) in zip(panels, maps, strict=True):
         if title == "phase":
-            _patchwork(ax, x, y, [(values == phase, c) for phase, c in phase_colours().items()])
+            _paint_masks(ax, x, y, [(values == phase, c) for phase, c in phase_colours().items()])
         else:
             keys += _heat_map(ax, x, y, values, grid.converged.values)
         ax.set(title=title, facecolor=_FAILED)
@@ -177,7 +184,7 @@ def _heat_map(ax: Axes, x: Array, y: Array, values: Any, converged: Any) -> list
     """A map on the scale of its finite values. An infinity has a colour of its own."""
     if values.dtype.kind != "f":
         kinds, codes = _coded(values)
-        mesh = _patchwork(ax, x, y, [(codes == k, COLOURS[k]) for k in range(len(kinds) or 1)])
+        mesh = _paint_masks(ax, x, y, [(codes == k, COLOURS[k]) for k in range(len(kinds) or 1)])
         ax.figure.colorbar(mesh, ax=ax).set_ticks(range(len(kinds)), labels=kinds)
         return []
     norm = LogNorm() if _is_peaked(values) else None
@@ -187,13 +194,13 @@ def _heat_map(ax: Axes, x: Array, y: Array, values: Any, converged: Any) -> list
     keys: list[Artist] = []
     for infinity, (name, colour, _) in _INFINITE.items():
         if (values == infinity).any():
-            _patchwork(ax, x, y, [(values == infinity, colour)]).set_gid(name)
+            _paint_masks(ax, x, y, [(values == infinity, colour)]).set_gid(name)
             keys.append(Patch(facecolor=colour, label=name))
     undefined = (np.isnan(values) & converged).any()
     return keys + [Patch(facecolor=_FAILED, label="no value")] * bool(undefined)
 
 
-def _patchwork(ax: Axes, x: Array, y: Array, parts: list[tuple[Any, Any]]) -> Any:
+def _paint_masks(ax: Axes, x: Array, y: Array, parts: list[tuple[Any, Any]]) -> Any:
     """Paint each (mask, colour), and leave the rest clear."""
     masks, colours = zip(*parts, strict=True)
     codes = np.select(masks, list(range(len(masks))), np.nan)
@@ -252,11 +259,11 @@ def _is_peaked(values: Any) -> bool:
     return bool(finite.size and finite.min() > 0 and finite.max() > PEAKED * np.median(finite))
 
 
-def _phase_keys(grid: Dataset, **look: Any) -> list[Artist]:
+def _phase_keys(grid: Dataset, colours: dict[str, Any]) -> list[Artist]:
     return [
-        Patch(facecolor=colour, edgecolor="0.5", linewidth=0.4, label=phase, **look)
-        for phase, colour in phase_colours().items()
-        if (grid.phase == phase).any()
+        Patch(facecolor=colour, edgecolor="0.5", linewidth=0.4, label=phase)
+        for phase, colour in colours.items()
+        if phase and (grid.phase == phase).any()
     ]
 
 

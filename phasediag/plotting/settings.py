@@ -4,13 +4,13 @@ The project has defaults of its own, but each yields to an rcParam that the user
 Nothing here changes the rcParams for longer than a `with` block.
 """
 
-import io
 import os
 import re
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ import matplotlib.style
 from matplotlib.figure import Figure
 
 from phasediag.errors import InputError
+from phasediag.plotting.latex import latex_errors, require_latex
 from phasediag.runtime.files import PathLike
 
 Size = str | float | Sequence[float]
@@ -35,12 +36,27 @@ _INCHES = {"": 1.0, "in": 1.0, "cm": 1 / 2.54, "mm": 1 / 25.4, "pt": 1 / 72.27}
 _SIDE = r"\s*([-+.\d]+)\s*(in|cm|mm|pt|)\s*"
 _PROGRAMS = ("text.latex.preamble", "pgf.preamble")  # LaTeX would run them.
 _asked: ContextVar[tuple[float, ...]] = ContextVar("size", default=())
+_in_style: ContextVar[Collection[str]] = ContextVar("keys of the style", default=())
 
 
 def setting(key: str, ours: Any) -> Any:
     """The rcParam `key` if the user has changed it, and otherwise the project's own default."""
     theirs = matplotlib.rcParams[key]  # type: ignore[index]
     return ours if theirs == matplotlib.rcParamsDefault[key] else theirs  # type: ignore[index]
+
+
+def is_stated(key: str) -> bool:
+    """Whether the user has set an rcParam. A style or a matplotlibrc may state the default."""
+    if key in _in_style.get() or setting(key, None) is not None:
+        return True
+    return key in _keys_in(matplotlib.matplotlib_fname())
+
+
+@cache
+def _keys_in(path: str) -> Collection[str]:
+    """The settings in a matplotlibrc. matplotlib has already remarked on any bad line."""
+    text = Path(path).read_text(encoding="utf-8", errors="replace")
+    return re.findall(r"^\s*([\w.]+)\s*:", text, re.MULTILINE)
 
 
 def asked_size() -> tuple[float, ...]:
@@ -56,15 +72,26 @@ def styled(size: Size | None = None, style: Style | None = None) -> Iterator[Non
     `style` is the name of one of matplotlib's styles, a file of rcParams, or a dictionary of them.
     """
     token = _asked.set(_asked.get() if size is None else _inches(size))
+    outer = _in_style.get()
     try:
         with matplotlib.rc_context():
             if style is not None:
-                _use(style)
+                _in_style.set([*outer, *_use(style)])
             if size is not None and asked_size()[0] < NARROW:
                 matplotlib.rcParams["font.size"] = setting("font.size", _COLUMN_TEXT)
             yield
     finally:
         _asked.reset(token)
+        _in_style.set(outer)
+
+
+def check_text(suffixes: Collection[str] = ()) -> None:
+    """Set a word, so that a missing LaTeX, or one of its packages, shows before any long work."""
+    require_latex(suffixes)
+    trial = Figure(figsize=(1, 1))
+    trial.text(0, 0, "$T$ 1")
+    with latex_errors():
+        trial.draw_without_rendering()
 
 
 def _inches(size: Size) -> tuple[float, ...]:
@@ -90,13 +117,12 @@ def _inches(size: Size) -> tuple[float, ...]:
     return sides
 
 
-def _use(style: Style) -> None:
-    """Apply a style, and try it on a word, so that a missing LaTeX shows before any long work."""
+def _use(style: Style) -> Collection[str]:
+    """Apply a style, and try it. Returns the keys that it sets, if the user wrote it."""
     try:
-        matplotlib.style.use(style if isinstance(style, Mapping) else _found(style))  # type: ignore[arg-type]
-        trial = Figure(figsize=(1, 1))
-        trial.text(0, 0, "$T$ 1")
-        trial.savefig(io.BytesIO(), format="raw", dpi=50)
+        found = style if isinstance(style, Mapping) else _found(style)
+        matplotlib.style.use(found)  # type: ignore[arg-type]
+        check_text()
     except InputError:
         raise
     except (OSError, ValueError, KeyError, TypeError, RuntimeError) as error:
@@ -105,6 +131,7 @@ def _use(style: Style) -> None:
             f"the style {str(style)!r:.80} cannot be used ({cause}). Give matplotlib's settings, "
             "one to a line, like 'font.size: 8'."
         ) from None
+    return () if isinstance(found, str) else list(found)
 
 
 def _found(style: PathLike) -> str | Mapping[Any, Any]:

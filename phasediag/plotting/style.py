@@ -3,24 +3,30 @@
 import io
 import logging
 from collections.abc import Iterator, Mapping
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib import rc_context, rcParams
 from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.colors import to_rgb
+from matplotlib.collections import Collection
+from matplotlib.colors import to_rgb, to_rgba, to_rgba_array
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.text import Text
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from phasediag.arrays import Array
 from phasediag.model.breaking import Rsb
 from phasediag.model.phases import ABSENT, UNBOUNDED
-from phasediag.plotting.postscript import add_record, opaque
-from phasediag.plotting.settings import asked_size, setting
+from phasediag.plotting.latex import latex_errors, require_latex
+from phasediag.plotting.settings import asked_size, is_stated, setting
 from phasediag.runtime.files import atomic, to_json
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
@@ -51,7 +57,7 @@ PHASE_COLOURS = {
     ABSENT: "#FFFFFF",
 }
 _GREYS = {"P": 0.98, "SG": 0.72, "F": 0.85, "CM": 0.59, UNBOUNDED: 0.46, ABSENT: 1.0}
-_DIMMED = 0.4  # What is left of a tint on a dark ground, where lines and text are light.
+_DIMMED = 0.4  # What is left of a tint on a dark background, where lines and text are light.
 
 PATH_COLOUR = "#5B2C83"  # Of a training's path across a diagram.
 
@@ -81,6 +87,16 @@ LEAST_TEXT = 7
 SMALL = 8
 """The size, in points, of legends and captions."""
 
+RECORD = "%phasediag: "
+"""The start of each comment in an EPS file that holds a piece of the record."""
+
+_PIECE = 200  # A line of PostScript's comments may have 255 characters.
+_PAINTS = {
+    Line2D: ("color", "markerfacecolor", "markeredgecolor"),
+    Patch: ("facecolor", "edgecolor"),
+    Collection: ("facecolor", "edgecolor"),
+}
+
 _SYMBOLS = {
     "temperature": "T",
     "beta": r"\beta",
@@ -102,9 +118,16 @@ def ink() -> Any:
     return setting("lines.color", rcParams["text.color"])
 
 
-def paper() -> str:
-    """The opposite of the text's colour, which fills a hollow marker."""
-    return "white" if is_dark(rcParams["text.color"]) else "black"
+def background(ax: Axes) -> Any:
+    """The colour behind what is drawn on `ax`. Clear axes are taken to contrast with the text."""
+    own = ax.get_facecolor()
+    return own if to_rgba(own)[3] else "white" if is_dark(rcParams["text.color"]) else "black"
+
+
+def blend(colour: Any, behind: Any, opacity: float) -> Any:
+    """The solid colour of a translucent one over another. It is the same in a legend and in EPS."""
+    pairs = zip(to_rgb(colour), to_rgb(behind), strict=True)
+    return tuple(float(opacity * front + (1 - opacity) * back) for front, back in pairs)
 
 
 def phase_colours() -> dict[str, Any]:
@@ -160,13 +183,38 @@ logging.getLogger("fontTools.ttLib.tables._h_e_a_d").addFilter(
 class _Figure(Figure):
     """Embeds TrueType fonts in PDF and EPS. Journals reject Type 3, matplotlib's default."""
 
-    @rc_context({"pdf.fonttype": 42, "ps.fonttype": 42})
     def savefig(self, *args: Any, **options: Any) -> None:
-        super().savefig(*args, **options)
+        with rc_context(_font_types(self)), latex_errors():
+            super().savefig(*args, **options)
 
     def _repr_png_(self) -> bytes:
         """A notebook shows the figure, even before pyplot has been used."""
         return screen_picture(self)
+
+
+def _font_types(figure: Figure) -> dict[Any, int]:
+    """Type 42, unless the user has chosen. It cannot hold an OpenType font's PostScript outlines.
+
+    Such an EPS file does not open at all, so there the user's 42 yields too.
+    """
+    usual = 42 if rcParams["text.usetex"] or _all_truetype(figure) else 3
+    types = {key: usual for key in ("pdf.fonttype", "ps.fonttype") if not is_stated(key)}
+    return types | ({"ps.fonttype": 3} if usual == 3 else {})
+
+
+def _all_truetype(figure: Figure) -> bool:
+    """Whether all the figure's fonts have TrueType outlines, whose table maxp is of version 1."""
+    fonts = {text.get_fontproperties() for text in figure.findobj(Text) if text.get_text()}
+    if rcParams["mathtext.fontset"] == "custom":
+        patterns = rcParams.find_all(r"^mathtext\.(rm|it|bf)$").values()
+        fonts |= set(map(FontProperties, patterns))
+    files = set()
+    for font in fonts:
+        for family in font.get_family():
+            (own := font.copy()).set_family(family)
+            files.add(findfont(own))
+    tables = (get_font(file).get_sfnt_table("maxp") for file in files)
+    return all(table and table["version"][0] == 1 for table in tables)
 
 
 def new_figure(width: float = 4.6, height: float = 3.9, *, pyplot: bool = False) -> Figure:
@@ -174,6 +222,7 @@ def new_figure(width: float = 4.6, height: float = 3.9, *, pyplot: bool = False)
 
     The size, in inches, yields to the user's. If they gave only a width, the shape is kept.
     """
+    require_latex()
     asked = asked_size() or (width,)
     size = (asked[0], (*asked, height * asked[0] / width)[1])
     if pyplot:
@@ -183,15 +232,17 @@ def new_figure(width: float = 4.6, height: float = 3.9, *, pyplot: bool = False)
     return _Figure(figsize=size, layout=_Layout())
 
 
+@latex_errors()
 @rc_context({"figure.autolayout": False, "figure.constrained_layout.use": False})
 def save_figure(figure: Figure, path: Path, record: Mapping[str, Any]) -> None:
     """Write a `new_figure` as PNG, PDF, SVG or EPS, atomically, with `record` in its metadata."""
+    suffix, text = path.suffix.lower(), to_json(record)
+    require_latex([suffix])
     dpi = setting("savefig.dpi", setting("figure.dpi", DPI))
     if layout := figure.get_layout_engine():  # Left to savefig, this costs a second drawing.
         figure.set_dpi(dpi)
         layout.execute(figure)
         figure.set_layout_engine(None)
-    suffix, text = path.suffix.lower(), to_json(record)
     options: dict[str, Any] = {
         ".png": {"metadata": {"Description": text}, "pil_kwargs": {"compress_level": 3}},
         ".pdf": {"metadata": {"Subject": text, "CreationDate": None}},
@@ -201,7 +252,42 @@ def save_figure(figure: Figure, path: Path, record: Mapping[str, Any]) -> None:
     with atomic(path) as scratch, opaque(figure) if suffix == ".eps" else nullcontext():
         figure.savefig(scratch, dpi=dpi, **options[suffix])
         if suffix == ".eps":
-            add_record(scratch, text)
+            _add_record(scratch, text)
+
+
+@contextmanager
+def opaque(figure: Figure) -> Iterator[None]:
+    """For a while, give what is translucent the colour that it has over its axes' background.
+
+    A key in a legend of the whole figure is blended as on the first axes.
+    """
+    kept = []
+    for kind, paints in _PAINTS.items():
+        artist: Any
+        for artist in figure.findobj(kind):
+            if (alpha := artist.get_alpha()) is not None and np.ndim(alpha) == 0 and 0 < alpha < 1:
+                behind = background(artist.axes or figure.axes[0])
+                own = {paint: getattr(artist, f"get_{paint}")() for paint in paints}
+                kept.append((artist, own | {"alpha": alpha}))
+                artist.set(alpha=None, **{k: _solid(c, behind, alpha) for k, c in own.items()})
+    try:
+        yield
+    finally:
+        for artist, own in kept:
+            artist.set(**own)
+
+
+def _solid(paint: Any, behind: Any, alpha: float) -> Any:
+    colours = [blend(colour, behind, alpha) for colour in to_rgba_array(paint) if colour[3]]
+    return colours[0] if len(colours) == 1 else colours or "none"
+
+
+def _add_record(path: Path, record: str) -> None:
+    """Put `record`, which is ASCII on one line, into comments after an EPS file's header."""
+    pieces = (record[start : start + _PIECE] for start in range(0, len(record), _PIECE))
+    comments, end = "".join(f"{RECORD}{piece}\n" for piece in pieces), b"%%EndComments"
+    head, _, body = path.read_bytes().partition(end)
+    path.write_bytes(head + end + b"\n" + comments.encode() + body.lstrip())
 
 
 def screen_picture(figure: Figure) -> bytes:

@@ -16,7 +16,7 @@ from phasediag.model.units import SPIN
 from phasediag.plotting.fitting import caption, heading, legend
 from phasediag.plotting.labels import fixed_parameters
 from phasediag.plotting.panels import panel_grid
-from phasediag.plotting.style import COLOURS, ink, line_width, scale_of, symbol
+from phasediag.plotting.style import COLOURS, background, blend, ink, line_width, scale_of, symbol
 from phasediag.simulation.copies import is_even
 from phasediag.simulation.observables import Q_EDGES
 from phasediag.verification.extrapolation import Observable
@@ -55,14 +55,8 @@ def _extrapolation(ax: Axes, x: Observable) -> None:
     inverse = 1 / np.array(x.sizes) ** x.power
     ends = np.array([0, inverse.max()])
     ax.axhline(x.theory, color=ink(), label="theory")
-    ax.axhspan(
-        x.theory - x.tolerance,
-        x.theory + x.tolerance,
-        color="0.5",
-        alpha=0.25,
-        lw=0,
-        label="tolerance",
-    )
+    band = {"facecolor": blend("0.5", background(ax), 0.25), "edgecolor": "0.5", "lw": 0.4}
+    ax.axhspan(x.theory - x.tolerance, x.theory + x.tolerance, label="tolerance", **band)
     ax.plot(ends, x.extrapolated + x.slope * ends, color=COLOURS[0], ls="--", lw=line_width(1))
     ax.errorbar(inverse, x.values, x.errors, fmt="o", color=COLOURS[0], label="simulated")
     ax.errorbar(0, x.extrapolated, x.error, fmt="s", color=COLOURS[1], label="extrapolated")

@@ -4,7 +4,7 @@ import pytest
 
 from phasediag import InputError, Machine, diagram
 from phasediag.plotting.diagram import SIZE
-from phasediag.plotting.labels import fixed_parameters
+from phasediag.plotting.labels import axis_label, fixed_parameters
 from phasediag.plotting.panels import merge_legends
 from phasediag.plotting.style import new_figure
 
@@ -49,9 +49,10 @@ def test_diagrams_share_an_ax(ax):
 def test_an_overlay_names_its_diagrams_and_marks_their_approximate_lines(ax):
     for kappa in (1, 0.2):
         diagram(Machine(kappa=kappa)).plot(ax)
-    assert legend(ax)[-3:] == ["approximate line", r"$\kappa=1$", r"$\kappa=0.2$"]
+    assert legend(ax)[-3:] == ["triple point", r"$\kappa=1$", r"$\kappa=0.2$"]
+    assert "continuous (approx.)" in legend(ax)
     assert "RBM" in ax.get_title("left") and "kappa" not in ax.get_title("left")
-    faint = [line.get_ydata().min() for line in ax.lines if line.get_alpha()]
+    faint = [line.get_ydata().min() for line in ax.lines if isinstance(line.get_color(), tuple)]
     assert faint == [0, 0]  # Of each diagram's lines, SG/F alone.
 
 
@@ -60,6 +61,28 @@ def test_a_merged_legend_can_leave_out_an_entry(ax):
     merge_legends(ax.figure, without=["AT line"])
     own.remove("AT line")
     assert [text.get_text() for text in ax.figure.legends[0].texts] == own
+
+
+@pytest.mark.parametrize(
+    ("keywords", "axes", "named"),
+    [
+        ({}, ("kappa", "temperature"), False),
+        ({}, ("w1", "temperature"), True),
+        ({"w": 1}, (), True),
+        ({"retrieved": 1, "units": "spin,gaussian"}, (), True),
+        ({"field": 0.1}, (), True),
+    ],
+)
+def test_the_caption_names_a_law_only_if_it_is_used(keywords, axes, named):
+    assert ("loadings" in fixed_parameters(Machine(**{"w": 0} | keywords), axes)) == named
+
+
+def test_the_axes_of_a_family_may_be_greek():
+    names = ("alpha", "lambda_", "Delta2", "β_c", "T", "alphabet")
+    assert [axis_label(Machine(), name, names, ()) for name in names] == [
+        *(r"$\alpha$", r"$\lambda$", r"$\Delta_\mathrm{2}$", r"$\beta_\mathrm{c}$"),
+        *("$T$", "alphabet"),
+    ]
 
 
 def test_the_caption_states_a_forced_rule(ax):

@@ -3,19 +3,23 @@
 import io
 import json
 import re
+import shutil
+import subprocess
+import warnings
 from html.parser import HTMLParser
 from pathlib import Path
 
 import matplotlib
 import numpy as np
 import pytest
+from fontTools.fontBuilder import FontBuilder
+from fontTools.pens.t2CharStringPen import T2CharStringPen
 from matplotlib.image import imread
 
 from phasediag import InputError, Machine
-from phasediag.plotting.postscript import RECORD, opaque
 from phasediag.plotting.settings import asked_size, styled
-from phasediag.plotting.style import new_figure
-from phasediag.runtime.display import html_fields
+from phasediag.plotting.style import RECORD, new_figure, opaque
+from phasediag.runtime.report import Section, Table, as_html
 
 
 def test_pdf_and_eps_embed_truetype(cli, caplog):
@@ -38,8 +42,43 @@ def test_computer_modern_is_embedded_without_a_remark(caplog):
     assert b"cmmi10" in pdf.getvalue().lower() and not caplog.text
 
 
-def test_a_faint_line_stays_faint_without_transparency():
+@pytest.mark.parametrize("where", ["style", "matplotlibrc"])
+def test_the_users_own_font_type_is_kept(where, tmp_path, monkeypatch):
+    (path := tmp_path / where).write_text("ps.fonttype: 3  # matplotlib's default\n")
+    monkeypatch.setenv("MATPLOTLIBRC", str(tmp_path))
+    with styled(style=path if where == "style" else None):
+        assert font_types(tmp_path / "a.eps") == {"3"}
+
+
+def test_an_opentype_font_is_not_embedded_as_truetype(tmp_path):
+    """matplotlib ships no font with PostScript outlines, so one is built."""
+    builder, pen = FontBuilder(1000, isTTF=False), T2CharStringPen(500, None)
+    pen.moveTo((0, 0)), pen.lineTo((400, 0)), pen.lineTo((200, 700)), pen.closePath()
+    glyphs = [".notdef", "A"]
+    builder.setupGlyphOrder(glyphs)
+    builder.setupCharacterMap({ord("A"): "A"})
+    builder.setupCFF("Wedge", {}, dict.fromkeys(glyphs, pen.getCharString()), {})
+    builder.setupHorizontalMetrics(dict.fromkeys(glyphs, (500, 0)))
+    builder.setupHorizontalHeader(ascent=800, descent=-200)
+    builder.setupNameTable({"familyName": "Wedge", "styleName": "Regular"})
+    builder.setupOS2(), builder.setupPost(), builder.save(font := tmp_path / "wedge.otf")
+    path = tmp_path / "a.eps"
+    with styled(style={"ps.fonttype": 42}), warnings.catch_warnings(action="ignore"):
+        assert font_types(path, font=font) == {"3"}
+    if shutil.which("gs"):
+        subprocess.run(["gs", "-q", "-dBATCH", "-dNOPAUSE", "-sDEVICE=nullpage", path], check=True)
+
+
+def font_types(path, **text):
     figure = new_figure()
+    figure.text(0.5, 0.5, "A", **text)
+    figure.savefig(path)
+    return set(re.findall(r"/FontType (\d+)", path.read_text(encoding="latin-1")))
+
+
+def test_a_faint_line_stays_faint_without_transparency():
+    with styled(style="grayscale"):  # Its figure is grey, and its axes are white.
+        figure = new_figure()
     [line] = figure.add_subplot().plot([0, 1], color="blue", alpha=0.25)
     with opaque(figure):
         assert (line.get_color(), line.get_alpha()) == ((0.75, 0.75, 1), None)
@@ -120,6 +159,10 @@ def test_text_in_a_notebook_stays_text():
     words, text = [], "<b>&amp;</b>"
     parser = HTMLParser()
     parser.handle_data = words.append
-    parser.feed(html_fields(text, {text: [text], "q": np.arange(20) / 8}, [text]))
+    parser.feed(
+        as_html(
+            Section(text, [Table([(text, [text]), ("q", [f"{i / 8:g}" for i in range(20)])]), text])
+        )
+    )
     assert words[:3] + words[-1:] == [text] * 4
     assert words[4].startswith("0, 0.125, ") and ", …, " in words[4]

@@ -6,7 +6,7 @@ import matplotlib
 import numpy as np
 import pytest
 import shapely
-from matplotlib.colors import same_color
+from matplotlib.colors import same_color, to_rgba
 from matplotlib.figure import Figure
 
 from phasediag import InputError
@@ -53,10 +53,55 @@ def test_one_column_holds_everything(deep, made):
     assert ax.get_position().width > 0.7 and ax.get_position().height > 0.5
     assert ax.get_legend().get_window_extent().y1 < ax.xaxis.label.get_window_extent().y0
     assert min(text.get_fontsize() for text in [*names(ax), *ax.get_legend().texts]) >= 7
-    assert [entry.split(":")[0] for entry in entries(ax)[:4]] == ["P", "SG", "F", "CM"]
+    assert ax.get_legend().get_window_extent().height < 0.14 * ax.figure.bbox.height
     assert {text.get_text() for text in names(ax)} == {"P", "SG", "F", "CM"}
     assert all(deep.phase_at(*text.get_position()) == text.get_text() for text in names(ax))
     assert not crossed(ax)
+
+
+def keys(legend):
+    return dict(zip((t.get_text() for t in legend.texts), legend.legend_handles, strict=True))
+
+
+def test_the_legend_shows_each_line_as_it_is_drawn(usual):
+    lines = [replace(line, order=1) if line.approximate else line for line in usual.lines]
+    ax = replace(usual, lines=lines).plot(axes(), lw=2)
+    drawn, shown = (
+        {(to_rgba(x.get_color(), x.get_alpha()), x.get_lw(), x.get_ls()) for x in group}
+        for group in (
+            [line for line in ax.lines if len(line.get_xdata()) > 1],
+            [line for line in ax.get_legend().get_lines() if line.get_ls() != "None"],
+        )
+    )
+    assert drawn == shown and all(colour[3] == 1 for colour, _, _ in drawn)
+    assert "first order (approx.)" in entries(ax) and "first order" not in entries(ax)
+
+
+def test_the_key_to_a_metastable_state_has_its_colour_on_the_page(usual):
+    glass = next(region for region in usual.regions if region.phase == "SG")
+    ax = replace(usual, metastable=[replace(glass, phase="F")]).plot(axes(), labels=False)
+    [region] = [patch for patch in ax.patches if "metastable" in str(patch.get_gid())]
+    colour = keys(ax.get_legend())["F metastable"].get_facecolor()
+    assert colour == region.get_facecolor() and colour[3] == 1
+
+
+def test_a_narrow_legend_has_a_key_to_each_region_without_a_name(usual):
+    ax = usual.plot(axes(figsize=(COLUMN, 3)), labels=["F"])
+    assert entries(ax)[:3] == ["P", "SG", "RSB*"] and entries(ax)[-1] == "* approximate"
+
+
+@pytest.mark.parametrize("layout", ["constrained", "tight", None])
+def test_panels_share_one_legend(usual, deep, layout):
+    figure = Figure((6.75, 3), layout=layout)
+    left, right = figure.subplots(1, 2)
+    usual.plot(left, legend="figure", caption=False, labels=False)
+    deep.plot(right, caption=False, labels=False)
+    figure.draw_without_rendering()
+    [legend] = figure.legends
+    assert not left.get_legend() and not right.get_legend()
+    assert [name.split(":")[0] for name in keys(legend)][:4] == ["P", "SG", "F", "CM"]
+    assert len(keys(legend)) == len(legend.texts)
+    assert legend.get_window_extent().y1 <= left.xaxis.label.get_window_extent().y0
 
 
 def test_names_move_off_lines_that_come_later(usual, quiet):
@@ -85,7 +130,7 @@ def test_a_name_of_the_users_with_no_room_is_called_out(deep):
     ax = deep.plot(axes(figsize=(COLUMN, 3)), labels={"F": "one mode condensed", "P": ""})
     ax.figure.draw_without_rendering()
     assert {text.get_text() for text in names(ax)} == {"one mode condensed", "SG", "CM"}
-    assert entries(ax)[2] == "one mode condensed"
+    assert "one mode condensed" in entries(ax)
     [leader] = [line for line in ax.lines if line.get_markevery() and len(line.get_xdata())]
     assert deep.phase_at(*leader.get_xydata()[0]) == "F" and not crossed(ax)
 
@@ -112,7 +157,8 @@ def test_keywords_reach_the_lines(usual):
         ax = usual.plot(axes(), lw=2, ls=":", caption=False, legend=False, **{spelling: "red"})
         lines = [line for line in ax.lines if len(line.get_xdata()) > 1]
         assert len(lines) == len(usual.lines) and not ax.patches and not ax.texts
-        assert {(x.get_color(), x.get_lw(), x.get_ls()) for x in lines} == {("red", 2, ":")}
+        assert {(x.get_lw(), x.get_ls()) for x in lines} == {(2, ":")}
+        assert {x.get_color() for x in lines} == {"red", (1, 0.5, 0.5)}
 
 
 def test_regions_take_colours_and_a_choice_of_words(usual):
@@ -120,7 +166,8 @@ def test_regions_take_colours_and_a_choice_of_words(usual):
     ax = usual.plot(axes(), region_colors={"F": "navy"}, color="red", **options)
     navy = {p.get_gid() for p in ax.patches if same_color(p.get_facecolor(), "navy")}
     assert navy - {None} == {"F"}
-    assert same_color(ax.get_legend().legend_handles[2].get_facecolor(), "navy")
+    below = usual.plot(axes(), region_colors={"F": "navy"}).get_legend()
+    assert same_color(keys(below)["F: ferromagnet"].get_facecolor(), "navy")
     assert {(text.get_text(), text.get_color()) for text in ax.texts} == {("F", "white")}
     assert ax.bbox.containsy(ax.get_legend().get_window_extent().y0)
     assert ax.get_title("left") == "(a)" and ax.get_legend().get_frame_on()
@@ -180,6 +227,6 @@ def test_rc_params_are_followed_and_left_alone(usual, quiet):
     lines = [line for line in ax.lines if line.get_gid() == "continuous"]
     assert tuple(ax.figure.get_size_inches()) == (7, 4)
     assert [line.get_lw() for line in lines] == pytest.approx([2.4] * len(lines))
-    assert {line.get_color() for line in lines} == {"black", "m"}
+    assert {line.get_color() for line in lines} > {"black", "m"}
     assert ax.get_legend().texts[0].get_fontsize() == 11
     assert max(text.get_fontsize() for text in names(ax)) > 12

@@ -19,6 +19,7 @@ from phasediag.trained.placement import divisors, ensemble_diagram, noise_unit
 LINEAR_UP_TO = 6
 """A path that goes beyond this w/σ or T/σ is drawn on logarithmic axes."""
 
+_STAR = r"$\star$"
 _DIVISORS = {"": "", "/σ": r"/\sigma", "/σ²": r"/\sigma^2"}
 
 
@@ -66,15 +67,15 @@ def _caption(
     """Say whose diagram it is, what its σ means, and where it is not to be believed."""
     last, several = checkpoints[-1], len(checkpoints) > 1
     whom = "The last checkpoint" if several else "The machine"
-    lines = [f"{whom} (★) on its ensemble" + ", which fits it badly" * (not last.fits)]
+    lines = [f"{whom} ({_STAR}) on its ensemble" + ", which fits it badly" * (not last.fits)]
     lines.append(ax.get_title("left"))
     if any(divisors(last.ensemble)):
         whose = "each checkpoint's own" if several else "the machine's"
         mean = " rms" * (len(last.bonds) > 1)
-        value = f"{noise_unit(last.ensemble):#.3g}" + " at ★" * several
+        value = f"{noise_unit(last.ensemble):#.3g}" + f" at {_STAR}" * several
         lines.append(rf"Rescaled to $\sigma=1$ from {whose}{mean} $\sigma$ ({value})")
     if not agrees:
-        lines.append(f"With all its modes, the phase of ★ is {last.phase or 'unknown'}")
+        lines.append(f"With all its modes, the phase of {_STAR} is {last.phase or 'unknown'}")
     if moved:
         lines.append(f"Moved to the left edge: {moved} with no modes, or a smaller $w$")
     if left_out:
