@@ -68,14 +68,20 @@ def caption(ax: Axes, text: str) -> None:
     """Small text above the axes, from their left edge, on as many lines as it needs."""
     width = room(ax)[0]
     size = small_text(width)
-    ax.set_title(wrapped(ax.figure, text, size, width - _margin()), loc="left", fontsize=size)
+    lines = wrapped(ax.figure, text, size, width - _margin())
+    ax.set_title(lines, loc="left", fontsize=size, **_line_spacing())
 
 
 def heading(figure: Figure, text: str) -> None:
     """Text above all the panels, on as many lines as it needs."""
     width = figure.get_figwidth()
     size = setting("figure.titlesize", "medium" if width >= NARROW else small_text(width))
-    figure.suptitle(wrapped(figure, text, size, width - _EDGE), fontsize=size)
+    figure.suptitle(wrapped(figure, text, size, width - _EDGE), fontsize=size, **_line_spacing())
+
+
+def _line_spacing() -> dict[str, Any]:
+    """matplotlib sets the lines of LaTeX's text so close that they touch."""
+    return {"linespacing": 1.4} if rcParams["text.usetex"] else {}
 
 
 def wrapped(figure: FigureBase, text: str, size: float | str, inches: float) -> str:

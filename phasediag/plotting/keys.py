@@ -39,7 +39,8 @@ POINTS: dict[str, dict[str, Any]] = {
 }
 _HOLLOW = ("tricritical", "critical")
 _AREAS = PHASE_NAMES | {UNBOUNDED: "no equilibrium", ABSENT: "no such state"}
-_SHORT = {": values approximate": "*", " (approx.)": "*"} | {
+_DAGGER = r"$\dagger$"  # An asterisk would be taken for that of ρ*.
+_SHORT = {": values approximate": _DAGGER, " (approx.)": _DAGGER} | {
     f": {name}": "" for name in _AREAS.values()
 }
 
@@ -119,8 +120,8 @@ def legend_marks(
     marks = [mark for mark in marks if mark.get_label() not in without]
     for mark, (long, short) in product(marks, _SHORT.items() if terse else ()):
         mark.set_label(str(mark.get_label()).replace(long, short))
-    if terse and any(str(mark.get_label()).endswith("*") for mark in marks):
-        marks.append(Patch(visible=False, label="* approximate"))
+    if terse and any(str(mark.get_label()).endswith(_DAGGER) for mark in marks):
+        marks.append(Patch(visible=False, label=f"{_DAGGER} approximate"))
     for ax in axes:
         marks += [*_unlabelled(keys_of(ax)), *ax.get_legend_handles_labels()[0]]
     if terse and not marks:

@@ -84,8 +84,10 @@ def latex_errors() -> Iterator[None]:
         if failed is None:
             raise
         cause = re.search(r"^! (.*?)\.?$", str(error), re.MULTILINE)
+        # matplotlib measures "lp" before any text of ours.
+        what = "any text" if failed[2] == "'lp'" else f"the text {failed[2]:.80}"
         raise InputError(
-            f"{failed[1]} cannot set the text {failed[2]:.80}{f' ({cause[1]})' if cause else ''}. "
+            f"{failed[1]} cannot set {what}{f' ({cause[1]})' if cause else ''}. "
             "Mend the text or text.latex.preamble, install the LaTeX package that is missing, or "
             "turn matplotlib's text.usetex off."
         ) from None

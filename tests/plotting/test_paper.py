@@ -87,7 +87,8 @@ def test_the_key_to_a_metastable_state_has_its_colour_on_the_page(usual):
 
 def test_a_narrow_legend_has_a_key_to_each_region_without_a_name(usual):
     ax = usual.plot(axes(figsize=(COLUMN, 3)), labels=["F"])
-    assert entries(ax)[:3] == ["P", "SG", "RSB*"] and entries(ax)[-1] == "* approximate"
+    assert entries(ax)[:3] == ["P", "SG", r"RSB$\dagger$"]
+    assert entries(ax)[-1] == r"$\dagger$ approximate"
 
 
 @pytest.mark.parametrize("layout", ["constrained", "tight", None])
