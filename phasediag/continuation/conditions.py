@@ -207,7 +207,9 @@ class Threshold(Condition):
         return self.window.differences(state, self.states[0]) - self.orders
 
     def admits(self, sample: Sample) -> bool:
-        vanishing = self.leading.soft and 0 < sample.detail[0].amplitude < self.tolerances.vestige
+        vanishing = (
+            self.leading.soft and 0 < sample.detail[0].amplitude < self.tolerances.negligible
+        )
         holds = not vanishing and self.is_first_instability(sample) and not self.changes(sample)
         return holds and self.is_shown(sample) and not self.is_abrupt(sample)
 
@@ -280,7 +282,7 @@ class Threshold(Condition):
                 order.name == self.leading.name for order in found.label - state.label
             ):
                 label = found.label
-                if distance(found.x, state.x) > tolerances.vestige:
+                if distance(found.x, state.x) > tolerances.negligible:
                     break
         return label
 

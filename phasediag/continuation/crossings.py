@@ -151,7 +151,7 @@ def _identify(window: Window, a: Solution, b: Solution) -> list[Crossing] | None
     """
     direction, reach = (b.u - a.u) / abs(b.u - a.u), window.tolerances.reach
     # Where a whole ring of states is marginal, the bracket closes on some mixture of the two.
-    offset = 10 * window.tolerances.hair * direction
+    offset = 10 * window.tolerances.clearance * direction
     sides = (clamp(a.u - offset), a.x), (clamp(b.u + offset), b.x)
     before, after = window.each(lambda side: window.relax(*side), sides)
     for pair in ((before or a, after or b), (a, b)):

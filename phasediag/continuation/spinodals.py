@@ -17,8 +17,8 @@ from phasediag.theory.protocol import Label, Solution, distance
 
 FOLD_WIDTH = 30
 """A distance d inside a fold, its state has moved by less than this times √d, except at a cusp."""
-BRINK_WIDTH = 1e-7
-"""How closely a `Brink` is located, unless a `hair` is wider."""
+BISECTION_WIDTH = 1e-7
+"""How closely a `BisectedSpinodal` is located, unless a `clearance` is wider."""
 RANK = 10
 """A spinodal locates a junction less well than any other line."""
 
@@ -62,7 +62,7 @@ class Spinodal(Condition):
 
     def _on_edge(self, sample: Sample) -> bool:
         """There, the state cannot be tried on both sides."""
-        return len(self.window.axes) > 1 and sample.u != clamp(sample.u, self.tolerances.hair)
+        return len(self.window.axes) > 1 and sample.u != clamp(sample.u, self.tolerances.clearance)
 
     def _beside(self, sample: Sample, offset: float) -> Iterator[Solution | None]:
         """What the state becomes on each of four sides. The last to be needed is tried first."""
@@ -97,7 +97,9 @@ class Instability(Spinodal, Threshold):
         soft, tolerances = self.leading.soft, self.tolerances
         if soft and (not self._soft.any() or super().is_abrupt(sample)):
             return True
-        offset, jump = (tolerances.hair, tolerances.fall) if soft else (tolerances.same_line, 0)
+        offset, jump = (
+            (tolerances.clearance, tolerances.fall) if soft else (tolerances.same_line, 0)
+        )
         least, [x] = max(jump, tolerances.distinct), sample.unknowns
         return any(
             side and distance(side.x, x) > least for side in self._beside(sample, 10 * offset)
@@ -146,21 +148,23 @@ class Fold(Spinodal):
         A continuous line solves the system too, but there h″ = 0, and a converges slowly to 0.
         """
         [x], tolerances = sample.unknowns, self.tolerances
-        within = max(tolerances.fall / 4, FOLD_WIDTH * (tolerances.hair * tolerances.zoom) ** 0.5)
+        within = max(
+            tolerances.fall / 4, FOLD_WIDTH * (tolerances.clearance * tolerances.zoom) ** 0.5
+        )
         if not self._on_edge(sample):
             again = self.evaluate(sample.u, sample.unknowns)
             if not (again and distance(again.unknowns[0], x) < 600 * tolerances.force_noise**0.5):
                 return False
-            sides = filter(None, self._beside(sample, tolerances.hair))
+            sides = filter(None, self._beside(sample, tolerances.clearance))
             own = (s for s in sides if distance(s.x, x) < within and self._keeps_its_orders(s))
-            if (state := next(own, None)) is None or 0 < state.amplitude < tolerances.vestige:
+            if (state := next(own, None)) is None or 0 < state.amplitude < tolerances.negligible:
                 return False
             sample.detail[0] = self._resting = state
         self._direction = self._tangent
         return True
 
 
-class Brink(Spinodal):
+class BisectedSpinodal(Spinodal):
     """Where a state falls in a way that the other two cannot solve.
 
     No force holds a glass along its levels, an unbounded layer can turn a corner as its potential
@@ -172,7 +176,7 @@ class Brink(Spinodal):
         super().__init__(window, state)
         self._outward, self._last = outward, state.u
         self._fall = max(min(self.tolerances.fall, drop / 2), self.tolerances.distinct)
-        self.noise = max(self.tolerances.hair, BRINK_WIDTH)
+        self.noise = max(self.tolerances.clearance, BISECTION_WIDTH)
 
     def _staying(self, u: complex, x: Array) -> Solution | None:
         state = self.window.relax(clamp(u), x)
@@ -213,21 +217,21 @@ class Brink(Spinodal):
 def spinodal_at(walk: Walk, may_fold: bool) -> tuple[Spinodal, Sample] | None:
     """The line on which a state falls, just ahead of where it has stopped, and a point of it.
 
-    A `Brink` begins a little further back, since a state on the very edge may not be found again.
+    A `BisectedSpinodal` begins a little further back, since a state on the very edge may not be found again.
     """
     window, last, heading, curves = walk.window, walk.state, walk.heading, list[Spinodal]()
     tolerances, back = (
         window.tolerances,
-        (s for s in walk.trail if abs(s.u - last.u) > 10 * BRINK_WIDTH),
+        (s for s in walk.trail if abs(s.u - last.u) > 10 * BISECTION_WIDTH),
     )
     *_, earlier = last, *back
-    ahead = 10 * max(tolerances.bracket, tolerances.hair)
+    ahead = 10 * max(tolerances.bracket, tolerances.clearance)
     carried = window.relax(clamp(last.u + ahead * heading), last.x, stable=False)
     near = carried and distance(carried.x, last.x) < tolerances.same_branch
     if carried and near and (orders := carried.unstable or carried.label - last.label):
         curves.append(Instability(window, last, orders))
     curves += [Fold(window, last)] if may_fold else []
-    for curve in (*curves, Brink(window, earlier, heading, walk.drop)):
+    for curve in (*curves, BisectedSpinodal(window, earlier, heading, walk.drop)):
         root = correct(curve, last.u, heading, curve.guess, tolerances.reach)
         root = root and correct(
             curve, root.sample.u, heading, root.sample.unknowns, tolerances.reach

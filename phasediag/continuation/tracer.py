@@ -176,7 +176,7 @@ def meet(curve: Curve, second: Second, a: Sample, b: Sample, slope: float) -> Sa
         if not (np.isfinite(values).all() and np.linalg.det(jacobian)):
             break
         move = -np.linalg.solve(jacobian, values)
-        if (size := np.hypot(*move)) < 0.1 * curve.tolerances.hair:
+        if (size := np.hypot(*move)) < 0.1 * curve.tolerances.clearance:
             return sample._replace(u=clamp(a.u + way * complex(*place + move)))
         place, guess = place + move, sample.unknowns + (b.unknowns - a.unknowns) * move[0] / length
         inside = 0 < place[0] < length and abs(place[1]) < 3 * curve.tolerances.sag
@@ -191,7 +191,7 @@ def _junction(curve: Curve, second: Second, a: Sample, b: Sample, slope: float) 
     """Where the curve meets a second condition, if it does hold just before and not just after."""
     if not (junction := meet(curve, second, a, b, slope)):
         return None
-    way, gap = (b.u - a.u) / abs(b.u - a.u), 10 * curve.tolerances.hair
+    way, gap = (b.u - a.u) / abs(b.u - a.u), 10 * curve.tolerances.clearance
     before, after = (
         correct(curve, junction.u + side * gap * way, 1j * way, junction.unknowns, gap, slope)
         for side in (-1, 1)

@@ -39,6 +39,8 @@ def _same_line(a: Crossing, b: Crossing) -> bool:
     """Whether two brackets led to one line."""
     condition, tolerances = a.condition, a.condition.tolerances
     within = (
-        max(tolerances.same_line, 3 * condition.noise) if condition.falls else 0.1 * tolerances.hair
+        max(tolerances.same_line, 3 * condition.noise)
+        if condition.falls
+        else 0.1 * tolerances.clearance
     )
     return abs(a.sample.u - b.sample.u) < within and condition.rank == b.condition.rank

@@ -52,7 +52,7 @@ class Tolerances:
     """Two solutions closer than this are one."""
     same_branch: float = 1e-4
     """A state that moves by less than this across a bracket has stayed on its branch."""
-    vestige: float = 2e-4
+    negligible: float = 2e-4
     """Weaker order than this hardly moves the margins of other orders."""
     copy: float = 1e-5
     """Two tied states are symmetric copies if their invariants are closer than this."""
@@ -82,7 +82,7 @@ class Tolerances:
     """A line ends where no longer step than this can be taken."""
     on_edge: float = 1e-9
     """A point this close to an edge lies on it."""
-    hair: float = 1e-9
+    clearance: float = 1e-9
     """A point this far from a line is on a definite side of it."""
     bracket: float = 1e-8
     """Bisection narrows a segment to this length before the line in it is identified."""
@@ -134,7 +134,14 @@ _FLOORS = {
     "radius": 4e-5,
 }
 
-_MARGINS = {"precision": 1e-4, "sag": 5, "bracket": 10, "hair": 10, "same_line": 10, "reach": 100}
+_MARGINS = {
+    "precision": 1e-4,
+    "sag": 5,
+    "bracket": 10,
+    "clearance": 10,
+    "same_line": 10,
+    "reach": 100,
+}
 """Those that follow from how closely a margin is known, as multiples of `marginal`."""
 
 TOLERANCES = Tolerances()
@@ -154,7 +161,7 @@ BROKEN_TOLERANCES = Tolerances(
     precision=1e-8,
     shortest_step=1e-6,
     on_edge=1e-7,
-    hair=1e-6,
+    clearance=1e-6,
     bracket=1e-5,
     same_line=1e-5,
     beside=1e-3,

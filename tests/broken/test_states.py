@@ -173,7 +173,7 @@ def test_the_picture_has_each_layers_steps_and_peaks():
     state = solve(Machine(w=0, kappa=0.3, temperature=0.5), rsb=2)
     left, right = state.plot(Figure().subplots(1, 2))
     assert [line.get_ydata()[-1] for line in left.lines] == approx(state.q)
-    peaks = [line.get_xydata()[1] for line in right.lines if line.get_marker() == "o"][:3]
+    peaks = [line.get_xydata()[1] for line in right.lines if line.get_gid() == "peak"][:3]
     q, weights = np.transpose(peaks)
     assert weights.sum() == approx(1)
     assert (1 - weights @ q) / 0.5 == approx(state.chi_equilibrium[0], abs=1e-8)

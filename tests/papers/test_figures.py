@@ -122,7 +122,7 @@ def test_the_theory_is_computed_through_the_public_interface(name):
     }
     layout = (
         "phasediag.papers.",
-        *(f"phasediag.plotting.{m}." for m in ("fitting", "panels", "style")),
+        *(f"phasediag.plotting.{m}." for m in ("fitting", "latex", "panels", "style")),
     )
     computing = {
         name.removeprefix("phasediag.") for name in imported if not name.startswith(layout)

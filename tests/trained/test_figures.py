@@ -22,7 +22,7 @@ def test_the_figure_shows_the_bulk_and_the_whole_path(no_diagram):
     assert right > 20
     assert "Moved to the left edge: 1 with no modes" in diagram.get_title("left")
     assert {"5", "50"} <= {text.get_text() for text in diagram.texts}
-    assert f"({location.bonds[0].sigma:#.3g} at ★)" in diagram.get_title("left")
+    assert rf"({location.bonds[0].sigma:#.3g} at $\star$)" in diagram.get_title("left")
 
 
 def test_no_checkpoint_is_drawn_in_a_phase_that_is_not_its_own(no_diagram):
