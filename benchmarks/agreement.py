@@ -1,6 +1,6 @@
 """The theory against simulation in each phase and at two lines: `python -m benchmarks.agreement`.
 
-It prints the tables of docs/verification.md and draws its picture. Given the name of a folder, it
+It prints the tables of benchmarks/README.md and draws its picture. Given the name of a folder, it
 keeps its samples there and resumes.
 """
 

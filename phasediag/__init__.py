@@ -7,7 +7,7 @@ The names in ``__all__`` are the public interface. Each is imported on first use
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.3.0.dev0"
+__version__ = "0.3.0"
 
 _HOMES = {
     "AccuracyWarning": "errors",

@@ -217,7 +217,7 @@ class BisectedSpinodal(Spinodal):
 def spinodal_at(walk: Walk, may_fold: bool) -> tuple[Spinodal, Sample] | None:
     """The line on which a state falls, just ahead of where it has stopped, and a point of it.
 
-    A `BisectedSpinodal` begins a little further back, since a state on the very edge may not be found again.
+    Bisection begins a little further back, since a state on the very edge may not be found again.
     """
     window, last, heading, curves = walk.window, walk.state, walk.heading, list[Spinodal]()
     tolerances, back = (

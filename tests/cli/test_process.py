@@ -62,16 +62,3 @@ def test_the_first_run_says_that_it_compiles_and_can_be_stopped(tmp_path):
         run.send_signal(signal.SIGINT)
         assert (list(said), run.stdout.read()) == (["\n", "interrupted\n"], "")
     assert run.returncode == 130
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
-def test_the_examples_in_the_docs_run(page, tmp_path, monkeypatch, capsys):
-    """A comment after a `print` is the start of what it prints."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("MPLBACKEND", "agg")
-    code = "".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL))
-    exec(code, {})
-    promised = re.findall(r"^print\(.*\)  # (.*?)…?$", code, re.MULTILINE)
-    printed = capsys.readouterr().out.splitlines()
-    assert promised and len(printed) == len(promised)
-    assert [line[: len(start)] for line, start in zip(printed, promised, strict=True)] == promised

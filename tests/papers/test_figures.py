@@ -140,7 +140,7 @@ def test_the_committed_gallery_is_whole():
     claims, full = record["claims"], record["claims_in_full_rsb"]
     assert [claim["number"] for claim in claims] == list(range(1, 13))
     assert all(claim["evidence"] for claim in claims)
-    sources = (GALLERY.parent / "docs" / "sources.md").read_text(encoding="utf-8")
+    sources = (GALLERY.parent / "docs/reference/sources.md").read_text(encoding="utf-8")
     in_full = {claim["number"]: claim["verdict"] for claim in full}
     assert list(in_full) == [3, 4, 5, 6]
     for claim in claims:

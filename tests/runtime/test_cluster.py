@@ -48,7 +48,7 @@ def test_a_task_is_done_anew_once_its_worker_is_mended(tmp_path):
     [("exit 1", "exec sleep 30", -15), ("exit 0", "exec sleep 30", -15), ("sleep 30", "exit 3", 3)],
 )
 def test_the_slurm_job_ends_with_its_workers_or_with_its_command(tmp_path, srun, command, status):
-    manual = (Path(__file__).parents[2] / "docs" / "clusters.md").read_text("utf-8")
+    manual = (Path(__file__).parents[2] / "docs/guides/clusters.md").read_text("utf-8")
     [job] = re.findall(r"(?s)#!/bin/bash\n#SBATCH.*?(?=```)", manual)
     programs = {
         "dask": "echo {} > scheduler-7.json; sleep 30",
