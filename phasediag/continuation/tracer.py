@@ -224,13 +224,13 @@ def _predict(
         return c.u + step * tangent, tangent, c.unknowns
     b = samples[-2]
     near = abs(c.u - b.u)
-    chord, bend = (c.u - b.u) / near, 0j
+    chord, curvature = (c.u - b.u) / near, 0j
     if len(samples) > 2:
         far = abs(b.u - samples[-3].u)
-        bend = (chord - (b.u - samples[-3].u) / far) / (near + far)
-    heading = chord + bend * (2 * step + near)
+        curvature = (chord - (b.u - samples[-3].u) / far) / (near + far)
+    heading = chord + curvature * (2 * step + near)
     guess = c.unknowns + (c.unknowns - b.unknowns) * min(step / near, 3)
-    return c.u + step * (chord + bend * (step + near)), heading / abs(heading), guess
+    return c.u + step * (chord + curvature * (step + near)), heading / abs(heading), guess
 
 
 def _sag(samples: list[Sample], tangent: complex, u: complex) -> float:

@@ -32,6 +32,15 @@ def test_the_examples_print_what_their_comments_say(page, tmp_path, monkeypatch,
     assert [line[: len(start)] for line, start in zip(printed, promised, strict=True)] == promised
 
 
+def test_the_tutorial(cli, capsys):
+    """Its simulation is the example of `verify`, which has tests of its own."""
+    solved, traced, _ = re.findall(r"(?m)^phasediag (.*)", read("docs/tutorial.md"))
+    assert re.search(r"(?s)\nq +0\.41[12].*\nm +0\.55[78]", cli(*solved.split()).out)
+    assert "triple point: w = 0.7, temperature = 0.7" in cli(*traced.split()).out
+    exec(python_of("docs/tutorial.md"), {})
+    assert capsys.readouterr().out == "F\n" and b"/Type3" not in Path("first.pdf").read_bytes()
+
+
 def last_digit(number):
     return 10.0 ** -len(number.partition(".")[2])
 
