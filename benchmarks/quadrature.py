@@ -113,7 +113,7 @@ def widest(rule: Rule) -> float:
         while high > 1.03 * low:
             trial = np.sqrt(low * high)
             low, high = (
-                (trial, high) if max(error(0, trial), error(0.3, trial)) < 1e-15 else (low, trial)
+                (trial, high) if max(error(0.0, trial), error(0.3, trial)) < 1e-15 else (low, trial)
             )
     return low
 

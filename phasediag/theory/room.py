@@ -51,10 +51,11 @@ def new_room(
 
     `rule` is one of those in `layer.average`, and `nodes` are those of its Gauss–Hermite rules.
     """
-    shape, units = shape_of(machine), machine.layer_units
-    rows = {unit.kind: piece_records(unit).tolist() for unit in machine.distinct_units}
+    shape, rows = shape_of(machine), [piece_records(u).tobytes() for u in machine.distinct_units]
     room = Room.of(
-        pieces=np.array([row for unit in units for row in rows[unit.kind]], records.PIECE),
+        pieces=np.frombuffer(
+            bytearray().join(rows[i] for i in shape.kinds.tolist()), records.PIECE
+        ),
         rules=nodes,
         **{k: np.zeros(sizes, Room.fields[k][0]) for k, sizes in _shapes(machine, dense).items()},
     )

@@ -130,7 +130,7 @@ def _given(machine: Machine) -> Array:
     parts: list[Any] = [[machine.temperature], machine.layer_widths, machine.layer_bias]
     parts += [machine.layer_bias_std, [unit.potential for unit in units]]
     parts += [[law.p for law in machine.layer_laws], [not u.mirrored for u in units], noise]
-    parts += [machine.mode_rho, columns, _coefficients(units).ravel()]
+    parts += [machine.mode_rho, columns, _coefficients(machine).ravel()]
     return np.concatenate([*parts, machine.bond_w.ravel(), columns, machine.bond_fields.ravel()])
 
 
@@ -139,9 +139,9 @@ def coefficients(unit: Unit) -> list[tuple[float, float, float, float]]:
     return [(p.a - unit.potential, p.b, p.c, math.log(p.g)) for p in unit.pieces]
 
 
-def _coefficients(units: Sequence[Unit]) -> Array:
-    table = np.zeros((len(units), _n_pieces(units), COEFFICIENTS))
-    for row, unit in zip(table, units if table.size else (), strict=False):
+def _coefficients(machine: Machine) -> Array:
+    table = np.zeros((machine.n_layers, _n_pieces(machine.distinct_units), COEFFICIENTS))
+    for row, unit in zip(table, machine.layer_units if table.size else (), strict=False):
         row[: len(unit.pieces)] = coefficients(unit)
     return table
 
