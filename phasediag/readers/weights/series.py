@@ -61,7 +61,7 @@ def series(source: Any, given: Given, several: str | None) -> list[Stored]:
         by_key = [(step, group) for (step, *_), group in zip(history, groups.values(), strict=True)]
         ordered = _by_statement(groups) or by_key
     elif len(groups) == 1:
-        order = in_order([key for key in groups if not isinstance(key, str)]) or {}
+        order = _numbered(groups) or {}
         step = next(chain(order.values(), *_stated_steps(first[0])), None)
         ordered = [(step, [Source(_label(sources), lambda: first[0])])]
     elif several == "bonds" or (not several and _are_bonds(first, sources, given)):
@@ -189,9 +189,14 @@ def _are_bonds(first: Sequence[Contents], sources: Sequence[Source], given: Give
     return one != other
 
 
+def _numbered(groups: Groups) -> dict[Counts, int | None] | None:
+    """`in_order` for those groups whose names have numbers."""
+    return in_order([key for key in groups if not isinstance(key, str)])
+
+
 def _as_bonds(groups: Groups, sources: list[Source]) -> list[Source]:
     """w0, w1, … count the bonds. Other numbers, as in W_784x500, leave the files as they came."""
-    order = in_order([key for key in groups if not isinstance(key, str)]) or {}
+    order = _numbered(groups) or {}
     if [*order.values()] not in ([*range(i, i + len(order))] for i in (0, 1)):
         return sources
     return [member for key in dict.fromkeys([*order, *groups]) for member in groups[key]]
@@ -243,7 +248,7 @@ def _by_name(groups: Groups, several: str | None) -> list[tuple[int | None, list
     if unplaced:
         doubt = f"{unplaced[0]!r} has no number that places it among the checkpoints"
         raise ambiguous(doubt, cases | {"the numbered files alone": "they are enough"})
-    if (order := in_order([key for key in groups if not isinstance(key, str)])) is None:
+    if (order := _numbered(groups)) is None:
         example = next(iter(groups.values()))[0].label
         doubt = f"several numbers change in names like {example!r}, and give different orders"
         raise ambiguous(doubt, cases | {"names like step_100": "you can rename them"})
