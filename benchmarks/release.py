@@ -4,6 +4,7 @@ Each version runs in a process of its own, and they take turns. The release is i
 repository's history, so this needs a clone that holds its commit.
 """
 
+import compileall
 import math
 import os
 import subprocess
@@ -45,9 +46,10 @@ print((peak - before) / grid.nbytes)
 
 
 class Version:
-    """Runs Python on the package that is installed in a folder."""
+    """Runs Python on the package in a folder, which gets bytecode as it would from pip."""
 
     def __init__(self, package: Path, scratch: str) -> None:
+        compileall.compile_dir(package / "phasediag", quiet=1)
         path = os.pathsep.join([str(package), str(ROOT)])
         self._scratch, self._variables = scratch, os.environ | ONE_THREAD | {"PYTHONPATH": path}
 

@@ -79,10 +79,15 @@ class Choice:
         return self._symmetric.mixtures
 
     def report(
-        self, theory: LayeredTheory, thetas: Array, x: Array, readings: Array
+        self,
+        theory: LayeredTheory,
+        thetas: Array,
+        x: Array,
+        readings: Array,
+        wanted: set[str] | None = None,
     ) -> dict[str, Any]:
         """The fields of the `findings`. Their law's error is noted, and `checked` warns of it."""
-        fields, law_error = self.findings(theory, thetas, x, readings)
+        fields, law_error = self.findings(theory, thetas, x, readings, wanted)
         self.law_errors.append(law_error)
         return fields
 
@@ -130,7 +135,7 @@ class Choice:
         A state on a line is marginal, so only numbers that are insensitive to that are compared.
         A forced rule can also lose a line, so it is checked at the states of the survey too.
         """
-        states = states + window.surveyed * self.forced
+        states, compared = states + window.surveyed * self.forced, ("energy", "at_eigenvalue")
 
         def measure(theory: LayeredTheory) -> tuple[dict[str, Any], float]:
             found = states
@@ -139,8 +144,8 @@ class Choice:
             thetas, x, readings = map(
                 np.array, zip(*((s.theta, s.x, s.readings) for s in found), strict=True)
             )
-            fields = self.report(theory, thetas, x, readings)
-            return {k: fields[k] for k in ("energy", "at_eigenvalue")}, readings[:, ERROR].max()
+            fields = self.report(theory, thetas, x, readings, {*compared})
+            return {k: fields[k] for k in compared}, readings[:, ERROR].max()
 
         if states:
             self.checked(measure, ", so lines may be far from their true places")

@@ -45,10 +45,10 @@ class Scanner:
         """The variables at the batch's `places`, with what `Results` needs beside them."""
         machine, thetas = self.choice.machine, batch.thetas
         x, readings = equilibria(theory, thetas, batch.x, batch.readings)
-        converged = readings[:, ERROR] <= TOLERANCES.useless
         wanted = {*self._names, *["m"] * bool(machine.retrieved)}
         wanted |= {"phase"} if machine.can_diverge else set()
         found, law_error = self.choice.findings(theory, thetas, x, readings, wanted)
+        converged = readings[:, ERROR] <= TOLERANCES.useless  # A test for a plateau may fail too.
         found |= theory.responses(thetas, x, readings, [k for k in RESPONSES if k in wanted])
         found.setdefault("complexity", np.zeros(len(x)))
         found = _blanked({name: found[name] for name in wanted - {"converged"}}, converged, machine)

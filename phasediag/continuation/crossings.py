@@ -73,19 +73,26 @@ def crossings(
                 parts = reversed(list(pairwise([a, *bracket, b])))
                 stack += [(*part, min(jump, 0.75 * gap), aim_below) for part in parts]
                 continue
-        if middle := _lowest(window, a, b, 0.5 * (a.u + b.u)):
+        for middle in _lowest(window, a, b, 0.5 * (a.u + b.u)):
             # A jump puts the middle half its size off the chord.
             bent = 4 * distance(middle.x, 0.5 * (a.x + b.x)) > jump
             suspect = min(jump if bent else math.inf, 0.75 * gap)
             stack += [(middle, b, suspect, aim_below), (a, middle, suspect, aim_below)]
 
 
-def _lowest(window: Window, a: Solution, b: Solution, u: complex) -> Solution | None:
-    """The equilibrium between two others. Where states compete, a third can win in a sliver."""
-    nearby = window.nearby(u)
-    others = nearby if abs(b.u - a.u) > window.tolerances.reach or len(nearby) > 1 else ()
-    starts = [a.x, b.x, *(x for x in others if x is not a.x and x is not b.x)]
-    return window.best(u, starts) or window.equilibrium(u)
+def _lowest(window: Window, a: Solution, b: Solution, *places: complex) -> list[Solution]:
+    """The equilibria at some places between two others, less those that are not found.
+
+    Where states compete, a third can win in a sliver.
+    """
+
+    def from_neighbours(u: complex) -> Solution | None:
+        nearby = window.nearby(u)
+        others = nearby if abs(b.u - a.u) > window.tolerances.reach or len(nearby) > 1 else ()
+        return window.best(u, [a.x, b.x, *(x for x in others if x is not a.x and x is not b.x)])
+
+    found = zip(places, window.each(from_neighbours, places), strict=True)
+    return [state for u, best in found if (state := best or window.equilibrium(u))]
 
 
 def _missed(window: Window, a: Solution, b: Solution) -> list[list[Solution]] | None:
@@ -124,8 +131,7 @@ def _aimed(window: Window, a: Solution, b: Solution) -> list[Solution]:
     root = correct(condition, condition.states[0].u, direction, condition.guess, length)
     if root is None or not half < ((root.sample.u - a.u) / direction).real < length - half:
         return []
-    places = (root.sample.u + offset * direction for offset in (-half, half))
-    return [state for u in places if (state := _lowest(window, a, b, u))]
+    return _lowest(window, a, b, *(root.sample.u + offset * direction for offset in (-half, half)))
 
 
 def edge_between(window: Window, a: Solution, b: Solution) -> Crossing:

@@ -43,8 +43,11 @@ def as_points(u: Any) -> Any:
 
 
 def innermost(polygon: shapely.Polygon) -> tuple[complex, float]:
-    """The centre and radius of the largest circle inside a polygon, roughly."""
-    tolerance = max(0.1 * polygon.area / polygon.length, 1e-5)
+    """The centre and radius of the largest circle inside a polygon, roughly.
+
+    In a sliver, the time grows as its length over the tolerance.
+    """
+    tolerance = max(0.1 * polygon.area / polygon.length, 3e-4 * polygon.length, 1e-5)
     radius = shapely.maximum_inscribed_circle(polygon, tolerance)
     centre = shapely.get_point(radius, 0)
     if not polygon.contains(centre):

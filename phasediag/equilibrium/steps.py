@@ -72,5 +72,6 @@ def sweep_rows(finish: Finish, theory: Theory, inputs: Arrays, stop: Event) -> A
     batch = Batch(inputs["places"], thetas, rows.x, rows.readings)
     if len(shared := inputs["shared"]):
         kept = np.delete(np.arange(len(thetas)), shared)
-        batch = Batch._make(part.take(kept, axis=0) for part in batch)
+        # The copies are in Fortran's order, since `finish` reads them a column at a time.
+        batch = Batch._make(part.T.take(kept, axis=-1).T for part in batch)
     return finish(theory, batch)

@@ -38,10 +38,13 @@ def factor(room: Room, shift: float) -> int:
         elif pivot < 0:
             unstable += -1 if role == LOWER_OVERLAP else 1
         lu[k, half] = inverse = 1.0 / pivot
+        end = half + reach + 1
+        while end > half + 1 and not lu[k, index(end - 1)]:  # Most rows stop short of the edge.
+            end -= 1
         for d in range(1, reach + 1):
             row = index(k + d)
             lu[row, index(half - d)] = multiple = lu[row, index(half - d)] * inverse
-            for i in range(half + 1, half + 1 + reach if multiple else 0):
+            for i in range(half + 1, end if multiple else 0):
                 lu[row, index(i - d)] -= multiple * lu[index(k), index(i)]
     return unstable
 

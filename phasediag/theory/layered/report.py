@@ -32,7 +32,6 @@ def table_fields(
     fields: dict[str, Any] = {
         "q": table[..., Q],
         "chi": layers.chi,
-        "self_overlap": np.where(theory.spins, 1.0, layers.self_overlap),
         "error": readings[:, read.F_ERROR],
         "free_energy": readings[:, FREE_ENERGY],
         "energy": readings[:, read.ENERGY] + 0.0,
@@ -41,6 +40,8 @@ def table_fields(
         "replica_symmetric": ~broken,
         "residual": readings[:, read.RESIDUAL],
     }
+    if wants("self_overlap"):
+        fields["self_overlap"] = np.where(theory.spins, 1.0, layers.self_overlap)
     if wants("phase", "condensed_modes"):
         fields["condensed_modes"] = counts = condensed(chain, table).sum(axis=-1)
         fields["phase"] = np.take(PHASES, phase_index(counts.max(axis=-1), broken))

@@ -31,6 +31,8 @@ NEAR_AT_LINE = 8.0
 """Up to this AT eigenvalue, the levels open from a plateau that has a hump or is `DISTANT`."""
 FAINT = 1e-3
 """With a smaller `share`, round-off cannot tell the dynamic, Kauzmann and AT lines apart."""
+BY_PLATEAU = "phase", "replica_symmetric", "approximate", "q_plateau", "complexity"
+"""The fields of a state that its plateau can change."""
 
 
 class Plateau(NamedTuple):
@@ -136,11 +138,10 @@ class Freezing(ReplicaSymmetric):
     def report(
         self, thetas: Array, x: Array, readings: Array, wanted: Container[str] | None = None
     ) -> dict[str, Any]:
-        rises, complexity, tested = (
-            np.zeros((len(x), self.layers)),
-            np.zeros(len(x)),
-            readings.copy(),
-        )
+        if wanted is not None and not any(name in wanted for name in BY_PLATEAU):
+            return super().report(thetas, x, readings, wanted)
+        rises, complexity = np.zeros((len(x), self.layers)), np.zeros(len(x))
+        tested = readings.copy()
         for i in np.flatnonzero((readings[:, read.SUSPECT] == 1) & (readings[:, read.BROKEN] == 0)):
             found = self.plateau(thetas[i], x[i, : self._size], readings[i])
             if found and found.frozen:

@@ -214,5 +214,5 @@ class Jumping(BrokenReplicas):
         fields = super().report(thetas, x, readings, wanted)
         stable = (readings[:, read.AT_MARGIN] < 0) & (fields["at_eigenvalue"] < math.inf)
         fields["approximate"] &= ~(stable & (self._shapes(x) == STEP_ALONE))
-        plain = self.symmetric.report(thetas, x[:, : self._size], readings, ())
+        plain = self.symmetric.report(thetas, x[:, : self._size], readings, ["q_plateau"])
         return fields | {name: plain[name] for name in ("q_plateau", "complexity")}
