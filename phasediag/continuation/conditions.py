@@ -308,6 +308,7 @@ class Coexistence(Condition):
     order, rank = 1, COEXISTENCE_RANK
 
     def __init__(self, window: Window, a: Solution, b: Solution) -> None:
+        a, b = window.aligned(a, b)
         onset = next(thresholds(window, a, b), None)
         super().__init__(window, *((b, a) if onset and onset.states[0] is b else (a, b)))
         lost = {order.name for order in self.states[0].label - self.states[1].label}

@@ -123,6 +123,16 @@ class Window:
             solution.label |= broken
         return solution
 
+    def aligned(self, a: Solution, b: Solution) -> tuple[Solution, Solution]:
+        """Two distinct states, as the symmetric copies that lie closest. Only those can merge."""
+        thetas, x = np.array([self.theta(TYPICAL)] * 2), np.array([a.x, b.x])
+        copies = self.theory.preferred(thetas, x, np.array([a.readings, b.readings]))[0]
+        gain = np.linalg.norm(a.x - b.x) - np.linalg.norm(copies[0] - copies[1])
+        if gain < self.tolerances.copy or distance(*copies) < self.tolerances.distinct:
+            return a, b
+        p, q = self.relax(a.u, copies[0], stable=False), self.relax(b.u, copies[1], stable=False)
+        return (p, q) if p and q else (a, b)
+
     def best(self, u: complex, starts: Iterable[Array]) -> Solution | None:
         """The stable state of least f that any of the starts leads to. A tie goes to the first."""
         best = None

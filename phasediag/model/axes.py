@@ -45,6 +45,11 @@ class Axis(NamedTuple):
             return np.log(value / self.low) / np.log(self.high / self.low)
         return (value - self.low) / (self.high - self.low)
 
+    def printed(self, value: float, digits: int) -> str:
+        """A computed place on the axis, as text. One that is 0 but for round-off reads 0."""
+        zero = self.low < 0 < self.high and abs(value) < 1e-11 * (self.high - self.low)
+        return "0" if zero else f"{value:.{digits}g}"
+
 
 @dataclass(frozen=True)
 class _Target:

@@ -66,10 +66,10 @@ def soft_units() -> Plate:
 def two_laws() -> Plate:
     """Two equal modes, sparse below and binary above. At their onset they mix if κ(1/p − 3) > 2."""
     machine = Machine(law="sparse:0.2,binary", sigma=0.3, w=(1.2, 1.2))
-    d = diagram(machine, ("p", 0.04, 0.36), ("kappa", 0.1, 10, "log"))
+    d = diagram(machine, ("p", 0.02, 0.36), ("kappa", 0.04, 10, "log"))
     figure, [ax] = panels()
     d.plot(ax, caption=False, legend=False).set(xlabel="fraction of nonzero visible loadings, $p$")
-    kappa = np.geomspace(0.1, 10, 100)
+    kappa = np.geomspace(0.04, 10, 100)
     label = r"$\kappa(1/p-3)=2$"
     ax.plot(1 / (3 + 2 / kappa), kappa, ":", color=ink(), label=label, scalex=False, scaley=False)
     merge_legends(figure)

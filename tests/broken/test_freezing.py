@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 
 from benchmarks.freezing import check_freezing
-from phasediag import Machine, boundary, diagram, scan, solve
+from phasediag import AccuracyWarning, Machine, boundary, diagram, scan, solve
 from phasediag.plotting.keys import line_kind
 from phasediag.simulation.planted import planted_overlaps
 from phasediag.theory.parisi.freezing import Freezing
@@ -203,6 +203,21 @@ def test_a_planted_sample_keeps_its_overlap_only_where_there_is_a_plateau(temper
 @pytest.mark.parametrize("seed", [3, 12])
 def test_random_sparse_machines(seed):
     assert check_freezing(seed) == ""
+
+
+def test_a_scan_gives_no_phase_where_the_test_for_a_plateau_fails(monkeypatch):
+    def fail(*_):
+        raise FloatingPointError
+
+    temperatures = [0.12, 5]
+    assert scan(TERNARY, T=temperatures).phase.values.tolist() == ["SG", "P"]
+    monkeypatch.setattr(Freezing, "_plateaus", fail)
+    with pytest.warns(AccuracyWarning):
+        grid = scan(TERNARY, T=temperatures)
+    assert (grid.phase.values.tolist(), grid.converged.values.tolist()) == (
+        ["", "P"],
+        [False, True],
+    )
 
 
 def test_a_continuous_glass_needs_no_test_for_a_plateau(monkeypatch):

@@ -34,6 +34,12 @@ def test_boundary(cli):
     assert "No transition" in cli("boundary", "w=0:1", "-T", 2).out
 
 
+def test_a_line_at_zero_field_is_printed_without_round_off(cli):
+    assert cli("boundary", "field=-0.3:0.5", "--w", 2, "-T", 0.5).out.endswith("field = 0\n")
+    window = "--x", "field=-0.3:0.5", "--y", "T=1:3"
+    assert "critical point: field = 0, temperature = 2\n" in cli("diagram", *window, "--w", 2).out
+
+
 @pytest.mark.parametrize(
     "command", ["boundary", "diagram", "figures", "learn", "locate", "scan", "solve", "verify"]
 )

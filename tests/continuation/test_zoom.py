@@ -42,6 +42,17 @@ def test_every_zoom_on_a_point_shows_its_lines_and_nothing_else(name):
     assert len(faults) >= 3 and not any(faults)
 
 
+@pytest.mark.parametrize("window", [(0.005, 0.36, 0.01, 10), (0.035, 0.06, 0.07, 0.15)])
+def test_a_tricritical_point_is_marked_whichever_of_two_equal_modes_leads(window):
+    """In these windows the line is first met between states that lead with different modes."""
+    machine = Machine(law="sparse:0.2,binary", sigma=0.3, w=(1.2, 1.2))
+    found = diagram(machine, ("p", *window[:2]), ("kappa", *window[2:], "log"))
+    [point] = [point for point in found.points if point.kind == "tricritical"]
+    for shift, order in ((-1e-3, 1), (1e-3, 2)):
+        cut = machine.replace(kappa=point.y + shift)
+        assert [t.order for t in boundary(cut, ("p", 0.04, 0.06)) if t.kind == "F/CM"] == [order]
+
+
 def test_a_zoom_on_a_tricritical_point_invents_no_triple_points():
     d = diagram(Machine(sigma=0.25, bias=0.8), ("w", 1.78, 1.85), ("T", 1.15, 1.22))
     assert [point.kind for point in d.points] == ["tricritical"]

@@ -93,6 +93,25 @@ def test_the_search_is_as_good_as_a_wide_one(p, kappa, temperature, bias, retrie
     assert state.free_energy == approx(best.free_energy, abs=1e-12)
 
 
+@pytest.mark.parametrize(
+    ("p", "kappa", "temperature", "bias", "overlaps"),
+    [
+        (0.371, 0.056, 0.0145, (-0.067, -2.495), [0.2410, 0.2410, 0.1293, 0.1293]),
+        (0.361, 0.059, 0.0164, (-0.057, -3.211), [0.2068, 0.2068, 0.2068, 0.1090, 0.1090]),
+        (0.321, 0.057, 0.0138, (-0.063, -3.26), [0.1881] * 3 + [0.0969] * 5),
+        (0.377, 0.014, 0.0206, (-0.096, -3.195), [0.2163, 0.2163]),
+        (0.346, 0.014, 0.0142, (-0.1, -3.395), [0.1358, 0.1358]),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:a mixture of")
+def test_a_mixture_that_needs_a_certain_activity_is_found(p, kappa, temperature, bias, overlaps):
+    """The first three lie next to high states only. The others are as active as the glass."""
+    machine = TM.replace(law=f"sparse:{p}", kappa=kappa, T=temperature, bias=bias)
+    state = solve(machine := machine.replace(retrieved=len(overlaps)))
+    assert state.m[0, 1:] == approx(overlaps, abs=1e-4)
+    assert state.free_energy == approx(stable_states(machine)[0].free_energy, abs=1e-12)
+
+
 def test_of_two_activities_with_the_same_shares_the_lower_is_found():
     """The other has q = 0.348 and f = −0.042514, and one column alone has −0.042525."""
     machine = TM.replace(law="sparse:0.448", kappa=0.033, T=0.025, bias=(-0.074, -2.6), retrieved=2)

@@ -79,7 +79,7 @@ def command(
     print(machine_line(machine, [along.name]))
     rows, note = [], f"({approximate_note(steps)})"
     for each in found:
-        place = f"{along.name} = {each.value:.{6 if steps else 10}g}"
+        place = f"{along.name} = {along.printed(each.value, 6 if steps else 10)}"
         rows.append((each.kind, order_name(each), place, note * each.approximate))
     none = f"No transition for {along.name} from {along.low:g} to {along.high:g}."
     print(as_text(Section("", [Table(rows, align="<") if rows else none])))

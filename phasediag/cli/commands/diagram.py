@@ -113,14 +113,17 @@ def command(
 def _summarise(result: "Diagram") -> None:
     from phasediag.continuation.chart import order_name
 
-    x, y = result.x_axis.name, result.y_axis.name
-    print(machine_line(result.machine, [x, y]))
+    x, y = result.x_axis, result.y_axis
+    print(machine_line(result.machine, [x.name, y.name]))
     rows, note = [], f"({approximate_note(result.rsb)})"
     for line in result.lines:
-        ends = " to ".join(f"({line.x[i]:.6g}, {line.y[i]:.6g})" for i in (0, -1))
+        ends = " to ".join(
+            f"({x.printed(line.x[i], 6)}, {y.printed(line.y[i], 6)})" for i in (0, -1)
+        )
         rows.append((line.kind, order_name(line), ends, note * line.approximate))
-    title = f"lines, as ({x}, {y}):" if rows else "No line crosses this window."
+    title = f"lines, as ({x.name}, {y.name}):" if rows else "No line crosses this window."
     print(as_text(Section(title, [Table(rows, align="<")])))
     for point in result.points:
         digits = 4 if result.rsb or point.kind in ("critical", "tricritical") else 8
-        print(f"{point.kind} point: {x} = {point.x:.{digits}g}, {y} = {point.y:.{digits}g}")
+        at_x, at_y = x.printed(point.x, digits), y.printed(point.y, digits)
+        print(f"{point.kind} point: {x.name} = {at_x}, {y.name} = {at_y}")

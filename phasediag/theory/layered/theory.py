@@ -33,6 +33,8 @@ GARDNER = Order(7, "Gardner", soft=False)
 
 VERY_ACTIVE = 4.0
 """The size of the most active start. It is compressed, so it stands for 27."""
+MOST_VARIED = 8
+"""How many of the lowest states, copies aside, are varied at their own activity."""
 
 
 class LayeredTheory(Theory):
@@ -168,18 +170,26 @@ class LayeredTheory(Theory):
         if self.bonds > 1 or self._rugged or self._signed(found[0].theta):
             chain = self.chain(found[0].theta)
             yield from map(self.start, symmetry.distinct(chain, self._moves(chain, found)))
-            if self._rugged and self._machines.chi_is_unknown and len(found) > 1:
-                yield from self._as_active_as_they_are(chain, found)
+            if self._rugged and not (self.spins | self._machines.linear).all():
+                yield from self._at_their_activities(chain, found)
 
-    def _as_active_as_they_are(self, chain: Chain, found: list[Solution]) -> Iterator[Array]:
-        """The two lowest states, copies aside, with their own q and χ but other shares of modes.
+    def _at_their_activities(self, chain: Chain, found: list[Solution]) -> Iterator[Array]:
+        """Each of the lowest states, with its own q and χ but other shares of modes.
 
-        Where units can be 0, the same shares may hold a second state with another activity.
+        Where units can be 0, the same shares may hold a second state with another activity. So
+        the best state also trades its overlaps with the others. New states are varied in turn.
         """
-        rising = (b for a, b in pairwise(found) if a.below(b, self.tolerances.same_energy))
-        for state in [found[0], *islice(rising, 1)]:
+        tie, varied = self.tolerances.same_energy, list[Solution]()
+        while len(found) > 1:
+            rising = (b for a, b in pairwise(found) if a.below(b, tie))
+            best, *others = lowest = found[0], *islice(rising, MOST_VARIED - 1)
+            new = (s for s in lowest if all(s.below(v, tie) or v.below(s, tie) for v in varied))
+            if (state := next(new, None)) is None:
+                return
+            varied.append(state)
             q, *_, chi = self.table(state.x).T
-            moved = starts.reweightings(chain, [state.x[self._overlaps]])
+            traded = [other.x[self._overlaps] for other in (others if state is best else [best])]
+            moved = [*starts.reweightings(chain, [state.x[self._overlaps]]), *traded]
             yield from (self.start(both, q, chi) for both in symmetry.distinct(chain, moved))
 
     def _moves(self, chain: Chain, found: list[Solution]) -> Iterator[Array]:
