@@ -14,7 +14,7 @@ from itertools import product
 import numpy as np
 
 from phasediag.arrays import Array
-from phasediag.continuation.landau import expand
+from phasediag.continuation.landau import expand, is_odd
 from phasediag.continuation.tracer import Sample, Second, clamp
 from phasediag.continuation.window import Window
 from phasediag.theory.protocol import (
@@ -337,9 +337,10 @@ class Coexistence(Condition):
             return None, guess
         (band, jump), direction = transition, expansion.direction
         if not self.window.theory.lopsided and distance(*guess) > self.tolerances.distinct:
-            # With three equal modes a whole plane is soft, and the expansion has missed its way.
+            # With three equal modes a whole plane is soft, and the expansion can miss its way.
             cosine = _cosine(expansion.response, guess[1] - guess[0])
-            if abs(cosine) < ALIGNED or (not jump and distance(*guess) > expansion.reach):
+            fits = abs(cosine) >= ALIGNED and is_odd(self.window, state, direction)
+            if not fits or (not jump and distance(*guess) > expansion.reach):
                 return None, guess
             jump *= np.sign(cosine)
         ordered = jump and self.window.theory.hold(

@@ -17,7 +17,7 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.continuation.window import Window
-from phasediag.theory.protocol import Label, Solution
+from phasediag.theory.protocol import Label, Solution, distance
 
 NOISE_IN_C = 2e-3
 """The most by which the noise of the force may move c, which is of order 1."""
@@ -95,6 +95,13 @@ def expand(window: Window, state: Solution, orders: Label) -> Expansion | None:
                 return Expansion(direction, ahead.shift, a, *terms, EXTRAPOLATION * push)
         push /= 10
     return None
+
+
+def is_odd(window: Window, state: Solution, direction: Array) -> bool:
+    """Whether a push and its opposite lead to symmetric copies, so that h has no even terms."""
+    push = window.tolerances.push * direction
+    ahead, behind = map(window.theory.invariants, (state.x + push, state.x - push))
+    return distance(abs(ahead), abs(behind)) < window.tolerances.copy
 
 
 class _Forces(NamedTuple):

@@ -337,10 +337,11 @@ def test_a_mirror_symmetry_breaks_right_up_to_the_onset(sigma):
     assert (line.x.min(), line.y.max()) == pytest.approx((0, 1), abs=1e-7)
 
 
-def test_a_slight_jump_among_three_equal_modes_has_no_critical_point():
+@pytest.mark.parametrize("low", [1, 1.023])
+def test_a_slight_jump_among_three_equal_modes_has_no_critical_point(low):
     """Its states differ in symmetry, so the line cannot end. The junction is release 0.1.0's."""
     machine = Machine(depth=3, w=(1, 1, 1), law="sparse:0.3", sigma=0.5, rho=0.6)
-    traced = diagram(machine, ("w", 1, 2.6), ("temperature", 0.01, 0.35))
+    traced = diagram(machine, ("w", low, 2.6), ("temperature", 0.01, 0.35))
     [point] = traced.points
     assert (point.kind, point.x, point.y) == pytest.approx(
         ("AT junction", 2.342672, 0.126545), abs=2e-6
