@@ -100,7 +100,8 @@ class BrokenSymmetries:
         ring, sorted_w = len(chain.w) == chain.widths.size, chain._replace(w=np.sort(chain.w))
         both_ways = bool(_may_reflect(chain) and _reads_both_ways(sorted_w))
         reflects = both_ways or bool(ring and _mirror_ways(chain).all())
-        self._flips = [(0, 1)] * reflects + [(0,), (1,)] * (both_ways and ring)
+        self._flips: list[Any] = [np.s_[::-1, ::-1]] * reflects
+        self._flips += [np.s_[::-1], np.s_[:, ::-1]] * (both_ways and ring)
         self._twins = twin_classes(chain)
         self._overlaps = places
 
@@ -109,11 +110,11 @@ class BrokenSymmetries:
             return frozenset()
         both = abs(x.take(self._overlaps))
         tolerance, plain = TOLERANCES.copy * both.max(), np.sort(both)
-        count = sum(abs(np.flip(plain, axes) - plain).max() > tolerance for axes in self._flips)
+        count = sum(abs(plain[flip] - plain).max() > tolerance for flip in self._flips)
         for members in self._twins:
-            columns = both[..., members].reshape(-1, len(members))
-            ordered = columns[:, columns.sum(axis=0).argsort()]
-            count += (np.abs(np.diff(ordered)).max(axis=0) > tolerance).sum()
+            ordered = both.T.take(members, axis=0).reshape(len(members), -1)
+            ordered = ordered.take(ordered.sum(axis=1).argsort(), axis=0)
+            count += np.count_nonzero(abs(ordered[1:] - ordered[:-1]).max(axis=1) > tolerance)
         return frozenset(SYMMETRY._replace(which=(i,)) for i in range(count))
 
 
@@ -176,10 +177,10 @@ def distinct(chain: Chain, guesses: Iterable[Array]) -> Iterable[Array]:
 
     Each broadcasts to (side, bond, mode).
     """
-    classes, seen = twin_classes(chain), set()
+    classes, seen, zeros = twin_classes(chain), set(), np.zeros((2, *chain.w.shape))
     for guess in guesses:
         if classes:
-            modes = np.broadcast_to(guess, (2, *chain.w.shape)).T.round(5) + 0.0
+            modes = (np.rint(1e5 * guess) + zeros).T  # That also turns −0 into 0.
             key = [mode.tobytes() for mode in modes]
             for members in classes:
                 for mode, own in zip(members, sorted(key[i] for i in members), strict=True):
