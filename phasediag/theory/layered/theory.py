@@ -176,8 +176,8 @@ class LayeredTheory(Theory):
     def _at_their_activities(self, chain: Chain, found: list[Solution]) -> Iterator[Array]:
         """Each of the lowest states, with its own q and χ but other shares of modes.
 
-        Where units can be 0, the same shares may hold a second state with another activity. So
-        the best state also trades its overlaps with the others. New states are varied in turn.
+        Unless all units are spins or linear, the same shares may hold a state of another activity.
+        So the best state also trades its overlaps with the others. New states are varied in turn.
         """
         tie, varied = self.tolerances.same_energy, list[Solution]()
         while len(found) > 1:
