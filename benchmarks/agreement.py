@@ -122,9 +122,7 @@ def _draw(points: dict[str, Verification], sweeps: list[VerificationAlong]) -> N
     for (name, result), colour, marker in zip(points.items(), COLOURS, "osD^v<>", strict=True):
         rows = [(x.theory, x.extrapolated, x.error) for x in result.observables.values()]
         first.errorbar(*np.abs(rows).T, fmt=marker, color=colour, markersize=4, label=name)
-    first.set(
-        xlabel="theory", ylabel="simulation, extrapolated", title="−energy and squared overlaps"
-    )
+    first.set(xlabel="theory", ylabel="simulation, extrapolated", title="every observable, in size")
     first.legend(fontsize=SMALL)
     crossings = [(sweep, crossing) for sweep in sweeps for crossing in sweep.crossings]
     for ax, (sweep, crossing) in zip(others, crossings, strict=True):

@@ -64,7 +64,6 @@ class Choice:
         require_memory(self.theory.workspace_bytes, "this machine", "Use fewer bonds or modes.")
         exact = all(law.exact for law in machine.distinct_laws)
         self._law_error = None if exact else LawError(machine)
-        self.law_errors: list[float] = []
 
     def _broken(self, symmetric: ReplicaSymmetric, for_lines: bool) -> LayeredTheory:
         from phasediag.theory.parisi.jump import Jumping
@@ -85,37 +84,26 @@ class Choice:
         x: Array,
         readings: Array,
         wanted: set[str] | None = None,
-    ) -> dict[str, Any]:
-        """The fields of the `findings`. Their law's error is noted, and `checked` warns of it."""
-        fields, law_error = self.findings(theory, thetas, x, readings, wanted)
-        self.law_errors.append(law_error)
-        return fields
-
-    def findings(
-        self,
-        theory: LayeredTheory,
-        thetas: Array,
-        x: Array,
-        readings: Array,
-        wanted: set[str] | None = None,
     ) -> tuple[dict[str, Any], float]:
-        """The theory's report, and the largest relative error of an average over a compressed law.
+        """The theory's report, and the largest relative error of an average in a converged state.
 
-        Such a law adds to the report's `error` too. Discrete units have no negative entropy, so
-        whatever the theory says of such a state, it is approximate.
+        A compressed law adds to both errors. Discrete units have no negative entropy, so whatever
+        the theory says of such a state, it is approximate.
         """
-        fields, law_error = theory.report(thetas, x, readings, wanted), 0.0
+        fields = theory.report(thetas, x, readings, wanted)
+        converged = readings[:, ERROR] <= TOLERANCES.useless
+        error = readings[converged, ERROR].max(initial=0)
         if all(unit.values for unit in self.machine.distinct_units):
             fields["approximate"] = fields["approximate"] | (fields["entropy"] < -ROUND_OFF)
         if self._law_error:
-            for point in np.flatnonzero(readings[:, ERROR] <= TOLERANCES.useless):
+            for point in np.flatnonzero(converged):
                 in_f, largest = self._law_error(
                     thetas[point], theory.table(x[point]), readings[point]
                 )
-                law_error = max(law_error, largest)
+                error = max(error, largest)
                 if "error" in fields:
                     fields["error"][point] += in_f
-        return fields, law_error
+        return fields, error
 
     def checked(self, measure: Measure, harm: str = "") -> dict[str, Any]:
         """What `measure` gives, with a warning if it is inaccurate.
@@ -123,7 +111,7 @@ class Choice:
         With a forced rule it is measured again with the automatic one, and the two are compared.
         """
         fields, error = measure(self.theory)
-        warn_of_error(self.machine, max([error, *self.law_errors]))
+        warn_of_error(self.machine, error)
         if self.forced:
             exact, _ = measure(ReplicaSymmetric(self.machine))
             warn_of_forced_rule(self.quadrature, fields, exact, harm)
@@ -144,8 +132,8 @@ class Choice:
             thetas, x, readings = map(
                 np.array, zip(*((s.theta, s.x, s.readings) for s in found), strict=True)
             )
-            fields = self.report(theory, thetas, x, readings, {*compared})
-            return {k: fields[k] for k in compared}, readings[:, ERROR].max()
+            fields, error = self.report(theory, thetas, x, readings, {*compared})
+            return {k: fields[k] for k in compared}, max(error, readings[:, ERROR].max())
 
         if states:
             self.checked(measure, ", so lines may be far from their true places")

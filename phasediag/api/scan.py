@@ -161,9 +161,7 @@ class _Scan:
                     needed = count and needed_columns(
                         own, sampled(grid, f, results.fields["retrieved"])
                     )
-            error, law_error = results.errors
-            choice.law_errors.append(law_error)
-            return results.fields, error
+            return results.fields, results.error
 
         return choice.checked(measure), needed
 

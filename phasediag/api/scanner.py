@@ -47,7 +47,7 @@ class Scanner:
         x, readings = equilibria(theory, thetas, batch.x, batch.readings)
         wanted = {*self._names, *["m"] * bool(machine.retrieved)}
         wanted |= {"phase"} if machine.can_diverge else set()
-        found, law_error = self.choice.findings(theory, thetas, x, readings, wanted)
+        found, error = self.choice.report(theory, thetas, x, readings, wanted)
         converged = readings[:, ERROR] <= TOLERANCES.useless  # A test for a plateau may fail too.
         found |= theory.responses(thetas, x, readings, [k for k in RESPONSES if k in wanted])
         found.setdefault("complexity", np.zeros(len(x)))
@@ -55,8 +55,7 @@ class Scanner:
         variables = {name: found[name] for name in self._names}
         if machine.retrieved:
             variables["retrieved"] = retrieved_counts(machine, found["m"])
-        errors = np.array([readings[converged, ERROR].max(initial=0), law_error])
-        return variables | {"places": batch.places, "errors": errors}
+        return variables | {"places": batch.places, "errors": np.array([error])}
 
 
 def _blanked(found: Arrays, converged: Mask, machine: Machine) -> Arrays:
@@ -78,11 +77,11 @@ class Results:
 
     def __init__(self, types: Mapping[str, Any], shape: tuple[int, ...]) -> None:
         self.fields = {name: np.empty(shape, kind) for name, kind in types.items()}
-        self._shape, self._errors = shape, [np.zeros(2)]
+        self._shape, self._errors = shape, [0.0]
 
     def keep(self, finished: Arrays) -> None:
         """Put the variables of a batch in their places."""
-        self._errors.append(finished["errors"])
+        self._errors.append(float(finished["errors"].max()))
         places: Any = np.ravel_multi_index(tuple(finished["places"].T), self._shape)
         if (np.diff(places) == 1).all():
             places = slice(places[0], places[-1] + 1)  # It is written several times faster.
@@ -97,6 +96,6 @@ class Results:
             field.reshape(-1, *field.shape[len(self._shape) :])[points] = value
 
     @property
-    def errors(self) -> list[float]:
-        """The largest numerical error, and the largest of an average over a compressed law."""
-        return np.max(self._errors, axis=0).tolist()
+    def error(self) -> float:
+        """The largest relative error of an average."""
+        return max(self._errors)

@@ -157,8 +157,7 @@ def _states(
         if not usable.all():
             warn(f"{np.count_nonzero(~usable)} other state(s) did not converge, and are left out.")
         x, readings = x[usable], readings[usable]
-        error = readings[:, ERROR].max()
-        fields = choice.report(theory, np.tile(theta, (len(x), 1)), x, readings)
+        fields, error = choice.report(theory, np.tile(theta, (len(x), 1)), x, readings)
         return fields | {"x": x, "readings": readings}, error
 
     fields = choice.checked(measure)  # If a rule was forced, it measures with `auto` too.

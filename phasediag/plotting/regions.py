@@ -69,7 +69,7 @@ def draw_regions(
     covered = shapely.union_all(list(metastable.values()))
     for region in diagram.regions:
         polygon = outline(region, diagram.x_axis, diagram.y_axis)
-        seen, look = innermost(polygon)[1] > _SLIVER, _text_look((0, 0, 0, 0), False)
+        seen, look = _holds(polygon, _SLIVER), _text_look((0, 0, 0, 0), False)
         if fills:
             colour, hatched = _colour(region, fills), region.phase and not region.replica_symmetric
             patches.append(patch := _fill(diagram, ax, polygon, colour))
@@ -82,7 +82,7 @@ def draw_regions(
         if seen and (name := _name(region, counted, names)):
             clear = polygon - covered
             room = clear if clear.area > 0.3 * polygon.area else polygon
-            if sure := name == region.phase and len(name) < 3 and _radius(room) > _ROOMY:
+            if sure := name == region.phase and len(name) < 3 and _holds(room, _ROOMY):
                 written.add(name)
             # The legend explains neither a count nor a name of the user's.
             _write(diagram, placed, room, name, look, sure or counted or name in names.values())
@@ -100,7 +100,7 @@ def _fill_metastable(
     polygon, behind = outline(region, diagram.x_axis, diagram.y_axis), _colour(region, fills)
     for phase, area in areas.items():
         colour, piece = to_rgba(fills.get(phase, "none")), (area & polygon).buffer(0)
-        if phase != region.phase and colour[3] and _radius(piece) > _SLIVER:
+        if phase != region.phase and colour[3] and _holds(piece, _SLIVER):
             share = _METASTABLE * colour[3]
             solid = blend(colour, behind if behind[3] else background(ax), share)
             patch = _fill(diagram, ax, piece, solid)
@@ -110,9 +110,9 @@ def _fill_metastable(
             yield patch
 
 
-def _radius(area: Any) -> float:
-    """That of the largest circle within an area."""
-    return max((innermost(part)[1] for part in shapely.get_parts(area) if part.area), default=0)
+def _holds(area: Any, radius: float) -> bool:
+    """Whether a circle of this radius fits within an area."""
+    return not area.buffer(-radius).is_empty
 
 
 def _metastable_areas(diagram: Chart) -> dict[str | None, Any]:
