@@ -1,9 +1,10 @@
 """A phase diagram as users get it: plain data that can be drawn, saved and loaded."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
 from phasediag.continuation.chart import Chart
+from phasediag.plotting.saving import Size, Style
 from phasediag.runtime.files import PathLike
 from phasediag.storage.diagram import load_diagram, save_diagram
 
@@ -66,8 +67,8 @@ class Diagram(Chart):
         self,
         path: PathLike,
         *,
-        size: str | float | Sequence[float] | None = None,
-        style: PathLike | Mapping[str, Any] | None = None,
+        size: Size | None = None,
+        style: Style | None = None,
         **options: Any,
     ) -> None:
         """Write a picture (.png, .pdf, .svg, .eps), the lines (.csv, .dat), or all of it (.json).

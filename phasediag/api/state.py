@@ -12,6 +12,7 @@ from phasediag.arrays import Array, Indices
 from phasediag.errors import InputError
 from phasediag.model.breaking import Approximable, Rsb, theory_name
 from phasediag.model.machine import Machine
+from phasediag.plotting.saving import Size, Style
 from phasediag.runtime.files import PathLike, check_output, stamp
 from phasediag.runtime.report import Section, as_html
 from phasediag.storage.state import SUFFIXES, save_overlaps
@@ -163,10 +164,11 @@ class State(Approximable):
 
         return plot_overlaps(self.machine, self._title, *self._curve, axes, **look)
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: PathLike, *, size: Size | None = None, style: Style | None = None) -> None:
         """Write q(x) as a table (.csv), or draw it (.png, .pdf, .svg, .eps)."""
         record = self.to_dict() | stamp("state", FORMAT_VERSION)
-        save_overlaps(check_output(path, SUFFIXES), self.machine, self._title, *self._curve, record)
+        target = check_output(path, SUFFIXES)
+        save_overlaps(target, self.machine, self._title, *self._curve, record, size, style)
 
     @property
     def _curve(self) -> tuple[Array, Array]:

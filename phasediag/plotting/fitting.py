@@ -18,21 +18,20 @@ from matplotlib.text import Text
 from matplotlib.transforms import ScaledTranslation
 
 from phasediag.plotting.settings import NARROW, setting
-from phasediag.plotting.style import LEAST_TEXT
+from phasediag.plotting.style import LEAST_TEXT, line_width
 
 _EDGE = 0.1  # Inches that the layout keeps at the two sides of a figure.
 _MOST_COLUMNS = 5
 _SHORTEST = 1.2  # Inches for each column of a legend that is shared by wide panels.
+_KEY = 14  # Points. Dashes scale with a line's width, so its key does too.
 _LEGEND = {
     "frameon": False,
     "columnspacing": 1.0,
     "handletextpad": 0.5,
-    "handlelength": 1.8,
     "labelspacing": 0.3,
 }
 _NARROW_LEGEND = {
     "columnspacing": 0.8,
-    "handlelength": 1.6,
     "handletextpad": 0.4,
     "borderpad": 0.2,
     "labelspacing": 0.2,
@@ -163,7 +162,9 @@ def _width(made: Legend) -> float:
 def _legend_look(width: float) -> dict[str, Any]:
     ours = _LEGEND | (_NARROW_LEGEND if width < NARROW else {}) | {"fontsize": small_text(width)}
     look = {name: setting(f"legend.{name}", value) for name, value in ours.items()}
+    points = FontProperties(size=look["fontsize"]).get_size_in_points()
     return look | {
+        "handlelength": setting("legend.handlelength", line_width(_KEY) / points),
         "title_fontsize": setting("legend.title_fontsize", look["fontsize"]),
         "handler_map": {Patch: HandlerPatch(update_func=_copy_patch)},
     }

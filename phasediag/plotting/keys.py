@@ -22,14 +22,15 @@ _HEAVY = 2.2  # A first-order line is this many times as wide as the others.
 _DASHES: dict[str, Any] = {
     "continuous": "-",
     "first order": "-",
-    "random first order": (0, (3, 0.7)),
+    "random first order": (0, (2.3, 0.65)),
     "AT line": (0, (4, 2)),
     "dynamic line": (0, (1, 1)),
-    "Gardner line": (0, (6, 1.5, 1, 1.5, 1, 1.5)),
+    "Gardner line": (0, (3.4, 1, 0.9, 1, 0.9, 1)),
     "spinodal": (0, (1, 1.5)),
-    "metastable AT": (0, (4, 1.5, 1, 1.5)),
+    "metastable AT": (0, (3.5, 1.3, 1, 1.3)),
     "end of equilibrium": "-",
 }
+"""In widths of the line. Each repeats within a legend's key, and no dash is cut short there."""
 POINTS: dict[str, dict[str, Any]] = {
     "triple": {"marker": "o"},
     "multicritical": {"marker": "s"},

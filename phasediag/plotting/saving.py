@@ -1,10 +1,13 @@
 """Saving a result as JSON or as a picture. Only a picture loads matplotlib."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from phasediag.runtime.files import write_json
+from phasediag.runtime.files import PathLike, write_json
+
+Size = str | float | Sequence[float]
+Style = PathLike | Mapping[str, Any]
 
 
 def save_result(
@@ -12,12 +15,16 @@ def save_result(
     record: Mapping[str, Any],
     figure: Callable[[], Any],
     header: Mapping[str, Any],
+    size: Size | None,
+    style: Style | None,
     indent: int | None = None,
 ) -> None:
     """Write `record` to a .json file, or else draw the `figure`, with `header` in its metadata."""
     if target.suffix.lower() == ".json":
         write_json(target, record, indent)
     else:
+        from phasediag.plotting.settings import styled
         from phasediag.plotting.style import save_figure
 
-        save_figure(figure(), target, header)
+        with styled(size, style):
+            save_figure(figure(), target, header)

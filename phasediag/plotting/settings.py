@@ -7,7 +7,7 @@ Nothing here changes the rcParams for longer than a `with` block.
 import os
 import re
 import warnings
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -20,10 +20,8 @@ from matplotlib.figure import Figure
 
 from phasediag.errors import InputError
 from phasediag.plotting.latex import latex_errors, require_latex
+from phasediag.plotting.saving import Size, Style
 from phasediag.runtime.files import PathLike
-
-Size = str | float | Sequence[float]
-Style = PathLike | Mapping[str, Any]
 
 SIDES = (1.5, 40.0)
 """The least and the greatest side of a picture, in inches. The greatest is a poster's."""

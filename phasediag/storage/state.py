@@ -8,13 +8,21 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.model.machine import Machine
+from phasediag.plotting.saving import Size, Style
 from phasediag.runtime.files import PICTURES, write_csv
 
 SUFFIXES = (".csv", *PICTURES)
 
 
 def save_overlaps(
-    path: Path, machine: Machine, title: str, y: Array, q: Array, record: Mapping[str, Any]
+    path: Path,
+    machine: Machine,
+    title: str,
+    y: Array,
+    q: Array,
+    record: Mapping[str, Any],
+    size: Size | None,
+    style: Style | None,
 ) -> None:
     """Write the corners of q(x) as CSV, from x = 0 to 1, or draw them. At T = 0 only y varies."""
     if path.suffix.lower() == ".csv":
@@ -26,7 +34,9 @@ def save_overlaps(
         )
     else:
         from phasediag.plotting.overlaps import overlap_axes, plot_overlaps
+        from phasediag.plotting.settings import styled
         from phasediag.plotting.style import save_figure
 
-        left, _ = plot_overlaps(machine, title, y, q, overlap_axes())
-        save_figure(left.figure, path, record)  # type: ignore[arg-type]
+        with styled(size, style):
+            left, _ = plot_overlaps(machine, title, y, q, overlap_axes())
+            save_figure(left.figure, path, record)  # type: ignore[arg-type]

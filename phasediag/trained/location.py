@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from phasediag.errors import InputError
-from phasediag.plotting.saving import save_result
+from phasediag.plotting.saving import Size, Style, save_result
 from phasediag.readers.weights.given import Choice
 from phasediag.runtime.files import PathLike, check_output, stamp, write_csv
 from phasediag.runtime.report import as_html, as_text
@@ -134,6 +134,8 @@ class Location:
         path: PathLike,
         *,
         plot: str | Sequence[str] | None = None,
+        size: Size | None = None,
+        style: Style | None = None,
         progress: Progress | None = None,
     ) -> None:
         """Write the result as .json, the history as .csv, the states as .npz, or the `figure`."""
@@ -144,4 +146,6 @@ class Location:
         elif target.suffix.lower() == ".npz":
             write_states(target, self.checkpoints, header | {"shape": self.shape})
         else:
-            save_result(target, record, lambda: self.figure(plot, progress=progress), header)
+            save_result(
+                target, record, lambda: self.figure(plot, progress=progress), header, size, style
+            )

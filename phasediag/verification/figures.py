@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from phasediag.model.breaking import theory_name
 from phasediag.model.machine import Machine
 from phasediag.model.units import SPIN
-from phasediag.plotting.fitting import caption, heading, legend
+from phasediag.plotting.fitting import caption, heading, shared_legend
 from phasediag.plotting.labels import fixed_parameters
 from phasediag.plotting.panels import panel_grid
 from phasediag.plotting.style import COLOURS, background, blend, ink, line_width, scale_of, symbol
@@ -45,9 +45,14 @@ def point_figure(result: PointFindings) -> Figure:
         ax.set_ylabel(_label(name, result.machine))
     for ax, layer in zip(panels[len(names) :], layers, strict=True):
         _distribution(ax, result, layer)
-    legend(panels[0])
-    legend(panels[len(names)])
+    _legend_of(figure, panels[0], panels[len(names)])
     return figure
+
+
+def _legend_of(figure: Figure, *panels: Axes) -> None:
+    """One legend for the marks of some panels. It is below them all, where it hides nothing."""
+    marks = {mark.get_label(): mark for ax in panels for mark in ax.get_legend_handles_labels()[0]}
+    shared_legend(figure, list(marks.values()))
 
 
 def _extrapolation(ax: Axes, x: Observable) -> None:
@@ -100,7 +105,7 @@ def along_figure(result: AlongFindings) -> Figure:
         _sizes(ax, result, values, errors)
         _leave_out_divergence(ax, result.curves[name], values)
         ax.set_ylabel(_label(name, result.machine))
-    legend(panels[0])
+    _legend_of(figure, panels[0])
     for ax, crossing in zip(panels[len(names) :], result.crossings, strict=True):
         plot_crossing(ax, result, crossing)
     return figure

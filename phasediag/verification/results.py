@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from phasediag.plotting.saving import save_result
+from phasediag.plotting.saving import Size, Style, save_result
 from phasediag.runtime.files import PICTURES, PathLike, check_output
 from phasediag.runtime.report import as_html
 from phasediag.verification.findings import AlongFindings, PointFindings
@@ -27,9 +27,10 @@ class Verification(PointFindings):
 
         return point_figure(self)
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: PathLike, *, size: Size | None = None, style: Style | None = None) -> None:
         """Write `to_dict` to a .json file, or `figure` to a .png, .pdf, .svg or .eps."""
-        save_result(check_output(path, OUTPUTS), self.to_dict(), self.figure, self._header(), 1)
+        target = check_output(path, OUTPUTS)
+        save_result(target, self.to_dict(), self.figure, self._header(), size, style, 1)
 
 
 class VerificationAlong(AlongFindings):
@@ -46,6 +47,7 @@ class VerificationAlong(AlongFindings):
 
         return along_figure(self)
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: PathLike, *, size: Size | None = None, style: Style | None = None) -> None:
         """Write `to_dict` to a .json file, or `figure` to a .png, .pdf, .svg or .eps."""
-        save_result(check_output(path, OUTPUTS), self.to_dict(), self.figure, self._header(), 1)
+        target = check_output(path, OUTPUTS)
+        save_result(target, self.to_dict(), self.figure, self._header(), size, style, 1)

@@ -6,12 +6,14 @@ import matplotlib
 import numpy as np
 import pytest
 import shapely
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import same_color, to_rgba
 from matplotlib.figure import Figure
 
 from phasediag import InputError
 from phasediag.plotting.diagram import diagram_figure
 from phasediag.plotting.names import _place_for
+from phasediag.plotting.settings import styled
 from phasediag.plotting.style import new_figure
 
 COLUMN = 3.375
@@ -231,3 +233,20 @@ def test_rc_params_are_followed_and_left_alone(usual, quiet):
     assert {line.get_color() for line in lines} > {"black", "m"}
     assert ax.get_legend().texts[0].get_fontsize() == 11
     assert max(text.get_fontsize() for text in names(ax)) > 12
+
+
+@pytest.mark.parametrize("width", [COLUMN, 7])
+@pytest.mark.parametrize(
+    ("kind", "marks"),
+    [("AT", 2), ("random first order", 2), ("Gardner", 4), ("metastable AT", 3)],
+)
+def test_a_key_shows_its_dashes_from_one_long_dash_to_the_next(usual, kind, marks, width):
+    line = replace(usual.lines[0], kind=kind, approximate=False)
+    with styled(width):
+        ax = replace(usual, lines=[line], points=[]).plot(axes(figsize=(width, 3), dpi=400))
+        (canvas := FigureCanvasAgg(ax.figure)).draw()
+    [key] = ax.get_legend().get_lines()
+    box = key.get_window_extent()
+    row = np.asarray(canvas.buffer_rgba())[-round(box.y0), round(box.x0) - 3 : round(box.x1) + 3, 0]
+    dashes = np.diff(np.flatnonzero(np.diff(row < 128)))[::2]
+    assert len(dashes) == marks and abs(dashes[0] - dashes[-1]) <= 2

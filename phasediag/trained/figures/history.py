@@ -85,8 +85,10 @@ def _phase_band(ax: Axes, x: Array, checkpoints: Sequence[Checkpoint]) -> None:
 
 def _keys(checkpoints: Sequence[Checkpoint]) -> list[Any]:
     bonds = min(len(checkpoints[-1].bonds), MOST_BONDS)
+    modes = max(len(over_edge(bond)) for c in checkpoints for bond in c.bonds[:bonds])
     keys: list[Any] = [
-        Line2D([], [], color=COLOURS[k], label=f"mode {k + 1}") for k in range(MODES_DRAWN)
+        Line2D([], [], color=COLOURS[k], label=f"mode {k + 1}")
+        for k in range(min(modes, MODES_DRAWN))
     ]
     keys += [
         Line2D([], [], color=ink(), ls=_STYLES[bond], label=f"bond {bond + 1}")
