@@ -4,8 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
 from phasediag.continuation.chart import Chart
-from phasediag.plotting.saving import Size, Style
-from phasediag.runtime.files import PathLike
+from phasediag.runtime.files import PathLike, Size, Style
 from phasediag.storage.diagram import load_diagram, save_diagram
 
 if TYPE_CHECKING:

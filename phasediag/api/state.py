@@ -12,8 +12,7 @@ from phasediag.arrays import Array, Indices
 from phasediag.errors import InputError
 from phasediag.model.breaking import Approximable, Rsb, theory_name
 from phasediag.model.machine import Machine
-from phasediag.plotting.saving import Size, Style
-from phasediag.runtime.files import PathLike, check_output, stamp
+from phasediag.runtime.files import PathLike, Size, Style, check_output, stamp
 from phasediag.runtime.report import Section, as_html
 from phasediag.storage.state import SUFFIXES, save_overlaps
 

@@ -1,13 +1,10 @@
 """Saving a result as JSON or as a picture. Only a picture loads matplotlib."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from phasediag.runtime.files import PathLike, write_json
-
-Size = str | float | Sequence[float]
-Style = PathLike | Mapping[str, Any]
+from phasediag.runtime.files import Size, Style, write_json
 
 
 def save_result(

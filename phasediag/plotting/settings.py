@@ -20,8 +20,7 @@ from matplotlib.figure import Figure
 
 from phasediag.errors import InputError
 from phasediag.plotting.latex import latex_errors, require_latex
-from phasediag.plotting.saving import Size, Style
-from phasediag.runtime.files import PathLike
+from phasediag.runtime.files import PathLike, Size, Style
 
 SIDES = (1.5, 40.0)
 """The least and the greatest side of a picture, in inches. The greatest is a poster's."""

@@ -8,7 +8,7 @@ import shutil
 import sys
 import threading
 import zipfile
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,12 @@ from phasediag.errors import InputError
 PathLike = str | os.PathLike[str]
 
 PICTURES: tuple[str, ...] = (".png", ".pdf", ".svg", ".eps")
+
+Size = str | float | Sequence[float]
+"""A picture's width, or its width and height: in inches, or as text with a unit."""
+
+Style = PathLike | Mapping[str, Any]
+"""One of matplotlib's styles, a style file, or rcParams."""
 
 LONGEST_CELL = 32_000
 """Excel holds 32,767 characters in a cell, the csv module 131,072, and TeX 200,000 in a line."""

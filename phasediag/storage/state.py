@@ -8,8 +8,7 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.model.machine import Machine
-from phasediag.plotting.saving import Size, Style
-from phasediag.runtime.files import PICTURES, write_csv
+from phasediag.runtime.files import PICTURES, Size, Style, write_csv
 
 SUFFIXES = (".csv", *PICTURES)
 

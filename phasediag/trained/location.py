@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from phasediag.errors import InputError
-from phasediag.plotting.saving import Size, Style, save_result
+from phasediag.plotting.saving import save_result
 from phasediag.readers.weights.given import Choice
-from phasediag.runtime.files import PathLike, check_output, stamp, write_csv
+from phasediag.runtime.files import PathLike, Size, Style, check_output, stamp, write_csv
 from phasediag.runtime.report import as_html, as_text
 from phasediag.runtime.resources import Progress
 from phasediag.trained.checkpoint import Checkpoint, Skipped

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from phasediag.plotting.saving import Size, Style, save_result
-from phasediag.runtime.files import PICTURES, PathLike, check_output
+from phasediag.plotting.saving import save_result
+from phasediag.runtime.files import PICTURES, PathLike, Size, Style, check_output
 from phasediag.runtime.report import as_html
 from phasediag.verification.findings import AlongFindings, PointFindings
 from phasediag.verification.report import report
