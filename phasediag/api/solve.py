@@ -210,6 +210,7 @@ def _required(found: list[Solution]) -> list[Solution]:
     if not found:
         raise ConvergenceError(
             "no stable solution was found. That can happen where sigma and the temperature both "
-            "vanish, or with a forced quadrature. Raise one of the two, or set quadrature to auto."
+            "vanish, with a forced quadrature, or at the edge of a glass of ternary units. Raise "
+            "sigma or the temperature, set quadrature to auto, or give rsb for that glass."
         )
     return found

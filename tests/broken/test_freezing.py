@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 
 from benchmarks.freezing import check_freezing
-from phasediag import AccuracyWarning, Machine, boundary, diagram, scan, solve
+from phasediag import AccuracyWarning, ConvergenceError, Machine, boundary, diagram, scan, solve
 from phasediag.plotting.keys import line_kind
 from phasediag.simulation.planted import planted_overlaps
 from phasediag.theory.parisi.freezing import Freezing
@@ -154,6 +154,40 @@ def test_a_glass_beside_a_paramagnet_is_not_lost_as_its_levels_open(temperature)
     followed = solve(machine, rsb=1, start=solve(machine.replace(T=0.1), rsb=1))
     state = solve(machine, rsb=1)
     assert state.phase == "SG" and state.free_energy == approx(followed.free_energy, abs=1e-10)
+
+
+BIASED_CHAIN = Machine(
+    units="ternary:0.1,ternary:5.35,spin",
+    bias=(0.021, 0, 0),
+    widths=(0.846, 1.7, 0.66),
+    sigma=(0.899, 1.1),
+    w=0,
+)
+
+
+@pytest.mark.parametrize(
+    "machine",
+    [
+        BIASED_CHAIN.replace(T=0.1105),
+        BIASED_CHAIN.replace(T=0.1113),
+        BIASED_CHAIN.replace(
+            units="ternary:0.22,ternary:6.06,spin",
+            bias=(-0.023, 0.039, 0),
+            widths=(1.01, 1.33, 2.7),
+            sigma=(1.2, 1.12),
+            T=0.246,
+        ),
+    ],
+)
+def test_a_step_is_found_where_no_symmetric_state_is_stable(machine):
+    with pytest.raises(ConvergenceError, match="give rsb"):
+        solve(machine)
+    colder = solve(machine.replace(T=0.98 * machine.temperature), rsb=1)
+    state, followed = solve(machine, rsb=1), solve(machine, rsb=1, start=colder)
+    assert state.phase == "SG" and not state.approximate
+    assert state.q == approx(followed.q, abs=1e-7)
+    fall = (colder.free_energy - state.free_energy) / (0.02 * machine.temperature)
+    assert fall == approx((colder.entropy + state.entropy) / 2, rel=1e-3)
 
 
 def test_a_symmetric_glass_whose_step_ends_in_a_fold_is_no_state():

@@ -114,6 +114,11 @@ class Freezing(ReplicaSymmetric):
             return place.sweep.rise / (1 + place.margin)
         return found.rise if KAUZMANN in state.label or found.share > DISTANT else None
 
+    def spread(self, state: Solution) -> Array:
+        """Each layer's q − (E φ′)², which is how far its units' means differ from one another."""
+        own = self.evaluated(state.theta[None], self.table(state.x)[None], state.readings[None])
+        return np.maximum(own.averages["q"] - own.averages["magnetisation"] ** 2, 0)[0]
+
     def raised(self, theta: Array, x: Array, of_q: Array, of_chi: Array) -> Array:
         """An x with something added to each layer's q and χ."""
         scales = scaling(self.chain(theta))

@@ -13,7 +13,7 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.theory import readings as read
-from phasediag.theory.layered.overlaps import Q, actual, from_neighbours, scaling
+from phasediag.theory.layered.overlaps import from_neighbours
 from phasediag.theory.layered.parameters import TEMPERATURE
 from phasediag.theory.layered.theory import GARDNER, KAUZMANN, REPLICA
 from phasediag.theory.parisi import observables
@@ -81,11 +81,12 @@ class Jumping(BrokenReplicas):
     def _followed(self, plain: Solution, goal: int) -> Solution | None:
         """What a symmetric glass grows into, as the y of one step is raised while f rises.
 
-        At y = 0 that glass is itself a step from q₀ ≈ 0. If it ends in a fold, it is no state.
+        At y = 0 that glass is itself a step, from q₀ ≈ (E φ′)². If it ends in a fold, it is no
+        state.
         """
         theta, own = plain.theta, self.solver.levels.staircase
         best = step = None
-        rises = (1 - CLEAR) * actual(scaling(self.chain(theta)), self.table(plain.x))[:, Q]
+        rises = (1 - CLEAR) * self.symmetric.spread(plain)
         if not (d := from_neighbours(self.chain(theta), rises).max()):
             return None
         own["held"], x, y = True, plain.x, FIRST_TILT / math.sqrt(d)

@@ -176,12 +176,17 @@ class BrokenReplicas(LayeredTheory):
         return x[: self._size], scout.readings.item(FREE_ENERGY)
 
     def _symmetric_state(self, theta: Array, table: Array, goal: int) -> Solution | None:
-        """The one that a table leads to. A glass is not left for a mode that barely grows on it."""
+        """The one that a table leads to. A glass need not be stable before it is broken.
+
+        It is not left for a mode that barely grows on it, nor lost if q and χ circle around it.
+        """
         plain = self.symmetric.settle(theta, table, goal)
-        if goal == STABLE and plain and plain.amplitude and not table[self.symmetric.roots].any():
-            glass = self.symmetric.settle(theta, table, DESCEND)
-            return glass if glass and glass.approximate and glass.detail.max() < STEADIED else plain
-        return plain
+        seeded = plain and plain.amplitude and not table[self.symmetric.roots].any()
+        if goal != STABLE or (plain and not seeded):
+            return plain
+        glass = self.symmetric.settle(theta, table, DESCEND)
+        kept = glass and glass.approximate and (not plain or glass.detail.max() < STEADIED)
+        return glass if kept else plain
 
     def _loses_modes(self, theta: Array, start: Array, plain: Solution | None) -> bool:
         """A start with q = 0 has nothing to break. The active one beside it speaks for both."""
