@@ -249,10 +249,12 @@ def save_figure(figure: Figure, path: Path, record: Mapping[str, Any]) -> None:
         ".svg": {"metadata": {"Description": text, "Date": None}},
         ".eps": {},
     }
-    with atomic(path) as scratch, opaque(figure) if suffix == ".eps" else nullcontext():
-        figure.savefig(scratch, dpi=dpi, **options[suffix])
-        if suffix == ".eps":
-            _add_record(scratch, text)
+    drawn = io.BytesIO()  # Given a path, matplotlib leaves a PDF open if the disk fills.
+    with opaque(figure) if suffix == ".eps" else nullcontext():
+        figure.savefig(drawn, format=suffix[1:], dpi=dpi, **options[suffix])
+    picture = drawn.getvalue()
+    with atomic(path) as scratch:
+        scratch.write_bytes(_with_record(picture, text) if suffix == ".eps" else picture)
 
 
 @contextmanager
@@ -282,12 +284,12 @@ def _solid(paint: Any, behind: Any, alpha: float) -> Any:
     return colours[0] if len(colours) == 1 else colours or "none"
 
 
-def _add_record(path: Path, record: str) -> None:
+def _with_record(eps: bytes, record: str) -> bytes:
     """Put `record`, which is ASCII on one line, into comments after an EPS file's header."""
     pieces = (record[start : start + _PIECE] for start in range(0, len(record), _PIECE))
     comments, end = "".join(f"{RECORD}{piece}\n" for piece in pieces), b"%%EndComments"
-    head, _, body = path.read_bytes().partition(end)
-    path.write_bytes(head + end + b"\n" + comments.encode() + body.lstrip())
+    head, _, body = eps.partition(end)
+    return head + end + b"\n" + comments.encode() + body.lstrip()
 
 
 def screen_picture(figure: Figure) -> bytes:

@@ -99,22 +99,11 @@ def atomic(path: Path) -> Iterator[Path]:
         with _scratch_folder(target.parent) as folder:
             yield folder / path.name
             (folder / path.name).replace(target)
-    except Exception as error:
-        failure = _lack_of_room(error) or error
-        if not isinstance(failure, OSError):
-            raise
-        cause = failure.strerror or failure
+    except OSError as error:
         raise OSError(
-            failure.errno or errno.EIO,
-            f"{str(path)!r} could not be written ({cause}), so {_remedy(failure)}.",
+            error.errno or errno.EIO,
+            f"{str(path)!r} could not be written ({error.strerror or error}), so {_remedy(error)}.",
         ) from error
-
-
-def _lack_of_room(error: BaseException | None) -> OSError | None:
-    """The full disk behind an error. matplotlib hides it with another as it tidies up a PDF."""
-    while error is not None and not (isinstance(error, OSError) and error.errno in _NO_ROOM):
-        error = error.__context__
-    return error
 
 
 _unfinished: set[Path] = set()

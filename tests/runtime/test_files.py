@@ -1,4 +1,6 @@
 import errno
+import gc
+import io
 from contextlib import contextmanager
 
 import numpy as np
@@ -39,6 +41,11 @@ def room_for(size):
         resource.setrlimit(resource.RLIMIT_FSIZE, usual)
 
 
+def open_files_in(folder):
+    streams = [thing for thing in gc.get_objects() if type(thing) is io.FileIO]
+    return [file for file in streams if not file.closed and str(folder) in str(file.name)]
+
+
 def write(path):
     if path.suffix in PICTURES:
         figure = new_figure(1, 1)
@@ -61,6 +68,7 @@ def test_a_full_disk_names_the_file_and_leaves_the_earlier_one(tmp_path, suffix)
             write(path)
         assert full.value.errno == errno.EFBIG
         assert [file.read_bytes() for file in tmp_path.iterdir()] == [earlier]
+        assert not open_files_in(tmp_path)
 
 
 def test_a_disk_that_is_full_already_is_refused_before_the_work(tmp_path):
